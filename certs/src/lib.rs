@@ -1,0 +1,1 @@
+//! Identity, team trust, pairing and TLS configurations for playsync.

@@ -1,0 +1,1 @@
+//! The playsync play controller on a Bevy world.

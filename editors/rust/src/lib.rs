@@ -1,0 +1,1 @@
+//! The playsync bridge and play controller for Rust editors.

@@ -1,0 +1,165 @@
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::rpc::{Message, RpcError, parse_call, split_call};
+use crate::EditorState;
+use crate::report::Report;
+use crate::words::words;
+
+/// What a node asks of an editor.
+///
+/// Match variants with `{ .. }`: a later release may add fields.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "method", content = "params", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Request {
+    /// Enter Play.
+    #[non_exhaustive]
+    Play {
+        /// Wait at frame 0, as `held`, until `resume`.
+        #[serde(default)]
+        hold: bool,
+    },
+    /// Pause.
+    #[non_exhaustive]
+    Pause {
+        /// Run to this frame first, unless already past it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        frame: Option<u64>,
+    },
+    /// Carry on after a pause or a hold.
+    #[non_exhaustive]
+    Resume {},
+    /// Advance while paused.
+    #[non_exhaustive]
+    Step {
+        /// By this many frames.
+        frames: u64,
+        /// The frame to end on. It outranks `frames`, and makes a repeat harmless.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        to: Option<u64>,
+    },
+    /// Leave Play.
+    #[non_exhaustive]
+    Stop {},
+    /// Answer, then exit half a second later from the update loop, once.
+    #[non_exhaustive]
+    Quit {
+        /// Leave Play and save first; answer with an error if that fails.
+        #[serde(default)]
+        save: bool,
+    },
+    /// Answer, to show that the main thread runs.
+    #[non_exhaustive]
+    Ping {},
+}
+
+impl Request {
+    /// Reads a request from a node.
+    pub fn parse(method: &str, params: Value) -> Result<Self, RpcError> {
+        parse_call(&["play", "pause", "resume", "step", "stop", "quit", "ping"], method, params)
+    }
+
+    /// The request as a message with this id.
+    pub fn to_message(self, id: impl Into<Value>) -> Message {
+        let (method, params) = split_call(self);
+        Message::Request { id: id.into(), method, params }
+    }
+}
+
+/// What an editor tells its node.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "method", content = "params", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Notice {
+    /// Where it is.
+    State(StateReport),
+    /// What it measured.
+    Report(Report),
+    /// A line of its console.
+    Log {
+        /// `debug`, `info`, `warning` or `error`.
+        #[serde(default)]
+        level: String,
+        /// The line.
+        text: String,
+    },
+    /// It is about to disconnect.
+    Bye {
+        /// Whether it will be back.
+        reason: ByeReason,
+    },
+}
+
+impl Notice {
+    /// Reads a notification from an editor.
+    pub fn parse(method: &str, params: Value) -> Result<Self, RpcError> {
+        parse_call(&["state", "report", "log", "bye"], method, params)
+    }
+
+    /// The notice as a message.
+    pub fn to_message(&self) -> Message {
+        let (method, params) = split_call(self);
+        Message::Notification { method, params }
+    }
+}
+
+/// Where an editor is. An absent optional key keeps its last value, `reason` excepted.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct StateReport {
+    /// Its state.
+    #[serde(default = "not_given")]
+    pub state: EditorState,
+    /// Set once, on the first state of a user's action, which then leads.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<By>,
+    /// Ticks since Play.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frame: Option<u64>,
+    /// Whether it has unsaved work.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unsaved: Option<bool>,
+    /// Why it is here against the session's wish: a compile error, a panic.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Its open scene.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scene: Option<String>,
+    /// Its project's git revision.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+}
+
+impl StateReport {
+    /// A report of `state` alone.
+    pub fn new(state: EditorState) -> Self {
+        Self { state, ..Self::default() }
+    }
+}
+
+/// A client's `hello` has no state, so the node checks for one, not serde.
+fn not_given() -> EditorState {
+    EditorState::Unknown
+}
+
+words! {
+    /// Who caused a change of state.
+    By {
+        /// The person at the editor.
+        User = "user",
+        /// Anything else, which never leads.
+        #[serde(other)]
+        Other = "other",
+    }
+}
+
+words! {
+    /// Why an editor disconnects.
+    ByeReason {
+        /// It is reloading its scripts, and will be back as the same instance.
+        Reload = "reload",
+        /// It is exiting.
+        Quit = "quit",
+    }
+}

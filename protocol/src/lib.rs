@@ -1,0 +1,22 @@
+//! Messages, codecs and state machines of playsync, without I/O.
+//!
+//! [`api`], [`status`], [`event`] and [`report`] describe the local API and are
+//! stable. The `internals` feature adds what only a node needs.
+
+pub mod api;
+pub mod event;
+pub mod limits;
+pub mod report;
+pub mod status;
+pub mod text;
+
+mod node_id;
+mod play_state;
+#[cfg(feature = "internals")]
+mod time;
+mod words;
+
+pub use node_id::{InvalidNodeId, NodeId};
+pub use play_state::{Action, EditorState, SessionState};
+#[cfg(feature = "internals")]
+pub use time::Time;

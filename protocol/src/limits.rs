@@ -1,0 +1,24 @@
+//! The bounds on everything that comes from outside.
+
+/// Bytes in the name of a node, editor, session or role.
+pub const NAME_BYTES: usize = 128;
+/// Bytes in a line that the local API receives, and in a frame between nodes.
+pub const MESSAGE_BYTES: usize = 1 << 20;
+/// Bytes kept of a reason, a detail, a path or a log line.
+pub const TEXT_BYTES: usize = 2048;
+/// Nodes in a mesh, this one included.
+pub const NODES: usize = 256;
+/// Editors on one node.
+pub const EDITORS: usize = 64;
+/// Sessions that a node carries.
+pub const SESSIONS: usize = 256;
+/// Legacy editors that a node remembers.
+pub const LEGACY_NAMES: usize = 1024;
+/// Entries in one list of a report.
+pub const REPORT_ENTRIES: usize = 1000;
+/// Log lines kept for one editor.
+pub const LOG_LINES: usize = 10_000;
+/// Tags of one editor.
+pub const TAGS: usize = 32;
+/// Frames in one step.
+pub const STEP_FRAMES: u64 = 100_000;

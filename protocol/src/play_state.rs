@@ -1,0 +1,78 @@
+use crate::words::words;
+
+words! {
+    /// What a user asks of a session.
+    Action {
+        /// Enter Play, or resume if paused.
+        Play = "play",
+        /// Pause the editors that are playing.
+        Pause = "pause",
+        /// Carry on after a pause.
+        Resume = "resume",
+        /// Advance by some frames, and stay paused.
+        Step = "step",
+        /// Leave Play.
+        Stop = "stop",
+    }
+}
+
+words! {
+    /// The state that the editors of a session share.
+    #[derive(Default)]
+    SessionState {
+        /// Nobody should be in Play.
+        #[default]
+        Editing = "editing",
+        /// Everybody should be in Play.
+        Playing = "playing",
+        /// Everybody should be in Play, and paused.
+        Paused = "paused",
+    }
+}
+
+words! {
+    /// The state of one editor. Editors report the first six; nodes observe the rest.
+    #[derive(Default)]
+    EditorState {
+        /// Not in Play.
+        #[default]
+        Editing = "editing",
+        /// On its way into Play.
+        Entering = "entering",
+        /// In Play, waiting at frame 0 for the others.
+        Held = "held",
+        /// In Play and running.
+        Playing = "playing",
+        /// In Play and paused.
+        Paused = "paused",
+        /// On its way out of Play.
+        Exiting = "exiting",
+        /// Launched, and not ready yet.
+        Starting = "starting",
+        /// Away for a script reload.
+        Reloading = "reloading",
+        /// Connected, but not answering.
+        Frozen = "frozen",
+        /// Not connected.
+        Unreachable = "unreachable",
+        /// Its process ended on request.
+        Stopped = "stopped",
+        /// Its process ended unasked.
+        Crashed = "crashed",
+        /// A state that a later release added.
+        #[serde(other)]
+        Unknown = "unknown",
+    }
+}
+
+impl EditorState {
+    /// Whether an editor may report this state itself.
+    pub fn is_reported(self) -> bool {
+        self <= Self::Exiting
+    }
+
+    /// Whether the editor is in Play, running or not.
+    pub fn is_in_play(self) -> bool {
+        matches!(self, Self::Held | Self::Playing | Self::Paused)
+    }
+}

@@ -1,0 +1,300 @@
+//! The status document: one snapshot that serves every observer.
+//!
+//! Names and reasons come from users and peers. Pass them through
+//! [`text::printable`](crate::text::printable) before they reach a terminal.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::api::{Capability, Follow};
+use crate::report::Report;
+use crate::words::words;
+use crate::{EditorState, NodeId, SessionState};
+
+/// The value of [`Status::schema`].
+pub const SCHEMA: u32 = 1;
+
+/// Everything that a node knows.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Status {
+    /// The version of this document.
+    pub schema: u32,
+    /// The node that wrote it.
+    pub node: NodeStatus,
+    /// The current session.
+    pub session: SessionStatus,
+    /// Every session that has an editor, and the current one.
+    pub sessions: Vec<SessionStatus>,
+    /// The other nodes.
+    pub peers: Vec<PeerStatus>,
+    /// The editors of every node and session.
+    pub editors: Vec<EditorStatus>,
+    /// Traffic that was turned away.
+    pub rejected: Vec<Rejected>,
+    /// What is wrong with this node now, each with its fix.
+    pub warnings: Vec<String>,
+}
+
+/// The node that wrote a status document.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct NodeStatus {
+    /// Its identity.
+    pub id: NodeId,
+    /// Its label.
+    pub name: String,
+    /// Whom it links with.
+    pub mode: Mode,
+    /// Its release.
+    pub version: String,
+    /// The UDP port of its QUIC endpoint.
+    pub port: u16,
+}
+
+/// A group of editors that share one play state.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct SessionStatus {
+    /// Its name.
+    pub name: String,
+    /// What its editors were last asked to be.
+    pub state: SessionState,
+    /// The node that asked.
+    pub by: Option<NodeId>,
+    /// The id of that command; see [`Progress::command`].
+    pub command: Option<String>,
+    /// Whether this play was started together.
+    pub together: bool,
+    /// Ids of the editors that the others are waiting for.
+    pub waiting_for: Vec<String>,
+    /// Between the first and the last editor to run after a start together.
+    pub start_spread_ms: Option<f64>,
+    /// Between the lowest and the highest frame, when paused after a start together.
+    pub frame_spread: Option<u64>,
+}
+
+/// Another node.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct PeerStatus {
+    /// Its identity.
+    pub id: NodeId,
+    /// Its label.
+    pub name: String,
+    /// Where it was last reached.
+    pub address: String,
+    /// Whether it answers.
+    pub link: Link,
+    /// Whether its key is known.
+    pub trust: Trust,
+    /// The round trip, while it is linked.
+    pub rtt_ms: Option<f64>,
+    /// Its release.
+    pub version: String,
+}
+
+/// One editor.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct EditorStatus {
+    /// Unique on the network, and kept across reloads.
+    pub id: String,
+    /// Its label, which others may share.
+    pub name: String,
+    /// The node that it is attached to. Legacy editors have none.
+    pub node: Option<NodeId>,
+    /// Its session.
+    pub session: String,
+    /// Its role, such as `server`.
+    pub role: Option<String>,
+    /// How this node hears of it.
+    pub transport: Transport,
+    /// What it last reported, or why it cannot report.
+    pub state: EditorState,
+    /// Why it is not where the session is, or how it ended.
+    pub reason: Option<String>,
+    /// How long ago its state was last confirmed.
+    pub age_ms: u64,
+    /// Ticks since Play.
+    pub frame: Option<u64>,
+    /// What it measured.
+    #[serde(flatten)]
+    pub report: Report,
+    /// Entries dropped at the limits, by report key, and lines under `logs`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub dropped: BTreeMap<String, u64>,
+    /// The number of objects that each recent play leaked, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub leak_history: Vec<u64>,
+    /// How its process was last stopped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop_method: Option<StopMethod>,
+    /// Why it was stopped that way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop_reason: Option<String>,
+    /// While it is being stopped: the time left until it is killed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kill_in_ms: Option<u64>,
+    /// False for a newcomer, which is left alone until the next play or stop.
+    pub member: bool,
+    /// How far it has followed the latest command that reached it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress: Option<Progress>,
+    /// How long it last took to enter Play.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub enter_ms: Option<u64>,
+    /// What it follows.
+    pub follow: Follow,
+    /// What its bridge can do.
+    pub can: Vec<Capability>,
+    /// Whether it has unsaved work.
+    pub unsaved: bool,
+    /// Whether a `playsync.toml` names it, so that it can be launched.
+    pub managed: bool,
+    /// Its engine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub engine: Option<String>,
+    /// Its process.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pid: Option<u32>,
+    /// Its project's folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
+    /// Its open scene.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scene: Option<String>,
+    /// Its project's git revision.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revision: Option<String>,
+    /// Its tags.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    /// Where a legacy editor's datagrams come from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
+}
+
+/// How far an editor has followed a command.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The id that `lead` returned.
+    pub command: String,
+    /// Where that stands.
+    pub outcome: Outcome,
+}
+
+/// Traffic from one source that was turned away for one reason.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Rejected {
+    /// An address, with a node id where one was proved.
+    pub source: String,
+    /// What was wrong, and what to do about it.
+    pub reason: String,
+    /// How often.
+    pub count: u64,
+}
+
+words! {
+    /// Whom a node links with.
+    #[derive(Default)]
+    Mode {
+        /// Any node in LAN mode, and legacy editors.
+        #[default]
+        Lan = "lan",
+        /// Paired nodes in secure mode only.
+        Secure = "secure",
+    }
+}
+
+words! {
+    /// Whether a peer answers.
+    #[derive(Default)]
+    Link {
+        /// It does.
+        #[default]
+        Connected = "connected",
+        /// It has missed heartbeats.
+        Suspect = "suspect",
+        /// It left, or has been silent for too long.
+        Gone = "gone",
+    }
+}
+
+words! {
+    /// Whether a peer's key is known.
+    #[derive(Default)]
+    Trust {
+        /// Any key is accepted, as this one was.
+        #[default]
+        Unverified = "unverified",
+        /// It is a member of the team.
+        Paired = "paired",
+    }
+}
+
+words! {
+    /// How a node hears of an editor.
+    #[derive(Default)]
+    Transport {
+        /// Through its local API.
+        #[default]
+        Local = "local",
+        /// From another node.
+        Quic = "quic",
+        /// From plain-text broadcasts.
+        Legacy = "legacy",
+    }
+}
+
+words! {
+    /// How an editor's process was stopped.
+    StopMethod {
+        /// It was asked, and exited by itself.
+        Quit = "Quit",
+        /// It was killed.
+        ForceKill = "ForceKill",
+    }
+}
+
+words! {
+    /// Where a command stands for one editor.
+    #[derive(Default)]
+    Outcome {
+        /// The editor is on its way.
+        #[default]
+        Pending = "pending",
+        /// The editor reported the state that was asked for.
+        Reached = "reached",
+        /// The editor refused, or never got there; its `reason` says why.
+        Failed = "failed",
+        /// The command does not apply to the editor.
+        #[serde(other)]
+        Exempt = "exempt",
+    }
+}
+
+impl Status {
+    /// The name of this node or of a peer.
+    pub fn node_name(&self, id: NodeId) -> Option<&str> {
+        if id == self.node.id {
+            return Some(&self.node.name);
+        }
+        self.peers.iter().find(|peer| peer.id == id).map(|peer| peer.name.as_str())
+    }
+
+    /// The editor with this id.
+    pub fn editor(&self, id: &str) -> Option<&EditorStatus> {
+        self.editors.iter().find(|editor| editor.id == id)
+    }
+}

@@ -1,0 +1,82 @@
+//! Keeps text from users and peers as text.
+
+use std::borrow::Cow;
+
+use crate::limits;
+
+/// Returns `text` with everything that a terminal would obey replaced.
+///
+/// Line breaks and tabs become spaces. Other control characters, and the marks
+/// that reorder text, become U+FFFD.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.chars().any(is_obeyed) {
+        return Cow::Borrowed(text);
+    }
+    let replace = |c| match c {
+        '\t' | '\n' | '\r' => ' ',
+        c if is_obeyed(c) => char::REPLACEMENT_CHARACTER,
+        c => c,
+    };
+    Cow::Owned(text.chars().map(replace).collect())
+}
+
+/// Cuts `text` to at most `bytes`, ending it with an ellipsis if anything was lost.
+pub fn shorten(text: &mut String, bytes: usize) {
+    if text.len() > bytes {
+        text.truncate(text.floor_char_boundary(bytes.saturating_sub('…'.len_utf8())));
+        text.push('…');
+        text.shrink_to_fit();
+    }
+}
+
+/// Checks that `name` can name a node, an editor, a session or a role.
+pub fn check_name(name: &str) -> Result<(), InvalidName> {
+    if name.len() > limits::NAME_BYTES {
+        return Err(InvalidName::TooLong(name.len()));
+    }
+    if name.trim().is_empty() {
+        return Err(InvalidName::Empty);
+    }
+    Ok(())
+}
+
+/// Why a name was refused.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum InvalidName {
+    /// The name is empty or blank.
+    #[error("must not be empty")]
+    Empty,
+    /// The name has this many bytes, which is too many.
+    #[error("has {0} bytes; shorten it to {max}", max = limits::NAME_BYTES)]
+    TooLong(usize),
+}
+
+fn is_obeyed(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_and_reordering_marks_never_survive() {
+        assert_eq!(printable("a\x1b[2J\u{9b}\u{202e}b\nc"), "a\u{fffd}[2J\u{fffd}\u{fffd}b c");
+        assert_eq!(printable("ゲーム é"), "ゲーム é");
+    }
+
+    #[test]
+    fn shortening_keeps_whole_characters_within_the_bound() {
+        let mut text = "ééééé".to_owned();
+        shorten(&mut text, 8);
+        assert_eq!(text, "éé…");
+    }
+
+    #[test]
+    fn names_are_refused_just_past_the_limit() {
+        assert_eq!(check_name(&"n".repeat(128)), Ok(()));
+        assert_eq!(check_name(&"n".repeat(129)), Err(InvalidName::TooLong(129)));
+        assert_eq!(check_name(" "), Err(InvalidName::Empty));
+    }
+}

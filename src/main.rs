@@ -1,0 +1,3 @@
+//! The `playsync` command.
+
+fn main() {}
