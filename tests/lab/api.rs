@@ -1,0 +1,1 @@
+//! The local API, as a bridge or a script meets it.

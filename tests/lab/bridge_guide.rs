@@ -1,0 +1,1 @@
+//! The guide to writing a bridge, run as written.

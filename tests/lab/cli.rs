@@ -1,0 +1,1 @@
+//! Usage, configuration and exit statuses of the command line.

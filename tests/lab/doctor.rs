@@ -1,0 +1,1 @@
+//! `playsync doctor` against each fault.

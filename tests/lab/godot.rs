@@ -1,0 +1,1 @@
+//! The Godot addon in a real editor.

@@ -1,0 +1,1 @@
+//! Quitting and killing editors.

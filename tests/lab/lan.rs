@@ -1,0 +1,1 @@
+//! Editors on a LAN play together with no configuration.

@@ -1,0 +1,1 @@
+//! Launching the editors of a `playsync.toml`.

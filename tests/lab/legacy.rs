@@ -1,0 +1,1 @@
+//! Beside editors that run the legacy script.

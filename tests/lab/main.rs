@@ -1,0 +1,32 @@
+//! End-to-end tests of the real binary, one module a subject. See [`harness`] for how to write one.
+//!
+//! They are one test program because each would otherwise be linked on its own.
+#![cfg(target_os = "linux")]
+
+mod harness;
+
+mod api;
+mod bridge_guide;
+mod cli;
+mod completions;
+mod dashboard;
+mod demo;
+mod doctor;
+mod godot;
+mod install;
+mod ladder;
+mod lan;
+mod launch;
+mod legacy;
+mod limits;
+mod logs;
+mod mesh;
+mod networks;
+mod pairing;
+mod reports;
+mod run;
+mod secure;
+mod session;
+mod storage;
+mod together;
+mod unity;

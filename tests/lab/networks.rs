@@ -1,0 +1,1 @@
+//! Networks that are not a clean bridge.

@@ -1,0 +1,1 @@
+//! Leaks, refusals and other reports of the sample editor.

@@ -1,0 +1,1 @@
+//! The promises of a session, across hosts.

@@ -1,0 +1,1 @@
+//! Starting together, servers first, and pausing on one frame.

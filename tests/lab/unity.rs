@@ -1,0 +1,1 @@
+//! The Unity package in a stand-in editor.
