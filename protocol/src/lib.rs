@@ -10,6 +10,15 @@ pub mod report;
 pub mod status;
 pub mod text;
 
+#[cfg(feature = "internals")]
+pub mod hub;
+#[cfg(feature = "internals")]
+pub mod ladder;
+#[cfg(feature = "internals")]
+pub mod membership;
+#[cfg(feature = "internals")]
+pub mod peer;
+
 mod node_id;
 mod play_state;
 #[cfg(feature = "internals")]

@@ -49,6 +49,8 @@ words! {
         Exiting = "exiting",
         /// Launched, and not ready yet.
         Starting = "starting",
+        /// A launched program that has no bridge, and so no play state.
+        Running = "running",
         /// Away for a script reload.
         Reloading = "reloading",
         /// Connected, but not answering.

@@ -1,0 +1,1 @@
+//! Which peers are there, how far away, and what their clocks read.

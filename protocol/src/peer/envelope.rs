@@ -1,0 +1,63 @@
+use bincode::config::{self, Config};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::limits;
+
+/// One message between nodes. A release skips the kinds that it does not know,
+/// and the bytes that follow the fields that it does know.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Envelope {
+    /// What the body holds.
+    pub kind: Kind,
+    /// A [`Payload`] in bincode.
+    pub body: Vec<u8>,
+}
+
+/// The number that says what an envelope holds. Each part of a node has a range.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Kind(pub u16);
+
+impl Kind {
+    /// Greetings and heartbeats.
+    pub const LINK: std::ops::Range<u16> = 0..32;
+    /// Intents and editors' records.
+    pub const SESSION: std::ops::Range<u16> = 32..64;
+    /// Admissions and removals.
+    pub const TEAM: std::ops::Range<u16> = 64..96;
+    /// Launching and quitting on another machine.
+    pub const CONTROL: std::ops::Range<u16> = 96..128;
+    /// Editors' output.
+    pub const LOGS: std::ops::Range<u16> = 128..160;
+}
+
+/// A message that can be put in an envelope. New fields go at its end.
+pub trait Payload: Serialize + DeserializeOwned {
+    /// Its number, which is never reused.
+    const KIND: Kind;
+}
+
+/// A peer sent something that no release would.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("malformed message: {0}")]
+pub struct Malformed(pub &'static str);
+
+impl Envelope {
+    /// Wraps `payload`.
+    pub fn seal<P: Payload>(payload: &P) -> Self {
+        let body = bincode::serde::encode_to_vec(payload, encoding());
+        Self { kind: P::KIND, body: body.expect("payloads are plain data") }
+    }
+
+    /// Reads the body as `P`.
+    pub fn open<P: Payload>(&self) -> Result<P, Malformed> {
+        let (payload, _read) = bincode::serde::decode_from_slice(&self.body, encoding())
+            .map_err(|_| Malformed("its fields cannot be read"))?;
+        Ok(payload)
+    }
+}
+
+/// Without a limit, bincode allocates whatever length a peer claims.
+fn encoding() -> impl Config {
+    config::standard().with_limit::<{ limits::MESSAGE_BYTES }>()
+}

@@ -1,0 +1,5 @@
+//! What travels between nodes.
+
+mod envelope;
+
+pub use envelope::{Envelope, Kind, Malformed, Payload};
