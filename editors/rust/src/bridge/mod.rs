@@ -1,0 +1,191 @@
+//! An editor's connection to its node.
+
+mod connection;
+mod options;
+mod outbox;
+mod shared;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{fmt, thread};
+
+use playsync_protocol::api::{Lead, Message, Notice, Request, RpcError, StateReport, Welcome};
+use playsync_protocol::report::Report;
+use playsync_protocol::{limits, text};
+use serde_json::{Value, json};
+
+pub use self::options::{Options, StartError};
+use self::shared::{Closing, INBOX_EVENTS, Shared};
+
+const FRAME_INTERVAL: Duration = Duration::from_millis(100);
+const GOODBYE_TIMEOUT: Duration = Duration::from_millis(500);
+
+/// Connects an editor to the node on its machine.
+///
+/// No method waits for the node: files and sockets belong to the bridge's own
+/// threads, which attach whenever a node is there. Call [`poll`](Self::poll) from
+/// the frame loop. Dropping the bridge says goodbye, which takes half a second at most.
+pub struct Bridge {
+    shared: Arc<Shared>,
+    /// The last state that was queued, and when.
+    sent: (StateReport, Instant),
+}
+
+/// Something that the editor should know or do.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum BridgeEvent {
+    /// The node asks for something. [`Bridge::answer`] it, then report the state.
+    Call(Call),
+    /// A node accepted the editor.
+    Attached(Welcome),
+    /// There is no node, for this reason. It comes again only if the reason changes.
+    Detached(String),
+    /// The node refused a [`Bridge::lead`] or a notification, for this reason.
+    Refused(String),
+}
+
+/// A request that awaits its answer.
+#[derive(Debug)]
+#[must_use = "the node takes an editor that does not answer for frozen"]
+pub struct Call {
+    /// What is asked.
+    pub request: Request,
+    id: Value,
+    connection: u64,
+}
+
+impl Bridge {
+    /// Starts looking for a node, on behalf of an editor that is in `state`.
+    pub fn start(options: Options, mut state: StateReport) -> Result<Self, StartError> {
+        options.check()?;
+        let shared = Arc::<Shared>::default();
+        state.by = None;
+        shared.update(|it| (it.hello.profile, it.hello.state) = (options.profile, state.clone()));
+        if let Some(home) = options.home {
+            let shared = Arc::clone(&shared);
+            let thread = thread::Builder::new().name("playsync bridge".to_owned());
+            thread.spawn(move || connection::keep_attached(&shared, &home))?;
+        } else {
+            let reason = "there is no home folder to find a node in; set PLAYSYNC_HOME";
+            shared.deliver(BridgeEvent::Detached(reason.to_owned()));
+        }
+        Ok(Self { shared, sent: (state, Instant::now()) })
+    }
+
+    /// Has `wake` called, on another thread, whenever there is something to poll.
+    ///
+    /// An editor that sleeps between frames uses this to act at once.
+    pub fn on_wake(&mut self, wake: impl Fn() + Send + Sync + 'static) {
+        self.shared.lock().wake = Some(Arc::new(wake));
+    }
+
+    /// The next event, if there is one. Answers `ping`, which proves that this thread runs.
+    pub fn poll(&mut self) -> Option<BridgeEvent> {
+        loop {
+            let mut state = self.shared.lock();
+            if state.inbox.len() >= INBOX_EVENTS {
+                self.shared.notify();
+            }
+            let event = state.inbox.pop_front()?;
+            drop(state);
+            match event {
+                BridgeEvent::Call(call @ Call { request: Request::Ping { .. }, .. }) => {
+                    self.answer(call, Ok(()));
+                }
+                event => return Some(event),
+            }
+        }
+    }
+
+    /// Answers a request. An error's message is shown to users.
+    pub fn answer(&mut self, call: Call, result: Result<(), RpcError>) {
+        let response = Message::response(call.id, result.map(|()| json!({"ok": true})));
+        self.shared.update(|state| {
+            if state.connection == call.connection {
+                state.send(&response);
+            }
+        });
+    }
+
+    /// Whether a node has accepted the editor, and is still there.
+    pub fn is_attached(&self) -> bool {
+        self.shared.lock().welcome.is_some()
+    }
+
+    /// Reports where the editor is. With `by` set to the user, the session follows.
+    ///
+    /// Without a node nobody follows, now or later.
+    pub fn set_state(&mut self, mut state: StateReport) {
+        for text in [&mut state.reason, &mut state.scene, &mut state.revision].into_iter().flatten()
+        {
+            text::shorten(text, limits::TEXT_BYTES);
+        }
+        let message = Notice::State(state.clone()).to_message();
+        self.shared.update(|shared| {
+            shared.send(&message);
+            let known = &mut shared.hello.state;
+            state.by = None;
+            state.frame = state.frame.or(known.frame);
+            state.unsaved = state.unsaved.or(known.unsaved);
+            state.scene = state.scene.take().or(known.scene.take());
+            state.revision = state.revision.take().or(known.revision.take());
+            known.clone_from(&state);
+        });
+        self.sent = (state, Instant::now());
+    }
+
+    /// Reports the frame. Call it every frame: at most ten a second are sent.
+    pub fn set_frame(&mut self, frame: u64) {
+        let (sent, at) = &self.sent;
+        if sent.frame == Some(frame) || at.elapsed() < FRAME_INTERVAL {
+            self.shared.lock().hello.state.frame = Some(frame);
+            return;
+        }
+        let mut state = StateReport::new(sent.state);
+        (state.frame, state.reason) = (Some(frame), sent.reason.clone());
+        self.set_state(state);
+    }
+
+    /// Reports findings, which later nodes get too. Send leaks before the `editing` that ends a play.
+    pub fn report(&mut self, mut report: Report) {
+        for (key, count) in report.trim().into_iter().filter(|(_, count)| *count > 0) {
+            self.log("warning", &format!("{count} entries of `{key}` did not fit in the report"));
+        }
+        let message = Notice::Report(report.clone()).to_message();
+        self.shared.update(|state| {
+            state.report.merge(report);
+            state.send(&message);
+        });
+    }
+
+    /// Gives the session a command. A user's step is led this way.
+    pub fn lead(&mut self, lead: &Lead) {
+        self.shared.update(|state| state.send(&Message::request("lead", "lead", lead)));
+    }
+
+    /// Sends a line of the console, at the level `debug`, `info`, `warning` or `error`.
+    ///
+    /// A mebibyte of lines can wait for the node. Older ones are dropped, and counted.
+    pub fn log(&mut self, level: &str, line: &str) {
+        let mut text = line.to_owned();
+        text::shorten(&mut text, limits::TEXT_BYTES);
+        let line = Notice::Log { level: format!("{level:.16}"), text }.to_message().to_line();
+        self.shared.update(|state| state.outbox.push_log(line));
+    }
+}
+
+impl Drop for Bridge {
+    fn drop(&mut self) {
+        let closing = if thread::panicking() { Closing::Silently } else { Closing::Goodbye };
+        self.shared.update(|state| (state.closing, state.wake) = (Some(closing), None));
+        self.shared.wait_for(GOODBYE_TIMEOUT, |state| state.socket.is_none());
+        self.shared.update(|state| state.hang_up());
+    }
+}
+
+impl fmt::Debug for Bridge {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Bridge").field("attached", &self.is_attached()).finish_non_exhaustive()
+    }
+}
