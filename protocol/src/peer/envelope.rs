@@ -57,7 +57,8 @@ impl Envelope {
     }
 }
 
-/// Without a limit, bincode allocates whatever length a peer claims.
+/// Without a limit, bincode allocates whatever length a peer claims. It counts a number as its
+/// size in memory, which is up to eight times its size on the wire.
 fn encoding() -> impl Config {
-    config::standard().with_limit::<{ limits::MESSAGE_BYTES }>()
+    config::standard().with_limit::<{ 8 * limits::MESSAGE_BYTES }>()
 }

@@ -1,1 +1,0 @@
-//! Which peers are there, how far away, and what their clocks read.

@@ -1,0 +1,237 @@
+//! Whom to dial, and when.
+
+mod entry;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use self::entry::{COLD_AFTER, Entry};
+use super::{Boot, Run};
+use crate::{NodeId, Time, limits};
+
+/// Addresses taken from one announcement.
+const ADDRESSES_A_NODE: usize = 8;
+const ADDRESSES: usize = limits::NODES * ADDRESSES_A_NODE;
+/// At most this many dials are younger than [`PATIENCE`], so that a crowd of nodes starting at once
+/// overflows no receive buffer, and dead addresses delay live ones only briefly.
+const YOUNG_DIALS: usize = 8;
+/// The head start that one address of a node gets over the next, and the lower id over the higher.
+const PATIENCE: Duration = Duration::from_millis(200);
+/// All cold addresses together are dialled once in this long.
+const COLD_PERIOD: Duration = Duration::from_millis(500);
+const SPREAD: Duration = Duration::from_millis(20);
+
+/// Every address at which a node may be, with the schedule for trying it.
+#[derive(Debug)]
+pub struct Dials {
+    own: NodeId,
+    entries: BTreeMap<SocketAddr, Entry>,
+    /// Includes this node, so that an address that leads back to it is left alone.
+    linked: BTreeMap<NodeId, Boot>,
+    next_cold: Time,
+    jitter: Jitter,
+}
+
+/// Why a dial gave no link, or a link ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Setback {
+    /// Nobody answered.
+    Silence,
+    /// One side turned the other away.
+    Refusal,
+    /// The node said goodbye. It will dial us when it is back.
+    Goodbye,
+}
+
+impl Dials {
+    /// An empty schedule for the run `own`.
+    pub fn new(own: Run) -> Self {
+        Self {
+            own: own.id,
+            entries: BTreeMap::new(),
+            linked: BTreeMap::from([(own.id, own.boot)]),
+            next_cold: Time::from_micros(i64::MIN),
+            jitter: Jitter(own.boot.0),
+        }
+    }
+
+    /// Replaces the addresses that the user named.
+    pub fn configure(&mut self, now: Time, addresses: &BTreeSet<SocketAddr>) {
+        self.entries.retain(|address, entry| {
+            let dropped = entry.configured && !addresses.contains(address);
+            entry.configured &= !dropped;
+            !dropped || entry.proved.is_some() || entry.announced.is_some()
+        });
+        for &address in addresses {
+            if let Some(entry) = self.entry(address, now) {
+                entry.configured = true;
+            }
+        }
+    }
+
+    /// Adds an address at which a node, perhaps the known `id`, was reached before.
+    pub fn remember(&mut self, now: Time, address: SocketAddr, id: Option<NodeId>) {
+        if let Some(entry) = self.entry(address, now) {
+            entry.proved = id.or(entry.proved);
+            entry.start_over(now);
+        }
+    }
+
+    /// Replaces the addresses, best first, that `run` is said to have.
+    pub fn announce(&mut self, now: Time, run: Run, addresses: &[SocketAddr]) {
+        let addresses = &addresses[..addresses.len().min(ADDRESSES_A_NODE)];
+        self.entries.retain(|address, entry| {
+            let withdrawn = entry.announced == Some(run) && !addresses.contains(address);
+            entry.announced.take_if(|_| withdrawn);
+            !(withdrawn && entry.is_hearsay())
+        });
+        // The lower id goes first, so that two nodes seldom dial each other at once.
+        let mut due = if self.own <= run.id { now } else { now + PATIENCE };
+        for &address in addresses {
+            let spread = self.jitter.up_to(SPREAD);
+            let Some(entry) = self.entry(address, due + spread) else { return };
+            if entry.announced.replace(run) != Some(run) {
+                entry.checked = false;
+                let keeps_turn = entry.failures == 0 && entry.refusals == 0 && !entry.is_hearsay();
+                entry.start_over(if keeps_turn { entry.due.min(due) } else { due + spread });
+            }
+            due = due + PATIENCE;
+        }
+    }
+
+    /// Tries everything again soon, because the network or the team has changed.
+    pub fn hurry(&mut self, now: Time) {
+        for entry in self.entries.values_mut() {
+            entry.due = entry.due.min(now + self.jitter.up_to(SPREAD));
+            entry.failures = entry.failures.min(COLD_AFTER - 1);
+            entry.refusals = 0;
+        }
+    }
+
+    /// When [`Dials::poll`] next has an address.
+    pub fn deadline(&self) -> Option<Time> {
+        let first = self.waiting().map(|(due, ..)| due).min()?;
+        Some(self.next_slot().map_or(first, |slot| slot.max(first)))
+    }
+
+    /// An address to dial now. Report the end with [`Dials::reached`] or [`Dials::failed`].
+    pub fn poll(&mut self, now: Time) -> Option<SocketAddr> {
+        if self.next_slot().is_some_and(|slot| now < slot) {
+            return None;
+        }
+        let due = self.waiting().filter(|(due, ..)| *due <= now);
+        let (_, address, _) =
+            due.min_by_key(|(_, _, entry)| (entry.is_cold(), entry.is_hearsay(), entry.due))?;
+        let entry = self.entries.get_mut(&address)?;
+        entry.dialling_since = Some(now);
+        if entry.is_cold() {
+            self.next_cold = now + COLD_PERIOD;
+        }
+        Some(address)
+    }
+
+    /// Whether a dial to `address` can still add a link.
+    pub fn is_wanted(&self, address: SocketAddr) -> bool {
+        self.entries.get(&address).is_some_and(|entry| entry.is_wanted(&self.linked))
+    }
+
+    /// Whether the key `id`, found at `address`, belies the announcement for it, which is then void.
+    pub fn belies(&mut self, address: SocketAddr, id: NodeId) -> bool {
+        let Some(entry) = self.entries.get_mut(&address) else { return false };
+        entry.announced.take_if(|run| run.id != id && !entry.checked).is_some()
+    }
+
+    /// Every address, with the node that is thought to be there.
+    pub fn addresses(&self) -> impl Iterator<Item = (SocketAddr, Option<NodeId>)> {
+        let id = |entry: &Entry| entry.announced.map(|run| run.id).or(entry.proved);
+        self.entries.iter().map(move |(&address, entry)| (address, id(entry)))
+    }
+
+    /// Ends a dial to `address` that found `id` there.
+    pub fn reached(&mut self, now: Time, address: SocketAddr, id: NodeId) {
+        let Some(entry) = self.entries.get_mut(&address) else { return };
+        let was_cold = entry.is_cold();
+        (entry.dialling_since, entry.proved, entry.checked) = (None, Some(id), true);
+        entry.start_over(now + PATIENCE);
+        // One node that is back after a long time may mean that a whole partition has healed.
+        if was_cold {
+            self.hurry(now);
+        }
+    }
+
+    /// Ends a dial to `address` that gave no link.
+    pub fn failed(&mut self, now: Time, address: SocketAddr, setback: Setback) {
+        let Some(entry) = self.entries.get_mut(&address) else { return };
+        entry.dialling_since = None;
+        let wait = if setback == Setback::Refusal { entry.refused() } else { entry.failed() };
+        entry.due = now + wait / 2 + self.jitter.up_to(wait / 2);
+    }
+
+    /// Notes a link to `run` at `address`, whichever side dialled.
+    pub fn linked(&mut self, now: Time, run: Run, address: SocketAddr) {
+        self.linked.insert(run.id, run.boot);
+        self.entries.retain(|&known, entry| {
+            let moved = entry.proved == Some(run.id) && known != address;
+            !moved || entry.configured || entry.announced.is_some()
+        });
+        if let Some(entry) = self.entry(address, now) {
+            entry.proved = Some(run.id);
+        }
+    }
+
+    /// Notes that the link to `id` has ended.
+    pub fn unlinked(&mut self, now: Time, id: NodeId, setback: Setback) {
+        self.linked.remove(&id);
+        let first = if self.own < id { now } else { now + PATIENCE };
+        for entry in self.entries.values_mut().filter(|entry| entry.is_of(id)) {
+            let turn = if entry.is_hearsay() { first + PATIENCE } else { first };
+            entry.start_over(turn + self.jitter.up_to(SPREAD));
+            match setback {
+                Setback::Silence => {}
+                Setback::Refusal => entry.due = entry.due + entry.refused(),
+                Setback::Goodbye => (entry.due, entry.failures) = (now + COLD_PERIOD, COLD_AFTER),
+            }
+        }
+    }
+
+    /// The wanted addresses that are not being dialled, each with its turn.
+    fn waiting(&self) -> impl Iterator<Item = (Time, SocketAddr, &Entry)> {
+        let waits = |entry: &Entry| entry.dialling_since.is_none() && entry.is_wanted(&self.linked);
+        self.entries.iter().filter(move |(_, entry)| waits(entry)).map(|(&address, entry)| {
+            let due = if entry.is_cold() { entry.due.max(self.next_cold) } else { entry.due };
+            (due, address, entry)
+        })
+    }
+
+    /// When there are fewer than [`YOUNG_DIALS`], if there ever were that many.
+    fn next_slot(&self) -> Option<Time> {
+        let mut starts: Vec<_> = self.entries.values().filter_map(|e| e.dialling_since).collect();
+        starts.sort_unstable();
+        starts.iter().nth_back(YOUNG_DIALS - 1).map(|&start| start + PATIENCE)
+    }
+
+    /// The entry for `address`, made if there is room or an entry worth less.
+    fn entry(&mut self, address: SocketAddr, due: Time) -> Option<&mut Entry> {
+        if self.entries.len() >= ADDRESSES && !self.entries.contains_key(&address) {
+            let spare = self.entries.iter().filter(|(_, e)| e.is_hearsay() || e.is_cold());
+            let (&worst, _) =
+                spare.max_by_key(|(_, entry)| (entry.is_hearsay(), entry.failures))?;
+            self.entries.remove(&worst);
+        }
+        Some(self.entries.entry(address).or_insert_with(|| Entry { due, ..Entry::default() }))
+    }
+}
+
+/// Enough randomness to keep nodes out of step, from a seed, so that tests repeat.
+#[derive(Debug)]
+struct Jitter(u64);
+
+impl Jitter {
+    fn up_to(&mut self, longest: Duration) -> Duration {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        longest * u32::from((self.0 >> 56) as u8) / 255
+    }
+}

@@ -1,0 +1,93 @@
+//! The messages that a link needs for itself.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Kind, Payload};
+use crate::membership::Boot;
+
+/// The first frame in each direction, sent only to a key that is welcome.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hello {
+    /// Which start of the sender this is.
+    pub boot: Boot,
+    /// Counts the sender's hellos; see [`Succession`](crate::membership::Succession).
+    pub serial: u64,
+    /// The sender's label.
+    pub name: String,
+    /// The sender's release.
+    pub release: String,
+}
+
+impl Hello {
+    /// The longest frame that may hold one.
+    pub const FRAME_BYTES: usize = 4096;
+}
+
+impl Payload for Hello {
+    const KIND: Kind = Kind(0);
+}
+
+/// A datagram that shows that its sender is alive, and measures the link.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Heartbeat {
+    /// The sender's monotonic clock, in microseconds.
+    pub sent: i64,
+    /// Whether to answer at once.
+    pub asks: bool,
+    /// The last heartbeat that the sender heard.
+    pub echo: Option<Echo>,
+}
+
+/// A heartbeat, handed back to its sender.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Echo {
+    /// Its [`Heartbeat::sent`].
+    pub sent: i64,
+    /// Microseconds from its arrival to this echo.
+    pub held: u64,
+}
+
+impl Payload for Heartbeat {
+    const KIND: Kind = Kind(1);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::peer::Envelope;
+
+    fn hello() -> Hello {
+        Hello { boot: Boot(0x0102_0304_0506), serial: 7, name: "é".into(), release: "0.1".into() }
+    }
+
+    #[test]
+    fn golden_hello() {
+        let frame = Envelope::seal(&hello()).to_frame().unwrap();
+        assert_eq!(hex::encode(&frame), "130000000000fd06050403020100000702c3a903302e31");
+        assert_eq!(Envelope::from_bytes(&frame[4..]).unwrap().open(), Ok(hello()));
+    }
+
+    #[test]
+    fn golden_heartbeat() {
+        let beat = Heartbeat { sent: 1000, asks: true, echo: Some(Echo { sent: -1, held: 5 }) };
+        let datagram = Envelope::seal(&beat).to_datagram();
+        assert_eq!(hex::encode(&datagram), "0100fbd00701010105");
+        assert_eq!(Envelope::from_bytes(&datagram).unwrap().open(), Ok(beat));
+    }
+
+    #[test]
+    fn fields_that_a_later_release_appends_are_skipped() {
+        let mut envelope = Envelope::seal(&hello());
+        envelope.body.extend(b"\x05later");
+        assert_eq!(envelope.open(), Ok(hello()));
+    }
+
+    #[test]
+    fn a_cut_body_or_an_absurd_length_is_malformed() {
+        let whole = Envelope::seal(&hello()).body;
+        let absurd = b"\x01\x01\xfd\xff\xff\xff\xff\xff\xff\xff\x7f";
+        for body in (0..whole.len()).map(|end| &whole[..end]).chain([&absurd[..]]) {
+            assert!(Envelope { kind: Hello::KIND, body: body.to_vec() }.open::<Hello>().is_err());
+        }
+    }
+}
