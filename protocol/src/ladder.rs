@@ -1,1 +1,0 @@
-//! The stop ladder: how an editor is asked to exit, and when it is killed.
