@@ -1,3 +1,5 @@
 //! The `playsync` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    playsync::cli::main()
+}

@@ -22,3 +22,5 @@ pub const LOG_LINES: usize = 10_000;
 pub const TAGS: usize = 32;
 /// Frames in one step.
 pub const STEP_FRAMES: u64 = 100_000;
+/// The longest that a node waits for a start, or before it follows.
+pub const LONGEST_WAIT: std::time::Duration = std::time::Duration::from_secs(600);

@@ -73,6 +73,11 @@ impl EditorState {
         self <= Self::Exiting
     }
 
+    /// Whether the editor has ended or cannot be reached, so that nobody waits for it.
+    pub fn is_absent(self) -> bool {
+        matches!(self, Self::Unreachable | Self::Stopped | Self::Crashed)
+    }
+
     /// Whether the editor is in Play, running or not.
     pub fn is_in_play(self) -> bool {
         matches!(self, Self::Held | Self::Playing | Self::Paused)

@@ -110,6 +110,13 @@ impl Leak {
     }
 }
 
+impl std::fmt::Display for Leak {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.count, self.category)?;
+        self.detail.iter().try_for_each(|detail| write!(f, " ({detail})"))
+    }
+}
+
 impl Refusal {
     /// The contribution `name`, refused for `reason`.
     pub fn new(name: impl Into<String>, reason: impl Into<String>) -> Self {

@@ -293,6 +293,19 @@ impl Status {
         self.peers.iter().find(|peer| peer.id == id).map(|peer| peer.name.as_str())
     }
 
+    /// `NAME@NODE`, with the id where even that is shared, for telling editors apart.
+    pub fn label(&self, editor: &EditorStatus) -> String {
+        let node = editor.node.and_then(|id| self.node_name(id));
+        let label =
+            format!("{}@{}", editor.name, node.or(editor.address.as_deref()).unwrap_or("?"));
+        let is_twin = |other: &EditorStatus| {
+            other.id != editor.id
+                && (&other.name, &other.address) == (&editor.name, &editor.address)
+                && other.node.and_then(|id| self.node_name(id)) == node
+        };
+        if self.editors.iter().any(is_twin) { format!("{label} ({})", editor.id) } else { label }
+    }
+
     /// The editor with this id.
     pub fn editor(&self, id: &str) -> Option<&EditorStatus> {
         self.editors.iter().find(|editor| editor.id == id)

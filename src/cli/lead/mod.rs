@@ -1,0 +1,112 @@
+//! `playsync play`, `pause`, `resume`, `step` and `stop`.
+
+mod verdict;
+
+use std::time::{Duration, Instant};
+
+use playsync_protocol::api::{Lead, Led, Subscribe};
+use playsync_protocol::status::Status;
+use playsync_protocol::{Action, limits};
+
+pub(super) use self::verdict::Verdict;
+use super::{Context, Reported};
+use crate::client::{self, Client};
+use crate::settings::Wait;
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// Return when the editors have got there; fail naming those that did not, or that leaked
+    #[arg(long)]
+    wait: bool,
+
+    /// How long --wait waits
+    #[arg(long, value_name = "TIME", default_value = "90s", requires = "wait")]
+    timeout: Wait,
+
+    /// Move this editor alone: a name, an id or NAME@NODE
+    #[arg(long, value_name = "NAME")]
+    only: Option<String>,
+
+    /// Lead this session instead of the current one
+    #[arg(long, value_name = "NAME")]
+    session: Option<String>,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct PlayArgs {
+    /// Let every editor load, then start them all on one instant
+    #[arg(long, conflicts_with = "only")]
+    together: bool,
+
+    #[command(flatten)]
+    args: Args,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct StepArgs {
+    /// The number of frames
+    #[arg(value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=limits::STEP_FRAMES))]
+    frames: u64,
+
+    #[command(flatten)]
+    args: Args,
+}
+
+pub(super) fn run(context: &Context, action: Action, args: Args) -> anyhow::Result<()> {
+    give(context, Lead::new(action), args)
+}
+
+pub(super) fn play(context: &Context, play: PlayArgs) -> anyhow::Result<()> {
+    let mut lead = Lead::new(Action::Play);
+    lead.together = play.together.then_some(true);
+    give(context, lead, play.args)
+}
+
+pub(super) fn step(context: &Context, step: StepArgs) -> anyhow::Result<()> {
+    let mut lead = Lead::new(Action::Step);
+    lead.frames = Some(step.frames);
+    give(context, lead, step.args)
+}
+
+/// Gives a command, and waits until every editor has got there or failed, `timeout` at most.
+///
+/// It subscribes `client` to the status document.
+pub(super) fn lead_and_wait(
+    client: &mut Client,
+    lead: &Lead,
+    timeout: Duration,
+) -> Result<Verdict, client::Error> {
+    let deadline = Instant::now().checked_add(timeout);
+    let mut subscribe = Subscribe::default();
+    subscribe.status = true;
+    let before: Status = client.call("subscribe", subscribe)?;
+    let led: Led = client.call("lead", lead)?;
+    // What was pushed so far is older than the command.
+    let mut now = client.status()?;
+    client.discard_backlog();
+    loop {
+        let verdict = Verdict::new(lead.action, &led, &before, &now);
+        if verdict.is_final() {
+            return Ok(verdict);
+        }
+        match client.next(deadline)? {
+            Some(notification) if notification.method == "status" => now = notification.read()?,
+            Some(_) => {}
+            None => return Ok(verdict.out_of_time(timeout)),
+        }
+    }
+}
+
+fn give(context: &Context, mut lead: Lead, args: Args) -> anyhow::Result<()> {
+    (lead.only, lead.session) = (args.only, args.session);
+    let mut client = context.connect()?;
+    if !args.wait {
+        let led: Led = client.call("lead", &lead)?;
+        let whom = lead.only.unwrap_or_else(|| format!("session {}", led.session));
+        return Ok(context.report(&led, format_args!("told {whom} to {}", lead.action))?);
+    }
+    let verdict = lead_and_wait(&mut client, &lead, args.timeout.into())?;
+    context.report(&verdict, verdict.summary())?;
+    verdict.failure().map_or(Ok(()), |failure| Err(Reported(failure).into()))
+}

@@ -1,0 +1,119 @@
+//! What `--wait` makes of a status document.
+
+use std::time::Duration;
+
+use playsync_protocol::api::Led;
+use playsync_protocol::report::Leak;
+use playsync_protocol::status::{EditorStatus, Outcome, Status};
+use playsync_protocol::text::printable;
+use playsync_protocol::{Action, EditorState};
+use serde::Serialize;
+
+/// Where a command stands for the editors that it concerns.
+#[derive(Debug, Serialize)]
+pub(crate) struct Verdict {
+    pub ok: bool,
+    action: Action,
+    session: String,
+    command: String,
+    pub editors: Vec<Standing>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Standing {
+    pub id: String,
+    pub name: String,
+    #[serde(skip)]
+    label: String,
+    pub state: EditorState,
+    pub outcome: Outcome,
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    leaks: Vec<Leak>,
+}
+
+impl Verdict {
+    /// Judges `now`, given the document from just `before` the command was `led`.
+    pub(super) fn new(action: Action, led: &Led, before: &Status, now: &Status) -> Self {
+        let session = now.sessions.iter().find(|session| session.name == led.session);
+        let superseded = led.editor.is_none()
+            && session.is_some_and(|session| session.command.as_ref() != Some(&led.command));
+        let concerned = before.editors.iter().filter(|editor| match &led.editor {
+            Some(id) => editor.id == *id,
+            None => editor.session == led.session && !editor.state.is_absent(),
+        });
+        let judge = |was: &EditorStatus| {
+            let is = now.editor(&was.id);
+            let (outcome, reason) = outcome(is, &led.command, superseded);
+            // An old report is no verdict on this play.
+            let ended_a_play = action == Action::Stop && was.state != EditorState::Editing;
+            let leaks = is.filter(|_| ended_a_play && outcome == Outcome::Reached);
+            let mut leaks = leaks.and_then(|is| is.report.leaks.clone()).unwrap_or_default();
+            leaks.retain(|leak| leak.count > 0);
+            let state = is.map_or(EditorState::Unreachable, |is| is.state);
+            let (id, name, label) = (was.id.clone(), was.name.clone(), before.label(was));
+            Standing { id, name, label, state, outcome, reason, leaks }
+        };
+        let editors: Vec<_> = concerned.map(judge).collect();
+        let ok = editors.iter().all(|editor| editor.trouble().is_none());
+        Self { ok, action, session: led.session.clone(), command: led.command.clone(), editors }
+    }
+
+    pub(super) fn is_final(&self) -> bool {
+        self.editors.iter().all(|editor| editor.outcome != Outcome::Pending)
+    }
+
+    pub(super) fn out_of_time(mut self, waited: Duration) -> Self {
+        for editor in self.editors.iter_mut().filter(|editor| editor.outcome == Outcome::Pending) {
+            editor.outcome = Outcome::Failed;
+            editor.reason = Some(format!("still so after {}", humantime::format_duration(waited)));
+        }
+        self
+    }
+
+    pub(super) fn summary(&self) -> String {
+        let count = |outcome| self.editors.iter().filter(|e| e.outcome == outcome).count();
+        let (reached, exempt) = (count(Outcome::Reached), count(Outcome::Exempt));
+        let (action, session, asked) = (self.action, &self.session, self.editors.len() - exempt);
+        let mut line = format!("{action} in {session}: {reached} of {asked} editors followed");
+        if exempt > 0 {
+            line += &format!(", {exempt} left alone");
+        }
+        line
+    }
+
+    /// One line for each editor that did not get there, or that leaked.
+    pub(crate) fn failure(&self) -> Option<String> {
+        let lines = self.editors.iter().filter_map(Standing::trouble);
+        let lines: Vec<_> = lines.map(|line| printable(&line).into_owned()).collect();
+        (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+}
+
+impl Standing {
+    fn trouble(&self) -> Option<String> {
+        let Self { label, state, .. } = self;
+        if matches!(self.outcome, Outcome::Pending | Outcome::Failed) {
+            let reason = self.reason.as_deref().unwrap_or("it did not follow");
+            return Some(format!("{label} is {state}: {reason}"));
+        }
+        let leaks = self.leaks.iter().take(5).map(ToString::to_string).collect::<Vec<_>>();
+        let more = if self.leaks.len() > leaks.len() { ", and more" } else { "" };
+        (!leaks.is_empty()).then(|| format!("{label} leaked {}{more}", leaks.join(", ")))
+    }
+}
+
+fn outcome(
+    editor: Option<&EditorStatus>,
+    command: &str,
+    superseded: bool,
+) -> (Outcome, Option<String>) {
+    let failed = |why: &str| (Outcome::Failed, Some(why.to_owned()));
+    let Some(editor) = editor else { return failed("it is no longer there") };
+    let progress = editor.progress.as_ref().filter(|progress| progress.command == command);
+    match progress.map_or(Outcome::Pending, |progress| progress.outcome) {
+        Outcome::Pending if editor.state.is_absent() => (Outcome::Failed, editor.reason.clone()),
+        Outcome::Pending if superseded => failed("a later command came first"),
+        outcome => (outcome, editor.reason.clone()),
+    }
+}

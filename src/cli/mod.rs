@@ -1,0 +1,141 @@
+//! The command line: one file a command.
+
+mod completions;
+mod context;
+mod dashboard;
+#[cfg(feature = "bevy")]
+mod demo;
+mod doctor;
+mod id;
+mod install;
+mod lead;
+mod logs;
+mod node;
+mod pair;
+mod processes;
+mod run;
+#[cfg(feature = "bevy")]
+mod sample_editor;
+mod status;
+mod trust;
+mod watch;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use playsync_protocol::Action;
+
+use self::context::{Context, Reported, Usage};
+
+/// Makes game editors on a network play, pause, step and stop as one.
+///
+/// Without a command it opens the dashboard, on the running node or on one of its own.
+#[derive(Debug, Parser)]
+#[command(name = "playsync", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+
+    /// The folder with this node's identity and settings [default: ~/.playsync]
+    #[arg(long, global = true, env = "PLAYSYNC_HOME", value_name = "DIR", hide_env_values = true)]
+    home: Option<PathBuf>,
+
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+
+    #[command(flatten)]
+    dashboard: dashboard::Args,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Run the node alone, in the foreground
+    Node(node::Args),
+    /// Show nodes, editors and anything that is wrong
+    Status,
+    /// Print events as they happen
+    Watch,
+    /// Print editors' output
+    Logs(logs::Args),
+    /// Start the session's editors
+    Play(lead::PlayArgs),
+    /// Pause them
+    Pause(lead::Args),
+    /// Carry on after a pause
+    Resume(lead::Args),
+    /// Advance them by some frames, and stay paused
+    Step(lead::StepArgs),
+    /// Take them out of Play
+    Stop(lead::Args),
+    #[command(flatten)]
+    Processes(processes::Command),
+    /// Bring editors up, play, and fail on a leak, a refusal or a crash
+    Run(run::Args),
+    /// Join two machines for secure mode, with a short code
+    Pair(pair::Args),
+    /// List, add or remove the machines of the team
+    Trust(trust::Args),
+    /// Print this node's id
+    Id(id::Args),
+    /// Add the bridge to a Unity or Godot project
+    Install(install::Args),
+    /// Find out why nodes or editors do not see each other
+    Doctor(doctor::Args),
+    /// Open the dashboard on a few sample editors, without touching the network
+    #[cfg(feature = "bevy")]
+    Demo(demo::Args),
+    /// Run a small editor to try things with
+    #[cfg(feature = "bevy")]
+    SampleEditor(sample_editor::Args),
+    /// Print shell completions, or write man pages
+    Completions(completions::Args),
+    /// Stand between a launched editor and its output files
+    #[command(hide = true)]
+    Keep,
+}
+
+/// Runs the command that the process was given.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    if let Some(Command::Keep) = cli.command {
+        return ExitCode::FAILURE;
+    }
+    let json = cli.json;
+    cli.run().map_or_else(|error| context::fail(&error, json), |()| ExitCode::SUCCESS)
+}
+
+impl Cli {
+    fn run(self) -> anyhow::Result<()> {
+        let context = &Context::new(self.home, self.json)?;
+        let Some(command) = self.command else { return dashboard::run(context, self.dashboard) };
+        if self.dashboard != dashboard::Args::default() {
+            anyhow::bail!(Usage::new("put a command's flags after it: `playsync node --secure`"));
+        }
+        match command {
+            Command::Node(args) => node::run(context, args),
+            Command::Status => status::run(context),
+            Command::Watch => watch::run(context),
+            Command::Logs(args) => logs::run(context, args),
+            Command::Play(args) => lead::play(context, args),
+            Command::Pause(args) => lead::run(context, Action::Pause, args),
+            Command::Resume(args) => lead::run(context, Action::Resume, args),
+            Command::Step(args) => lead::step(context, args),
+            Command::Stop(args) => lead::run(context, Action::Stop, args),
+            Command::Processes(command) => processes::run(context, command),
+            Command::Run(args) => run::run(context, args),
+            Command::Pair(args) => pair::run(context, args),
+            Command::Trust(args) => trust::run(context, args),
+            Command::Id(args) => id::run(context, args),
+            Command::Install(args) => install::run(context, args),
+            Command::Doctor(args) => doctor::run(context, args),
+            #[cfg(feature = "bevy")]
+            Command::Demo(args) => demo::run(context, args),
+            #[cfg(feature = "bevy")]
+            Command::SampleEditor(args) => sample_editor::run(context, args),
+            Command::Completions(args) => completions::run(context, args),
+            Command::Keep => unreachable!("`main` runs the keeper"),
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! `playsync node`, and starting a node for the commands that bring their own.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::Context;
+use crate::settings::{LastRun, Options};
+use crate::{Error, Node, Settings};
+
+/// Long enough to outlast a lunch, and a restart of the editor that started it.
+const UNUSED: Duration = Duration::from_secs(2 * 60 * 60);
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// Use the flags of the last run, and exit after two hours unused; bridges pass this
+    #[arg(long, conflicts_with = "Options")]
+    auto: bool,
+
+    #[command(flatten)]
+    flags: Flags,
+}
+
+// The flags of every command that may run a node.
+#[derive(Debug, Clone, Default, PartialEq, clap::Args)]
+pub(super) struct Flags {
+    /// The file that names this machine's editors [default: ./playsync.toml, if there is one]
+    #[arg(long, value_name = "FILE")]
+    pub file: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub options: Options,
+}
+
+pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
+    log_to_stderr();
+    let node = if args.auto {
+        match start_as_last_time(context) {
+            // Editors that open together each start one.
+            Err(Error::AlreadyRunning(_)) => return Ok(()),
+            started => started?,
+        }
+    } else {
+        args.flags.start(context)?
+    };
+    Ok(node.run_until_signal()?)
+}
+
+impl Flags {
+    pub(super) fn settings(&self, context: &Context) -> Result<Settings, Error> {
+        let mut settings = Settings::resolve(&context.home, &self.options)?;
+        let here = Some(PathBuf::from("playsync.toml")).filter(|file| file.is_file());
+        settings.file = self.file.clone().or(here).map(std::path::absolute).transpose()?;
+        Ok(settings)
+    }
+
+    /// Starts a node, and remembers its flags for `--auto`.
+    pub(super) fn start(&self, context: &Context) -> Result<Node, Error> {
+        let node = Node::start(self.settings(context)?)?;
+        // Without the record, a bridge could start this secure node's successor in LAN mode.
+        LastRun::record(&context.home, &self.options).map_err(Error::stored)?;
+        Ok(node)
+    }
+}
+
+fn start_as_last_time(context: &Context) -> Result<Node, Error> {
+    let last = LastRun::read(&context.home).map_err(Error::stored)?.unwrap_or_default();
+    let mut settings = Settings::resolve(&context.home, &last.flags)?;
+    settings.exit_when_unused = Some(UNUSED);
+    Node::start(settings)
+}
+
+fn log_to_stderr() {
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        // A bridge may have started this node with a pipe, and exited since.
+        .log_internal_errors(false)
+        .init();
+}

@@ -1,0 +1,93 @@
+//! `playsync status`.
+
+mod table;
+
+use playsync_protocol::status::{EditorStatus, Status};
+use playsync_protocol::text::printable;
+use serde_json::{Value, json};
+
+use super::Context;
+
+pub(super) fn run(context: &Context) -> anyhow::Result<()> {
+    // The document goes out as it came, with whatever a later node has added.
+    let document: Value = context.connect()?.call("status", json!({}))?;
+    let status = serde_json::from_value(document.clone())?;
+    Ok(context.report(&document, describe(&status))?)
+}
+
+fn describe(status: &Status) -> String {
+    let sections = [heading(status), peers(status), editors(status), trouble(status)];
+    let sections = sections
+        .iter()
+        .filter(|lines| !lines.is_empty())
+        .map(|lines| lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n"));
+    sections.collect::<Vec<_>>().join("\n\n")
+}
+
+fn heading(status: &Status) -> Vec<String> {
+    let Status { node, session, .. } = status;
+    let by = session.by.and_then(|id| status.node_name(id));
+    let by = by.map(|name| format!(", led by {name}")).unwrap_or_default();
+    vec![
+        format!("node {} ({}), in {} mode", node.name, node.id.short(), node.mode),
+        format!("session {} is {}{by}", session.name, session.state),
+    ]
+}
+
+fn peers(status: &Status) -> Vec<String> {
+    if status.peers.is_empty() {
+        return vec!["no other nodes; if there should be, run `playsync doctor`".to_owned()];
+    }
+    let rows = status.peers.iter().map(|peer| {
+        let rtt = peer.rtt_ms.map(|ms| format!("{ms:.1} ms")).unwrap_or_default();
+        let (link, trust) = (peer.link.to_string(), peer.trust.to_string());
+        [peer.name.clone(), peer.id.short(), peer.address.clone(), link, trust, rtt]
+    });
+    table::lay_out(["PEER", "ID", "ADDRESS", "LINK", "TRUST", "RTT"], rows)
+}
+
+fn editors(status: &Status) -> Vec<String> {
+    if status.editors.is_empty() {
+        return vec!["no editors; add the bridge with `playsync install PROJECT`".to_owned()];
+    }
+    let rows = status.editors.iter().map(|editor| {
+        let node = editor.node.and_then(|id| status.node_name(id));
+        let legacy = || format!("{} (legacy)", editor.address.as_deref().unwrap_or_default());
+        [
+            editor.name.clone(),
+            editor.id.clone(),
+            node.map_or_else(legacy, str::to_owned),
+            editor.session.clone(),
+            editor.state.to_string(),
+            editor.frame.map(|frame| frame.to_string()).unwrap_or_default(),
+            editor.stop_method.map(|method| method.to_string()).unwrap_or_default(),
+        ]
+    });
+    table::lay_out(["EDITOR", "ID", "NODE", "SESSION", "STATE", "FRAME", "STOPPED BY"], rows)
+}
+
+fn trouble(status: &Status) -> Vec<String> {
+    let of_editors = status.editors.iter().flat_map(|editor| {
+        findings(editor).into_iter().map(|finding| format!("{}: {finding}", status.label(editor)))
+    });
+    let rejected = status.rejected.iter().map(|rejected| {
+        format!("rejected {} from {}: {}", rejected.count, rejected.source, rejected.reason)
+    });
+    let warnings = status.warnings.iter().map(|warning| format!("warning: {warning}"));
+    of_editors.chain(rejected).chain(warnings).collect()
+}
+
+fn findings(editor: &EditorStatus) -> Vec<String> {
+    let report = &editor.report;
+    let missing = report.declared.iter().flat_map(|declared| &declared.missing);
+    let mut lines = Vec::from_iter(editor.reason.clone());
+    lines.extend(report.leaks.iter().flatten().map(|leak| format!("leaked {leak}")));
+    lines.extend(
+        report.refused.iter().flatten().map(|it| format!("refused {}: {}", it.name, it.reason)),
+    );
+    lines.extend(report.unsupported.iter().flatten().map(|name| format!("unsupported {name}")));
+    lines.extend(report.ordering.iter().flatten().cloned());
+    lines.extend(missing.map(|it| format!("{} needs {}", it.name, it.needs.join(", "))));
+    lines.extend(editor.dropped.iter().map(|(key, count)| format!("dropped {count} of {key}")));
+    lines
+}

@@ -1,0 +1,1 @@
+//! Adds a bridge to a project.

@@ -1,0 +1,110 @@
+//! One TCP connection: nothing is served before a valid token.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use playsync_protocol::api::{LineBuffer, Message, RpcError};
+use playsync_protocol::hub::Connection;
+use playsync_protocol::limits;
+use tokio::io::{AsyncReadExt, BufWriter};
+use tokio::net::TcpStream;
+use tokio::net::tcp::ReadHalf;
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+
+use super::outbox::{Outbox, Writer};
+use super::{Event, Refusal};
+
+/// Editors connect from their frame loop, which can stall for a while before `hello`.
+const HELLO_TIMEOUT: Duration = Duration::from_secs(30);
+const LAST_WORDS: Duration = Duration::from_millis(500);
+
+pub(super) struct Task {
+    pub connection: Connection,
+    pub outbox: Outbox,
+    pub token: Arc<str>,
+    pub events: mpsc::Sender<Event>,
+}
+
+struct Reader<'a> {
+    socket: ReadHalf<'a>,
+    lines: LineBuffer,
+}
+
+impl Task {
+    pub(super) async fn serve(self, mut stream: TcpStream, mut writer: Writer) {
+        // Without this, an answer and the state that follows it are 40 ms apart.
+        let _ = stream.set_nodelay(true);
+        let (read, write) = stream.split();
+        let mut reader = Reader { socket: read, lines: LineBuffer::new(limits::MESSAGE_BYTES) };
+        let mut write = BufWriter::new(write);
+        let writing = async {
+            // What the client wrote before it left is still read to the end.
+            let _ = writer.write_to(&mut write, false).await;
+            std::future::pending().await
+        };
+        tokio::select! {
+            () = self.read(&mut reader) => {}
+            () = writing => {}
+            () = self.outbox.closing() => {}
+        }
+        let _ = timeout(LAST_WORDS, writer.write_to(&mut write, true)).await;
+        self.tell(Event::Closed(self.connection)).await;
+    }
+
+    async fn read(&self, reader: &mut Reader<'_>) {
+        let Ok(Some(first)) = timeout(HELLO_TIMEOUT, reader.next()).await else { return };
+        match first {
+            Ok(hello) if self.has_token(&hello) => {
+                self.tell(Event::Message(self.connection, hello)).await;
+            }
+            Ok(Message::Request { id, .. }) => return self.refuse(id, Refusal::NoToken).await,
+            Ok(_) => return self.refuse(().into(), Refusal::NoToken).await,
+            // This is also what ends a web page's request, at its first line.
+            Err(refusal) => return self.refuse(().into(), refusal).await,
+        }
+        while let Some(line) = reader.next().await {
+            match line {
+                Ok(message) => self.tell(Event::Message(self.connection, message)).await,
+                Err(Refusal::TooLong) => return self.refuse(().into(), Refusal::TooLong).await,
+                Err(refusal) => self.refuse(().into(), refusal).await,
+            }
+        }
+        // A script that has closed its end may still wait for its answers.
+        self.tell(Event::Ended(self.connection)).await;
+        std::future::pending().await
+    }
+
+    fn has_token(&self, message: &Message) -> bool {
+        let Message::Request { method, params, .. } = message else { return false };
+        let given = params["token"].as_str().unwrap_or_default().as_bytes();
+        method == "hello" && subtle::ConstantTimeEq::ct_eq(given, self.token.as_bytes()).into()
+    }
+
+    async fn refuse(&self, id: serde_json::Value, refusal: Refusal) {
+        self.outbox.reply_to(id).fail(refusal.to_error());
+        self.tell(Event::Rejected(refusal)).await;
+    }
+
+    async fn tell(&self, event: Event) {
+        // Only a node that is stopping has nobody to hear it.
+        let _ = self.events.send(event).await;
+    }
+}
+
+impl Reader<'_> {
+    /// The next line, until the stream ends.
+    async fn next(&mut self) -> Option<Result<Message, Refusal>> {
+        let mut chunk = [0; 4096];
+        loop {
+            match self.lines.next_line() {
+                Ok(Some(line)) => return Some(Message::parse(line).map_err(Refusal::Malformed)),
+                Err(_) => return Some(Err(Refusal::TooLong)),
+                Ok(None) => {}
+            }
+            let length = self.socket.read(&mut chunk).await.ok().filter(|&length| length > 0)?;
+            self.lines.push(&chunk[..length]);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Values that read the same in a flag and in `config.toml`.
+
+use std::net::{IpAddr, SocketAddr};
+use std::str::FromStr;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", try_from = "toml::Value")]
+pub(crate) enum Switch {
+    On,
+    Off,
+}
+
+impl From<Switch> for bool {
+    fn from(switch: Switch) -> Self {
+        switch == Switch::On
+    }
+}
+
+impl TryFrom<toml::Value> for Switch {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        match (value.as_bool(), value.as_str()) {
+            (Some(true), _) | (_, Some("on")) => Ok(Self::On),
+            (Some(false), _) | (_, Some("off")) => Ok(Self::Off),
+            _ => Err("expected \"on\" or \"off\""),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Start {
+    Free,
+    Together,
+}
+
+/// A length of time, such as `1s`, `1.5s` or `250ms`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub(crate) struct Wait(pub Duration);
+
+impl FromStr for Wait {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let wait = humantime::parse_duration(text);
+        wait.map(Self).map_err(|_| "expected a time with its unit, such as 1s or 250ms".to_owned())
+    }
+}
+
+impl TryFrom<String> for Wait {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Wait> for String {
+    fn from(wait: Wait) -> Self {
+        humantime::format_duration(wait.0).to_string()
+    }
+}
+
+impl From<Wait> for Duration {
+    fn from(wait: Wait) -> Self {
+        wait.0
+    }
+}
+
+/// A name or an address, with or without a port. It is resolved when it is dialled.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub(crate) struct PeerAddress(String);
+
+impl FromStr for PeerAddress {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.trim();
+        let (host, port) = match text.rsplit_once(':') {
+            _ if text.parse::<IpAddr>().is_ok() || text.parse::<SocketAddr>().is_ok() => {
+                return Ok(Self(text.to_owned()));
+            }
+            Some((host, port)) => (host, port.parse().unwrap_or(0)),
+            None => (text, 1u16),
+        };
+        let is_bracketed = host.starts_with('[') && host.ends_with(']');
+        let is_name = host.chars().all(|c| c.is_alphanumeric() || "-._".contains(c));
+        if host.is_empty() || port == 0 || !(is_name || is_bracketed) {
+            return Err("expected HOST:PORT, such as build-pc:8053 or [fe80::1%2]:8053");
+        }
+        Ok(Self(text.to_owned()))
+    }
+}
+
+impl From<PeerAddress> for String {
+    fn from(address: PeerAddress) -> Self {
+        address.0
+    }
+}
