@@ -23,5 +23,5 @@ pub(super) fn run(context: &Context) -> anyhow::Result<()> {
 /// When `event` happened, on the user's clock.
 pub(super) fn time_of_day(event: &Event) -> String {
     let time = jiff::Timestamp::from_millisecond(event.time_ms as i64).unwrap_or_default();
-    time.to_zoned(jiff::tz::TimeZone::system()).strftime("%H:%M:%S%.3f").to_string()
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%H:%M:%S%.3f").to_string()
 }
