@@ -1,0 +1,190 @@
+//! The dashboard without its terminal: updates and input go in, commands and pictures come out.
+
+mod actions;
+mod dialog;
+mod input;
+mod keys;
+mod navigation;
+mod questions;
+
+use std::cell::Cell;
+use std::mem;
+
+use playsync_protocol::NodeId;
+use playsync_protocol::status::{EditorStatus, SessionStatus};
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+pub(crate) use dialog::{Dialog, Prompt, Question};
+pub(crate) use keys::{Action, BINDINGS, Binding, Group, key_name};
+pub(crate) use navigation::{Page, Selection};
+
+use crate::model::{Clock, Model, Position, Roster, Row, Sort, Tone};
+use crate::{Command, Options, Update, view};
+
+#[derive(Debug)]
+pub(crate) struct App {
+    pub(crate) options: Options,
+    pub(crate) model: Model,
+    /// Made anew whenever the status, the session, the filter or the order changes.
+    pub(crate) roster: Roster,
+    pub(crate) page: Page,
+    pub(crate) dialog: Option<Dialog>,
+    pub(crate) message: Option<Message>,
+    pub(crate) editor: Selection<String>,
+    pub(crate) peer: Selection<NodeId>,
+    pub(crate) sort: Sort,
+    /// Whether keys go into the page's filter.
+    pub(crate) typing_filter: bool,
+    /// Whether logs and events are those of the selected editor alone.
+    pub(crate) one_editor: bool,
+    /// The last line shown of the logs or events; `None` follows the end.
+    pub(crate) anchor: Option<Position>,
+    /// The timeline's milliseconds per column.
+    pub(crate) column_ms: u64,
+    pub(crate) scroll: Scroll,
+    pub(crate) closed: bool,
+    /// The session that the user chose, if not the node's current one.
+    session: Option<String>,
+    filters: [String; Page::FILTERS],
+    targets: Vec<(Rect, Target)>,
+    commands: Vec<Command>,
+}
+
+/// The answer to the user's last action.
+#[derive(Debug)]
+pub(crate) struct Message {
+    pub(crate) tone: Tone,
+    pub(crate) text: String,
+    until_ms: u64,
+}
+
+/// The first line shown of each list. Only drawing knows what fits, so it corrects these.
+#[derive(Debug, Default)]
+pub(crate) struct Scroll {
+    pub(crate) editors: Cell<usize>,
+    pub(crate) lanes: Cell<usize>,
+    pub(crate) peers: Cell<usize>,
+    pub(crate) text: Cell<usize>,
+    pub(crate) help: Cell<usize>,
+    /// The number of items that the page showed.
+    pub(crate) page_size: Cell<usize>,
+}
+
+/// What a click on a part of the screen means.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Target {
+    Action(Action),
+    Key(crossterm::event::KeyCode),
+    Editor(String),
+    Peer(NodeId),
+}
+
+impl App {
+    pub(crate) fn new(options: Options, clock: Clock) -> Self {
+        Self {
+            session: options.session.clone(),
+            options,
+            model: Model::new(clock),
+            roster: Roster::default(),
+            page: Page::Editors,
+            dialog: None,
+            message: None,
+            editor: Selection::default(),
+            peer: Selection::default(),
+            sort: Sort::default(),
+            typing_filter: false,
+            one_editor: false,
+            anchor: None,
+            column_ms: 500,
+            scroll: Scroll::default(),
+            closed: false,
+            filters: Default::default(),
+            targets: Vec::new(),
+            commands: Vec::new(),
+        }
+    }
+
+    /// Moves the clock on, and returns whether that may have changed the picture.
+    pub(crate) fn tick(&mut self, clock: Clock) -> bool {
+        let step_ms = self.column_ms.min(1000);
+        let moved = clock.now_ms / step_ms != self.model.clock.now_ms / step_ms;
+        self.model.set_clock(clock);
+        if moved {
+            self.message.take_if(|message| message.until_ms <= clock.now_ms);
+            self.refresh();
+        }
+        moved
+    }
+
+    pub(crate) fn receive(&mut self, updates: impl IntoIterator<Item = Update>) {
+        let mut outdated = false;
+        for update in updates {
+            outdated |= !matches!(update, Update::Event(_));
+            match update {
+                Update::Status(status) => self.model.set_status(*status),
+                Update::Event(event) => self.model.record(&event),
+                Update::Disconnected(reason) => self.model.disconnect(reason),
+                Update::Team(team) => self.model.team = team,
+                Update::Progress(text) => self.say(Tone::Accent, text),
+                Update::Done(text) => self.say(Tone::Good, text),
+                Update::Failed(text) => {
+                    self.model.note(Tone::Bad, &text);
+                    self.say(Tone::Bad, text);
+                }
+                Update::PairingCode(text) => {
+                    if let Some(Dialog::Pairing { code, .. }) = &mut self.dialog {
+                        *code = Some(text);
+                    }
+                }
+                Update::PairingEnded => {
+                    self.dialog.take_if(|dialog| matches!(dialog, Dialog::Pairing { .. }));
+                }
+            }
+        }
+        if outdated {
+            self.refresh();
+        }
+    }
+
+    pub(crate) fn take_commands(&mut self) -> Vec<Command> {
+        mem::take(&mut self.commands)
+    }
+
+    pub(crate) fn draw(&mut self, buffer: &mut Buffer) {
+        self.targets = view::draw(self, buffer);
+    }
+
+    /// The session on the screen.
+    pub(crate) fn session(&self) -> &SessionStatus {
+        let status = &self.model.status;
+        let is_chosen = |session: &&SessionStatus| self.session.as_ref() == Some(&session.name);
+        status.sessions.iter().find(is_chosen).unwrap_or(&status.session)
+    }
+
+    pub(crate) fn editor_of(&self, row: &Row) -> &EditorStatus {
+        &self.model.status.editors[row.index]
+    }
+
+    pub(crate) fn selected(&self) -> Option<(&Row, &EditorStatus)> {
+        let mut rows = self.roster.rows().map(|row| (row, self.editor_of(row)));
+        rows.find(|(_, editor)| self.editor.is(&editor.id))
+    }
+
+    pub(crate) fn filter(&self) -> &str {
+        &self.filters[self.page.filter_index()]
+    }
+
+    fn say(&mut self, tone: Tone, text: impl Into<String>) {
+        let shown_ms = if tone == Tone::Bad { 30_000 } else { 6000 };
+        let until_ms = self.model.clock.now_ms + shown_ms;
+        self.message = Some(Message { tone, text: text.into(), until_ms });
+    }
+
+    fn refresh(&mut self) {
+        let filter = &self.filters[Page::Editors.filter_index()];
+        self.roster = Roster::new(&self.model, self.session(), filter, self.sort);
+        self.editor.follow(&self.listed_editors());
+        self.peer.follow(&self.listed_peers());
+    }
+}

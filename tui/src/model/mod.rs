@@ -1,0 +1,137 @@
+//! What the dashboard knows: the latest status, and what it remembers of earlier ones.
+
+mod clock;
+mod journal;
+mod lanes;
+mod notes;
+mod odd;
+mod roster;
+mod round_trips;
+mod search;
+
+use playsync_protocol::NodeId;
+use playsync_protocol::event::{Event, EventKind};
+use playsync_protocol::status::{Link, PeerStatus, Status};
+
+pub(crate) use clock::{Clock, duration, millis};
+pub(crate) use journal::{Entry, Journal, Position};
+pub(crate) use lanes::Lane;
+pub(crate) use notes::{Note, Tone};
+pub(crate) use roster::{Machine, Roster, Row, Sort};
+pub(crate) use search::{contains, find};
+
+use crate::Member;
+
+pub(crate) const EVENTS_KEPT: usize = 5000;
+pub(crate) const LOG_LINES_KEPT: usize = 20_000;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Connection {
+    /// No status has arrived yet.
+    Opening,
+    Open,
+    /// The status is as the node left it.
+    Lost(String),
+}
+
+#[derive(Debug)]
+pub(crate) struct Model {
+    pub(crate) clock: Clock,
+    pub(crate) connection: Connection,
+    pub(crate) status: Status,
+    pub(crate) team: Vec<Member>,
+    pub(crate) events: Journal,
+    pub(crate) logs: Journal,
+    pub(crate) lanes: lanes::Lanes,
+    pub(crate) round_trips: round_trips::RoundTrips,
+    received_ms: u64,
+}
+
+impl Model {
+    pub(crate) fn new(clock: Clock) -> Self {
+        Self {
+            clock,
+            connection: Connection::Opening,
+            status: Status::default(),
+            team: Vec::new(),
+            events: Journal::new(EVENTS_KEPT),
+            logs: Journal::new(LOG_LINES_KEPT),
+            lanes: lanes::Lanes::default(),
+            round_trips: round_trips::RoundTrips::default(),
+            received_ms: clock.now_ms,
+        }
+    }
+
+    pub(crate) fn set_clock(&mut self, clock: Clock) {
+        if clock.now_ms / 1000 != self.clock.now_ms / 1000 {
+            self.round_trips.sample(&self.status.peers, self.connection == Connection::Open);
+        }
+        self.clock = clock;
+    }
+
+    pub(crate) fn set_status(&mut self, status: Status) {
+        if self.is_lost() {
+            self.note(Tone::Good, "connected to the node");
+        }
+        self.lanes.observe(&status.editors, self.clock.now_ms);
+        self.status = status;
+        self.received_ms = self.clock.now_ms;
+        self.connection = Connection::Open;
+    }
+
+    pub(crate) fn record(&mut self, event: &Event) {
+        if let EventKind::Editor { id, state, .. } = &event.kind {
+            self.lanes.mark(id, *state, event.time_ms);
+        }
+        let is_log = matches!(event.kind, EventKind::Log { .. });
+        let journal = if is_log { &mut self.logs } else { &mut self.events };
+        journal.add(Entry::of(event));
+    }
+
+    pub(crate) fn disconnect(&mut self, reason: String) {
+        if !self.is_lost() {
+            self.events.expect_replay();
+            self.logs.expect_replay();
+            self.lanes.interrupt(self.clock.now_ms);
+            self.note(Tone::Bad, &reason);
+        }
+        self.connection = Connection::Lost(reason);
+    }
+
+    /// Adds a line of the dashboard's own to the events.
+    pub(crate) fn note(&mut self, tone: Tone, text: &str) {
+        self.events.add(Entry::new(self.clock.now_ms, tone, text));
+    }
+
+    pub(crate) fn is_lost(&self) -> bool {
+        matches!(self.connection, Connection::Lost(_))
+    }
+
+    /// How long ago the status arrived; its ages and countdowns have moved on by this much.
+    pub(crate) fn status_age_ms(&self) -> u64 {
+        self.clock.now_ms.saturating_sub(self.received_ms)
+    }
+
+    pub(crate) fn peer(&self, id: NodeId) -> Option<&PeerStatus> {
+        self.status.peers.iter().find(|peer| peer.id == id)
+    }
+
+    pub(crate) fn suspect_peers(&self) -> usize {
+        self.status.peers.iter().filter(|peer| peer.link == Link::Suspect).count()
+    }
+
+    /// A node's name, with the start of its id where the name alone would not tell it apart.
+    pub(crate) fn node_label(&self, id: NodeId) -> String {
+        let node = &self.status.node;
+        let mut known = std::iter::once((node.id, &node.name))
+            .chain(self.status.peers.iter().map(|peer| (peer.id, &peer.name)))
+            .chain(self.team.iter().map(|member| (member.id, &member.name)));
+        match known.clone().find(|(other, name)| *other == id && !name.is_empty()) {
+            Some((_, name)) if known.any(|other| other.0 != id && other.1 == name) => {
+                format!("{name} #{}", id.short())
+            }
+            Some((_, name)) => name.clone(),
+            None => id.short(),
+        }
+    }
+}

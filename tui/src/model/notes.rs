@@ -1,0 +1,178 @@
+//! What is worth saying about an editor beside its columns, most urgent first.
+
+use playsync_protocol::status::{EditorStatus, Outcome, SessionStatus, StopMethod, Transport};
+use playsync_protocol::{EditorState, SessionState};
+
+use super::odd::Tally;
+use super::{Model, duration};
+
+/// How much something should stand out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Tone {
+    Quiet,
+    Plain,
+    Good,
+    Accent,
+    Warning,
+    Bad,
+}
+
+impl Tone {
+    /// The tone of a state that is trouble in itself.
+    pub(crate) fn of_trouble(state: EditorState) -> Option<Self> {
+        match state {
+            EditorState::Frozen | EditorState::Crashed => Some(Self::Bad),
+            EditorState::Unreachable => Some(Self::Warning),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Note {
+    pub(crate) tone: Tone,
+    pub(crate) text: String,
+    /// Whether it sums up a part of the report, which the details give in full.
+    pub(crate) is_summary: bool,
+}
+
+/// Writes the notes of the editors in one session.
+pub(super) struct Notes<'a> {
+    model: &'a Model,
+    session: &'a SessionStatus,
+    scenes: Tally<'a>,
+    revisions: Tally<'a>,
+}
+
+impl<'a> Notes<'a> {
+    pub(super) fn new(
+        model: &'a Model,
+        session: &'a SessionStatus,
+        editors: &[&'a EditorStatus],
+    ) -> Self {
+        let scenes = Tally::new(editors, |editor| editor.scene.as_deref());
+        let revisions = Tally::new(editors, |editor| editor.revision.as_deref());
+        Self { model, session, scenes, revisions }
+    }
+
+    pub(super) fn of(&self, editor: &'a EditorStatus, stale: bool) -> Vec<Note> {
+        let note = |(tone, text)| Note { tone, text, is_summary: false };
+        let summary = |(tone, text)| Note { tone, text, is_summary: true };
+        let waited_for = self.session.waiting_for.contains(&editor.id);
+        [
+            self.countdown(editor).map(note),
+            reason(editor).map(note),
+            stop(editor).map(summary),
+            waited_for.then(|| note((Tone::Accent, "the others wait for it".to_owned()))),
+            leaks(editor).map(summary),
+            refused(editor).map(summary),
+            self.odd_scene(editor).map(note),
+            self.odd_revision(editor).map(note),
+            lesser_findings(editor).map(summary),
+            self.age(editor, stale).map(note),
+            self.standing(editor).map(|text| note((Tone::Quiet, text.to_owned()))),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
+    }
+
+    fn countdown(&self, editor: &EditorStatus) -> Option<(Tone, String)> {
+        let left_ms = editor.kill_in_ms.filter(|_| !self.model.is_lost())?;
+        let left_s = left_ms.saturating_sub(self.model.status_age_ms()).div_ceil(1000);
+        Some((Tone::Warning, format!("quitting, kill in {left_s}s")))
+    }
+
+    fn odd_scene(&self, editor: &'a EditorStatus) -> Option<(Tone, String)> {
+        let (own, usual) = self.scenes.odd(editor)?;
+        let file = |path: &'a str| path.rsplit(['/', '\\']).next().unwrap_or(path);
+        Some(differs("scene", (own, usual), file))
+    }
+
+    fn odd_revision(&self, editor: &'a EditorStatus) -> Option<(Tone, String)> {
+        let short = |hash: &'a str| hash.get(..7).unwrap_or(hash);
+        Some(differs("revision", self.revisions.odd(editor)?, short))
+    }
+
+    fn age(&self, editor: &EditorStatus, stale: bool) -> Option<(Tone, String)> {
+        let age_ms = editor.age_ms.saturating_add(self.model.status_age_ms());
+        // A legacy editor speaks only when it changes, so it may be long gone.
+        let unconfirmed = editor.transport == Transport::Legacy && age_ms >= 10_000;
+        (stale || unconfirmed).then(|| (Tone::Quiet, format!("heard {} ago", duration(age_ms))))
+    }
+
+    fn standing(&self, editor: &EditorStatus) -> Option<&'static str> {
+        let left_out = self.session.state != SessionState::Editing
+            && editor.state == EditorState::Editing
+            && !editor.member;
+        match () {
+            () if editor.follow.is_solo() => Some("solo"),
+            () if left_out => Some("new: joins at the next play"),
+            () => None,
+        }
+    }
+}
+
+fn reason(editor: &EditorStatus) -> Option<(Tone, String)> {
+    let reason = editor.reason.as_ref()?;
+    let failed = editor.progress.as_ref().is_some_and(|p| p.outcome == Outcome::Failed);
+    let tone = match editor.state {
+        // The stop has a note of its own.
+        EditorState::Stopped if editor.stop_reason.is_some() => return None,
+        EditorState::Stopped => Tone::Quiet,
+        _ if failed => Tone::Bad,
+        EditorState::Starting | EditorState::Reloading => Tone::Plain,
+        state => Tone::of_trouble(state).unwrap_or(Tone::Warning),
+    };
+    Some((tone, reason.clone()))
+}
+
+fn stop(editor: &EditorStatus) -> Option<(Tone, String)> {
+    let reason = editor.stop_reason.as_ref()?;
+    match (editor.state, editor.stop_method?) {
+        (EditorState::Stopped, StopMethod::ForceKill) => Some((Tone::Bad, reason.clone())),
+        (EditorState::Stopped, _) => Some((Tone::Quiet, reason.clone())),
+        (_, StopMethod::ForceKill) => Some((Tone::Quiet, format!("last stop: {reason}"))),
+        _ => None,
+    }
+}
+
+fn leaks(editor: &EditorStatus) -> Option<(Tone, String)> {
+    let leaks = editor.report.leaks.as_ref()?;
+    let worst = leaks.iter().filter(|leak| leak.count > 0).max_by_key(|leak| leak.count)?;
+    let rest = editor.report.leaked()?.saturating_sub(worst.count);
+    Some((Tone::Bad, format!("leaked {} {}{}", worst.count, worst.category, and_more(rest))))
+}
+
+fn refused(editor: &EditorStatus) -> Option<(Tone, String)> {
+    let (first, rest) = editor.report.refused.as_ref()?.split_first()?;
+    let more = and_more(rest.len() as u64);
+    Some((Tone::Bad, format!("refused {}{more}: {}", first.name, first.reason)))
+}
+
+fn lesser_findings(editor: &EditorStatus) -> Option<(Tone, String)> {
+    let report = &editor.report;
+    let counts = [
+        (report.declared.as_ref().map_or(0, |declared| declared.missing.len()), "missing"),
+        (report.ordering.as_ref().map_or(0, Vec::len), "out of order"),
+        (report.unsupported.as_ref().map_or(0, Vec::len), "unsupported"),
+    ];
+    let found: Vec<_> =
+        counts.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
+    (!found.is_empty()).then(|| (Tone::Quiet, found.join(", ")))
+}
+
+/// Uses the `short` forms, unless the difference lies outside them.
+fn differs<'a>(
+    fact: &str,
+    (own, usual): (&'a str, &'a str),
+    short: impl Fn(&'a str) -> &'a str,
+) -> (Tone, String) {
+    let (own, usual) =
+        if short(own) == short(usual) { (own, usual) } else { (short(own), short(usual)) };
+    (Tone::Warning, format!("{fact} {own}, not {usual}"))
+}
+
+fn and_more(count: u64) -> String {
+    if count == 0 { String::new() } else { format!(" and {count} more") }
+}

@@ -1,0 +1,48 @@
+//! Finds the editor whose scene or revision is not that of the others.
+
+use std::collections::HashMap;
+
+use playsync_protocol::EditorState;
+use playsync_protocol::status::EditorStatus;
+
+/// How many running editors have each value of one fact.
+///
+/// Engines are counted apart: a server written in Rust never has a Unity client's scene.
+pub(super) struct Tally<'a> {
+    fact: fn(&EditorStatus) -> Option<&str>,
+    counts: HashMap<Option<&'a str>, HashMap<&'a str, usize>>,
+}
+
+impl<'a> Tally<'a> {
+    pub(super) fn new(
+        editors: &[&'a EditorStatus],
+        fact: fn(&EditorStatus) -> Option<&str>,
+    ) -> Self {
+        let mut tally = Self { fact, counts: HashMap::new() };
+        for editor in editors {
+            if let Some(value) = tally.value(editor) {
+                let counts = tally.counts.entry(editor.engine.as_deref()).or_default();
+                *counts.entry(value).or_default() += 1;
+            }
+        }
+        tally
+    }
+
+    /// The editor's value and the commonest other one, unless its own is commoner still.
+    ///
+    /// In a tie nobody can say who is right, so both sides are odd.
+    pub(super) fn odd(&self, editor: &'a EditorStatus) -> Option<(&'a str, &'a str)> {
+        let own = self.value(editor)?;
+        let counts = self.counts.get(&editor.engine.as_deref())?;
+        let others = counts.iter().filter(|(value, _)| **value != own);
+        let (other, count) = others.max_by_key(|(value, count)| (**count, **value))?;
+        (count >= counts.get(own)?).then_some((own, other))
+    }
+
+    fn value(&self, editor: &'a EditorStatus) -> Option<&'a str> {
+        use EditorState::{Crashed, Stopped, Unreachable};
+        let takes_part =
+            !matches!(editor.state, Stopped | Crashed | Unreachable) && !editor.follow.is_solo();
+        (self.fact)(editor).filter(|value| takes_part && !value.is_empty())
+    }
+}

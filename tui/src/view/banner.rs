@@ -1,0 +1,63 @@
+//! What is going on right now, above every page.
+
+use playsync_protocol::status::Link;
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::canvas::{Canvas, cells, cut_top};
+use super::{text, theme};
+use crate::app::App;
+use crate::model::{Connection, Tone, duration};
+
+/// Takes the rows that it needs off the top of `area`, up to a third of them.
+pub(super) fn draw(canvas: &mut Canvas, area: &mut Rect, app: &App) {
+    let width = usize::from(area.width);
+    let lines = notices(app).into_iter().flat_map(|(tone, notice)| {
+        let mark = if tone == Tone::Accent { " » " } else { " ! " };
+        text::wrap(Span::styled(format!("{mark}{notice}"), theme::style(tone)).into(), width, 3)
+    });
+    let lines: Vec<Line> = lines.collect();
+    let height = cells(lines.len()).min(area.height.div_ceil(3));
+    canvas.write_all(cut_top(area, height), lines);
+}
+
+fn notices(app: &App) -> Vec<(Tone, String)> {
+    let model = &app.model;
+    if let Connection::Lost(reason) = &model.connection {
+        let mut notice = format!("{reason}; trying again.");
+        if model.status.schema != 0 {
+            notice += &format!(" What is shown is {} old.", duration(model.status_age_ms()));
+        }
+        return vec![(Tone::Bad, notice)];
+    }
+    let status = &model.status;
+    let countdowns = status.editors.iter().filter_map(|editor| {
+        let left_ms = editor.kill_in_ms?.saturating_sub(model.status_age_ms());
+        let key = match () {
+            () if app.options.read_only => "",
+            () if app.editor.is(&editor.id) => " K kills it now.",
+            () => " Select it, and K kills it now.",
+        };
+        let left_s = left_ms.div_ceil(1000);
+        Some((left_ms, format!("{} is quitting: kill in {left_s}s.{key}", editor.name)))
+    });
+    let waited_for = app.session().waiting_for.iter();
+    let waited_for = waited_for.map(|id| status.editor(id).map_or(id, |editor| &editor.name));
+    let suspects = status.peers.iter().filter(|peer| peer.link == Link::Suspect);
+
+    let mut notices = Vec::new();
+    notices.extend(countdowns.min().map(|(_, notice)| (Tone::Warning, notice)));
+    notices.extend(few(waited_for).map(|names| (Tone::Accent, format!("waiting for {names}"))));
+    notices.extend(status.warnings.iter().map(|warning| (Tone::Warning, warning.clone())));
+    let silent = few(suspects.map(|peer| &peer.name));
+    notices.extend(silent.map(|names| (Tone::Warning, format!("no answer from {names}"))));
+    notices
+}
+
+fn few<'a>(mut names: impl Iterator<Item = &'a String>) -> Option<String> {
+    let mut list = names.by_ref().take(4).cloned().reduce(|list, name| list + ", " + &name)?;
+    if let more @ 1.. = names.count() {
+        list += &format!(" and {more} more");
+    }
+    Some(list)
+}

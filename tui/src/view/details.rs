@@ -1,0 +1,161 @@
+//! Everything that is known of the selected editor.
+
+use playsync_protocol::report::{Declared, Leak};
+use playsync_protocol::status::EditorStatus;
+use ratatui::layout::Rect;
+use ratatui::style::Stylize;
+use ratatui::text::{Line, Span};
+
+use super::canvas::Canvas;
+use super::text::{self, quiet, sparkline};
+use super::{editors, theme, welcome};
+use crate::app::{App, Page};
+use crate::model::{Row, Tone, duration, millis};
+
+const LABEL_CELLS: usize = 13;
+const PLAYS_SHOWN: usize = 12;
+
+/// A label and its lines. One without lines is left out.
+type Section<'a> = (&'static str, Vec<Line<'a>>);
+
+pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
+    let Some((row, editor)) = app.selected() else {
+        let inside = canvas.panel(area, "Details", Line::default());
+        return canvas.write_all(inside, welcome::lines(app, inside.width));
+    };
+    let machine = editor.node.map(|id| app.model.node_label(id)).or(editor.address.clone());
+    let remark = text::dotted(machine.map(|machine| quiet(format!("on {machine}"))));
+    let inside = canvas.panel(area, &row.label, remark);
+
+    let mut lines = Vec::new();
+    for group in [condition(app, row, editor), findings(editor), identity(editor)] {
+        lines.extend((!lines.is_empty()).then(Line::default));
+        for (label, values) in group {
+            for (index, value) in values.into_iter().enumerate() {
+                let label = quiet(format!("{:LABEL_CELLS$}", if index == 0 { label } else { "" }));
+                let line = Line::from([vec![label], value.spans].concat());
+                lines.extend(text::wrap(line, inside.width.into(), LABEL_CELLS));
+            }
+        }
+    }
+    if app.page == Page::Details {
+        app.scroll.page_size.set(inside.height.into());
+    }
+    canvas.write_scrolled(inside, lines, &app.scroll.text);
+}
+
+fn condition<'a>(app: &App, row: &'a Row, editor: &'a EditorStatus) -> Vec<Section<'a>> {
+    let mut state = vec![theme::state(editor.state)];
+    state.extend(editor.frame.map(|frame| format!("frame {frame}").into()));
+    state.extend(editor.enter_ms.map(|ms| format!("entered Play in {}", millis(ms as f64)).into()));
+    state.extend(editor.unsaved.then(|| toned(Tone::Warning, "unsaved work".to_owned())));
+    if app.model.is_lost() {
+        state.push(quiet(format!("as of {} ago", duration(app.model.status_age_ms()))));
+    }
+    let notes = row.notes.iter().filter(|note| !note.is_summary);
+    let notes = notes.map(|note| Span::styled(&note.text, theme::style(note.tone)).into());
+    let stop = editor.stop_method.map(|_| {
+        let reason = editor.stop_reason.as_ref().map(|reason| format!(": {reason}").into());
+        std::iter::once(editors::stop_method(editor)).chain(reason).collect()
+    });
+    vec![
+        ("State", std::iter::once(text::dotted(state)).chain(notes).collect()),
+        ("Last stop", stop.into_iter().collect()),
+    ]
+}
+
+fn findings(editor: &EditorStatus) -> Vec<Section<'_>> {
+    let report = &editor.report;
+    let warning = |text: &String| toned(Tone::Warning, text.clone()).into();
+    let refused = list(&report.refused, |refusal| {
+        let name = toned(Tone::Bad, refusal.name.clone()).bold();
+        vec![name, format!(": {}", refusal.reason).into()].into()
+    });
+    let dropped = editor.dropped.iter().filter(|(_, count)| **count > 0);
+    let dropped =
+        dropped.map(|(key, count)| warning(&format!("{count} of its {key}, over the limit")));
+    vec![
+        ("Leaks", list(&report.leaks, leak)),
+        ("Leak trend", trend(&editor.leak_history)),
+        ("Refused", refused),
+        ("Ordering", list(&report.ordering, warning)),
+        ("Unsupported", list(&report.unsupported, warning)),
+        ("Declared", report.declared.as_ref().map_or_else(not_measured, declared)),
+        ("Dropped", dropped.collect()),
+    ]
+}
+
+fn identity(editor: &EditorStatus) -> Vec<Section<'_>> {
+    let follow = editor.follow;
+    let follows = [(follow.enter, "enter"), (follow.exit, "exit"), (follow.pause, "pause")];
+    let follows = follows.into_iter().filter_map(|(on, word)| on.then_some(word));
+    let words = |words: Vec<&str>, none: &'static str| match words.is_empty() {
+        true => vec![quiet(none).into()],
+        false => vec![words.join(", ").into()],
+    };
+    let fact = |value: &Option<String>| value.iter().cloned().map(Line::from).collect();
+    let mut process: Vec<Span> = editor.engine.iter().map(Span::raw).collect();
+    process.extend(editor.pid.map(|pid| format!("pid {pid}").into()));
+    process.extend(editor.managed.then(|| "from playsync.toml".into()));
+    process.push(editor.transport.as_str().into());
+    vec![
+        ("Role", fact(&editor.role)),
+        ("Tags", fact(&(!editor.tags.is_empty()).then(|| editor.tags.join(", ")))),
+        ("Project", fact(&editor.project)),
+        ("Scene", fact(&editor.scene)),
+        ("Revision", fact(&editor.revision)),
+        ("Follows", words(follows.collect(), "nothing")),
+        ("Can", words(editor.can.iter().map(|can| can.as_str()).collect(), "only play and stop")),
+        ("Process", vec![text::dotted(process)]),
+        ("Id", vec![editor.id.as_str().into()]),
+    ]
+}
+
+fn list<'a, T>(items: &'a Option<Vec<T>>, line: impl Fn(&'a T) -> Line<'a>) -> Vec<Line<'a>> {
+    match items.as_deref() {
+        None => not_measured(),
+        Some([]) => vec![toned(Tone::Good, "none".to_owned()).into()],
+        Some(items) => items.iter().map(line).collect(),
+    }
+}
+
+fn leak(leak: &Leak) -> Line<'_> {
+    let what = toned(Tone::Bad, format!("{} {}", leak.count, leak.category)).bold();
+    text::dotted(std::iter::once(what).chain(leak.detail.as_ref().map(Span::raw)))
+}
+
+fn trend(history: &[u64]) -> Vec<Line<'static>> {
+    let recent = &history[history.len().saturating_sub(PLAYS_SHOWN)..];
+    let (tone, word) = match recent {
+        [] | [_] => return Vec::new(),
+        _ if recent.iter().all(|count| *count == 0) => (Tone::Good, "clean"),
+        [.., 0] => (Tone::Good, "mended"),
+        [.., before, last] if last > before => (Tone::Bad, "rising"),
+        [.., before, last] if last < before => (Tone::Warning, "falling"),
+        _ => (Tone::Warning, "steady"),
+    };
+    let values: Vec<_> = recent.iter().map(|count| Some(*count as f64)).collect();
+    let counts: Vec<_> = recent.iter().map(u64::to_string).collect();
+    let plays = quiet(format!(" over {} plays: {}", recent.len(), counts.join(" ")));
+    vec![
+        vec![sparkline(&values, theme::style(tone)), toned(tone, format!(" {word}")), plays].into(),
+    ]
+}
+
+fn declared(declared: &Declared) -> Vec<Line<'_>> {
+    let missing = declared.missing.iter().map(|system| {
+        let name = toned(Tone::Warning, format!("{} is missing", system.name));
+        vec![name, format!(": needs {}", system.needs.join(", ")).into()].into()
+    });
+    let running =
+        [format!("{} running ", declared.running.len()).into(), quiet(declared.running.join(", "))];
+    missing.chain([Line::from_iter(running)]).collect()
+}
+
+fn not_measured<'a>() -> Vec<Line<'a>> {
+    vec![quiet("not measured").into()]
+}
+
+fn toned(tone: Tone, text: String) -> Span<'static> {
+    Span::styled(text, theme::style(tone))
+}

@@ -1,0 +1,89 @@
+//! Questions, prompts and the pairing code, in the middle of the screen.
+
+use crossterm::event::KeyCode;
+use ratatui::layout::{Constraint, Rect};
+use ratatui::style::Stylize;
+use ratatui::text::{Line, Span};
+
+use super::canvas::{Canvas, cells, cut_bottom};
+use super::footer::hint;
+use super::help;
+use super::text::{self, quiet};
+use super::theme::{self, KEY};
+use crate::app::{App, Dialog, Prompt, Question, Target, key_name};
+use crate::model::Tone;
+
+const WIDTH: u16 = 62;
+const CANCEL: (KeyCode, &str) = (KeyCode::Esc, "cancel");
+
+struct Content<'a> {
+    title: &'a str,
+    tone: Tone,
+    lines: Vec<Line<'a>>,
+    buttons: Vec<(KeyCode, &'a str)>,
+}
+
+pub(super) fn draw(canvas: &mut Canvas, screen: Rect, app: &App, dialog: &Dialog) {
+    let content = match dialog {
+        Dialog::Help => return help::draw(canvas, screen, app),
+        Dialog::Question(asked) => question(asked),
+        Dialog::Prompt(asked) => prompt(asked),
+        Dialog::Pairing { joining, code } => pairing(*joining, code.as_deref()),
+    };
+    let width = WIDTH.min(screen.width);
+    let wrap = |line| text::wrap(line, width.saturating_sub(4).into(), 0);
+    let mut lines: Vec<_> = content.lines.into_iter().flat_map(wrap).collect();
+    // A title that the frame would cut or leave out says whom the question is about.
+    if screen.height < 4 || text::width(&content.title.into()) + 4 > width.into() {
+        lines.splice(..0, wrap(content.title.bold().into()));
+    }
+    let area = centred(screen, width, cells(lines.len() + 4));
+    let mut inside = canvas.overlay(area, content.title, theme::style(content.tone));
+    let mut row = cut_bottom(&mut inside, 1);
+    canvas.write_all(inside, lines);
+    for (key, label) in content.buttons.into_iter().chain([CANCEL]) {
+        let taken = canvas.write_left(&mut row, hint(&key_name(key), label), 3);
+        canvas.on_click(taken, Target::Key(key));
+    }
+}
+
+/// Leaves the top row, which holds the mode, in sight if it can.
+pub(super) fn centred(screen: Rect, width: u16, height: u16) -> Rect {
+    let kept = u16::from(screen.height > 4);
+    let below = Rect { y: screen.y + kept, height: screen.height - kept, ..screen };
+    below.centered(Constraint::Length(width), Constraint::Length(height))
+}
+
+fn question(question: &Question) -> Content<'_> {
+    let choices = question.choices.iter();
+    Content {
+        title: &question.title,
+        tone: Tone::Warning,
+        lines: vec![question.text.as_str().into()],
+        buttons: choices.map(|choice| (KeyCode::Char(choice.key), choice.label)).collect(),
+    }
+}
+
+fn prompt(prompt: &Prompt) -> Content<'_> {
+    let (title, hint) = prompt.title_and_hint();
+    let typed = vec![Span::styled("> ", KEY), prompt.text.as_str().bold(), "█".into()];
+    let mut lines = vec![hint.into(), Line::default(), typed.into()];
+    lines.extend(prompt.error.iter().map(|error| Line::styled(error, theme::style(Tone::Bad))));
+    Content { title, tone: Tone::Accent, lines, buttons: vec![(KeyCode::Enter, "go")] }
+}
+
+fn pairing(joining: bool, code: Option<&str>) -> Content<'_> {
+    let lines = match code {
+        Some(code) => vec![
+            "On the other machine, press C in its dashboard and type".into(),
+            Line::default(),
+            vec!["    ".into(), Span::styled(format!(" {code} "), KEY.reversed())].into(),
+            Line::default(),
+            format!("or run `playsync pair {code}` there.").into(),
+            quiet("The code works once. Waiting…").into(),
+        ],
+        None if joining => vec!["Looking for the machine that shows this code…".into()],
+        None => vec!["Asking the node for a code…".into()],
+    };
+    Content { title: "Pair", tone: Tone::Accent, lines, buttons: Vec::new() }
+}

@@ -1,0 +1,117 @@
+//! The events, or the editors' merged output, with the latest at the bottom.
+
+use std::collections::VecDeque;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use playsync_protocol::status::Mode;
+use ratatui::layout::Rect;
+use ratatui::style::{Color, Style};
+use ratatui::text::{Line, Span};
+
+use super::canvas::Canvas;
+use super::text::{self, quiet};
+use super::theme::{self, KEY};
+use crate::app::{App, Page};
+use crate::model::{Entry, Position, Tone, find};
+
+/// `12:34:56` and a blank.
+const TIME_CELLS: usize = 9;
+
+/// Beside another page it shows one line an entry, and neither scrolls nor searches.
+pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App, page: Page) {
+    let is_open = app.page == page;
+    let remark = if is_open { remark(app) } else { Line::default() };
+    let inside = canvas.panel(area, page.title(), remark);
+    let (width, height) = (usize::from(inside.width), usize::from(inside.height));
+    let name_cells = name_cells(app).min(width / 4);
+    let lines_of = |(_, entry): &(Position, Entry)| match is_open {
+        true => text::wrap(line(app, entry, app.filter(), name_cells), width, TIME_CELLS),
+        false => vec![text::fit(line(app, entry, "", name_cells), width)],
+    };
+    let is_later = |(at, _): &&(Position, Entry)| app.anchor.is_some_and(|anchor| *at > anchor);
+
+    let (mut lines, mut whole_entries) = (VecDeque::new(), 0);
+    for entry in app.listed_entries(page).rev().skip_while(is_later) {
+        lines_of(entry).into_iter().rev().for_each(|line| lines.push_front(line));
+        whole_entries += usize::from(lines.len() <= height);
+        if lines.len() >= height {
+            lines.drain(..lines.len() - height);
+            break;
+        }
+    }
+    if app.anchor.is_some() && lines.len() < height {
+        let later = app.listed_entries(page).filter(is_later).flat_map(lines_of);
+        lines.extend(later.take(height - lines.len()));
+    }
+    if is_open {
+        app.scroll.page_size.set(whole_entries);
+    }
+    if lines.is_empty() {
+        lines.extend(text::wrap(quiet(nothing(app, page)).into(), width, 0));
+    }
+    canvas.write_all(inside, lines);
+}
+
+fn remark(app: &App) -> Line<'_> {
+    let mut parts = Vec::new();
+    parts.extend(
+        (!app.filter().is_empty()).then(|| Span::styled(format!("/{}", app.filter()), KEY)),
+    );
+    let only = app.selected().filter(|_| app.one_editor);
+    parts.extend(only.map(|(row, _)| Span::styled(format!("only {}", row.label), KEY)));
+    let dropped = app.journal(app.page).dropped();
+    parts.extend((dropped > 0).then(|| quiet(format!("{dropped} older dropped"))));
+    parts.push(match app.anchor {
+        Some(_) => Span::styled("scrolled back", theme::style(Tone::Warning)),
+        None => quiet("following"),
+    });
+    text::dotted(parts)
+}
+
+fn name_cells(app: &App) -> usize {
+    let editors = app.model.status.editors.iter();
+    let editors = editors.filter(|editor| !app.roster.elsewhere.contains(&editor.id));
+    editors.map(|editor| text::width(&editor.name.as_str().into())).max().unwrap_or(0).max(6)
+}
+
+fn line<'a>(app: &App, entry: &'a Entry, search: &str, name_cells: usize) -> Line<'a> {
+    let style = theme::style(entry.tone);
+    let mut line = Line::from(quiet(app.model.clock.time_of_day(entry.time_ms) + " "));
+    if !entry.name.is_empty() {
+        let name = text::fit(Span::styled(&entry.name, colour_of(entry)).into(), name_cells);
+        let padding = name_cells - text::width(&name) + 1;
+        line.extend(name.spans.into_iter().chain([" ".repeat(padding).into()]));
+        if entry.tone >= Tone::Warning {
+            line.push_span(Span::styled(format!("{}: ", entry.level), style.bold()));
+        }
+    }
+    let mut rest = entry.text.as_str();
+    let words = || search.split_whitespace();
+    while let Some(hit) = words().filter_map(|word| find(rest, word)).min_by_key(|hit| hit.start) {
+        line.push_span(Span::styled(&rest[..hit.start], style));
+        line.push_span(Span::styled(&rest[hit.clone()], style.reversed()));
+        rest = &rest[hit.end..];
+    }
+    line.push_span(Span::styled(rest, style));
+    line
+}
+
+/// Red and yellow are kept for trouble.
+fn colour_of(entry: &Entry) -> Style {
+    const COLOURS: [Color; 4] = [Color::Cyan, Color::Magenta, Color::Green, Color::Blue];
+    let mut hasher = DefaultHasher::new();
+    entry.editor.hash(&mut hasher);
+    Style::new().fg(COLOURS[hasher.finish() as usize % COLOURS.len()])
+}
+
+fn nothing(app: &App, page: Page) -> &'static str {
+    match (page, app.model.status.node.mode) {
+        _ if app.page == page && !app.filter().is_empty() => "Nothing matches; esc shows all.",
+        (Page::Logs, Mode::Lan) => {
+            "No output yet. In LAN mode only this machine's editors are heard; secure mode \
+             brings the others' too."
+        }
+        (Page::Logs, _) => "No output yet.",
+        _ => "Nothing has happened yet.",
+    }
+}
