@@ -5,7 +5,7 @@ mod entry;
 mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use self::entry::{COLD_AFTER, Entry};
@@ -142,6 +142,17 @@ impl Dials {
     pub fn belies(&mut self, address: SocketAddr, id: NodeId) -> bool {
         let Some(entry) = self.entries.get_mut(&address) else { return false };
         entry.announced.take_if(|run| run.id != id && !entry.checked).is_some()
+    }
+
+    /// Whether a node has been linked with at `host`.
+    pub fn knows(&self, host: IpAddr) -> bool {
+        let from_host = self.entries.range(SocketAddr::new(host, 0)..);
+        from_host.take_while(|(address, _)| address.ip() == host).any(|(_, e)| e.proved.is_some())
+    }
+
+    /// Whether `run` is linked.
+    pub fn is_linked(&self, run: Run) -> bool {
+        self.linked.get(&run.id) == Some(&run.boot)
     }
 
     /// Every address, with the node that is thought to be there.

@@ -1,0 +1,127 @@
+//! Outgoing connections.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use playsync_certs::{Identity, tls};
+use playsync_protocol::membership::Setback;
+use playsync_protocol::peer::{Preface, Purpose};
+use playsync_protocol::status::Mode;
+use quinn::{Connection, Endpoint};
+use tokio::task::JoinSet;
+use tokio::time::timeout;
+
+use super::channel::{Channel, Failure, greeting, proven_id};
+use super::scope::Scope;
+use super::shared::{Note, Shared};
+use super::{Event, PairChannel, endpoint};
+use crate::node::clock;
+
+/// Long enough for six tries of the first packet.
+const TLS_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// Connects to single addresses, for what is not a link.
+#[derive(Debug, Clone)]
+pub(crate) struct Dialer {
+    pub(super) endpoint: Endpoint,
+    mode: Mode,
+}
+
+impl Dialer {
+    /// A dialer with a socket of its own, for a command that runs without a node.
+    pub(crate) fn alone(identity: &Identity, scope: &Scope, mode: Mode) -> anyhow::Result<Self> {
+        Ok(Self::new(endpoint::client(identity, scope)?, mode))
+    }
+
+    pub(super) fn new(endpoint: Endpoint, mode: Mode) -> Self {
+        Self { endpoint, mode }
+    }
+
+    /// Connects to a node that offers a pairing code.
+    pub(crate) async fn pair(&self, address: SocketAddr) -> Result<PairChannel, Failure> {
+        Ok(self.ask(address, Purpose::Pair).await?.0)
+    }
+
+    /// Exchanges prefaces with the node at `address`.
+    pub(crate) async fn ask(
+        &self,
+        address: SocketAddr,
+        purpose: Purpose,
+    ) -> Result<(Channel, Preface), Failure> {
+        let connection = self.connect(address).await?;
+        greeting(&connection, async {
+            let mut channel = Channel::open(connection.clone()).await?;
+            channel.write(&Preface::new(self.mode, purpose).to_bytes()).await?;
+            let preface = channel.read_preface().await?;
+            Ok((channel, preface))
+        })
+        .await
+    }
+
+    async fn connect(&self, address: SocketAddr) -> Result<Connection, Failure> {
+        let local = self.endpoint.local_addr().map_err(|_| Failure::Unreachable)?;
+        // Not every system stops a socket on loopback from sending elsewhere.
+        if local.ip().is_loopback() && !address.ip().is_loopback() {
+            return Err(Failure::Unreachable);
+        }
+        let connecting = self.endpoint.connect(address, tls::SERVER_NAME);
+        let secured = timeout(TLS_TIMEOUT, connecting.map_err(|_| Failure::Unreachable)?).await;
+        Ok(secured.map_err(|_| Failure::Unreachable)??)
+    }
+}
+
+/// Dials whatever the schedule says, for as long as the mesh lasts.
+pub(super) async fn run(shared: Arc<Shared>, dialer: Dialer) {
+    let mut dials = JoinSet::new();
+    loop {
+        while dials.try_join_next().is_some() {}
+        let now = clock::now();
+        for address in std::iter::from_fn(|| shared.dials().poll(now)) {
+            dials.spawn(dial(shared.clone(), dialer.clone(), address));
+        }
+        let deadline = shared.dials().deadline();
+        tokio::select! {
+            () = clock::sleep_until(deadline) => {}
+            () = shared.dials_changed.notified() => {}
+        }
+    }
+}
+
+async fn dial(shared: Arc<Shared>, dialer: Dialer, address: SocketAddr) {
+    let mut peer = None;
+    let attempt = async {
+        let connection = dialer.connect(address).await?;
+        let id = *peer.insert(proven_id(&connection)?);
+        if shared.dials().belies(address, id) {
+            let reason = "stale or forged mDNS record: another key answers at its address";
+            shared.tell(Note::Event(Event::rejected(address, Some(id), reason))).await;
+        }
+        // Another address, or the other side, may have been quicker.
+        if !shared.dials().is_wanted(address) {
+            return Ok((id, None));
+        }
+        let call = async { shared.greeter.call(Channel::open(connection.clone()).await?).await };
+        Ok((id, Some(greeting(&connection, call).await?)))
+    };
+    match attempt.await {
+        Ok((id, greeted)) => {
+            shared.reschedule(|dials, now| match &greeted {
+                Some(greeted) if id == shared.run().id && greeted.run != shared.run() => {
+                    dials.failed(now, address, Setback::Refusal);
+                }
+                _ => dials.reached(now, address, id),
+            });
+            if let Some(greeted) = greeted {
+                shared.tell(Note::Greeted(Box::new(greeted))).await;
+            }
+        }
+        Err(Failure::Unreachable) => {
+            shared.reschedule(|dials, now| dials.failed(now, address, Setback::Silence));
+        }
+        Err(failure) => {
+            shared.reschedule(|dials, now| dials.failed(now, address, Setback::Refusal));
+            shared.tell(Note::Failed(address, peer, failure)).await;
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The UDP socket, and quinn's settings for a LAN.
+
+use std::any::Any;
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use playsync_certs::{Identity, tls};
+use quinn::congestion::{Controller, ControllerFactory};
+use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
+use quinn::{ClientConfig, Endpoint, EndpointConfig, ServerConfig, TransportConfig, VarInt};
+use socket2::{Domain, Socket, Type};
+
+use super::DEFAULT_PORT;
+use super::scope::Scope;
+
+/// What a welcome peer may send ahead of our reading. A stranger gets [`GREETING_WINDOW`].
+pub(super) const RECEIVE_WINDOW: VarInt = VarInt::from_u32(256 << 10);
+const GREETING_WINDOW: VarInt = VarInt::from_u32(8 << 10);
+/// Stream bytes in flight. It is far below [`FixedWindow`], so a datagram always has room.
+const SEND_WINDOW: u64 = 64 << 10;
+/// Heartbeats end a link long before this. It is for connections that have none.
+const IDLE_TIMEOUT_MS: VarInt = VarInt::from_u32(15_000);
+/// The default overflows when a few dozen nodes start at once.
+const SOCKET_BUFFER: usize = 4 << 20;
+
+/// An endpoint that accepts and dials, on `port`, or else the usual one, or else any.
+pub(super) fn listen(
+    identity: &Identity,
+    scope: &Scope,
+    port: Option<u16>,
+) -> anyhow::Result<Endpoint> {
+    let socket = match port {
+        Some(port) => bind(scope, port).with_context(|| {
+            format!("cannot open UDP port {port}; choose another --port, or leave it out")
+        }),
+        None => (bind(scope, DEFAULT_PORT).or_else(|_| bind(scope, 0)))
+            .context("cannot open any UDP port"),
+    }?;
+    let crypto = QuicServerConfig::try_from(tls::server_config(identity)?)?;
+    let mut server = ServerConfig::with_crypto(Arc::new(crypto));
+    server
+        .transport_config(transport())
+        .max_incoming(512)
+        .incoming_buffer_size(8 << 10)
+        .incoming_buffer_size_total(1 << 20);
+    open(identity, socket, Some(server))
+}
+
+/// An endpoint that only dials.
+pub(super) fn client(identity: &Identity, scope: &Scope) -> anyhow::Result<Endpoint> {
+    open(identity, bind(scope, 0).context("cannot open any UDP port")?, None)
+}
+
+/// `address` as people write it: a dual-stack socket reports IPv4 peers in an IPv6 form.
+pub(super) fn canonical(address: SocketAddr) -> SocketAddr {
+    match address.ip().to_canonical() {
+        IpAddr::V4(ip) => (ip, address.port()).into(),
+        IpAddr::V6(_) => address,
+    }
+}
+
+fn open(
+    identity: &Identity,
+    socket: UdpSocket,
+    server: Option<ServerConfig>,
+) -> anyhow::Result<Endpoint> {
+    let crypto = QuicClientConfig::try_from(tls::client_config(identity)?)?;
+    let mut client = ClientConfig::new(Arc::new(crypto));
+    client.transport_config(transport());
+    let runtime = Arc::new(quinn::TokioRuntime);
+    let mut endpoint = Endpoint::new(EndpointConfig::default(), server, socket, runtime)
+        .context("cannot set up the UDP socket for QUIC")?;
+    endpoint.set_default_client_config(client);
+    Ok(endpoint)
+}
+
+fn bind(scope: &Scope, port: u16) -> io::Result<UdpSocket> {
+    if let Scope::Loopback(ip) = scope {
+        return bind_to((*ip, port).into());
+    }
+    bind_to((Ipv6Addr::UNSPECIFIED, port).into()).or_else(|error| match error.kind() {
+        io::ErrorKind::AddrInUse => Err(error),
+        // IPv6 is switched off.
+        _ => bind_to((Ipv4Addr::UNSPECIFIED, port).into()),
+    })
+}
+
+fn bind_to(address: SocketAddr) -> io::Result<UdpSocket> {
+    let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
+    if address.is_ipv6() {
+        socket.set_only_v6(false)?;
+    }
+    // Linux grants what it allows of a request; macOS refuses one that is too large.
+    let _ = (0..5).find(|halved| socket.set_recv_buffer_size(SOCKET_BUFFER >> halved).is_ok());
+    socket.bind(&address.into())?;
+    Ok(socket.into())
+}
+
+fn transport() -> Arc<TransportConfig> {
+    let mut transport = TransportConfig::default();
+    transport
+        .max_concurrent_bidi_streams(1u8.into())
+        .max_concurrent_uni_streams(0u8.into())
+        .receive_window(GREETING_WINDOW)
+        .stream_receive_window(RECEIVE_WINDOW)
+        .send_window(SEND_WINDOW)
+        .datagram_receive_buffer_size(Some(32 << 10))
+        .datagram_send_buffer_size(32 << 10)
+        .max_idle_timeout(Some(IDLE_TIMEOUT_MS.into()))
+        // The default of 333 ms makes one lost handshake packet cost a second.
+        .initial_rtt(Duration::from_millis(20))
+        .mtu_discovery_config(None)
+        .congestion_controller_factory(Arc::new(FixedWindow));
+    Arc::new(transport)
+}
+
+/// A congestion window that loss does not shrink. On Wi-Fi loss is noise, not congestion, and a
+/// collapsed window would hold an intent back. [`SEND_WINDOW`] is what limits the traffic.
+#[derive(Clone, Copy)]
+struct FixedWindow;
+
+impl Controller for FixedWindow {
+    fn on_congestion_event(&mut self, _: Instant, _: Instant, _: bool, _: u64) {}
+
+    fn on_mtu_update(&mut self, _: u16) {}
+
+    fn window(&self) -> u64 {
+        16 * SEND_WINDOW
+    }
+
+    fn initial_window(&self) -> u64 {
+        self.window()
+    }
+
+    fn clone_box(&self) -> Box<dyn Controller> {
+        Box::new(*self)
+    }
+
+    fn into_any(self: Box<Self>) -> Box<dyn Any> {
+        self
+    }
+}
+
+impl ControllerFactory for FixedWindow {
+    fn build(self: Arc<Self>, _: Instant, _: u16) -> Box<dyn Controller> {
+        self.clone_box()
+    }
+}
