@@ -1,6 +1,7 @@
 //! The time, as an argument, and the ways it is written.
 
-use jiff::Zoned;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
 /// The wall clock that the node's events are stamped with.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -11,10 +12,10 @@ pub(crate) struct Clock {
 
 impl Clock {
     pub(crate) fn now() -> Self {
-        let now = Zoned::now();
+        let now = Timestamp::now();
         Self {
-            now_ms: now.timestamp().as_millisecond().try_into().unwrap_or(0),
-            utc_offset_s: now.offset().seconds(),
+            now_ms: now.as_millisecond().try_into().unwrap_or(0),
+            utc_offset_s: TimeZone::system().to_offset(now).seconds(),
         }
     }
 
