@@ -18,6 +18,7 @@
 #![allow(dead_code, unused_imports, reason = "which helpers are used depends on the features")]
 
 mod api;
+mod avahi;
 mod editor;
 mod host;
 mod isolation;

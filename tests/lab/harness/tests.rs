@@ -82,3 +82,12 @@ fn legacy_editors_follow_each_other_unless_they_share_a_name() {
         assert!(twin.sent().is_empty());
     });
 }
+
+#[test]
+#[ignore = "needs Avahi"]
+fn avahi_answers_for_its_host() {
+    lab(2, |lab| {
+        lab.host(2).avahi();
+        lab.host(2).sh("avahi-resolve -4 --name host2.local").expect_text("10.52.0.2");
+    });
+}
