@@ -1,0 +1,134 @@
+"""The soak itself, which runs inside the lab as `MODE MINUTES SEED`."""
+
+import random
+import statistics
+import sys
+import time
+from collections import defaultdict
+
+from . import lab, measure
+from .api import Json
+from .faults import FAULTS, MORTAL
+from .group import Playsync
+from .node import Usage
+
+AGREE_SECONDS = 5
+GIVE_UP_SECONDS = 30
+# How much a node may gain between the second quarter of the run and the last.
+GROWTH = {"resident_mb": 1.0, "threads": 0, "descriptors": 0}
+
+
+class Soak:
+    def __init__(self, group: Playsync, dice: random.Random) -> None:
+        self.group, self.dice = group, dice
+        self.state = "editing"
+        self.transitions = 0
+        self.wrong = 0
+        self.agreements: dict[str, list[float]] = defaultdict(list)
+        self.usage: dict[int, list[Usage]] = {h: [] for h in lab.hosts() if h not in MORTAL}
+
+    def episode(self) -> None:
+        """One fault, with commands from one host or two while it lasts, and then agreement."""
+        fault = self.dice.choice(FAULTS)
+        last_commands: dict[int, str] = {}
+        with fault(self.group, self.dice) as leaders:
+            leaders = self.dice.sample(leaders, self.dice.randint(1, 2))
+            for _ in range(self.dice.randint(1, 40)):
+                leader = self.dice.choice(leaders)
+                answer = self.ask(leader, self.dice.choice(["play", "pause", "resume", "stop"]))
+                if "sent" in answer:
+                    last_commands[leader] = answer["state"]
+                    self.transitions += 1
+                self.group.drain(self.dice.uniform(0.02, 0.3))
+        # Of two leaders either may win, but only with its last command.
+        self.await_agreement(fault.__name__, set(last_commands.values()) or {self.state})
+        for host, samples in self.usage.items():
+            samples.append(self.group.nodes[host].usage())
+
+    def await_agreement(self, fault: str, allowed: set[str]) -> None:
+        start, last_trouble = time.monotonic(), "the nodes were slow to answer"
+        while trouble := self.disagreement(allowed):
+            if time.monotonic() - start > GIVE_UP_SECONDS:
+                print(f"wrong after {fault}: {trouble}", flush=True)
+                self.wrong += 1
+                return
+            last_trouble = trouble
+            self.group.drain(0.1)
+        self.agreements[fault].append(seconds := time.monotonic() - start)
+        if seconds > AGREE_SECONDS:
+            print(f"slow after {fault}: {seconds:.1f} s; {last_trouble}", flush=True)
+
+    def disagreement(self, allowed: set[str]) -> str | None:
+        """What stands between now and every node and editor in one of the `allowed` states."""
+        self.state = self.ask(1, "state")["state"]
+        if self.state not in allowed:
+            return f"the editor of host 1 is {self.state}, not {' or '.join(allowed)}"
+        for host, node in self.group.nodes.items():
+            status = node.status()
+            seen = {
+                "editor": [self.ask(host, "state")["state"]],
+                "session": [status["session"]["state"]],
+                "rows": [editor["state"] for editor in status["editors"]],
+                "links": [peer["link"] for peer in status["peers"]],
+            }
+            wanted = {
+                "editor": [self.state],
+                "session": [self.state],
+                "rows": [self.state] * lab.size(),
+                "links": ["connected"] * (lab.size() - 1),
+            }
+            for part, values in seen.items():
+                if values != wanted[part]:
+                    return f"host 1 is {self.state}, and host {host} has {part} {values}"
+        return None
+
+    def ask(self, host: int, word: str) -> Json:
+        self.group.tell(host, word)
+        answers = (e for source, e in self.group.events(60) if source == host and "state" in e)
+        return next(answers)
+
+    def summarise(self) -> bool:
+        """Prints the figures, and returns whether they pass."""
+        episodes = sum(map(len, self.agreements.values())) + self.wrong
+        print(f"{episodes} faults, {self.transitions} transitions, {self.wrong} wrong final states")
+        passed = not self.wrong
+        print("\n| Fault | Times | Agreed after, median | Slowest |\n|---|--:|--:|--:|")
+        for fault, times in sorted(self.agreements.items()):
+            median, slowest = statistics.median(times), max(times)
+            print(f"| {fault} | {len(times)} | {median:.2f} s | {slowest:.2f} s |")
+            passed &= slowest <= AGREE_SECONDS
+
+        print("\n| Node that grew most | Second quarter | Last quarter |\n|---|--:|--:|")
+        for resource, allowance in GROWTH.items():
+            levels = [_quarters([getattr(u, resource) for u in s]) for s in self.usage.values()]
+            early, late = max(levels, key=lambda level: level[1] - level[0])
+            print(f"| {resource} | {early:.3g} | {late:.3g} |")
+            passed &= late - early <= allowance
+        return passed
+
+
+def _quarters(values: list[float]) -> tuple[float, float]:
+    """The medians of the second and the last quarter: the first is spent filling buffers."""
+    quarter = max(1, len(values) // 4)
+    second, last = values[: 2 * quarter][-quarter:], values[-quarter:]
+    return statistics.median_low(second), statistics.median_low(last)
+
+
+def main(mode: str, minutes: str, seed: str) -> int:
+    print(f"{lab.size()} hosts in {mode} mode for {minutes} minutes, seed {seed}", flush=True)
+    with Playsync(mode) as group:
+        measure.run_everywhere(group)
+        # A first play makes every editor a member of the session.
+        measure.reach(group, 2)
+        soak = Soak(group, random.Random(int(seed)))
+        end = time.monotonic() + float(minutes) * 60
+        soak.episode()
+        while time.monotonic() < end:
+            soak.episode()
+    passed = soak.summarise()
+    print("\npassed" if passed else "\nFAILED")
+    return int(not passed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,122 @@
+"""The measurements. Each treats every contender alike; times are in milliseconds."""
+
+import math
+import time
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from . import lab
+from .group import BROADCAST, Group, Playsync
+
+# Link sends at most one message in 50 ms, and would be slowed by a shorter rest.
+REST_SECONDS = 0.11
+
+
+@dataclass
+class Samples:
+    times: list[float] = field(default_factory=list)
+    missed: int = 0
+    """Rounds in which some host never heard. They have no time."""
+
+    def percentile(self, percent: int) -> float:
+        ranked = sorted(self.times)
+        return ranked[math.ceil(len(ranked) * percent / 100) - 1] if ranked else math.inf
+
+
+def run_everywhere(group: Group) -> None:
+    group.start(lab.hosts())
+    group.settle()
+
+
+def reach(group: Group, rounds: int) -> Samples:
+    """From a press on host 1 until the last other host has heard of it."""
+    samples = Samples()
+    # A lost broadcast is never repeated, so there is nothing to wait for.
+    patience = 0.1 if group.program == BROADCAST else 2
+    for action in ["play", "stop"] * math.ceil(rounds / 2):
+        group.tell(1, action)
+        heard = _hear(group, action, lab.hosts()[1:], patience)
+        [sent] = group.wait_for("sent", [1], action)
+        if heard:
+            samples.times.append((max(heard) - sent) * 1e3)
+        else:
+            samples.missed += 1
+        group.drain(REST_SECONDS)
+    return samples
+
+
+def spread(group: Playsync, rounds: int) -> Samples:
+    """Between the first and the last editor to be released in a start together."""
+    samples = Samples()
+    with closing(group.nodes[1].client()) as leader:
+        for _ in range(rounds):
+            leader.call("lead", action="play", together=True)
+            if released := _hear(group, "resume", lab.hosts(), 10):
+                samples.times.append((max(released) - min(released)) * 1e3)
+            else:
+                samples.missed += 1
+            leader.call("lead", action="stop")
+            group.wait_for("heard", lab.hosts(), "stop")
+            group.drain(REST_SECONDS)
+    return samples
+
+
+def link_up(group: Group, hosts: Iterable[int]) -> float:
+    """From starting `hosts` until every host of the lab knows all the others."""
+    began = group.start(hosts)
+    return (max(group.wait_for("peers", lab.hosts(), lab.size() - 1)) - began) * 1e3
+
+
+def joins(group: Group, rounds: int) -> tuple[Samples, Samples]:
+    """The last host joins a settled group as a stranger, and again after a goodbye."""
+    *others, last = lab.hosts()
+    first, again = Samples(), Samples()
+    group.start(others)
+    for turn in range(rounds):
+        # An address that is new to the others, or they would find the stranger by redialling.
+        lab.do("move", last, 100 + turn)
+        group.forget(last)
+        for samples in (first, again):
+            group.wait_for("peers", others, len(others) - 1)
+            group.drain(1.5)
+            samples.times.append(link_up(group, [last]))
+            group.drain(1)
+            group.stop(last, kill=False)
+    lab.do("move", last, last)
+    return first, again
+
+
+def dead_peer(group: Group, rounds: int) -> Samples:
+    """From killing the last host until every other host shows it gone."""
+    *others, last = lab.hosts()
+    samples = Samples()
+    group.start(others)
+    for _ in range(rounds):
+        link_up(group, [last])
+        group.drain(1)
+        killed = time.time()
+        group.stop(last, kill=True)
+        samples.times.append((max(group.wait_for("peers", others, len(others) - 1)) - killed) * 1e3)
+    return samples
+
+
+def idle(group: Playsync, seconds: float) -> tuple[float, float]:
+    """The highest share of a core, in percent, and the most resident megabytes of any node."""
+    group.drain(5)
+    start, before = time.monotonic(), [node.usage() for node in group.nodes.values()]
+    group.drain(seconds)
+    after = [node.usage() for node in group.nodes.values()]
+    busiest = max(b.cpu_seconds - a.cpu_seconds for a, b in zip(before, after, strict=True))
+    return busiest / (time.monotonic() - start) * 100, max(usage.resident_mb for usage in after)
+
+
+def _hear(group: Group, action: str, hosts: range, seconds: float) -> list[float] | None:
+    """When each of `hosts` first heard `action`, unless one of them did not in time."""
+    heard: dict[int, float] = {}
+    for host, event in group.events(seconds):
+        if host in hosts and event.get("heard") == action:
+            heard.setdefault(host, event["at"])
+        if len(heard) == len(hosts):
+            return list(heard.values())
+    return None

@@ -1,0 +1,103 @@
+"""A playsync node on one host of the lab."""
+
+import json
+import os
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from . import lab
+from .api import Connection, Json
+
+MODES = ("lan", "secure")
+
+
+class Usage(NamedTuple):
+    cpu_seconds: float
+    resident_mb: float
+    threads: int
+    descriptors: int
+
+
+class Node:
+    """A new home, and the node that runs in it between `start` and `stop`."""
+
+    process: subprocess.Popen[bytes]
+
+    def __init__(self, host: int, mode: str) -> None:
+        self.host, self.mode = host, mode
+        self.home = Path(tempfile.mkdtemp(prefix=f"host{host}-"))
+
+    def admit(self, other: "Node") -> None:
+        """Makes the two trust each other, as pairing does. The rest of the team follows."""
+        ids = [json.loads(node._run("id", "--json"))["id"] for node in (self, other)]
+        self._run("trust", "add", ids[1])
+        other._run("trust", "add", ids[0])
+
+    def start(self) -> None:
+        command = self._command("node", *(["--secure"] if self.mode == "secure" else []))
+        with (self.home / "output").open("ab") as output:
+            self.process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            )
+
+    def stop(self, *, kill: bool) -> None:
+        (self.process.kill if kill else self.process.terminate)()
+        self.process.wait(60)
+
+    def client(self) -> Connection:
+        """Connects as a client, as soon as the node is up."""
+
+        def attempt() -> Connection | None:
+            if self.process.poll() is not None:
+                output = (self.home / "output").read_text()[-2000:]
+                raise RuntimeError(f"the node of host {self.host} has ended:\n{output}")
+            try:
+                return Connection(self.home, client=True)
+            except OSError:
+                return None
+
+        return lab.within(self.host, lambda: lab.wait(f"the node of host {self.host}", attempt))
+
+    def status(self) -> Json:
+        with closing(self.client()) as client:
+            return client.call("status")
+
+    def watch(self, report: Callable[[Json], None]) -> Connection:
+        """Reports `peers`, the number not gone, now and with each change of a `link`."""
+        client = self.client()
+        links = {peer["id"]: peer["link"] for peer in client.call("subscribe")["peers"]}
+
+        def say(**more: str) -> None:
+            peers = sum(link != "gone" for link in links.values())
+            report({"peers": peers, "at": time.time(), **more})
+
+        def follow() -> None:
+            for line in client.lines():
+                event = json.loads(line)["params"]
+                if event.get("event") == "peer" and links.get(event["id"]) != event["link"]:
+                    links[event["id"]] = event["link"]
+                    say(link=event["link"])
+
+        say()
+        threading.Thread(target=follow, daemon=True).start()
+        return client
+
+    def usage(self) -> Usage:
+        process = Path(f"/proc/{self.process.pid}")
+        # The process's CPU clock, as clock_getcpuclockid(3) names it: /proc counts only ticks.
+        cpu_seconds = time.clock_gettime(~self.process.pid << 3 | 2)
+        pages = int((process / "statm").read_text().split()[1])
+        threads, descriptors = (len(os.listdir(process / part)) for part in ("task", "fd"))
+        return Usage(cpu_seconds, pages * os.sysconf("SC_PAGESIZE") / 1e6, threads, descriptors)
+
+    def _command(self, *arguments: str) -> list[str]:
+        return lab.on(self.host, os.environ["PLAYSYNC_BIN"], *arguments, "--home", str(self.home))
+
+    def _run(self, *arguments: str) -> bytes:
+        return subprocess.check_output(self._command(*arguments))

@@ -1,0 +1,209 @@
+"""The rows of the benchmark, each with its target. One runs in each lab, as `ROW SCALE MODE...`."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from . import lab, measure
+from .group import BROADCAST, LINK, Playsync, group
+from .measure import Samples
+from .node import MODES
+
+HEADER = (
+    "| Measure | LAN | Secure | Link | Broadcast | Target | Verdict |\n"
+    "|---|--:|--:|--:|--:|---|---|"
+)
+
+
+@dataclass
+class Run:
+    modes: list[str]
+    scale: float
+    """Multiplies the number of rounds and the length of each wait."""
+
+    def rounds(self, usual: int) -> int:
+        return max(1, round(usual * self.scale))
+
+    def reach(self, contenders: list[str], rounds: int, loss: int = 0) -> dict[str, Samples]:
+        samples = {}
+        for contender in contenders:
+            with group(contender) as running:
+                measure.run_everywhere(running)
+                lab.do("loss", loss)
+                samples[contender] = measure.reach(running, self.rounds(rounds))
+        return samples
+
+    def show(
+        self,
+        title: str,
+        unit: str,
+        figures: Mapping[str, float],
+        target: str = "",
+        most: Callable[[str], float] | None = None,
+    ) -> None:
+        """Prints a line of the table. `most` gives the highest figure that a mode may have."""
+        cells = [
+            f"{figures[name]:,.{_decimals(figures[name])}f}{unit}" if name in figures else ""
+            for name in (*MODES, LINK, BROADCAST)
+        ]
+        verdict = ""
+        if most:
+            misses = [mode for mode in self.modes if figures[mode] > most(mode)]
+            verdict = f"**missed** ({', '.join(misses)})" if misses else "met"
+        print("|", " | ".join([title, *cells, target, verdict]), "|", flush=True)
+
+    def show_misses(self, title: str, samples: Mapping[str, Samples]) -> None:
+        """Rounds that missed a host have no time, so a percentile alone would hide them."""
+        if any(each.missed for each in samples.values()):
+            misses = {name: each.missed for name, each in samples.items()}
+            self.show(f"{title}: rounds that missed a host", "", misses, "none", lambda _: 0)
+
+
+def reach(run: Run) -> None:
+    samples = run.reach([*run.modes, LINK, BROADCAST], 100)
+    median, title = _at(50, samples), "Reach, clean LAN, median"
+    run.show(title, " ms", median, "at most 3 × broadcast", lambda _: 3 * median[BROADCAST])
+    run.show(title, " ms", median, "20 × faster than Link", lambda _: median[LINK] / 20)
+    run.show("Reach, clean LAN, p95", " ms", _at(95, samples))
+    run.show_misses("Clean LAN", samples)
+
+
+def loss(run: Run) -> None:
+    samples = run.reach([*run.modes, LINK, BROADCAST], 100, loss=20)
+    p95 = _at(95, samples)
+    run.show("Reach at 20% loss, median", " ms", _at(50, samples))
+    run.show("Reach at 20% loss, p95", " ms", p95, "6 × faster than Link", lambda _: p95[LINK] / 6)
+    run.show_misses(f"20% loss, {run.rounds(100)} transitions", samples)
+
+
+def missed(run: Run) -> None:
+    misses = {mode: each.missed for mode, each in run.reach(run.modes, 1000, loss=20).items()}
+    title = f"Transitions that missed an editor, of {run.rounds(1000):,} at 20% loss"
+    run.show(title, "", misses, "none", lambda _: 0)
+
+
+def together(run: Run) -> None:
+    samples = run.reach([BROADCAST], 100)
+    lab.do("delay", 20, 2, 3, 4)
+    for mode in run.modes:
+        with Playsync(mode) as running:
+            measure.run_everywhere(running)
+            lab.do("loss", 20)
+            samples[mode] = measure.spread(running, run.rounds(40))
+    median, title = _at(50, samples), "Spread of a start together"
+    target = "at most 2 × broadcast's clean reach"
+    run.show(f"{title}, median", " ms", median, target, lambda _: 2 * median[BROADCAST])
+    run.show(f"{title}, p95", " ms", _at(95, samples))
+    run.show_misses("Start together", samples)
+
+
+def join(run: Run) -> None:
+    firsts, agains = {}, {}
+    for contender in [*run.modes, LINK]:
+        with group(contender) as running:
+            firsts[contender], agains[contender] = measure.joins(running, run.rounds(3))
+    first, again = _at(50, firsts), _at(50, agains)
+    run.show("First join, median", " ms", first, "no slower than Link", lambda _: first[LINK])
+    run.show("Rejoin, median", " ms", again, "5 × faster than Link", lambda _: again[LINK] / 5)
+
+
+def dead(run: Run) -> None:
+    samples = {}
+    for contender in [*run.modes, LINK]:
+        with group(contender) as running:
+            samples[contender] = measure.dead_peer(running, run.rounds(3))
+    median, title = _at(50, samples), "Dead peer shown as gone, median"
+    run.show(title, " ms", median, "half of Link's time", lambda _: median[LINK] / 2)
+
+
+def false_alarms(run: Run) -> None:
+    seconds, changes = run.rounds(600), {}
+    for mode in run.modes:
+        with Playsync(mode) as running:
+            measure.link_up(running, lab.hosts())
+            lab.do("loss", 20)
+            changes[mode] = Counter(event.get("link") for _, event in running.events(seconds))
+    gone, suspect = ({m: changes[m][link] for m in run.modes} for link in ("gone", "suspect"))
+    run.show(f"Live peers shown as gone in {seconds} s at 20% loss", "", gone, "none", lambda _: 0)
+    run.show("Live peers shown as suspect meanwhile", "", suspect)
+
+
+def crowd(run: Run) -> None:
+    linked, samples, costs = {}, {}, {}
+    for contender in [*run.modes, LINK, BROADCAST]:
+        with group(contender) as running:
+            if contender == BROADCAST:
+                running.start(lab.hosts())
+            else:
+                linked[contender] = measure.link_up(running, lab.hosts()) / 1e3
+            running.settle()
+            if isinstance(running, Playsync):
+                costs[contender] = measure.idle(running, 15 * run.scale)
+            samples[contender] = measure.reach(running, run.rounds(30))
+    median, title = _at(50, samples), "64 hosts: reach, median"
+    run.show("64 hosts: all linked", " s", linked, "within 20 s", lambda _: 20)
+    run.show(title, " ms", median, "5 × faster than Link", lambda _: median[LINK] / 5)
+    run.show_misses("64 hosts", samples)
+    _show_idle(run, "64 hosts: idle node", costs, 1.5, 40)
+
+
+def idle(run: Run) -> None:
+    costs = {}
+    for mode in run.modes:
+        with Playsync(mode) as running:
+            measure.run_everywhere(running)
+            costs[mode] = measure.idle(running, 15 * run.scale)
+    _show_idle(run, "Idle node", costs, 0.5, 20)
+
+
+def logs(run: Run) -> None:
+    quiet, noisy, rates = {}, {}, {}
+    for mode in run.modes:
+        with Playsync(mode) as running:
+            measure.run_everywhere(running)
+            quiet[mode] = measure.reach(running, run.rounds(100))
+            running.spawn(1, "logger", str(running.nodes[1].home))
+            running.drain(2)
+            noisy[mode] = measure.reach(running, run.rounds(100))
+            rates[mode] = running.latest[1]["lines_a_second"]["lines_a_second"]
+    calm, title = _at(95, quiet), "Reach while an editor logs, p95"
+    run.show("Reach before an editor logs, p95", " ms", calm)
+    run.show(title, " ms", _at(95, noisy), "at most twice that", lambda mode: 2 * calm[mode])
+    run.show("Lines that it logged a second", "", rates)
+    run.show_misses("While an editor logs", noisy)
+
+
+def _show_idle(
+    run: Run, title: str, costs: Mapping[str, tuple[float, float]], percent: float, megabytes: int
+) -> None:
+    cpu, memory = ({mode: cost[part] for mode, cost in costs.items()} for part in (0, 1))
+    run.show(f"{title}, share of a core", "%", cpu, f"under {percent}%", lambda _: percent)
+    run.show(f"{title}, memory", " MB", memory, f"under {megabytes} MB", lambda _: megabytes)
+
+
+def _at(percent: int, samples: Mapping[str, Samples]) -> dict[str, float]:
+    return {name: each.percentile(percent) for name, each in samples.items()}
+
+
+def _decimals(figure: float) -> int:
+    return 0 if isinstance(figure, int) or figure >= 100 else 1 if figure >= 10 else 2
+
+
+ROWS: dict[str, tuple[int, Callable[[Run], None]]] = {
+    "reach": (8, reach),
+    "loss": (8, loss),
+    "missed": (8, missed),
+    "together": (8, together),
+    "join": (8, join),
+    "dead": (8, dead),
+    "false-alarms": (8, false_alarms),
+    "crowd": (64, crowd),
+    "idle": (8, idle),
+    "logs": (8, logs),
+}
+"""The number of hosts and the measurement, by name."""
+
+if __name__ == "__main__":
+    row, scale, *modes = sys.argv[1:]
+    ROWS[row][1](Run(modes, float(scale)))
