@@ -1,1 +1,106 @@
-//! Processes.
+//! Other people's processes: starting, finding, signalling and listening to them.
+//!
+//! Everything here blocks, so none of it runs on the node's loop.
+
+pub(crate) mod keeper;
+mod output;
+mod platform;
+mod ports;
+mod table;
+mod tree;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use output::{Line, Tail};
+pub(crate) use ports::is_bound;
+pub(crate) use table::scan;
+pub(crate) use tree::Tree;
+
+/// One process, and no later one that is given its pid.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct ProcessId {
+    pub pid: u32,
+    /// When it started, in the platform's unit.
+    pub started: u64,
+}
+
+/// A running process, as a scan found it.
+#[derive(Debug, Clone)]
+pub(crate) struct Process {
+    pub id: ProcessId,
+    pub parent: u32,
+    /// Its process group, where the platform tells.
+    pub group: Option<u32>,
+    pub name: String,
+    /// Its command line, the program included.
+    pub args: Vec<String>,
+    /// Empty where it cannot be read.
+    pub cwd: PathBuf,
+    /// The launch that it descends from: the value of [`keeper::MARK`] in its environment.
+    pub mark: Option<String>,
+}
+
+/// A command line to start.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Launch {
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    pub cwd: PathBuf,
+    /// Added to the node's own environment.
+    pub env: BTreeMap<String, String>,
+}
+
+/// How a process ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Exit {
+    Code(i32),
+    Signal(i32),
+}
+
+impl ProcessId {
+    /// The process that has `pid` now, unless it has exited.
+    pub(crate) fn of(pid: u32) -> Option<Self> {
+        table::identify(pid).map(|(id, _)| id)
+    }
+
+    pub(crate) fn is_running(self) -> bool {
+        Self::of(self.pid) == Some(self)
+    }
+
+    /// This process, its parent, and so on.
+    pub(crate) fn lineage(self) -> Vec<Self> {
+        let parent = |(child, parent): &(Self, u32)| {
+            table::identify(*parent).filter(|(parent, _)| parent.started <= child.started)
+        };
+        let lineage = std::iter::successors(table::identify(self.pid), parent);
+        lineage.map(|(id, _)| id).take(32).collect()
+    }
+}
+
+impl Process {
+    /// The argument after `flag`, which may be in any case.
+    pub(crate) fn value_of(&self, flag: &str) -> Option<&str> {
+        let pair = self.args.windows(2).find(|pair| pair[0].eq_ignore_ascii_case(flag))?;
+        Some(&pair[1])
+    }
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            // Windows reports a crash as an NTSTATUS, which people know in hexadecimal.
+            Self::Code(code) if code < 0 => write!(f, "exited with status {code:#010X}"),
+            Self::Code(code) => write!(f, "exited with status {code}"),
+            Self::Signal(6) => write!(f, "ended by signal 6 (SIGABRT)"),
+            Self::Signal(9) => write!(f, "ended by signal 9 (SIGKILL)"),
+            Self::Signal(11) => write!(f, "ended by signal 11 (SIGSEGV)"),
+            Self::Signal(15) => write!(f, "ended by signal 15 (SIGTERM)"),
+            Self::Signal(signal) => write!(f, "ended by signal {signal}"),
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! The small process that stands between a node and each program that it launches.
+//!
+//! A program must outlive the node, and somebody must still keep its output within
+//! bounds and learn its exit status. So `playsync keep` is its parent, and leaves
+//! both in the launch's folder, where this node or the next one reads them.
+
+use std::io::{self, BufRead, BufReader, PipeReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, ExitCode, Stdio};
+use std::sync::{Mutex, PoisonError, mpsc};
+use std::time::Duration;
+use std::{env, thread};
+
+use anyhow::{Context, Result};
+use playsync_certs::stored::{self, Stored};
+use serde::{Deserialize, Serialize};
+
+use super::output::{Splitter, Writer};
+use super::{Exit, Launch, Process, ProcessId, platform};
+
+/// The variable by which a launch's descendants are known, even once they are orphans.
+pub(crate) const MARK: &str = "PLAYSYNC_LAUNCH";
+
+/// What a keeper has to say about its program: `run.json` in the launch's folder.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Run {
+    pub keeper: ProcessId,
+    pub program: ProcessId,
+    /// The value of [`MARK`].
+    pub mark: String,
+    /// Whether the program has written the text that was awaited.
+    pub heard: bool,
+    /// Written once all of the program's output is in the files.
+    pub exit: Option<Exit>,
+}
+
+/// A keeper's instructions. They come on its input, since variables may hold secrets.
+#[derive(Serialize, Deserialize)]
+enum Order {
+    Keep {
+        launch: Launch,
+        folder: PathBuf,
+        awaited: Option<String>,
+    },
+    #[cfg(windows)]
+    Interrupt(u32),
+}
+
+impl Stored for Run {
+    const VERSION: u32 = 1;
+    const FIX: &'static str = "close that editor and delete the file's folder";
+}
+
+impl Run {
+    const NAME: &str = "run.json";
+
+    pub(crate) fn read(folder: &Path) -> Result<Option<Self>, stored::Error> {
+        stored::read(&folder.join(Self::NAME))
+    }
+}
+
+/// Starts `launch` under a new keeper, which listens for the text `awaited`.
+pub(crate) fn start(launch: Launch, folder: &Path, awaited: Option<String>) -> Result<Run> {
+    let run = order(&Order::Keep { launch, folder: std::path::absolute(folder)?, awaited })?;
+    run.context("the keeper started nothing")
+}
+
+pub(super) fn is_one(process: &Process) -> bool {
+    matches!(&process.args[..], [program, word] if program.contains("playsync") && word == "keep")
+}
+
+/// Has a helper process send Ctrl-Break to a process group.
+#[cfg(windows)]
+pub(super) fn interrupt(group: u32) -> Result<()> {
+    order(&Order::Interrupt(group)).map(drop)
+}
+
+/// The whole of `playsync keep`.
+pub(crate) fn main() -> ExitCode {
+    let order = serde_json::from_reader(io::stdin().lock()).context("only a node runs `keep`");
+    let result = order.and_then(|order| match order {
+        Order::Keep { launch, folder, awaited } => keep(&launch, &folder, awaited.as_deref()),
+        #[cfg(windows)]
+        Order::Interrupt(group) => Ok(platform::interrupt(group).map(|()| reply(Ok(None)))?),
+    });
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            reply(Err(format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+type Reply = Result<Option<Run>, String>;
+
+fn order(order: &Order) -> Result<Option<Run>> {
+    let order = serde_json::to_vec(order)?;
+    let mut command = Command::new(own_program()?);
+    command.arg("keep").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    // This node may itself descend from a launch.
+    command.env_remove(MARK);
+    // Its working directory would keep a drive busy, and on Windows a folder undeletable.
+    command.current_dir(env::temp_dir().ancestors().last().unwrap_or(Path::new("/")));
+    let mut keeper = platform::spawn_keeper(&mut command).context("cannot start a keeper")?;
+    let (mut input, output) = keeper.stdin.take().zip(keeper.stdout.take()).context("no pipes")?;
+    thread::Builder::new().name("reaper".to_owned()).spawn(move || keeper.wait())?;
+    input.write_all(&order).context("the keeper exited at once")?;
+    drop(input);
+    let mut line = String::new();
+    BufReader::new(output).read_line(&mut line)?;
+    let reply: Reply = serde_json::from_str(&line).context("the keeper did not answer")?;
+    reply.map_err(anyhow::Error::msg)
+}
+
+fn own_program() -> io::Result<PathBuf> {
+    let program = env::current_exe()?;
+    // After an upgrade, Linux reports a path that ends in " (deleted)".
+    let is_replaced = cfg!(target_os = "linux") && !program.exists();
+    Ok(if is_replaced { "/proc/self/exe".into() } else { program })
+}
+
+fn reply(reply: Reply) {
+    // A node that has died meanwhile leaves the program to the next one.
+    let _ = writeln!(io::stdout(), "{}", serde_json::json!(reply));
+}
+
+fn keep(launch: &Launch, folder: &Path, awaited: Option<&str>) -> Result<()> {
+    platform::become_keeper()?;
+    stored::create_folder(folder)?;
+    let writer = Writer::create(folder).context("cannot create its output file")?;
+    let keeper = ProcessId::of(std::process::id()).context("cannot read the process table")?;
+    let mark = format!("{:016x}", fastrand::u64(..));
+    // One pipe for both streams keeps their lines in order.
+    let (output, mut input) = io::pipe()?;
+    let mut child = spawn(launch, &mark, &input)
+        .with_context(|| format!("cannot start {}", launch.program.display()))?;
+    let program = ProcessId::of(child.id()).unwrap_or(ProcessId { pid: child.id(), started: 0 });
+
+    let file = folder.join(Run::NAME);
+    let run = Run { keeper, program, mark, heard: false, exit: None };
+    if let Err(error) = stored::write(&file, &run) {
+        // No node could find it again.
+        let _ = child.kill();
+        return Err(error.into());
+    }
+    reply(Ok(Some(run.clone())));
+
+    let run = Mutex::new(run);
+    let update = |change: &dyn Fn(&mut Run)| {
+        let mut run = run.lock().unwrap_or_else(PoisonError::into_inner);
+        change(&mut run);
+        // A folder that is gone belongs to a launch that has been replaced.
+        if folder.exists() {
+            let _ = stored::write(&file, &*run);
+        }
+    };
+    // Survivors may hold the pipe open, so the end of the program's own output is
+    // found by sending a line after it.
+    let fence = format!("{:032x}", fastrand::u128(..));
+    let (passed, has_passed) = mpsc::channel();
+    let heard = || update(&|run| run.heard = true);
+    thread::scope(|scope| {
+        scope.spawn(|| pump(output, writer, (awaited, heard), (&fence, passed)));
+        platform::wait_for_all(child, |exit| {
+            if input.write_all(format!("\n{fence}\n").as_bytes()).is_ok() {
+                let _ = has_passed.recv_timeout(Duration::from_secs(2));
+            }
+            update(&|run| run.exit = Some(exit));
+        });
+        drop(input);
+    });
+    Ok(())
+}
+
+fn spawn(launch: &Launch, mark: &str, output: &io::PipeWriter) -> io::Result<Child> {
+    let mut command = Command::new(&launch.program);
+    command.args(&launch.args).current_dir(&launch.cwd).envs(&launch.env).env(MARK, mark);
+    command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output.try_clone()?);
+    platform::spawn_in_own_group(&mut command)
+}
+
+/// Copies output to the files until nobody is left to write any.
+fn pump(
+    mut output: PipeReader,
+    mut writer: Writer,
+    (mut awaited, heard): (Option<&str>, impl Fn()),
+    (fence, passed): (&str, mpsc::Sender<()>),
+) {
+    let (mut splitter, mut buffer) = (Splitter::default(), vec![0; 64 << 10]);
+    loop {
+        let mut lines = match output.read(&mut buffer) {
+            Ok(0) => return writer.write(&splitter.split(b"\n")),
+            Ok(size) => splitter.split(&buffer[..size]),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            Err(_) => return,
+        };
+        let fenced = lines.extract_if(.., |line| line == fence).count() > 0;
+        writer.write(&lines);
+        if let Some(text) = awaited
+            && lines.iter().chain([&splitter.unfinished()]).any(|line| line.contains(text))
+        {
+            awaited = None;
+            heard();
+        }
+        if fenced {
+            let _ = passed.send(());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_version_of_run_json_is_read() {
+        let folder = tempfile::tempdir().unwrap();
+        let golden = r#"{"version": 1, "keeper": {"pid": 7, "started": 70}, "mark": "ab",
+            "program": {"pid": 8, "started": 80}, "heard": true, "exit": {"signal": 9}}"#;
+        std::fs::write(folder.path().join("run.json"), golden).unwrap();
+        let expected = Run {
+            keeper: ProcessId { pid: 7, started: 70 },
+            program: ProcessId { pid: 8, started: 80 },
+            mark: "ab".to_owned(),
+            heard: true,
+            exit: Some(Exit::Signal(9)),
+        };
+        assert_eq!(Run::read(folder.path()).unwrap(), Some(expected));
+    }
+}

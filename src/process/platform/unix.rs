@@ -1,0 +1,95 @@
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+
+use rustix::io::Errno;
+use rustix::process::{self as sys, Pid, Signal, WaitOptions};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::process::{Exit, ProcessId};
+
+/// Asks a launched program, which leads its process group, to exit.
+pub(crate) fn terminate(leader: ProcessId) -> io::Result<()> {
+    match pid(leader.pid).filter(|_| leader.is_running()) {
+        Some(group) => unless_gone(sys::kill_process_group(group, Signal::TERM)),
+        None => Ok(()),
+    }
+}
+
+/// Keeps a process from starting others while its tree is collected.
+pub(crate) fn suspend(id: ProcessId) {
+    // Whatever prevents this prevents the kill too, which reports it.
+    let _ = send(id, Signal::STOP);
+}
+
+pub(crate) fn kill(id: ProcessId) -> io::Result<()> {
+    send(id, Signal::KILL)
+}
+
+#[cfg(any(test, not(target_os = "linux")))]
+pub(crate) fn group_of(process: u32) -> Option<u32> {
+    // Linux gives 0 for a kernel thread, which `getpgid` takes for impossible.
+    let process = pid(process).filter(|_| !cfg!(target_os = "linux"))?;
+    sys::getpgid(Some(process)).ok()?.as_raw_pid().try_into().ok()
+}
+
+pub(crate) fn spawn_keeper(command: &mut Command) -> io::Result<Child> {
+    command.spawn()
+}
+
+/// Frees the keeper from the node's terminal, and from a `killall playsync`.
+pub(crate) fn become_keeper() -> io::Result<()> {
+    sys::setsid()?;
+    // Orphans then become the keeper's children, and stay in the tree. Marks cover a failure.
+    #[cfg(target_os = "linux")]
+    let _ = sys::set_child_subreaper(Some(sys::getpid()));
+    // The handlers outlive the runtime. Unlike ignored signals, children do not inherit them.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let _entered = runtime.enter();
+    for kind in [SignalKind::terminate(), SignalKind::hangup(), SignalKind::interrupt()] {
+        drop(signal(kind)?);
+    }
+    Ok(())
+}
+
+pub(crate) fn spawn_in_own_group(command: &mut Command) -> io::Result<Child> {
+    command.process_group(0).spawn()
+}
+
+/// Calls `exited` when `child` exits, and returns when no adopted orphan is left either.
+pub(crate) fn wait_for_all(child: Child, mut exited: impl FnMut(Exit)) {
+    loop {
+        match sys::wait(WaitOptions::empty()) {
+            Ok(Some((pid, status))) if pid == Pid::from_child(&child) => {
+                let signal = status.terminating_signal().map(Exit::Signal);
+                exited(signal.unwrap_or(Exit::Code(status.exit_status().unwrap_or(0))));
+            }
+            Ok(_) | Err(Errno::INTR) => {}
+            Err(_) => return,
+        }
+    }
+}
+
+fn send(id: ProcessId, signal: Signal) -> io::Result<()> {
+    let pid = pid(id.pid).ok_or(io::ErrorKind::PermissionDenied)?;
+    // A pidfd that is opened before the check cannot come to mean another process.
+    #[cfg(target_os = "linux")]
+    if let Ok(pinned) = sys::pidfd_open(pid, sys::PidfdFlags::empty())
+        && id.is_running()
+    {
+        return unless_gone(sys::pidfd_send_signal(pinned, signal));
+    }
+    if id.is_running() { unless_gone(sys::kill_process(pid, signal)) } else { Ok(()) }
+}
+
+/// To `kill`, the numbers below 2 mean whole groups of processes, or `init`.
+fn pid(pid: u32) -> Option<Pid> {
+    Pid::from_raw(i32::try_from(pid).ok().filter(|pid| *pid > 1)?)
+}
+
+fn unless_gone(result: rustix::io::Result<()>) -> io::Result<()> {
+    match result {
+        Ok(()) | Err(Errno::SRCH) => Ok(()),
+        Err(error) => Err(error.into()),
+    }
+}

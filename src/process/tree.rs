@@ -1,0 +1,148 @@
+//! An editor's process and everything that it started.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use super::keeper::{self, Run};
+use super::{Process, ProcessId, platform, scan};
+
+/// The processes of one editor. A member stays one after its parent has exited.
+#[derive(Debug)]
+pub(crate) struct Tree {
+    /// The launched program, the process with the bridge, or both.
+    roots: Vec<ProcessId>,
+    run: Option<Run>,
+    members: BTreeMap<ProcessId, Process>,
+}
+
+impl Tree {
+    /// The descendants of `roots`, and everything else that came of the launch `run`.
+    pub(crate) fn new(roots: Vec<ProcessId>, run: Option<Run>) -> Self {
+        let mut tree = Self { roots, run, members: BTreeMap::new() };
+        tree.refresh();
+        tree
+    }
+
+    /// Takes in new processes, and returns whether there were any.
+    pub(crate) fn refresh(&mut self) -> bool {
+        let mut others = scan();
+        let holders: BTreeMap<u32, ProcessId> = others.iter().map(|p| (p.id.pid, p.id)).collect();
+        // An editor may have started this node or an earlier one, and so every other editor.
+        others.retain(|process| process.id.pid != std::process::id() && !keeper::is_one(process));
+        let keeper = self.run.as_ref().map(|run| run.keeper);
+        let mut grew = false;
+        loop {
+            let belongs = |process: &mut Process| {
+                // Windows goes on naming a parent that has exited, whose pid may be in use again.
+                let holder = holders.get(&process.parent);
+                let parent = holder.filter(|parent| parent.started <= process.id.started);
+                self.roots.contains(&process.id)
+                    || self.run.as_ref().is_some_and(|run| process.mark.as_ref() == Some(&run.mark))
+                    || parent.is_some_and(|id| self.members.contains_key(id) || Some(*id) == keeper)
+            };
+            let found: Vec<_> = others.extract_if(.., belongs).collect();
+            if found.is_empty() {
+                break;
+            }
+            for process in found {
+                grew |= self.members.insert(process.id, process).is_none();
+            }
+        }
+        self.members.retain(|id, _| holders.get(&id.pid) == Some(id));
+        grew
+    }
+
+    /// The members that still run.
+    pub(crate) fn running(&self) -> impl Iterator<Item = &Process> {
+        self.members.values().filter(|process| process.id.is_running())
+    }
+
+    /// Whether the editor itself still runs, or the game that Godot runs beside it.
+    pub(crate) fn editor_runs(&self) -> bool {
+        self.roots.iter().any(|root| root.is_running())
+            || self.running().any(|process| process.value_of("--editor-pid").is_some())
+    }
+
+    /// Whether anything still runs that [`Tree::terminate`] was addressed to.
+    pub(crate) fn group_runs(&self) -> bool {
+        let leader = self.run.as_ref().map(|run| run.program.pid);
+        self.running().any(|process| process.group.is_none() || process.group == leader)
+    }
+
+    /// Sends SIGTERM or Ctrl-Break to the launched program's process group.
+    pub(crate) fn terminate(&self) -> io::Result<()> {
+        self.run.as_ref().map_or(Ok(()), |run| platform::terminate(run.program))
+    }
+
+    /// Kills every member. Returns what is left, each with the reason; call it until nothing is.
+    pub(crate) fn kill(&mut self) -> Vec<(String, Option<io::Error>)> {
+        for _ in 0..8 {
+            self.members.keys().for_each(|id| platform::suspend(*id));
+            if !self.refresh() {
+                break;
+            }
+        }
+        let kill = |process: &Process| {
+            (format!("{} (pid {})", process.name, process.id.pid), platform::kill(process.id).err())
+        };
+        self.members.values().map(kill).collect()
+    }
+}
+
+#[cfg(all(test, unix))]
+pub(super) mod tests {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Child, Command, Stdio};
+    use std::time::{Duration, Instant};
+
+    use super::*;
+
+    #[track_caller]
+    pub(crate) fn wait_until(mut condition: impl FnMut() -> bool) {
+        let deadline = Instant::now() + Duration::from_secs(30);
+        while !condition() {
+            assert!(Instant::now() < deadline, "timed out");
+            std::thread::sleep(Duration::from_millis(10));
+        }
+    }
+
+    /// A shell, and the process whose pid it prints.
+    fn family(script: &str) -> (Child, ProcessId, ProcessId) {
+        let mut command = Command::new("sh");
+        let mut shell = command.args(["-c", script]).stdout(Stdio::piped()).spawn().unwrap();
+        let line = BufReader::new(shell.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let ids = [shell.id(), line.parse().unwrap()].map(|pid| ProcessId::of(pid).unwrap());
+        (shell, ids[0], ids[1])
+    }
+
+    #[test]
+    fn a_kill_takes_orphaned_descendants_and_spares_the_rest_of_the_process_group() {
+        let (mut shell, root, child) = family("sleep 60 & echo $!; wait");
+        let (mut other, bystander, _) = family("echo $$; exec sleep 60");
+        let mut tree = Tree::new(vec![root], None);
+        shell.kill().unwrap();
+        shell.wait().unwrap();
+        assert!(!tree.editor_runs() && child.is_running());
+
+        wait_until(|| tree.kill().is_empty());
+        assert!(!child.is_running() && bystander.is_running());
+        other.kill().unwrap();
+        other.wait().unwrap();
+    }
+
+    #[test]
+    fn a_reused_pid_is_never_signalled() {
+        use std::os::unix::process::{CommandExt, ExitStatusExt};
+
+        let mut heir = Command::new("sleep").arg("60").process_group(0).spawn().unwrap();
+        let present = ProcessId::of(heir.id()).unwrap();
+        let former = ProcessId { started: present.started - 1, ..present };
+        assert!(Tree::new(vec![former], None).kill().is_empty());
+        platform::terminate(former).unwrap();
+        platform::kill(former).unwrap();
+
+        let pid = rustix::process::Pid::from_child(&heir);
+        rustix::process::kill_process(pid, rustix::process::Signal::ALARM).unwrap();
+        assert_eq!(heir.wait().unwrap().signal(), Some(14));
+    }
+}

@@ -1,0 +1,167 @@
+//! Reads the `[[editor]]` tables.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use playsync_protocol::limits;
+use playsync_protocol::text::check_name;
+
+use super::source::{Mistake, Source};
+use super::value::{Key, Table, Value};
+use super::{Entry, Instance, Program, Ready, normalize};
+
+const FILE_KEYS: &[Key] = &[("version", "1"), ("editor", "[[editor]]")];
+
+const EDITOR_KEYS: &[Key] = &[
+    ("name", r#""server""#),
+    ("command", r#"["./server", "--port", "7777"]"#),
+    ("unity", r#""../Game""#),
+    ("godot", r#""../game""#),
+    ("executable", r#""/opt/engine/editor""#),
+    ("args", r#"["--level", "arena"]"#),
+    ("role", r#""server""#),
+    ("count", "2"),
+    ("env", r#"{ LEVEL = "arena" }"#),
+    ("cwd", r#""build""#),
+    ("tags", r#"["red", "host"]"#),
+    ("ready", r#"{ port = 7777 } or { log = "listening" }"#),
+    ("during_play", "true"),
+];
+
+const READY_KEYS: &[Key] =
+    &[("port", "7777"), ("log", r#""listening""#), ("bridge", "true"), ("timeout", "120")];
+
+pub(super) fn parse(source: &Source) -> Result<Vec<Instance>, Mistake> {
+    let root = source.table()?;
+    let root = Table::new(&root, FILE_KEYS)?;
+    if let Some(version) = root.get("version")
+        && version.number(1..=u16::MAX)? > 1
+    {
+        return Err(version.mistake("this file is for a later release", "upgrade playsync"));
+    }
+    let mut instances: Vec<Instance> = Vec::new();
+    for table in root.read("editor", Value::list)?.unwrap_or_default() {
+        let entry = entry(table, source.folder())?;
+        let earlier = instances.len();
+        for index in 1..=entry.count {
+            let name = match entry.count {
+                1 => entry.name.clone(),
+                _ => format!("{}-{index}", entry.name),
+            };
+            check_name(&name)
+                .map_err(|error| table.mistake(format!("the name {error}"), "shorten `name`"))?;
+            if let Some(name) = [&name, &entry.name]
+                .into_iter()
+                .find(|name| instances[..earlier].iter().any(|other| other.answers_to(name)))
+            {
+                let problem = format!("there is already an editor named {name}");
+                return Err(table.mistake(problem, "rename one, or use `count` for copies"));
+            }
+            instances.push(Instance { name, index, entry: entry.clone() });
+        }
+        if instances.len() > limits::EDITORS {
+            let problem = format!("a node runs at most {} editors", limits::EDITORS);
+            return Err(table.mistake(problem, "lower `count`, or use a second machine"));
+        }
+    }
+    if instances.is_empty() {
+        let suggestion = "add an [[editor]] table with a `name` and a `command`";
+        return Err(Mistake::new(0, "the file names no editor", suggestion));
+    }
+    Ok(instances)
+}
+
+fn entry(value: Value<'_>, folder: &Path) -> Result<Entry, Mistake> {
+    let table = value.table(EDITOR_KEYS)?;
+    let name = table
+        .read("name", name)?
+        .ok_or_else(|| value.mistake("this editor has no name", r#"add name = "client""#))?;
+    let path = |value: Value<'_>| Ok(resolve(folder, &value.path()?));
+    let mut args = Vec::new();
+    let program = match (table.get("command"), table.get("unity"), table.get("godot")) {
+        (Some(command), None, None) => {
+            let words = command.list()?;
+            let (program, rest) = words.split_first().ok_or_else(|| command.must("is empty"))?;
+            args = rest.iter().map(|word| word.word()).collect::<Result<_, _>>()?;
+            if let Some(executable) = table.get("executable") {
+                let suggestion = "put the program first in `command`";
+                return Err(executable.mistake("`executable` is for Unity and Godot", suggestion));
+            }
+            Program::Command(program.path()?)
+        }
+        (None, Some(project), None) => Program::Unity(path(project)?),
+        (None, None, Some(project)) => Program::Godot(path(project)?),
+        _ => {
+            return Err(value.mistake(
+                format!("{name} needs exactly one of `command`, `unity` and `godot`"),
+                r#"write command = ["./server"], unity = "../Game" or godot = "../game""#,
+            ));
+        }
+    };
+    for word in table.read("args", Value::list)?.unwrap_or_default() {
+        args.push(word.word()?);
+    }
+    Ok(Entry {
+        name,
+        program,
+        executable: table.read("executable", path)?,
+        args,
+        role: table.read("role", Value::name)?,
+        count: table.read("count", |n| n.number(1..=limits::EDITORS as u16))?.unwrap_or(1).into(),
+        env: table.read("env", env)?.unwrap_or_default(),
+        cwd: table.read("cwd", path)?.unwrap_or_else(|| folder.to_owned()),
+        tags: table.read("tags", tags)?.unwrap_or_default(),
+        ready: table.read("ready", ready)?.unwrap_or_default(),
+        during_play: table.read("during_play", Value::flag)?.unwrap_or(false),
+    })
+}
+
+/// `path` as seen from `folder`, with a leading `~/` for the user's home.
+pub(super) fn resolve(folder: &Path, path: &str) -> PathBuf {
+    normalize(&match (path.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => folder.join(path),
+    })
+}
+
+fn name(value: Value<'_>) -> Result<String, Mistake> {
+    let name = value.name()?;
+    if name.contains('@') {
+        return Err(value.must("cannot hold `@`, which separates NAME@NODE"));
+    }
+    Ok(name)
+}
+
+fn env(value: Value<'_>) -> Result<BTreeMap<String, String>, Mistake> {
+    let variable = |(name, value): (&str, Value<'_>)| {
+        if name.is_empty() || name.contains(['=', '\0']) {
+            return Err(value.must(format!("cannot have a variable named {name:?}")));
+        }
+        Ok((name.to_owned(), value.word()?))
+    };
+    value.pairs()?.into_iter().map(variable).collect()
+}
+
+fn tags(value: Value<'_>) -> Result<Vec<String>, Mistake> {
+    let tags = value.list()?.into_iter().map(Value::name).collect::<Result<Vec<_>, _>>()?;
+    if tags.len() > limits::TAGS || tags.iter().any(|tag| tag.contains(',')) {
+        return Err(value.must(format!("takes up to {} tags, without commas", limits::TAGS)));
+    }
+    Ok(tags)
+}
+
+fn ready(value: Value<'_>) -> Result<Ready, Mistake> {
+    let table = value.table(READY_KEYS)?;
+    let log = |value: Value<'_>| match value.text()? {
+        text if text.is_empty() || text.contains('\n') => Err(value.must("is part of one line")),
+        text => Ok(text),
+    };
+    let seconds = table.read("timeout", |n| n.number(1..=u16::MAX))?;
+    Ok(Ready {
+        port: table.read("port", |n| n.number(1..=u16::MAX))?,
+        log: table.read("log", log)?,
+        bridge: table.read("bridge", Value::flag)?,
+        timeout: seconds.map(|seconds| Duration::from_secs(seconds.into())),
+    })
+}

@@ -1,0 +1,49 @@
+//! Godot projects, and where the editor is.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::plan::{Environment, find_on_path, variable};
+use crate::process::Process;
+
+const PROJECT_FILE: &str = "project.godot";
+const WITHIN_BUNDLE: &str = "Contents/MacOS/Godot";
+
+pub(super) fn check_project(project: &Path) -> Result<()> {
+    let is_project = project.join(PROJECT_FILE).is_file();
+    ensure!(is_project, "{} has no {PROJECT_FILE}; correct `godot`", project.display());
+    Ok(())
+}
+
+pub(super) fn find_editor(env: &Environment) -> Result<PathBuf> {
+    if let Some(chosen) = variable(env, "GODOT").map(PathBuf::from) {
+        let mut files = [chosen.join(WITHIN_BUNDLE), chosen.clone()].into_iter();
+        return (files.find(|file| file.is_absolute() && file.is_file()))
+            .or_else(|| find_on_path(chosen.to_str()?, env))
+            .with_context(|| {
+                format!("GODOT is {}; set it to the editor's full path", chosen.display())
+            });
+    }
+    let bundle = Path::new("/Applications/Godot.app").join(WITHIN_BUNDLE);
+    (["godot", "godot4", "godot-mono"].iter().find_map(|name| find_on_path(name, env)))
+        .or_else(|| bundle.is_file().then_some(bundle))
+        .context("Godot is not on PATH; set GODOT or `executable` to the editor's path")
+}
+
+pub(super) fn args(project: String) -> Vec<String> {
+    vec!["--editor".to_owned(), "--path".to_owned(), project]
+}
+
+/// Whether the addon is enabled, which being installed does not imply.
+pub(super) fn has_bridge(project: &Path) -> bool {
+    let settings = fs::read_to_string(project.join(PROJECT_FILE)).unwrap_or_default();
+    settings.contains("addons/playsync/plugin.cfg")
+}
+
+/// The project that `process` has open, if it is an editor and not a game.
+pub(super) fn opened_by(process: &Process) -> Option<&str> {
+    let is_editor = process.args.iter().any(|arg| arg == "--editor" || arg == "-e");
+    process.value_of("--path").filter(|_| is_editor)
+}

@@ -1,0 +1,132 @@
+//! Turns an instance into a command line for this machine.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Instance, Program, godot, unity};
+use crate::process::{Launch, Process};
+
+/// The variables of the shell that handed over a project file.
+pub(crate) type Environment = BTreeMap<String, String>;
+
+/// How to start an instance.
+#[derive(Debug)]
+pub(crate) struct Plan {
+    pub launch: Launch,
+    /// Whether its project is known to have the bridge.
+    pub has_bridge: bool,
+}
+
+impl Instance {
+    /// Finds the program, and prepares the project for it.
+    ///
+    /// Call it only when [`Instance::find_open`] finds nothing.
+    pub(crate) fn plan(&self, home: &Path, shell: &Environment) -> Result<Plan> {
+        let entry = &self.entry;
+        ensure!(entry.cwd.is_dir(), "its `cwd`, {}, is not a folder", entry.cwd.display());
+        let mut env = shell.clone();
+        env.extend(entry.env.clone());
+        env.extend(
+            [
+                ("PLAYSYNC_HOME", text(&super::normalize(home))?),
+                ("PLAYSYNC_NAME", self.name.clone()),
+                ("PLAYSYNC_ROLE", entry.role.clone().unwrap_or_default()),
+                ("PLAYSYNC_INDEX", self.index.to_string()),
+                ("PLAYSYNC_COUNT", entry.count.to_string()),
+                ("PLAYSYNC_TAGS", entry.tags.join(",")),
+            ]
+            .map(|(name, value)| (name.to_owned(), value)),
+        );
+        let chosen = entry.executable.clone();
+        let (program, mut args, has_bridge) = match &entry.program {
+            Program::Command(program) => (find_command(program, &entry.cwd, &env)?, vec![], false),
+            Program::Unity(original) => {
+                let project = unity::project(original, self.index)?;
+                let editor = chosen.map_or_else(|| unity::find_editor(&project, &env), Ok)?;
+                unity::clear_stale_lock(&project)?;
+                (editor, unity::args(text(&project)?, &entry.args), unity::has_bridge(&project))
+            }
+            Program::Godot(project) => {
+                godot::check_project(project)?;
+                let editor = chosen.map_or_else(|| godot::find_editor(&env), Ok)?;
+                (editor, godot::args(text(project)?), godot::has_bridge(project))
+            }
+        };
+        args.extend(entry.args.iter().cloned());
+        Ok(Plan { launch: Launch { program, args, cwd: entry.cwd.clone(), env }, has_bridge })
+    }
+
+    /// The folder that this instance's engine opens.
+    pub(crate) fn project_folder(&self) -> Option<PathBuf> {
+        match &self.entry.program {
+            Program::Command(_) => None,
+            Program::Unity(original) => unity::project(original, self.index).ok(),
+            Program::Godot(project) => Some(project.clone()),
+        }
+    }
+
+    /// The editors among `processes` that have this instance's project open.
+    pub(crate) fn find_open<'a>(&self, processes: &'a [Process]) -> Vec<&'a Process> {
+        let Some(folder) = self.project_folder() else { return Vec::new() };
+        let opened = match self.entry.program {
+            Program::Unity(_) => unity::opened_by,
+            _ => godot::opened_by,
+        };
+        let has_it_open = |process: &&Process| {
+            opened(process).is_some_and(|path| same_folder(&process.cwd.join(path), &folder))
+        };
+        processes.iter().filter(has_it_open).collect()
+    }
+}
+
+/// Whether two paths name one folder that exists.
+pub(crate) fn same_folder(a: &Path, b: &Path) -> bool {
+    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
+}
+
+/// A variable of the user's shell, or else of the node.
+pub(super) fn variable(env: &Environment, name: &str) -> Option<OsString> {
+    let matches = |key: &str| key == name || cfg!(windows) && key.eq_ignore_ascii_case(name);
+    let value = env.iter().find(|(key, _)| matches(key)).map(|(_, value)| value.into());
+    value.or_else(|| std::env::var_os(name)).filter(|value| !value.is_empty())
+}
+
+pub(super) fn find_on_path(name: &str, env: &Environment) -> Option<PathBuf> {
+    let path = variable(env, "PATH")?;
+    std::env::split_paths(&path).find_map(|folder| with_extension(&folder.join(name)))
+}
+
+/// Links are not resolved: `rustup` and Python's environments go by the name they are run as.
+fn find_command(program: &str, cwd: &Path, env: &Environment) -> Result<PathBuf> {
+    if !program.contains(std::path::is_separator) {
+        return find_on_path(program, env).with_context(|| {
+            if with_extension(&cwd.join(program)).is_some() {
+                format!("{program} is not on PATH; write \"./{program}\" for the one in its folder")
+            } else if program.contains(' ') {
+                format!("{program:?} is not on PATH; give each argument its own quotes")
+            } else {
+                format!("{program} is not on PATH; install it, or give its path in `command`")
+            }
+        });
+    }
+    let path = match (program.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => cwd.join(program).components().collect(),
+    };
+    with_extension(&path)
+        .with_context(|| format!("there is no {}; build it, or correct `command`", path.display()))
+}
+
+fn with_extension(path: &Path) -> Option<PathBuf> {
+    let extensions: &[&str] = if cfg!(windows) { &["exe", "cmd", "bat"] } else { &[] };
+    let extended = extensions.iter().map(|extension| path.with_added_extension(extension));
+    extended.chain([path.to_owned()]).find(|path| path.is_file())
+}
+
+fn text(path: &Path) -> Result<String> {
+    let text = path.to_str().with_context(|| format!("{} is not Unicode", path.display()))?;
+    Ok(text.to_owned())
+}

@@ -1,0 +1,175 @@
+use std::fs;
+
+use tempfile::TempDir;
+
+use super::*;
+use crate::process::{Process, ProcessId};
+
+const SERVER: &str = "[[editor]]\nname = \"sérveur\"\ncommand = [\"./my server\", \"-p\", 7777]\n";
+
+fn write(folder: &TempDir, path: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+    let path = normalize(folder.path()).join(path);
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(&path, contents).unwrap();
+    path
+}
+
+fn load(folder: &TempDir, contents: impl AsRef<[u8]>) -> Result<Vec<Instance>, Error> {
+    Project::load(&write(folder, FILE_NAME, contents)).map(|project| project.instances)
+}
+
+fn plan(instance: &Instance, env: &[(&str, &Path)]) -> Result<Plan, String> {
+    let env = env.iter().map(|(name, path)| (name.to_string(), path.display().to_string()));
+    instance.plan("home".as_ref(), &env.collect()).map_err(|error| format!("{error:#}"))
+}
+
+#[test]
+fn the_way_a_file_was_saved_does_not_matter() {
+    let folder = TempDir::new().unwrap();
+    let expected = load(&folder, SERVER).unwrap();
+    assert_eq!(expected[0].name, "sérveur");
+    assert_eq!(expected[0].entry.args, ["-p", "7777"]);
+    let windows = format!("\u{feff}{}", SERVER.replace('\n', "\r\n"));
+    let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(load(&folder, &windows).unwrap(), expected);
+    assert_eq!(load(&folder, utf16).unwrap(), expected);
+    let latin1 = load(&folder, b"[[editor]]\nname = \"s\xe9\"").unwrap_err().to_string();
+    assert!(latin1.contains(":2: this is not UTF-8"), "{latin1}");
+}
+
+#[test]
+fn mistakes_come_with_their_line_and_a_suggestion() {
+    let folder = TempDir::new().unwrap();
+    for (addition, line, suggestion) in [
+        ("rol = \"server\"", 4, "did you mean `role`?"),
+        ("\nready = { prot = 1 }", 5, "did you mean `port`?"),
+        ("ready = { port = 70000 }", 4, "from 1 to 65535"),
+        ("ready = 7777", 4, "ready = { port = 7777 }"),
+        ("count = 0", 4, "from 1 to 64"),
+        ("count = \"2\"", 4, "count = 2"),
+        ("args = \"-a -b\"", 4, "args = [\"--level\", \"arena\"]"),
+        ("tags = [\"a,b\"]", 4, "without commas"),
+        ("during_play = \"yes\"", 4, "true or false"),
+        ("role = server", 4, "text in quotes"),
+        ("role = “server”", 4, "curly quotes"),
+        ("name = \"again\"", 4, "its own [[editor]]"),
+        ("unity = \"Game\"", 1, "exactly one of"),
+        (r#"cwd = "C:\Work\Game""#, 4, "forward slashes"),
+        (r#"cwd = "..\new\temp""#, 4, "forward slashes"),
+        (r#"args = ["D:\builds\new"]"#, 4, "forward slashes"),
+        ("[[editors]]", 4, "did you mean `editor`?"),
+        ("[[editor]]\ngodot = \".\"", 4, "add name"),
+        ("[[editor]]\nname = \"a@b\"", 5, "NAME@NODE"),
+        ("[[editor]]\nname = \"a\"\ncommand = []", 6, "command = [\"./server\""),
+        ("[[editor]]\nname = \"a\"\ngodot = \".\"\ncount = 64", 4, "at most 64"),
+        ("count = 2\n[[editor]]\nname = \"sérveur-2\"\ngodot = \".\"", 5, "already an editor"),
+    ] {
+        let error = load(&folder, format!("{SERVER}{addition}")).unwrap_err().to_string();
+        assert!(error.contains(&format!("toml:{line}: ")) && error.contains(suggestion), "{error}");
+    }
+    for (file, suggestion) in [
+        ("", "names no editor"),
+        ("[editor]\nname = \"a\"", "the line [[editor]]"),
+        ("version = 2", "upgrade playsync"),
+    ] {
+        let error = load(&folder, file).unwrap_err().to_string();
+        assert!(error.contains(suggestion), "{error}");
+    }
+}
+
+#[test]
+fn an_instance_is_told_who_it_is() {
+    let folder = TempDir::new().unwrap();
+    let more = "count = 2\ntags = [\"a\", \"b\"]\nrole = \"client\"\nenv = { N = 1 }";
+    let instances = load(&folder, format!("{SERVER}{more}")).unwrap();
+    assert!(plan(&instances[1], &[]).unwrap_err().contains("build it"));
+
+    let program = write(&folder, "my server", "");
+    let launch = plan(&instances[1], &[("N", "shell".as_ref())]).unwrap().launch;
+    assert_eq!(launch.program, program);
+    let told = ["NAME", "ROLE", "INDEX", "COUNT", "TAGS"];
+    let told = told.map(|name| launch.env[&format!("PLAYSYNC_{name}")].as_str());
+    assert_eq!(told, ["sérveur-2", "client", "2", "2", "a,b"]);
+    assert_eq!(launch.env["N"], "1");
+    assert!(Path::new(&launch.env["PLAYSYNC_HOME"]).is_absolute());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn unity_opens_the_project_and_its_clones_with_the_right_version() {
+    let folder = TempDir::new().unwrap();
+    let root = normalize(folder.path());
+    let env = [("HOME", &*root), ("XDG_CONFIG_HOME", &root.join("config"))];
+    let games = load(&folder, "[[editor]]\nname = 'g'\nunity = 'My Game'\ncount = 3").unwrap();
+    assert!(plan(&games[0], &env).unwrap_err().contains("not a Unity project"));
+
+    for project in ["My Game", "My Game_clone_1"] {
+        let version = "\u{feff}m_EditorVersion: 6000.0.9f1\r\n";
+        write(&folder, &format!("{project}/ProjectSettings/ProjectVersion.txt"), version);
+    }
+    write(&folder, "My Game_clone_1/.clone", "");
+    write(&folder, "Unity/Hub/Editor/2022.3.1f1/Editor/Unity", "");
+    let missing = plan(&games[0], &env).unwrap_err();
+    assert!(missing.contains("6000.0.9f1 is not installed (found 2022.3.1f1"), "{missing}");
+
+    let editor = write(&folder, "moved/6000.0.9f1/Editor/Unity", "");
+    let moved = serde_json::json!(root.join("moved")).to_string();
+    write(&folder, "config/UnityHub/secondaryInstallPath.json", moved);
+    let lock = write(&folder, "My Game_clone_1/Temp/UnityLockfile", "");
+    let launch = plan(&games[1], &env).unwrap().launch;
+    assert_eq!(launch.program, editor);
+    assert_eq!(launch.args[..2], ["-projectPath", root.join("My Game_clone_1").to_str().unwrap()]);
+    assert!(!lock.exists());
+    assert!(plan(&games[2], &env).unwrap_err().contains("Clones Manager"));
+}
+
+#[test]
+fn godot_is_found_by_its_variable_before_the_path() {
+    let folder = TempDir::new().unwrap();
+    let game = &load(&folder, "[[editor]]\nname = 'g'\ngodot = 'game'").unwrap()[0];
+    assert!(plan(game, &[]).unwrap_err().contains("no project.godot"));
+    write(&folder, "game/project.godot", "");
+    let (on_path, chosen) = (write(&folder, "bin/godot", ""), write(&folder, "Godot_v4", ""));
+    let program = |chosen: &Path| {
+        let env = [("PATH", on_path.parent().unwrap()), ("GODOT", chosen)];
+        plan(game, &env).unwrap().launch.program
+    };
+    assert_eq!(program("".as_ref()), on_path);
+    assert_eq!(program(&chosen), chosen);
+}
+
+#[test]
+fn an_open_editor_is_told_from_its_workers_and_from_other_projects() {
+    let folder = TempDir::new().unwrap();
+    write(&folder, "Game/ProjectSettings/ProjectVersion.txt", "m_EditorVersion: 2022.3.1f1");
+    write(&folder, "Game2/Assets/a", "");
+    let game = &load(&folder, "[[editor]]\nname = 'g'\nunity = 'Game'").unwrap()[0];
+    let process = |args: &str| Process {
+        id: ProcessId { pid: 9, started: 9 },
+        parent: 1,
+        group: None,
+        name: "Unity".to_owned(),
+        args: args.split(' ').map(str::to_owned).collect(),
+        cwd: folder.path().to_owned(),
+        mark: None,
+    };
+    let is_open = |args| !game.find_open(&[process(args)]).is_empty();
+    assert!(is_open("Unity -projectpath ./Game/"));
+    assert!(!is_open("Unity -projectPath Game2"));
+    assert!(!is_open("Unity -batchMode -name AssetImportWorker0 -projectPath Game"));
+}
+
+#[test]
+fn other_toml_files_get_the_same_help() {
+    #[derive(Debug, PartialEq, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Config {
+        secure: bool,
+    }
+    let folder = TempDir::new().unwrap();
+    let read = |text| read_toml::<Config>(&write(&folder, "c.toml", text));
+    assert_eq!(read("\u{feff}secure = true\r\n").unwrap(), Some(Config { secure: true }));
+    let error = read("\nsecrue = true").unwrap_err().to_string();
+    assert!(error.contains("c.toml:2: ") && error.contains("did you mean `secure`?"), "{error}");
+    assert_eq!(read_toml::<Config>(&folder.path().join("absent")).unwrap(), None);
+}
