@@ -39,6 +39,9 @@ impl Dashboard {
                 thread::sleep(FRAME);
             }
             let batch = self.feed.take(TICK);
+            if terminal.was_restored() {
+                return Err(io::Error::other("another thread panicked"));
+            }
             if batch.closed || terminal.was_signalled() {
                 return Ok(());
             }

@@ -22,6 +22,8 @@ pub enum Update {
     Event(Event),
     /// The node cannot be reached, for this reason.
     Disconnected(String),
+    /// Advice, shown until the next key.
+    Hint(String),
     /// What a command is busy with.
     Progress(String),
     /// A command succeeded.
@@ -44,14 +46,18 @@ pub struct Member {
     pub id: NodeId,
     /// Its label.
     pub name: String,
-    /// The member that let it in.
-    pub admitted_by: Option<NodeId>,
+    /// The members that let it in.
+    pub admitted_by: Vec<NodeId>,
 }
 
 impl Member {
     /// The member `id`, called `name`.
-    pub fn new(id: NodeId, name: impl Into<String>, admitted_by: Option<NodeId>) -> Self {
-        Self { id, name: name.into(), admitted_by }
+    pub fn new(
+        id: NodeId,
+        name: impl Into<String>,
+        admitted_by: impl IntoIterator<Item = NodeId>,
+    ) -> Self {
+        Self { id, name: name.into(), admitted_by: admitted_by.into_iter().collect() }
     }
 }
 

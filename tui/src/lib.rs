@@ -22,6 +22,8 @@ mod feed;
 mod model;
 mod options;
 mod terminal;
+#[cfg(test)]
+mod tests;
 mod view;
 
 pub use command::{Command, Unsaved};

@@ -51,7 +51,7 @@ impl Terminal {
         self.screen.autoresize()?;
         let mut picture = Buffer::empty(self.screen.get_frame().area());
         draw(&mut picture);
-        if picture == self.shown || !self.taken.load(Ordering::SeqCst) {
+        if picture == self.shown || self.was_restored() {
             return Ok(());
         }
         self.screen.draw(|frame| {
@@ -66,6 +66,11 @@ impl Terminal {
 
     pub(crate) fn was_signalled(&self) -> bool {
         self.signalled.load(Ordering::SeqCst)
+    }
+
+    /// Whether a panic on another thread has given the terminal back.
+    pub(crate) fn was_restored(&self) -> bool {
+        !self.taken.load(Ordering::SeqCst)
     }
 
     fn restore_on_panic(&self, feed: Feed) {

@@ -126,6 +126,9 @@ impl App {
                 Update::Event(event) => self.model.record(&event),
                 Update::Disconnected(reason) => self.model.disconnect(reason),
                 Update::Team(team) => self.model.team = team,
+                Update::Hint(text) => {
+                    self.message = Some(Message { tone: Tone::Accent, text, until_ms: u64::MAX });
+                }
                 Update::Progress(text) => self.say(Tone::Accent, text),
                 Update::Done(text) => self.say(Tone::Good, text),
                 Update::Failed(text) => {
@@ -176,7 +179,7 @@ impl App {
     }
 
     fn say(&mut self, tone: Tone, text: impl Into<String>) {
-        let shown_ms = if tone == Tone::Bad { 30_000 } else { 6000 };
+        let shown_ms = if tone == Tone::Bad { 60_000 } else { 15_000 };
         let until_ms = self.model.clock.now_ms + shown_ms;
         self.message = Some(Message { tone, text: text.into(), until_ms });
     }

@@ -103,10 +103,12 @@ impl App {
         let is_open = self.page == page;
         let filter = if is_open { self.filter() } else { "" };
         let only = self.editor.get().filter(|_| is_open && self.one_editor);
+        let session = &self.session().name;
         self.journal(page).entries().filter(move |(_, entry)| {
             let editor = entry.editor.as_ref();
             only.is_none_or(|only| editor == Some(only))
                 && editor.is_none_or(|id| !self.roster.elsewhere.contains(id))
+                && entry.session.as_ref().is_none_or(|name| name == session)
                 && contains(&[&entry.text, &entry.name, &entry.level], filter)
         })
     }

@@ -77,7 +77,7 @@ impl Question {
             id.short()
         );
         let mut choices = vec![choice('y', "remove", Command::TrustRemove(vec![id]))];
-        let admitted = model.team.iter().filter(|member| member.admitted_by == Some(id));
+        let admitted = model.team.iter().filter(|member| member.admitted_by.contains(&id));
         let admitted = admitted.map(|member| member.id);
         let admitted: Vec<_> =
             admitted.filter(|other| ![id, model.status.node.id].contains(other)).collect();

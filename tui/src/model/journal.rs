@@ -32,6 +32,8 @@ pub(crate) struct Entry {
     pub(crate) text: String,
     /// The id of the editor that it concerns.
     pub(crate) editor: Option<String>,
+    /// The session that it concerns, if it is about one as a whole.
+    pub(crate) session: Option<String>,
     /// For a log line, its editor's name; otherwise empty, like `level`.
     pub(crate) name: String,
     pub(crate) level: String,
@@ -87,7 +89,8 @@ impl Entry {
     pub(crate) fn new(time_ms: u64, tone: Tone, text: &str) -> Self {
         let mut text = text::printable(text).into_owned();
         text::shorten(&mut text, 2 * limits::TEXT_BYTES);
-        Self { time_ms, tone, text, editor: None, name: String::new(), level: String::new() }
+        let (name, level) = Default::default();
+        Self { time_ms, tone, text, editor: None, session: None, name, level }
     }
 
     pub(crate) fn of(event: &Event) -> Self {
@@ -107,7 +110,13 @@ impl Entry {
             | EventKind::Log { id, .. } => Some(id.clone()),
             _ => None,
         };
-        Self { editor, ..entry }
+        let session = match kind {
+            EventKind::Session { session, .. }
+            | EventKind::Waiting { session, .. }
+            | EventKind::Started { session, .. } => Some(session.clone()),
+            _ => None,
+        };
+        Self { editor, session, ..entry }
     }
 }
 

@@ -60,7 +60,9 @@ impl Lane {
 
     /// The state to draw for a slice of time: the most telling one, so that none is too short.
     pub(crate) fn during(&self, start_ms: u64, end_ms: u64) -> Option<EditorState> {
-        let first = self.0.partition_point(|(time, _)| *time <= start_ms).saturating_sub(1);
+        let earlier = self.0.partition_point(|(time, _)| *time < start_ms);
+        let carries_over = self.0.get(earlier).is_none_or(|(time, _)| *time > start_ms);
+        let first = earlier.saturating_sub(usize::from(carries_over));
         let marks = self.0.range(first..).take_while(|(time, _)| *time < end_ms);
         marks.filter_map(|(_, state)| *state).max_by_key(|state| match state {
             EditorState::Editing | EditorState::Stopped => 0,

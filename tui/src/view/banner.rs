@@ -1,15 +1,15 @@
-//! What is going on right now, above every page.
+//! What is going on right now, under every page, where it moves no rows as it comes and goes.
 
 use playsync_protocol::status::Link;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::canvas::{Canvas, cells, cut_top};
+use super::canvas::{Canvas, cells, cut_bottom};
 use super::{text, theme};
 use crate::app::App;
 use crate::model::{Connection, Tone, duration};
 
-/// Takes the rows that it needs off the top of `area`, up to a third of them.
+/// Takes the rows that it needs off the bottom of `area`, up to a third of them.
 pub(super) fn draw(canvas: &mut Canvas, area: &mut Rect, app: &App) {
     let width = usize::from(area.width);
     let lines = notices(app).into_iter().flat_map(|(tone, notice)| {
@@ -18,13 +18,13 @@ pub(super) fn draw(canvas: &mut Canvas, area: &mut Rect, app: &App) {
     });
     let lines: Vec<Line> = lines.collect();
     let height = cells(lines.len()).min(area.height.div_ceil(3));
-    canvas.write_all(cut_top(area, height), lines);
+    canvas.write_all(cut_bottom(area, height), lines);
 }
 
 fn notices(app: &App) -> Vec<(Tone, String)> {
     let model = &app.model;
     if let Connection::Lost(reason) = &model.connection {
-        let mut notice = format!("{reason}; trying again.");
+        let mut notice = format!("{reason}. Reconnecting.");
         if model.status.schema != 0 {
             notice += &format!(" What is shown is {} old.", duration(model.status_age_ms()));
         }

@@ -138,7 +138,8 @@ fn trend(history: &[u64]) -> Vec<Line<'static>> {
     let counts: Vec<_> = recent.iter().map(u64::to_string).collect();
     let plays = quiet(format!(" over {} plays: {}", recent.len(), counts.join(" ")));
     vec![
-        vec![sparkline(&values, theme::style(tone)), toned(tone, format!(" {word}")), plays].into(),
+        vec![sparkline(&values, 1.0, theme::style(tone)), toned(tone, format!(" {word}")), plays]
+            .into(),
     ]
 }
 
@@ -147,8 +148,10 @@ fn declared(declared: &Declared) -> Vec<Line<'_>> {
         let name = toned(Tone::Warning, format!("{} is missing", system.name));
         vec![name, format!(": needs {}", system.needs.join(", ")).into()].into()
     });
-    let running =
-        [format!("{} running ", declared.running.len()).into(), quiet(declared.running.join(", "))];
+    let running = [
+        format!("{} running: ", declared.running.len()).into(),
+        quiet(declared.running.join(", ")),
+    ];
     missing.chain([Line::from_iter(running)]).collect()
 }
 

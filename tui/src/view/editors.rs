@@ -38,7 +38,7 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     }
     let table = table(app, inside.width);
     let items = items(app, &table, inside.width);
-    if inside.height >= 4 {
+    if usize::from(inside.height) > items.len().min(3) {
         table.draw_titles(canvas, cut_top(&mut inside, 1));
     }
     let shown =

@@ -16,6 +16,8 @@ use crate::model::{Tone, millis};
 /// This node and the selected peer, under the list.
 const FACT_ROWS: u16 = 5;
 const SPARKLINE_AT_LEAST: u16 = 12;
+/// Scaled to its own largest value, the jitter of a good LAN would look like a storm.
+const CALM_MS: f64 = 5.0;
 
 /// The rows that show everything, the frame included.
 pub(super) fn height(app: &App) -> u16 {
@@ -50,7 +52,7 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     for (line, id) in inside.rows().zip(&listed[shown]) {
         let rest = table.draw(canvas, line, columns(app, *id));
         let samples = app.model.round_trips.latest(*id, rest.width.into());
-        canvas.write(rest, sparkline(&samples, theme::style(Tone::Accent)));
+        canvas.write(rest, sparkline(&samples, CALM_MS, theme::style(Tone::Accent)));
         canvas.on_click(line, Target::Peer(*id));
     }
 }
@@ -101,11 +103,11 @@ fn facts(app: &App, selected: Option<NodeId>) -> Vec<Line<'static>> {
     };
     if let Some(id) = selected {
         let member = model.team.iter().find(|member| member.id == id);
-        let sponsor = member.and_then(|member| member.admitted_by);
+        let sponsors = member.iter().flat_map(|member| &member.admitted_by);
         let mut facts = Vec::new();
         facts.extend(model.peer(id).map(|peer| peer.address.clone()));
         facts.extend(model.peer(id).map(|peer| format!("playsync {}", peer.version)));
-        facts.extend(sponsor.map(|id| format!("admitted by {}", model.node_label(id))));
+        facts.extend(sponsors.map(|id| format!("admitted by {}", model.node_label(*id))));
         add("Selected   ", id, facts);
     }
     let mut facts = vec![format!("port {}", node.port), format!("playsync {}", node.version)];

@@ -84,10 +84,10 @@ pub(super) fn compact(number: u64, digits: usize) -> String {
     forms.find(|form| form.len() <= digits).unwrap_or_default()
 }
 
-/// One bar a value, from zero to the largest. A missing value is a gap.
-pub(super) fn sparkline(values: &[Option<f64>], style: Style) -> Span<'static> {
+/// One bar a value, from zero to the largest or to `top_at_least`. A missing value is a gap.
+pub(super) fn sparkline(values: &[Option<f64>], top_at_least: f64, style: Style) -> Span<'static> {
     const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
-    let largest = values.iter().flatten().fold(f64::MIN_POSITIVE, |a, b| a.max(*b));
+    let largest = values.iter().flatten().fold(top_at_least, |a, b| a.max(*b));
     let bar = |value: f64| BARS[((value / largest * 7.0).ceil() as usize).min(7)];
     Span::styled(values.iter().map(|value| value.map_or(' ', bar)).collect::<String>(), style)
 }

@@ -20,7 +20,11 @@ pub(super) fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
     } else if app.model.connection == Connection::Open {
         steps = first_steps(app);
         let linked = status.peers.iter().filter(|peer| peer.link == Link::Connected).count();
-        format!("No editors in this session yet. Linked with {}.", count(linked, "other machine"))
+        let machines = match linked {
+            0 => "No other machine is in sight".to_owned(),
+            _ => format!("Linked with {}", count(linked, "other machine")),
+        };
+        format!("No editors in this session yet. {machines}.")
     } else {
         steps.push(("playsync node", "starts one; this screen then finds it".to_owned()));
         "No node answers yet.".to_owned()
