@@ -51,6 +51,28 @@ impl Payload for Heartbeat {
     const KIND: Kind = Kind(1);
 }
 
+/// The frame that answers a probe. A key that is not welcome learns only why not.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Summary {
+    /// The close code with which a link would be refused.
+    pub refusal: Option<u32>,
+    /// The sender's label.
+    pub name: String,
+    /// The sender's release.
+    pub release: String,
+    /// The sessions of the sender's own editors.
+    pub sessions: Vec<String>,
+}
+
+impl Summary {
+    /// The longest frame that may hold one.
+    pub const FRAME_BYTES: usize = 16 << 10;
+}
+
+impl Payload for Summary {
+    const KIND: Kind = Kind(2);
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -73,6 +95,13 @@ mod tests {
         let datagram = Envelope::seal(&beat).to_datagram();
         assert_eq!(hex::encode(&datagram), "0100fbd00701010105");
         assert_eq!(Envelope::from_bytes(&datagram).unwrap().open(), Ok(beat));
+    }
+
+    #[test]
+    fn golden_summary() {
+        let (name, release, sessions) = ("a".into(), "1".into(), vec!["b".into()]);
+        let summary = Summary { refusal: None, name, release, sessions };
+        assert_eq!(hex::encode(Envelope::seal(&summary).to_datagram()), "02000001610131010162");
     }
 
     #[test]

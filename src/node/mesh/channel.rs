@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use playsync_certs::tls;
 use playsync_protocol::NodeId;
-use playsync_protocol::peer::{Close, Envelope, Preface, Refusal, frame_length};
+use playsync_protocol::peer::{Close, Envelope, Payload, Preface, Refusal, frame_length};
 use quinn::rustls::pki_types::CertificateDer;
 use quinn::{Connection, ConnectionError, RecvStream, SendStream};
 use tokio::io::AsyncReadExt;
@@ -66,9 +66,15 @@ impl Channel {
         Ok(Preface::from_bytes(&bytes)?)
     }
 
-    pub(super) async fn read_envelope(&mut self, limit: usize) -> Result<Envelope, Failure> {
+    pub(super) async fn write_payload(&mut self, payload: &impl Payload) -> Result<(), Failure> {
+        self.write(&Envelope::seal(payload).to_frame().ok_or(Refusal::TooLarge)?).await
+    }
+
+    /// Reads a frame of at most `limit` bytes, which must hold a `P`.
+    pub(super) async fn read_payload<P: Payload>(&mut self, limit: usize) -> Result<P, Failure> {
         let frame = read_frame(&mut self.recv, limit).await?.ok_or_else(|| self.broken())?;
-        Ok(Envelope::from_bytes(&frame).map_err(|_| Refusal::Malformed)?)
+        let envelope = Envelope::from_bytes(&frame).ok().filter(|found| found.kind == P::KIND);
+        Ok(envelope.and_then(|envelope| envelope.open().ok()).ok_or(Refusal::Malformed)?)
     }
 
     /// Why the stream ended early. No node ends it while the connection lasts.

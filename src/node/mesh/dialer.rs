@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use playsync_certs::{Identity, tls};
+use playsync_protocol::NodeId;
 use playsync_protocol::membership::Setback;
-use playsync_protocol::peer::{Preface, Purpose};
+use playsync_protocol::peer::{Preface, Purpose, Summary};
 use playsync_protocol::status::Mode;
 use quinn::{Connection, Endpoint};
 use tokio::task::JoinSet;
@@ -28,6 +29,15 @@ pub(crate) struct Dialer {
     mode: Mode,
 }
 
+/// What a probe found.
+#[derive(Debug)]
+pub(crate) struct Answer {
+    pub(crate) address: SocketAddr,
+    pub(crate) id: NodeId,
+    pub(crate) mode: Mode,
+    pub(crate) summary: Summary,
+}
+
 impl Dialer {
     /// A dialer with a socket of its own, for a command that runs without a node.
     pub(crate) fn alone(identity: &Identity, scope: &Scope, mode: Mode) -> anyhow::Result<Self> {
@@ -43,8 +53,20 @@ impl Dialer {
         Ok(self.ask(address, Purpose::Pair).await?.0)
     }
 
-    /// Exchanges prefaces with the node at `address`.
-    pub(crate) async fn ask(
+    /// Asks the node at `address` about itself, without linking.
+    pub(crate) async fn probe(&self, address: SocketAddr) -> Result<Answer, Failure> {
+        let (mut channel, Preface { mode, .. }) = self.ask(address, Purpose::Probe).await?;
+        let connection = channel.connection.clone();
+        let summary = greeting(&connection, channel.read_payload(Summary::FRAME_BYTES)).await?;
+        Ok(Answer { address, id: channel.peer, mode, summary })
+    }
+
+    /// Waits briefly until the other sides have been told of the connections that were dropped.
+    pub(crate) async fn finish(self) {
+        let _ = timeout(super::FAREWELL, self.endpoint.wait_idle()).await;
+    }
+
+    async fn ask(
         &self,
         address: SocketAddr,
         purpose: Purpose,

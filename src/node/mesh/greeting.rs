@@ -3,13 +3,14 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use playsync_protocol::membership::Run;
-use playsync_protocol::peer::{Envelope, Hello, Payload, Preface, Purpose, Refusal};
+use playsync_protocol::peer::{Close, Hello, Preface, Purpose, Refusal, Summary};
 use playsync_protocol::status::Mode;
 use playsync_protocol::{NodeId, limits, text};
 
 use super::Gate;
 use super::channel::{Channel, Failure};
 
+const RELEASE: &str = env!("CARGO_PKG_VERSION");
 const RELEASE_BYTES: usize = 32;
 
 /// This node's side of every greeting.
@@ -60,6 +61,15 @@ impl Greeter {
         self.exchange_hellos(channel).await
     }
 
+    /// What to tell `peer`, which sent `preface` with a probe.
+    pub(super) fn summary(&self, preface: &Preface, peer: NodeId, sessions: &[String]) -> Summary {
+        if let Err(refusal) = self.check(preface, peer) {
+            return Summary { refusal: Some(Close::Refused(refusal).code()), ..Summary::default() };
+        }
+        let sessions = sessions.iter().take(limits::EDITORS).cloned().collect();
+        Summary { refusal: None, name: self.name.clone(), release: RELEASE.to_owned(), sessions }
+    }
+
     fn check(&self, preface: &Preface, peer: NodeId) -> Result<(), Refusal> {
         if preface.mode == self.mode { self.admits(peer) } else { Err(Refusal::OtherMode) }
     }
@@ -69,13 +79,12 @@ impl Greeter {
             boot: self.run.boot,
             serial: self.serial.fetch_add(1, Ordering::Relaxed),
             name: self.name.clone(),
-            release: env!("CARGO_PKG_VERSION").to_owned(),
+            release: RELEASE.to_owned(),
         };
-        channel.write(&Envelope::seal(&ours).to_frame().ok_or(Refusal::TooLarge)?).await?;
+        channel.write_payload(&ours).await?;
 
-        let envelope = channel.read_envelope(Hello::FRAME_BYTES).await?;
-        let hello = envelope.open().ok().filter(|_| envelope.kind == Hello::KIND);
-        let Hello { boot, serial, mut name, mut release } = hello.ok_or(Refusal::Malformed)?;
+        let Hello { boot, serial, mut name, mut release } =
+            channel.read_payload(Hello::FRAME_BYTES).await?;
         text::shorten(&mut name, limits::NAME_BYTES);
         text::shorten(&mut release, RELEASE_BYTES);
         let run = Run { id: channel.peer, boot };

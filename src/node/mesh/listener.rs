@@ -15,7 +15,7 @@ use tokio::time::timeout;
 use super::channel::{Channel, Failure, greeting, proven_id};
 use super::endpoint::canonical;
 use super::scope::Scope;
-use super::shared::{Note, Shared};
+use super::shared::{Note, Shared, lock};
 use crate::node::clock;
 
 const TLS_TIMEOUT: Duration = Duration::from_secs(4);
@@ -89,7 +89,9 @@ async fn serve(
             Ok(Some(Note::Pairing(channel)))
         }
         Purpose::Probe => {
+            let summary = shared.greeter.summary(&theirs, channel.peer, &lock(&shared.sessions));
             channel.write(&ours).await?;
+            channel.write_payload(&summary).await?;
             // Closing first could discard the answer.
             channel.connection.closed().await;
             Ok(None)

@@ -51,6 +51,8 @@ pub(crate) struct Sighting {
     /// The likeliest to work first.
     pub(crate) addresses: Vec<SocketAddr>,
     pub(crate) pairing: bool,
+    /// Its operating system, so that the doctor can name the right firewall command.
+    pub(crate) os: String,
 }
 
 impl Mdns {
@@ -77,6 +79,7 @@ impl Mdns {
             ("id", advert.run.id.to_string()),
             ("boot", boot.clone()),
             ("mode", advert.mode.to_string()),
+            ("os", std::env::consts::OS.to_owned()),
         ];
         text.extend(advert.pairing.then(|| ("pair", "1".to_owned())));
         // The machine's own host name is Avahi's or Bonjour's to defend, and may name its user.
@@ -129,6 +132,13 @@ impl Drop for Mdns {
     }
 }
 
+impl Sighting {
+    /// The instance's name without the service's.
+    pub(crate) fn label(&self) -> &str {
+        self.instance.strip_suffix(SERVICE).unwrap_or(&self.instance).trim_end_matches('.')
+    }
+}
+
 impl Advert<'_> {
     /// New at each start, so that no cached record of an earlier run conflicts with it.
     fn instance(&self) -> String {
@@ -156,5 +166,7 @@ fn sighting(service: &ResolvedService) -> Option<Sighting> {
     addresses.sort_by_key(|address| (address.is_ipv6(), !address.ip().is_loopback(), *address));
     addresses.dedup();
     let pairing = service.get_property("pair").is_some();
-    Some(Sighting { instance: service.fullname.clone(), run: Run { id, boot }, addresses, pairing })
+    let os = service.get_property_val_str("os").unwrap_or_default().to_owned();
+    let instance = service.fullname.clone();
+    Some(Sighting { instance, run: Run { id, boot }, addresses, pairing, os })
 }

@@ -37,7 +37,7 @@ use tokio::task::{JoinHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
 pub(crate) use self::channel::{Channel as PairChannel, Failure};
-pub(crate) use self::dialer::Dialer;
+pub(crate) use self::dialer::{Answer, Dialer};
 pub(crate) use self::event::Event;
 use self::greeting::Greeter;
 use self::link::Link;
@@ -164,6 +164,11 @@ impl Mesh {
         self.roster.clones.warning().into_iter().chain(self.shared.warnings()).collect()
     }
 
+    /// Sets the sessions of this node's editors, which `playsync doctor` on other machines asks for.
+    pub(crate) fn set_sessions(&self, sessions: Vec<String>) {
+        *lock(&self.shared.sessions) = sessions;
+    }
+
     /// Ends the links that the gate no longer passes, and dials again everyone who was refused.
     pub(crate) fn trust_changed(&mut self) {
         self.roster.apply_gate();
@@ -211,7 +216,7 @@ impl Mesh {
         };
         let _ = timeout(FAREWELL, all_left).await;
         self.dialer.endpoint.close(Close::Goodbye.code().into(), b"");
-        let _ = timeout(FAREWELL, self.dialer.endpoint.wait_idle()).await;
+        self.dialer.finish().await;
         if let Some(task) = withdrawing {
             let _ = task.await;
         }

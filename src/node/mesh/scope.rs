@@ -43,7 +43,7 @@ impl Scope {
     }
 
     /// Whether an address that the user did not name may be dialled.
-    pub(super) fn covers(&self, address: SocketAddr) -> bool {
+    pub(crate) fn covers(&self, address: SocketAddr) -> bool {
         *self == Self::All || self.interfaces().iter().any(|one| is_on_link(one, address))
     }
 

@@ -25,6 +25,8 @@ pub(super) struct Shared {
     pub(super) pairing: watch::Sender<bool>,
     /// The nodes that say they do.
     pub(super) others_pairing: Mutex<BTreeSet<NodeId>>,
+    /// The sessions of this node's editors, for probes.
+    pub(super) sessions: Mutex<Vec<String>>,
     pub(super) dials_changed: Notify,
     dials: Mutex<Dials>,
     warnings: Mutex<BTreeMap<Topic, String>>,
@@ -66,6 +68,7 @@ impl Shared {
             ordered,
             pairing: watch::Sender::new(false),
             others_pairing: Mutex::default(),
+            sessions: Mutex::default(),
             dials_changed: Notify::new(),
             warnings: Mutex::default(),
         }

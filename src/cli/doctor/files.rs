@@ -1,0 +1,77 @@
+//! The files of a home: whether they can be read, and by whom.
+
+use std::path::Path;
+
+use playsync_certs::Identity;
+use playsync_certs::team::Team;
+
+use super::finding::{Check, Finding, cause_and_fix};
+use super::setup::Setup;
+use crate::node::mesh::KnownPeers;
+use crate::settings::LastRun;
+
+pub(super) fn check(setup: &Setup) -> Vec<Finding> {
+    let home = &setup.settings.home;
+    if !home.exists() {
+        return vec![Check::Files.ok(format!("{} is made when a node first runs", home.display()))];
+    }
+    let team = setup.identity.as_ref().and_then(|own| Team::load(home, own.id()).err());
+    let unreadable =
+        [Identity::load(home).err(), team, KnownPeers::read(home).err(), LastRun::read(home).err()];
+    let mut findings: Vec<_> = (unreadable.into_iter().flatten())
+        .map(|error| cause_and_fix(error, "choose another --home"))
+        .map(|(cause, fix)| Check::Files.problem(cause, fix))
+        .collect();
+    if let Err(error) = can_write(home) {
+        let text = format!("cannot write in {}: {error}", home.display());
+        findings.push(Check::Files.problem(text, "make it writable, or choose another --home"));
+    }
+    findings.extend(exposed(home));
+    if findings.is_empty() {
+        findings.push(Check::Files.ok("sound, and for their owner alone"));
+    }
+    findings
+}
+
+/// A full disk still lets an empty file be made.
+fn can_write(folder: &Path) -> std::io::Result<()> {
+    std::io::Write::write_all(&mut tempfile::tempfile_in(folder)?, b"playsync")
+}
+
+#[cfg(unix)]
+fn exposed(home: &Path) -> Vec<Finding> {
+    use std::os::unix::fs::PermissionsExt;
+
+    const READ_OR_WRITE: u32 = 0o066;
+    const WRITE: u32 = 0o022;
+    let files = [
+        (home.to_owned(), WRITE, "replace the files in"),
+        (home.join(Identity::FILE), READ_OR_WRITE, "get at the private key in"),
+        (home.join(playsync_protocol::api::NodeFile::NAME), READ_OR_WRITE, "get at the token in"),
+        (home.join(Team::FILE), WRITE, "change"),
+        (home.join(crate::settings::CONFIG_FILE), WRITE, "change"),
+        (home.join("last-run.json"), WRITE, "change"),
+    ];
+    let finding = |(path, forbidden, harm): (std::path::PathBuf, u32, &str)| {
+        let mode = path.metadata().ok()?.permissions().mode();
+        let quoted = path.to_string_lossy().replace('\'', r"'\''");
+        (mode & forbidden != 0).then(|| {
+            let text = format!("other users can {harm} {}", path.display());
+            Check::Files.problem(text, format!("run `chmod go-rwx '{quoted}'`"))
+        })
+    };
+    files.into_iter().filter_map(finding).collect()
+}
+
+/// A user's profile is private by default. Elsewhere, a folder inherits whatever its drive allows.
+#[cfg(not(unix))]
+fn exposed(home: &Path) -> Vec<Finding> {
+    if std::env::home_dir().is_some_and(|profile| home.starts_with(profile)) {
+        return Vec::new();
+    }
+    let home = home.display();
+    vec![Check::Files.warning(
+        format!("{home} is outside your profile, where other users may be able to change it"),
+        format!(r#"run `icacls "{home}" /inheritance:r /grant:r "%USERNAME%:(OI)(CI)F"`"#),
+    )]
+}

@@ -1,0 +1,90 @@
+use std::fmt::{self, Display};
+
+use playsync_protocol::text::printable;
+use serde::Serialize;
+
+/// The result of one check. Whatever is not in order has a fix.
+#[derive(Debug, Serialize)]
+pub(super) struct Finding {
+    pub(super) check: Check,
+    pub(super) level: Level,
+    text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<String>,
+}
+
+/// What was looked at, in the order of the report.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Check {
+    Config,
+    Node,
+    Files,
+    Interfaces,
+    Multicast,
+    Port,
+    Legacy,
+    Peer,
+    Mode,
+    Version,
+    Trust,
+    Session,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Level {
+    Ok,
+    /// It may be meant.
+    Warning,
+    /// It keeps something from working, or from being safe.
+    Problem,
+}
+
+impl Check {
+    pub(super) fn ok(self, text: impl Display) -> Finding {
+        Finding { check: self, level: Level::Ok, text: text.to_string(), fix: None }
+    }
+
+    pub(super) fn warning(self, text: impl Display, fix: impl Display) -> Finding {
+        Finding { level: Level::Warning, fix: Some(fix.to_string()), ..self.ok(text) }
+    }
+
+    pub(super) fn problem(self, text: impl Display, fix: impl Display) -> Finding {
+        Finding { level: Level::Problem, ..self.warning(text, fix) }
+    }
+}
+
+/// Parts one of playsync's own messages, which read "cause; fix".
+pub(super) fn cause_and_fix(message: impl Display, otherwise: &str) -> (String, String) {
+    let message = message.to_string();
+    let (cause, fix) = message.split_once("; ").unwrap_or((&message, otherwise));
+    (cause.to_owned(), fix.to_owned())
+}
+
+impl Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let level = match self.level {
+            Level::Ok => "ok",
+            Level::Warning => "warning",
+            Level::Problem => "PROBLEM",
+        };
+        let check = format!("{:?}", self.check).to_lowercase();
+        // A line break in a peer's name must not start a finding of its own.
+        write!(f, "{level:8} {check:11} {}", printable(&self.text))?;
+        self.fix.iter().try_for_each(|fix| write!(f, "\n{:8} {:11} {}", "", "fix:", printable(fix)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_cannot_forge_a_line_of_the_report() {
+        assert_eq!(
+            Check::Peer.problem("a\nok\x1b", "b").to_string(),
+            "PROBLEM  peer        a ok\u{fffd}\n         fix:        b"
+        );
+    }
+}
