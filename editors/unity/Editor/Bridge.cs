@@ -1,0 +1,197 @@
+#nullable enable
+using System;
+using System.Collections.Generic;
+using System.Diagnostics;
+using System.Linq;
+
+namespace Playsync
+{
+    /// <summary>Joins one editor to its node, for the life of one script domain.</summary>
+    internal sealed class Bridge : NodeLink.IListener, PlayMode.IListener
+    {
+        private readonly IEditor editor;
+        private readonly Preferences preferences;
+        private readonly Workspace workspace;
+        private readonly StateReporter reporter;
+        private readonly Findings findings;
+        private readonly PlayAudit audit;
+        private readonly Quitter quitter;
+        private readonly Commands commands;
+        private readonly Kept<string> instance;
+        private readonly Kept<string> neverLeads;
+        private readonly Kept<bool> hasWarnedOfBug;
+        private bool mayBeQuitting;
+        private bool hasLeft;
+
+        public Bridge(IEditor editor, Preferences preferences)
+        {
+            (this.editor, this.preferences) = (editor, preferences);
+            instance = new(editor, "Instance", Guid.NewGuid().ToString("N"));
+            neverLeads = new(editor, "NeverLeads", "");
+            hasWarnedOfBug = new(editor, "HasWarnedOfBug", false);
+            Link = new NodeLink(editor, preferences, this);
+            Play = new PlayMode(editor, this);
+            workspace = new Workspace(editor);
+            reporter = new StateReporter(editor, Link, Play, workspace);
+            findings = new Findings(editor, Link);
+            audit = new PlayAudit(editor, findings);
+            quitter = new Quitter(editor, Play);
+            commands = new Commands(Play, quitter);
+        }
+
+        public NodeLink Link { get; }
+        public PlayMode Play { get; }
+        public ConsoleRelay Console { get; } = new();
+
+        private bool MayLead =>
+            !preferences.PlaysAlone && Link.NeverLeads == null && !mayBeQuitting && !quitter.IsUnderWay;
+
+        /// <summary>Why the bridge must stay out of this process, or null.</summary>
+        public static string? WhyStayOut(IReadOnlyCollection<string> arguments, bool isImportWorker, bool isBatchMode)
+        {
+            bool Has(string flag) => arguments.Contains(flag, StringComparer.OrdinalIgnoreCase);
+            if (isImportWorker) return "Playsync is off in import workers.";
+            if (Has("--virtual-project-clone") || Has("-scenarioClone"))
+            {
+                return "Playsync is off: Multiplayer Play Mode drives this editor.";
+            }
+            return isBatchMode && !Has("-playsync") ? "Playsync is off in batch mode without -playsync." : null;
+        }
+
+        public void OnUpdate() => Guard(() =>
+        {
+            CatchUp(editor.Phase);
+            mayBeQuitting = false;
+            Play.Advance();
+            if (Link.IsOpen) workspace.LookIfDue(Play.Phase);
+            reporter.SendIfChanged();
+            Console.Flush(Link);
+            if (Play.HasWork || quitter.IsUnderWay) editor.Wake();
+            if (!quitter.Advance()) return;
+            Leave("quit");
+            editor.Exit();
+        });
+
+        /// <summary>Unity announced a change. When it leaves Play, it may not show that yet.</summary>
+        public void OnPlayModeChanged(bool isLeavingPlay) =>
+            Guard(() => CatchUp(isLeavingPlay && editor.Phase == Phase.Playing ? Phase.Exiting : editor.Phase));
+
+        public void OnBeforeReload() => Guard(() =>
+        {
+            try
+            {
+                // The last chance to lead, or to be held, before the game's first frame.
+                CatchUp(editor.Phase is Phase.Entering or Phase.Exiting ? editor.Phase : Play.Phase);
+            }
+            finally
+            {
+                Leave("reload");
+            }
+        });
+
+        public void OnAfterReload() => Guard(() =>
+        {
+            // What editor scripts tracked while they loaded is not the game's.
+            Leaks.ForgetTracked();
+            Link.Poll();
+            if (Play.Phase == Phase.Playing) audit.Attach();
+        });
+
+        /// <summary>The user is closing the editor, which another script may yet prevent.</summary>
+        public void OnWantsToQuit() => mayBeQuitting = true;
+
+        public void OnQuitting() => Guard(() => Leave("quit"));
+
+        /// <summary>The node learns of settings from <c>hello</c> alone, so the editor says it again.</summary>
+        public void OnPreferencesChanged() => Guard(() =>
+        {
+            ThisEditor.Identity = Identity.Of(editor, preferences);
+            Link.Leave("reload");
+            Link.Poll();
+        });
+
+        Json NodeLink.IListener.Introduce()
+        {
+            workspace.LookIfDue(Play.Phase);
+            using var process = Process.GetCurrentProcess();
+            return new Json
+            {
+                ["name"] = ThisEditor.Name,
+                ["instance"] = instance.Value,
+                ["session"] = Text.NullIfBlank(ThisEditor.Session),
+                ["role"] = Text.NullIfBlank(ThisEditor.Role),
+                ["tags"] = ThisEditor.Tags,
+                ["engine"] = "unity",
+                ["pid"] = process.Id,
+                ["project"] = editor.ProjectFolder,
+                ["can"] = new[] { "pause", "step", "hold", "quit" },
+                ["follow"] = preferences.Follow,
+                ["legacy_script"] = editor.HasLegacyScript,
+            }.With(reporter.Take());
+        }
+
+        void NodeLink.IListener.OnWelcome(string run)
+        {
+            findings.OnWelcome(run);
+            var why = Link.NeverLeads ?? "";
+            if (why.Length > 0 && why != neverLeads.Value) editor.Warn($"Playsync: this editor never leads: {why}");
+            neverLeads.Value = why;
+        }
+
+        void NodeLink.IListener.OnRequest(Request request)
+        {
+            if (commands.Handle(request)) reporter.Send();
+        }
+
+        void PlayMode.IListener.OnPhase(Phase from, Phase to)
+        {
+            if (to == Phase.Entering && editor.Phase == Phase.Entering)
+            {
+                workspace.LookAtScenes();
+                // A clone's argument is edited from another editor.
+                ThisEditor.Identity = Identity.Of(editor, preferences);
+            }
+            // Counting takes time, which an editor without a node should not pay.
+            audit.OnPhase(from, to, countObjects: Link.IsAttached);
+        }
+
+        void PlayMode.IListener.OnState(bool byUser) => reporter.Send(leads: byUser && MayLead);
+
+        void PlayMode.IListener.OnUserStep(long frames)
+        {
+            if (MayLead) Link.Lead(new Json { ["action"] = "step", ["frames"] = frames, ["stepped"] = true });
+            reporter.Send();
+        }
+
+        // Requests come first: a change that the node has asked for meanwhile is not the user's,
+        // though the legacy script may have been quicker to make it.
+        private void CatchUp(Phase seen)
+        {
+            Link.Poll();
+            Play.Observe(seen);
+        }
+
+        private void Leave(string reason)
+        {
+            hasLeft = true;
+            audit.Detach();
+            Console.Flush(Link);
+            Link.Leave(reason);
+        }
+
+        // An exception would hide Unity's event from later subscribers, and recur at every update.
+        private void Guard(Action action)
+        {
+            if (hasLeft) return;
+            try
+            {
+                action();
+            }
+            catch (Exception error)
+            {
+                if (!hasWarnedOfBug.Value) editor.Warn($"Playsync met an error, and will not mention others: {error}");
+                hasWarnedOfBug.Value = true;
+            }
+        }
+    }
+}

@@ -1,0 +1,169 @@
+#nullable enable
+using System;
+using System.Collections.Generic;
+using System.Diagnostics;
+using System.IO;
+using System.Net;
+using System.Net.Sockets;
+using System.Text;
+using System.Threading;
+
+namespace Playsync
+{
+    /// <summary>
+    /// Lines over TCP to this machine, without blocking. Lines can be sent before the connection
+    /// stands, so that a Play pressed just after a reload still leads.
+    /// </summary>
+    internal sealed class LineSocket : IDisposable
+    {
+        private const int MaxLineBytes = 1 << 20;
+        private const int MaxBacklogBytes = 4 << 20;
+        private const int MaxReadsAtOnce = 16;
+        private const int WatchPeriodMs = 20;
+        private const int GoodbyeMs = 50;
+
+        // Mono's Send spins until it has sent everything, even on a socket that does not block.
+        // So it is only given as much as a writable socket is sure to take.
+        private const int SendBytes = 1024;
+
+        private readonly Socket socket = new(AddressFamily.InterNetwork, SocketType.Stream, ProtocolType.Tcp);
+        private readonly Queue<ArraySegment<byte>> outbox = new();
+        private readonly Queue<string> inbox = new();
+        private readonly MemoryStream partialLine = new();
+        private readonly byte[] buffer = new byte[16 << 10];
+        private readonly Timer watch;
+        private ArraySegment<byte> sending;
+        private volatile bool isConnected;
+
+        /// <param name="port">The port on 127.0.0.1.</param>
+        /// <param name="onInput">Called on another thread, for as long as input is waiting.</param>
+        public LineSocket(int port, Action onInput)
+        {
+            socket.Blocking = false;
+            socket.NoDelay = true;
+            try
+            {
+                socket.Connect(new IPEndPoint(IPAddress.Loopback, port));
+            }
+            catch (SocketException error)
+            {
+                IsBroken = error.SocketErrorCode is not (SocketError.WouldBlock or SocketError.InProgress);
+            }
+            watch = new Timer(_ => Watch(onInput), null, WatchPeriodMs, WatchPeriodMs);
+        }
+
+        /// <summary>Whether it failed or was closed. Lines that came before can still be read.</summary>
+        public bool IsBroken { get; private set; }
+
+        /// <summary>The bytes that wait to be sent.</summary>
+        public int Backlog { get; private set; }
+
+        public void Send(string line)
+        {
+            var bytes = Encoding.UTF8.GetBytes(line + "\n");
+            IsBroken |= Backlog + bytes.Length > MaxBacklogBytes;
+            if (IsBroken) return;
+            outbox.Enqueue(bytes);
+            Backlog += bytes.Length;
+            Flush();
+        }
+
+        /// <summary>Sends what it can, and takes in what has arrived.</summary>
+        public void Exchange()
+        {
+            Flush();
+            for (var reads = 0; reads < MaxReadsAtOnce && isConnected && !IsBroken; reads++)
+            {
+                var count = socket.Receive(buffer, 0, buffer.Length, SocketFlags.None, out var error);
+                if (error == SocketError.WouldBlock) return;
+                IsBroken = error != SocketError.Success || count == 0;
+                if (!IsBroken) Split(count);
+            }
+        }
+
+        public string? NextLine() => inbox.Count > 0 ? inbox.Dequeue() : null;
+
+        /// <summary>
+        /// Gives the last lines a moment to arrive. Closing with input unread resets the
+        /// connection, and Windows then discards what the other side has not read yet.
+        /// </summary>
+        public void Finish()
+        {
+            var clock = Stopwatch.StartNew();
+            bool CanWait() => isConnected && !IsBroken && clock.ElapsedMilliseconds < GoodbyeMs;
+            try
+            {
+                for (Flush(); Backlog > 0 && CanWait(); Flush()) socket.Poll(1000, SelectMode.SelectWrite);
+                if (CanWait()) socket.Shutdown(SocketShutdown.Send);
+                for (Exchange(); CanWait(); Exchange()) socket.Poll(1000, SelectMode.SelectRead);
+            }
+            catch (SocketException)
+            {
+                // The node hung up first.
+            }
+        }
+
+        public void Dispose()
+        {
+            IsBroken = true;
+            watch.Dispose();
+            socket.Dispose();
+        }
+
+        private void Flush()
+        {
+            try
+            {
+                if (!isConnected && !IsBroken) CheckConnection();
+                while (isConnected && !IsBroken && Backlog > 0 && socket.Poll(0, SelectMode.SelectWrite))
+                {
+                    if (sending.Count == 0) sending = outbox.Dequeue();
+                    var sent = socket.Send(sending.Array, sending.Offset, Math.Min(sending.Count, SendBytes), SocketFlags.None);
+                    sending = sending.Slice(sent);
+                    Backlog -= sent;
+                }
+            }
+            catch (SocketException error)
+            {
+                IsBroken = error.SocketErrorCode != SocketError.WouldBlock;
+            }
+        }
+
+        // Windows reports a refusal as an error. Unix calls the socket writable, and Mono then
+        // leaves it unconnected.
+        private void CheckConnection()
+        {
+            if (socket.Poll(0, SelectMode.SelectError)) IsBroken = true;
+            else if (socket.Poll(0, SelectMode.SelectWrite)) IsBroken = !(isConnected = socket.Connected);
+        }
+
+        private void Split(int count)
+        {
+            for (var i = 0; i < count && !IsBroken; i++)
+            {
+                if (buffer[i] == '\n')
+                {
+                    inbox.Enqueue(Encoding.UTF8.GetString(partialLine.GetBuffer(), 0, (int)partialLine.Length));
+                    partialLine.SetLength(0);
+                }
+                else
+                {
+                    partialLine.WriteByte(buffer[i]);
+                    IsBroken = partialLine.Length > MaxLineBytes;
+                }
+            }
+        }
+
+        private void Watch(Action onInput)
+        {
+            try
+            {
+                if (isConnected && socket.Poll(0, SelectMode.SelectRead)) onInput();
+            }
+            catch (Exception error) when (error is SocketException or ObjectDisposedException)
+            {
+                // The main thread closed the socket, or is about to find it broken.
+            }
+        }
+    }
+}

@@ -1,0 +1,32 @@
+#nullable enable
+using System.Collections.Generic;
+using System.Linq;
+
+namespace Playsync
+{
+    /// <summary>Things of one kind that outlived a play.</summary>
+    internal sealed class Leak
+    {
+        private const int ExamplesShown = 3;
+
+        private readonly string category;
+        private readonly string? detail;
+
+        /// <param name="category">Their kind.</param>
+        /// <param name="origins">For each of them, its name or where it was made.</param>
+        public Leak(string category, IReadOnlyCollection<string> origins)
+        {
+            var examples = origins.Where(origin => origin.Length > 0).Distinct().Take(ExamplesShown + 1).ToList();
+            if (examples.Count > ExamplesShown) examples[ExamplesShown] = "…";
+            this.category = Text.Shorten(category, Text.NameBytes);
+            detail = Text.NullIfBlank(Text.Shorten(string.Join(", ", examples)));
+            Count = origins.Count;
+        }
+
+        public int Count { get; }
+
+        public Json ToJson() => new() { ["category"] = category, ["count"] = Count, ["detail"] = detail };
+
+        public override string ToString() => $"{Count} × {category}" + (detail == null ? "" : $" ({detail})");
+    }
+}

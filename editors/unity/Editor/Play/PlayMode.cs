@@ -1,0 +1,193 @@
+#nullable enable
+namespace Playsync
+{
+    /// <summary>The states that an editor reports.</summary>
+    internal enum PlayState
+    {
+        Editing,
+        Entering,
+        Held,
+        Playing,
+        Paused,
+        Exiting,
+    }
+
+    /// <summary>
+    /// Moves Unity into and out of Play for the node, and tells those moves from the user's.
+    /// It looks at where Unity is, since an event can be lost to another subscriber's exception.
+    /// </summary>
+    internal sealed class PlayMode
+    {
+        // How long Unity may still claim to be playing after it announced the end.
+        private const double ExitSeconds = 10;
+
+        private readonly IEditor editor;
+        private readonly IListener listener;
+        private readonly Kept<Phase> phase;
+        private readonly Kept<bool> enteredByUser;
+        private readonly Kept<bool> stopAsked;
+        private double exitDeadline;
+        private bool isObserving;
+
+        public PlayMode(IEditor editor, IListener listener)
+        {
+            (this.editor, this.listener) = (editor, listener);
+            phase = new(editor, "Phase", editor.Phase);
+            enteredByUser = new(editor, "EnteredByUser", false);
+            stopAsked = new(editor, "StopAsked", false);
+            Launch = new PlayLaunch(editor);
+            Pause = new PauseControl(editor);
+        }
+
+        public interface IListener
+        {
+            /// <summary>The phase changed. It is called before the change is reported.</summary>
+            void OnPhase(Phase from, Phase to);
+
+            void OnState(bool byUser);
+            void OnUserStep(long frames);
+        }
+
+        public PlayLaunch Launch { get; }
+        public PauseControl Pause { get; }
+        public Phase Phase => phase.Value;
+        public long? Frame => Phase == Phase.Playing ? editor.Frame : null;
+
+        /// <summary>Why the last attempt to enter Play came to nothing.</summary>
+        public string? Reason { get; private set; }
+
+        /// <summary>Whether the node waits for something that takes more updates.</summary>
+        public bool HasWork => Launch.IsUnderWay || stopAsked.Value || Pause.OwesFrames;
+
+        public PlayState State => Phase switch
+        {
+            Phase.Editing => Launch.IsUnderWay ? PlayState.Entering : PlayState.Editing,
+            Phase.Entering => PlayState.Entering,
+            Phase.Playing => Pause.State,
+            _ => PlayState.Exiting,
+        };
+
+        public void Play(bool hold)
+        {
+            Reason = null;
+            stopAsked.Value = false;
+            if (Phase is Phase.Editing or Phase.Exiting) Launch.Begin(hold);
+            else Pause.Hold(hold);
+        }
+
+        public void Stop()
+        {
+            // Once asked to enter, Unity will, even if it does not show it yet.
+            stopAsked.Value = Phase != Phase.Editing || Launch.HasAskedUnity;
+            if (!Launch.HasAskedUnity) Launch.End();
+        }
+
+        /// <summary>Ends a pause or a hold, even one that Unity has not reached yet.</summary>
+        public void Resume()
+        {
+            if (Launch.IsUnderWay) Launch.Begin(hold: false);
+            Pause.Hold(false);
+        }
+
+        /// <summary>Catches up with Unity, through every phase in between.</summary>
+        public void Observe(Phase seen)
+        {
+            // A contribution may stop Play as it attaches; the next update will see that.
+            if (isObserving || (Phase == Phase.Exiting && seen == Phase.Playing && editor.Now < exitDeadline)) return;
+            // Around a reload in Play, Unity may claim to be entering it.
+            if (Phase == Phase.Playing && seen == Phase.Entering) return;
+            isObserving = true;
+            try
+            {
+                while (Phase != seen) MoveTowards(seen);
+            }
+            finally
+            {
+                isObserving = false;
+            }
+        }
+
+        /// <summary>Does the next thing that the node's last request needs. Call it from an update.</summary>
+        public void Advance()
+        {
+            if (Phase == Phase.Editing && Launch.IsUnderWay)
+            {
+                if (Launch.Advance(Pause) is string reason) Refuse(reason);
+                Observe(editor.Phase);
+            }
+            else if (Phase == Phase.Playing && stopAsked.Value)
+            {
+                editor.ExitPlay();
+                if (Phase == Phase.Playing) OnExiting();
+            }
+            else if (Phase == Phase.Playing)
+            {
+                Pause.Advance(listener);
+            }
+        }
+
+        private void MoveTowards(Phase seen)
+        {
+            switch (Phase)
+            {
+                case Phase.Editing: OnEntering(); break;
+                case Phase.Entering when seen == Phase.Editing: OnFellBack(); break;
+                case Phase.Entering: Move(Phase.Playing, byUser: false); break;
+                case Phase.Playing: OnExiting(); break;
+                default: OnEditing(); break;
+            }
+        }
+
+        private void OnEntering()
+        {
+            Reason = null;
+            enteredByUser.Value = !Launch.IsUnderWay;
+            if (Launch.IsUnderWay) Pause.Hold(Launch.Holds);
+            Launch.End();
+            Move(Phase.Entering, enteredByUser.Value);
+        }
+
+        private void OnFellBack()
+        {
+            // The others are on their way, so a user who cancels must call them back.
+            var userCancelled = enteredByUser.Value && !stopAsked.Value && !editor.CompilationFailed;
+            if (!userCancelled && !stopAsked.Value) Reason = Launch.WhyNot;
+            Reset();
+            Move(Phase.Editing, userCancelled);
+        }
+
+        private void OnExiting()
+        {
+            exitDeadline = editor.Now + ExitSeconds;
+            Move(Phase.Exiting, byUser: !stopAsked.Value);
+        }
+
+        private void OnEditing()
+        {
+            Reset();
+            Move(Phase.Editing, byUser: false);
+        }
+
+        private void Refuse(string reason)
+        {
+            Reason = stopAsked.Value ? null : reason;
+            Reset();
+            listener.OnState(byUser: false);
+        }
+
+        private void Reset()
+        {
+            stopAsked.Value = false;
+            Pause.Reset();
+        }
+
+        private void Move(Phase to, bool byUser)
+        {
+            var from = Phase;
+            phase.Value = to;
+            if (to == Phase.Playing) Pause.OnPlayBegan();
+            listener.OnPhase(from, to);
+            listener.OnState(byUser);
+        }
+    }
+}

@@ -1,0 +1,47 @@
+#nullable enable
+using System;
+using System.IO;
+using System.Text.RegularExpressions;
+
+namespace Playsync
+{
+    /// <summary>A project that ParrelSync made: <c>Game_clone_0</c>, beside <c>Game</c>.</summary>
+    internal sealed class ParrelSyncClone
+    {
+        private readonly string folder;
+
+        private ParrelSyncClone(string folder)
+        {
+            this.folder = folder;
+            var name = Regex.Match(folder, "^(.+)_clone_([0-9]{1,6})$");
+            Original = name.Success ? name.Groups[1].Value : folder;
+            Number = name.Success ? int.Parse(name.Groups[2].Value) : 0;
+        }
+
+        /// <summary>The folder of the project that it was cloned from.</summary>
+        public string Original { get; }
+
+        public int Number { get; }
+
+        /// <summary>What the user typed for it in ParrelSync's window.</summary>
+        public string? Argument
+        {
+            get
+            {
+                try
+                {
+                    return Text.FirstLine(File.ReadAllText(Path.Combine(folder, ".parrelsyncarg")));
+                }
+                catch (Exception error) when (error is IOException or UnauthorizedAccessException)
+                {
+                    return null;
+                }
+            }
+        }
+
+        public static ParrelSyncClone? At(string folder) =>
+            File.Exists(Path.Combine(folder, ".clone")) ? new ParrelSyncClone(folder) : null;
+
+        public static string OriginalOf(string folder) => At(folder)?.Original ?? folder;
+    }
+}

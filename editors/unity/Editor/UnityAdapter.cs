@@ -1,0 +1,186 @@
+#nullable enable
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
+using System.Reflection;
+using UnityEditor;
+using UnityEditor.Compilation;
+using UnityEditor.SceneManagement;
+using UnityEngine;
+using UnityEngine.SceneManagement;
+using Object = UnityEngine.Object;
+
+namespace Playsync
+{
+    /// <summary>The only code that calls Unity. It passes things on, and decides as little as it can.</summary>
+    [InitializeOnLoad]
+    internal sealed class UnityAdapter : IEditor, IForm
+    {
+        private const string PagePath = "Preferences/Playsync";
+        private const string StatusItem = "Tools/Playsync/Connected to a Node";
+        private const string SoloItem = "Tools/Playsync/Solo";
+        private const string LegacyScript = "EditorPlayModeSync";
+
+        private static readonly UnityAdapter Adapter = new();
+        private static readonly Preferences Preferences = new(Adapter);
+        private static readonly Bridge? Bridge;
+        private static readonly string? WhyOff;
+
+        // Internal but thread-safe. Should it go away, a background editor just follows later.
+        private readonly MethodInfo? signalTick = typeof(EditorApplication).GetMethod(
+            "SignalTick", BindingFlags.Static | BindingFlags.NonPublic, null, Type.EmptyTypes, null);
+
+        private bool? hasLegacyScript;
+
+        static UnityAdapter()
+        {
+            var isImportWorker = AssetDatabase.IsAssetImportWorkerProcess();
+            if (!isImportWorker) ThisEditor.Identity = Identity.Of(Adapter, Preferences);
+            WhyOff = Bridge.WhyStayOut(Environment.GetCommandLineArgs(), isImportWorker, Application.isBatchMode);
+            if (WhyOff == null) Subscribe(Bridge = new Bridge(Adapter, Preferences));
+        }
+
+        public double Now => EditorApplication.timeSinceStartup;
+        public bool IsPaused { get => EditorApplication.isPaused; set => EditorApplication.isPaused = value; }
+        public long Frame => Time.frameCount;
+        public bool IsBusy => EditorApplication.isCompiling || EditorApplication.isUpdating;
+        public bool CompilationFailed => EditorUtility.scriptCompilationFailed;
+        public bool HasUnsavedWork => DirtyScenes().Any() || DirtyPrefab() != null;
+        public string Scene => SceneManager.GetActiveScene().path ?? "";
+        public string ProjectFolder { get; } = Path.GetFullPath(Path.Combine(Application.dataPath, ".."));
+        public string GameName => Application.productName;
+
+        public Phase Phase => (EditorApplication.isPlaying, EditorApplication.isPlayingOrWillChangePlaymode) switch
+        {
+            (false, false) => Phase.Editing,
+            (false, true) => Phase.Entering,
+            (true, true) => Phase.Playing,
+            (true, false) => Phase.Exiting,
+        };
+
+        // These are the ways in which an editor script gets to run.
+        public bool HasLegacyScript => hasLegacyScript ??= TypeCache.GetTypesWithAttribute<InitializeOnLoadAttribute>()
+            .Concat(TypeCache.GetMethodsWithAttribute<InitializeOnLoadMethodAttribute>().Select(m => m.DeclaringType))
+            .Concat(TypeCache.GetTypesDerivedFrom<ScriptableObject>())
+            .Any(type => type.Name == LegacyScript);
+
+        public void EnterPlay() => EditorApplication.EnterPlaymode();
+        public void ExitPlay() => EditorApplication.ExitPlaymode();
+        public void Step() => EditorApplication.Step();
+        public void RefreshAssets() => AssetDatabase.Refresh();
+        public void Recompile() => CompilationPipeline.RequestScriptCompilation();
+        public void Exit() => EditorApplication.Exit(0);
+        public void Wake() => signalTick?.Invoke(null, null);
+        public void Warn(string text) => Debug.LogWarning(text);
+        public string Recall(string key) => SessionState.GetString(key, "");
+        public void Remember(string key, string value) => SessionState.SetString(key, value);
+        public string GetPreference(string key) => EditorPrefs.GetString(key, "");
+        public void SetPreference(string key, string value) => EditorPrefs.SetString(key, value);
+
+        public string? Save()
+        {
+            var scenes = DirtyScenes().ToList();
+            // Unity would ask for a file name, and nobody may be there to answer.
+            if (scenes.Any(scene => string.IsNullOrEmpty(scene.path))) return "a scene has no file yet; save it by hand";
+            foreach (var scene in scenes)
+            {
+                if (!EditorSceneManager.SaveScene(scene)) return $"{scene.path} could not be saved";
+            }
+            if (DirtyPrefab() is PrefabStage stage)
+            {
+                PrefabUtility.SaveAsPrefabAsset(stage.prefabContentsRoot, stage.assetPath, out var isSaved);
+                if (!isSaved) return $"{stage.assetPath} could not be saved";
+                stage.ClearDirtiness();
+            }
+            AssetDatabase.SaveAssets();
+            return null;
+        }
+
+        // The hash code is the instance id, whose own accessor differs between versions of Unity.
+        public int[] ObjectIds() => Array.ConvertAll(Resources.FindObjectsOfTypeAll<Object>(), o => o.GetHashCode());
+
+        public IEnumerable<LooseObject> LooseObjects(ISet<int> known) =>
+            from found in Resources.FindObjectsOfTypeAll<Object>()
+            where !known.Contains(found.GetHashCode()) && !EditorUtility.IsPersistent(found) && !IsInScene(found)
+            select new LooseObject(found.GetType(), found.name ?? "", (found.hideFlags & HideFlags.DontSave) != 0);
+
+        bool IForm.Toggle(string label, string tip, bool value) =>
+            EditorGUILayout.Toggle(new GUIContent(label, tip), value);
+
+        string IForm.Text(string label, string tip, string value) =>
+            EditorGUILayout.DelayedTextField(new GUIContent(label, tip), value);
+
+        void IForm.Note(string text, bool isWarning) =>
+            EditorGUILayout.HelpBox(text, isWarning ? MessageType.Warning : MessageType.Info);
+
+        private static void Subscribe(Bridge bridge)
+        {
+            EditorApplication.update += bridge.OnUpdate;
+            EditorApplication.pauseStateChanged += _ => Adapter.Wake();
+            EditorApplication.playModeStateChanged +=
+                change => bridge.OnPlayModeChanged(change == PlayModeStateChange.ExitingPlayMode);
+            EditorApplication.quitting += bridge.OnQuitting;
+            EditorApplication.wantsToQuit += () =>
+            {
+                bridge.OnWantsToQuit();
+                return true;
+            };
+            AssemblyReloadEvents.beforeAssemblyReload += bridge.OnBeforeReload;
+            AssemblyReloadEvents.afterAssemblyReload += bridge.OnAfterReload;
+            AppDomain.CurrentDomain.DomainUnload += (_, _) => bridge.Link.Dispose();
+            CompilationPipeline.compilationStarted += _ => bridge.Play.Launch.OnCompilationStarted();
+            CompilationPipeline.assemblyCompilationFinished += (_, messages) =>
+            {
+                foreach (var error in messages.Where(message => message.type == CompilerMessageType.Error))
+                {
+                    bridge.Play.Launch.OnCompileError(error.message);
+                }
+            };
+            Application.logMessageReceivedThreaded += (text, trace, type) => bridge.Console.Add(
+                type switch { LogType.Log => "info", LogType.Warning => "warning", _ => "error" },
+                type == LogType.Exception ? $"{text} at {Text.FirstLine(trace ?? "")}" : text ?? "");
+        }
+
+        [SettingsProvider]
+        private static SettingsProvider CreatePage()
+        {
+            var page = new SettingsProvider(PagePath, SettingsScope.User, new[] { "play", "sync", "solo", "node" });
+            page.guiHandler = _ =>
+            {
+                if (Bridge == null) EditorGUILayout.HelpBox(WhyOff, MessageType.Info);
+                else PreferencesPage.Draw(Adapter, Preferences, Bridge);
+            };
+            page.inspectorUpdateHandler = page.Repaint;
+            return page;
+        }
+
+        [MenuItem(StatusItem)]
+        private static void OpenPage() => SettingsService.OpenUserPreferences(PagePath);
+
+        [MenuItem(SoloItem)]
+        private static void ToggleSolo()
+        {
+            Preferences.Solo = !Preferences.Solo;
+            Bridge?.OnPreferencesChanged();
+        }
+
+        // Unity validates an item just before it shows the menu, which is the time to tick it.
+        [MenuItem(SoloItem, true)]
+        private static bool TickMenu()
+        {
+            Menu.SetChecked(StatusItem, Bridge?.Link.IsAttached == true);
+            Menu.SetChecked(SoloItem, Preferences.Solo);
+            return Bridge != null;
+        }
+
+        private static IEnumerable<Scene> DirtyScenes() =>
+            Enumerable.Range(0, SceneManager.sceneCount).Select(SceneManager.GetSceneAt).Where(scene => scene.isDirty);
+
+        private static PrefabStage? DirtyPrefab() =>
+            PrefabStageUtility.GetCurrentPrefabStage() is PrefabStage stage && stage.scene.isDirty ? stage : null;
+
+        private static bool IsInScene(Object found) =>
+            (found is Component part ? part.gameObject : found as GameObject)?.scene.IsValid() == true;
+    }
+}
