@@ -1,0 +1,87 @@
+using System;
+using System.Linq;
+using System.Threading.Tasks;
+using Imitation;
+using Playsync;
+using UnityEditor;
+using UnityEngine;
+
+namespace Game
+{
+    /// <summary>A project that uses the package's public API, and has the faults that a test plants.</summary>
+    internal static class Game
+    {
+        // Lives as long as the editor's scripts do, which is no leak.
+        private static IDisposable? editorService;
+
+        [InitializeOnLoadMethod]
+        private static void Load()
+        {
+            editorService = Leaks.Track("Editor service");
+            Leaks.Ignore<Texture>("Glyphs");
+            ScriptDomain.Awake += Awake;
+            Contributions.Register("First", play => Contribute("First", play));
+            Contributions.Register("Second", play =>
+            {
+                Contribute("Second", play);
+                if (Has("refusal")) throw new InvalidOperationException("no audio device");
+                if (Has("bad teardown")) play.OnStop(() => throw new InvalidOperationException("still in use"));
+                if (Has("stop on attach")) EditorApplication.ExitPlaymode();
+            });
+            Contributions.Register("Third", play => Contribute("Third", play));
+        }
+
+        private static bool Has(string fault) => SessionState.GetString("Planted", "").Split(',').Contains(fault);
+
+        private static void Contribute(string name, PlayScope play)
+        {
+            ScriptDomain.Editor.Note($"attached {name}");
+            play.OnStop(Leaks.Track("Subscription").Dispose);
+            play.OnStop(() => ScriptDomain.Editor.Note($"detached {name}"));
+        }
+
+        private static void Awake()
+        {
+            var tags = string.Join("+", ThisEditor.Tags);
+            Debug.Log($"I am {ThisEditor.Name}, role '{ThisEditor.Role}', {ThisEditor.Index} of {ThisEditor.Count}, tags '{tags}'");
+            if (ThisEditor.HasTag("bot")) Debug.Log("playing by myself");
+
+            // None of these is a leak.
+            Make<GameObject>("Player", native => native.IsInScene = true);
+            Make<Texture2D>("Grass", native => native.IsAsset = true);
+            Make<Material>("Gizmo", native => native.Flags = HideFlags.HideAndDontSave);
+            Make<Texture2D>("Glyphs of Arial");
+            Make<ScoreWindow>("Scores");
+
+            if (Has("leak")) Leak();
+            if (Has("error")) Debug.LogError("something broke");
+            if (Has("flood")) Task.Run(Flood).Wait();
+        }
+
+        private static void Leak()
+        {
+            // Freeing an older material must not hide a new one.
+            ScriptDomain.Editor.Objects.Destroy("Older");
+            Make<Material>("Red (Instance)");
+            Make<Material>("Blue (Instance)");
+            Make<Inventory>("Bag", native => native.Flags = HideFlags.HideAndDontSave);
+            Leaks.Track("Native buffer");
+        }
+
+        private static void Flood()
+        {
+            for (var i = 0; i < 1500; i++) Debug.Log($"line {i}");
+        }
+
+        private static void Make<T>(string name, Action<NativeObject>? adjust = null)
+        {
+            var native = new NativeObject { Type = typeof(T).FullName, Name = name };
+            adjust?.Invoke(native);
+            ScriptDomain.Editor.Objects.Add(native);
+        }
+    }
+
+    internal sealed class Inventory : ScriptableObject { }
+
+    internal sealed class ScoreWindow : EditorWindow { }
+}

@@ -1,0 +1,169 @@
+using System;
+using System.Collections.Generic;
+using UnityEditor;
+using UnityEngine;
+
+namespace Imitation
+{
+    /// <summary>
+    /// What in Unity is native and outlives reloads: the loop, play mode and the order of its events.
+    /// A reload unloads a real AppDomain. Time moves only in <see cref="Tick"/>.
+    /// </summary>
+    public sealed class NativeEditor : Shared, IDisposable
+    {
+        private readonly Action<string> note;
+        private readonly Queue<PlayModeStateChange> events = new();
+        private AppDomain? domain;
+        private volatile bool isSignalled;
+        private double nextUpdate;
+        private bool owesStep;
+
+        /// <param name="note">Hears of everything that happens, one line each.</param>
+        public NativeEditor(Options options, Store preferences, Action<string> note)
+        {
+            (Options, Preferences, this.note) = (options, preferences, note);
+            Objects.RestoreScene();
+        }
+
+        public Options Options { get; }
+        public Store Preferences { get; }
+        public Store Session { get; } = new();
+        public ObjectTable Objects { get; } = new();
+        public Compiler Compiler { get; } = new();
+        public ScriptDomain Scripts { get; private set; } = null!;
+        public double Now { get; private set; }
+        public int Frame { get; private set; }
+        public bool IsPlaying { get; private set; }
+        public bool WillPlay { get; private set; }
+        public bool IsPaused { get; private set; }
+        public int? ExitCode { get; private set; }
+        public bool ErrorPause { get; set; }
+        public string ScenePath { get; set; } = "Assets/Main.unity";
+        public bool IsSceneDirty { get; set; }
+        public bool IsPrefabDirty { get; set; }
+        public bool IsDiskFull { get; set; }
+
+        public void Open() => LoadScripts();
+
+        /// <summary>One turn of the editor's loop.</summary>
+        public void Tick(double now)
+        {
+            Now = now;
+            while (events.Count > 0) Scripts.PlayModeChanged(events.Dequeue());
+            if (Compiler.Tick(now, Scripts)) Reload();
+            if (WillPlay && !IsPlaying) EnterPlay();
+            else if (IsPlaying && !WillPlay) ExitPlay();
+            else if (IsPlaying && (!IsPaused || owesStep)) Frame++;
+            owesStep = false;
+            if (now < nextUpdate && !isSignalled) return;
+            (nextUpdate, isSignalled) = (now + Options.UpdatePeriod, false);
+            Scripts.Update();
+        }
+
+        public void SetPlaying(bool play)
+        {
+            if (play == WillPlay || (play && Compiler.HasFailed)) return;
+            WillPlay = play;
+            if (play == IsPlaying) return;
+            // A stop lifts the pause before it is announced, which must not pass for a resume.
+            if (!play) SetPaused(false);
+            var change = play ? PlayModeStateChange.ExitingEditMode : PlayModeStateChange.ExitingPlayMode;
+            if (Options.Defers) events.Enqueue(change);
+            else Scripts.PlayModeChanged(change);
+        }
+
+        public void SetPaused(bool paused)
+        {
+            if (paused == IsPaused) return;
+            IsPaused = paused;
+            Note(paused ? "paused" : "resumed");
+            Scripts.PauseChanged(paused);
+        }
+
+        public void Step()
+        {
+            if (!IsPlaying) return;
+            SetPaused(true);
+            if (Options.Defers) owesStep = true;
+            else Frame++;
+        }
+
+        public void Reload(bool announced = true)
+        {
+            if (announced) Scripts.BeforeReload();
+            Dispose();
+            Note("reloaded");
+            LoadScripts();
+        }
+
+        /// <summary>The user closes the window, which leaves Play on the way.</summary>
+        public void Close()
+        {
+            Scripts.WantsToQuit();
+            SetPlaying(false);
+            Exit(0);
+        }
+
+        public void Exit(int code)
+        {
+            Note($"exited with {code}");
+            ExitCode = code;
+            Scripts.Quitting();
+        }
+
+        public bool Save(string path)
+        {
+            if (!IsDiskFull) Note($"saved {path}");
+            return !IsDiskFull;
+        }
+
+        public void Log(LogType type, string text)
+        {
+            Note($"{type}: {text}");
+            if (ErrorPause && IsPlaying && type is LogType.Error or LogType.Exception) SetPaused(true);
+        }
+
+        public void SignalTick()
+        {
+            if (Options.HeedsSignalTick) isSignalled = true;
+        }
+
+        public void Note(string line)
+        {
+            lock (note) note(line);
+        }
+
+        public void Dispose()
+        {
+            if (domain != null) AppDomain.Unload(domain);
+            domain = null;
+        }
+
+        private void LoadScripts()
+        {
+            domain = AppDomain.CreateDomain("Scripts");
+            var door = typeof(ScriptDomain);
+            // Mono has this method, but .NET Standard does not.
+            var create = typeof(AppDomain).GetMethod("CreateInstanceAndUnwrap", new[] { typeof(string), typeof(string) });
+            Scripts = (ScriptDomain)create.Invoke(domain, new object[] { door.Assembly.FullName, door.FullName });
+            Scripts.Load(this);
+        }
+
+        private void EnterPlay()
+        {
+            if (Options.ReloadsOnPlay) Reload();
+            (IsPlaying, Frame) = (true, 0);
+            Note(Compiler.IsStale ? "playing stale code" : "playing");
+            Scripts.StartGame();
+            Scripts.PlayModeChanged(PlayModeStateChange.EnteredPlayMode);
+        }
+
+        private void ExitPlay()
+        {
+            IsPlaying = false;
+            Objects.RestoreScene();
+            Note("editing");
+            Scripts.PlayModeChanged(PlayModeStateChange.EnteredEditMode);
+        }
+    }
+}

@@ -1,0 +1,32 @@
+using System;
+
+namespace Imitation
+{
+    /// <summary>The ways in which one Unity editor differs from another.</summary>
+    [Serializable]
+    public sealed class Options
+    {
+        public string Project = "";
+        public string ProductName = "Game";
+        public bool ReloadsOnPlay = true;
+
+        /// <summary>Seconds between updates: up to 3 in the background.</summary>
+        public double UpdatePeriod;
+
+        /// <summary>Whether an update can be had sooner by asking.</summary>
+        public bool HeedsSignalTick = true;
+
+        /// <summary>Whether an earlier subscriber throws from every change of play mode.</summary>
+        public bool HidesPlayModeEvents;
+
+        /// <summary>
+        /// Whether play mode events and steps happen at the next tick rather than within the call.
+        /// Unity's native side decides that, so the package must work either way.
+        /// </summary>
+        public bool Defers;
+
+        public bool HasLegacyScript;
+        public bool IsBatchMode;
+        public bool IsImportWorker;
+    }
+}

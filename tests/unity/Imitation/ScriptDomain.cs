@@ -1,0 +1,71 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Reflection;
+using System.Runtime.CompilerServices;
+using UnityEditor;
+using UnityEditor.Compilation;
+using UnityEngine;
+
+namespace Imitation
+{
+    /// <summary>The editor's door into the AppDomain that holds the package and the game.</summary>
+    public sealed class ScriptDomain : Shared
+    {
+        /// <summary>For the game: its scene has loaded, and no frame has run.</summary>
+        public static event Action? Awake;
+
+        public static NativeEditor Editor { get; private set; } = null!;
+
+        internal static Type[] Types { get; private set; } = Array.Empty<Type>();
+
+        public void Load(NativeEditor editor)
+        {
+            Editor = editor;
+            var names = new List<string> { "Imitation", "Playsync.Editor", "Game" };
+            if (editor.Options.HasLegacyScript) names.Add("LegacyScript");
+            Types = names.SelectMany(name => Assembly.Load(name).GetTypes()).ToArray();
+            if (editor.Options.HidesPlayModeEvents) EditorApplication.playModeStateChanged += _ => throw new Planted();
+            foreach (var type in TypeCache.GetTypesWithAttribute<InitializeOnLoadAttribute>())
+            {
+                RuntimeHelpers.RunClassConstructor(type.TypeHandle);
+            }
+            foreach (var method in StaticMethodsWith<InitializeOnLoadMethodAttribute>()) method.Invoke(null, null);
+            AssemblyReloadEvents.RaiseAfter();
+        }
+
+        public void Update() => EditorApplication.update?.Invoke();
+        public void BeforeReload() => AssemblyReloadEvents.RaiseBefore();
+        public void StartGame() => Awake?.Invoke();
+        public void PauseChanged(bool paused) => EditorApplication.RaisePause(paused ? PauseState.Paused : PauseState.Unpaused);
+        public void WantsToQuit() => EditorApplication.RaiseWantsToQuit();
+        public void Quitting() => EditorApplication.RaiseQuitting();
+        public void CompilationStarted() => CompilationPipeline.RaiseStarted();
+        public void Log(LogType type, string text, string trace = "") => Application.Log(type, text, trace);
+        public string DrawPreferences(string label = "", string value = "") => Gui.DrawPreferences(label, value);
+        public string OpenMenu(string? choice = null) => Gui.OpenMenu(choice);
+
+        public void PlayModeChanged(PlayModeStateChange change)
+        {
+            try
+            {
+                EditorApplication.RaisePlayMode(change);
+            }
+            catch (Planted)
+            {
+                // Unity logs it and carries on. Any other exception fails the test.
+            }
+        }
+
+        public void CompilationFinished(string[] errors) => CompilationPipeline.RaiseFinished(errors
+            .Select(error => new CompilerMessage { message = error, type = CompilerMessageType.Error })
+            .Prepend(new CompilerMessage { message = "a mere warning", type = CompilerMessageType.Warning })
+            .ToArray());
+
+        internal static IEnumerable<MethodInfo> StaticMethodsWith<T>() => Types
+            .SelectMany(type => type.GetMethods(BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic))
+            .Where(method => method.IsDefined(typeof(T)));
+
+        private sealed class Planted : Exception { }
+    }
+}

@@ -1,0 +1,60 @@
+using System;
+using System.Linq;
+using System.Reflection;
+
+namespace Scenarios
+{
+    /// <summary>
+    /// Runs every public method of this assembly that takes a <see cref="Rig"/>, or those whose
+    /// full name contains the argument. The package meets a mock node on loopback, in virtual time.
+    /// </summary>
+    internal static class Runner
+    {
+        private static int Main(string[] filter)
+        {
+            var scenarios = (
+                from type in typeof(Runner).Assembly.GetTypes()
+                from method in type.GetMethods(BindingFlags.Public | BindingFlags.Static)
+                where method.GetParameters().FirstOrDefault()?.ParameterType == typeof(Rig)
+                let name = $"{type.Name}.{method.Name}"
+                where filter.All(name.Contains)
+                from variant in method.IsDefined(typeof(InEveryUnityAttribute)) ? Rig.Variants.Keys : Rig.Variants.Keys.Take(1)
+                select (name: $"{name} ({variant})", method, variant)).ToList();
+            var failed = scenarios.Count(scenario => !Passes(scenario.name, scenario.method, scenario.variant));
+            Console.WriteLine($"{scenarios.Count - failed} passed, {failed} failed");
+            return failed == 0 && scenarios.Count > 0 ? 0 : 1;
+        }
+
+        private static bool Passes(string name, MethodInfo method, string variant)
+        {
+            using var rig = new Rig(variant);
+            try
+            {
+                method.Invoke(null, new object[] { rig });
+                rig.CheckThatTheBridgeMetNoError();
+                Console.WriteLine($"ok {name}");
+                return true;
+            }
+            catch (Exception error)
+            {
+                Console.Error.WriteLine($"FAILED {name}: {error.InnerException ?? error}\n{rig}");
+                return false;
+            }
+        }
+    }
+
+    /// <summary>Runs the scenario once for each of <see cref="Rig.Variants"/>.</summary>
+    internal sealed class InEveryUnityAttribute : Attribute { }
+
+    internal static class Check
+    {
+        public static void That(bool holds, string what)
+        {
+            if (!holds) throw new Exception($"expected that {what}");
+        }
+
+        public static void Equal<T>(T actual, T expected) => That(Equals(actual, expected), $"`{actual}` is `{expected}`");
+
+        public static void Contains(string? text, string part) => That(text?.Contains(part) == true, $"`{text}` has `{part}`");
+    }
+}

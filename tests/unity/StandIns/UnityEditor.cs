@@ -1,0 +1,175 @@
+// Stand-ins for Unity's editor loop, assets and storage. See UnityEngine.cs.
+using System;
+using System.Collections;
+using System.Collections.Generic;
+using System.Linq;
+using System.Reflection;
+using UnityEngine;
+using UnityEngine.SceneManagement;
+using static Imitation.ScriptDomain;
+using Object = UnityEngine.Object;
+
+namespace UnityEditor
+{
+    public enum PlayModeStateChange { EnteredEditMode, ExitingEditMode, EnteredPlayMode, ExitingPlayMode }
+
+    public enum PauseState { Paused, Unpaused }
+
+    public class InitializeOnLoadAttribute : Attribute { }
+
+    public class InitializeOnLoadMethodAttribute : Attribute { }
+
+    // There is no delayCall on purpose: it may never run in the background.
+    public sealed class EditorApplication
+    {
+        public delegate void CallbackFunction();
+
+        public static CallbackFunction? update;
+
+        public static event Action<PlayModeStateChange>? playModeStateChanged;
+        public static event Action<PauseState>? pauseStateChanged;
+        public static event Func<bool>? wantsToQuit;
+        public static event Action? quitting;
+
+        public static bool isPlaying { get => Editor.IsPlaying; }
+        public static bool isPlayingOrWillChangePlaymode { get => Editor.WillPlay; }
+        public static bool isPaused { get => Editor.IsPaused; set => Editor.SetPaused(value); }
+        public static bool isCompiling { get => Editor.Compiler.IsCompiling; }
+        public static bool isUpdating { get => false; }
+        public static double timeSinceStartup { get => Editor.Now; }
+
+        public static void EnterPlaymode() => Editor.SetPlaying(true);
+        public static void ExitPlaymode() => Editor.SetPlaying(false);
+        public static void Step() => Editor.Step();
+        public static void Exit(int returnValue) => Editor.Exit(returnValue);
+
+        internal static void SignalTick() => Editor.SignalTick();
+
+        internal static void RaisePlayMode(PlayModeStateChange change) => playModeStateChanged?.Invoke(change);
+        internal static void RaisePause(PauseState state) => pauseStateChanged?.Invoke(state);
+        internal static void RaiseWantsToQuit() => wantsToQuit?.Invoke();
+        internal static void RaiseQuitting() => quitting?.Invoke();
+    }
+
+    public static class AssemblyReloadEvents
+    {
+        public delegate void AssemblyReloadCallback();
+
+        public static event AssemblyReloadCallback? beforeAssemblyReload;
+        public static event AssemblyReloadCallback? afterAssemblyReload;
+
+        internal static void RaiseBefore() => beforeAssemblyReload?.Invoke();
+        internal static void RaiseAfter() => afterAssemblyReload?.Invoke();
+    }
+
+    public sealed class AssetDatabase
+    {
+        public static bool IsAssetImportWorkerProcess() => Editor.Options.IsImportWorker;
+        public static void Refresh() => Editor.Compiler.Refresh();
+        public static void SaveAssets() => Editor.Note("saved assets");
+    }
+
+    public class EditorUtility
+    {
+        public static bool scriptCompilationFailed { get => Editor.Compiler.HasFailed; }
+
+        public static bool IsPersistent(Object target) => target.Native.IsAsset;
+    }
+
+    public sealed class PrefabUtility
+    {
+        public static GameObject SaveAsPrefabAsset(GameObject instanceRoot, string assetPath, out bool success)
+        {
+            success = Editor.Save(assetPath);
+            return instanceRoot;
+        }
+    }
+
+    public class SessionState
+    {
+        public static string GetString(string key, string defaultValue) => Editor.Session.Get(key) ?? defaultValue;
+        public static void SetString(string key, string value) => Editor.Session.Set(key, value);
+    }
+
+    public sealed class EditorPrefs
+    {
+        public static string GetString(string key, string defaultValue) => Editor.Preferences.Get(key) ?? defaultValue;
+        public static void SetString(string key, string value) => Editor.Preferences.Set(key, value);
+    }
+
+    public static class TypeCache
+    {
+        public static TypeCollection GetTypesWithAttribute<T>() where T : Attribute =>
+            new() { Items = Types.Where(type => type.IsDefined(typeof(T))) };
+
+        public static TypeCollection GetTypesDerivedFrom<T>() =>
+            new() { Items = Types.Where(type => type.IsSubclassOf(typeof(T))) };
+
+        public static MethodCollection GetMethodsWithAttribute<T>() where T : Attribute =>
+            new() { Items = StaticMethodsWith<T>() };
+
+        public struct TypeCollection : IEnumerable<Type>
+        {
+            internal IEnumerable<Type> Items;
+
+            IEnumerator<Type> IEnumerable<Type>.GetEnumerator() => Items.GetEnumerator();
+            IEnumerator IEnumerable.GetEnumerator() => Items.GetEnumerator();
+        }
+
+        public struct MethodCollection : IEnumerable<MethodInfo>
+        {
+            internal IEnumerable<MethodInfo> Items;
+
+            IEnumerator<MethodInfo> IEnumerable<MethodInfo>.GetEnumerator() => Items.GetEnumerator();
+            IEnumerator IEnumerable.GetEnumerator() => Items.GetEnumerator();
+        }
+    }
+}
+
+namespace UnityEditor.Compilation
+{
+    public enum CompilerMessageType { Error, Warning }
+
+    public struct CompilerMessage
+    {
+        public string message;
+        public CompilerMessageType type;
+    }
+
+    public static class CompilationPipeline
+    {
+        public static event Action<object>? compilationStarted;
+        public static event Action<string, CompilerMessage[]>? assemblyCompilationFinished;
+
+        public static void RequestScriptCompilation() => Editor.Compiler.Request();
+
+        internal static void RaiseStarted() => compilationStarted?.Invoke(new object());
+        internal static void RaiseFinished(CompilerMessage[] messages) => assemblyCompilationFinished?.Invoke("Game", messages);
+    }
+}
+
+namespace UnityEditor.SceneManagement
+{
+    public sealed class EditorSceneManager
+    {
+        public static bool SaveScene(Scene scene) => !(Editor.IsSceneDirty = !Editor.Save(scene.path));
+    }
+
+    public abstract class PreviewSceneStage
+    {
+        public Scene scene { get => new() { IsLoaded = true, IsPrefab = true }; }
+    }
+
+    public sealed class PrefabStage : PreviewSceneStage
+    {
+        public GameObject prefabContentsRoot { get => new(); }
+        public string assetPath { get => "Assets/Door.prefab"; }
+
+        public void ClearDirtiness() => Editor.IsPrefabDirty = false;
+    }
+
+    public static class PrefabStageUtility
+    {
+        public static PrefabStage? GetCurrentPrefabStage() => Editor.IsPrefabDirty ? new PrefabStage() : null;
+    }
+}

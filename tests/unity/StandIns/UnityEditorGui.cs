@@ -1,0 +1,60 @@
+// Stand-ins for Unity's menus and Preferences window. See UnityEngine.cs.
+using System;
+using System.Collections.Generic;
+using Imitation;
+using UnityEngine;
+
+namespace UnityEditor
+{
+    public enum MessageType { None = 0, Info = 1, Warning = 2 }
+
+    public enum SettingsScope { User }
+
+    public class EditorWindow : ScriptableObject { }
+
+    public sealed class MenuItem : Attribute
+    {
+        internal readonly string Path;
+        internal readonly bool Validates;
+
+        public MenuItem(string itemName) => Path = itemName;
+        public MenuItem(string itemName, bool isValidateFunction) => (Path, Validates) = (itemName, isValidateFunction);
+    }
+
+    public sealed class Menu
+    {
+        public static void SetChecked(string menuPath, bool isChecked) => Gui.Show(menuPath, isChecked);
+    }
+
+    public class SettingsProviderAttribute : Attribute { }
+
+    public class SettingsProvider
+    {
+        public SettingsProvider(string path, SettingsScope scopes, IEnumerable<string>? keywords = null) { }
+
+        public Action<string>? guiHandler { get; set; }
+        public Action? inspectorUpdateHandler { get; set; }
+
+        public void Repaint() { }
+    }
+
+    public static class SettingsService
+    {
+        public static EditorWindow OpenUserPreferences(string? settingsPath = null)
+        {
+            ScriptDomain.Editor.Note($"opened {settingsPath}");
+            return new EditorWindow();
+        }
+    }
+
+    public sealed class EditorGUILayout
+    {
+        public static bool Toggle(GUIContent label, bool value, params GUILayoutOption[] options) =>
+            bool.Parse(Gui.Show(label.Label, value));
+
+        public static string DelayedTextField(GUIContent label, string text, params GUILayoutOption[] options) =>
+            Gui.Show(label.Label, text);
+
+        public static void HelpBox(string? message, MessageType type) => Gui.Show(type.ToString(), message);
+    }
+}

@@ -1,0 +1,118 @@
+// Stand-ins for the parts of UnityEngine that the package uses. `.ci/unity signatures` compares
+// every public declaration here with Unity's; the behaviour is our own imitation.
+using System;
+using System.Linq;
+using Imitation;
+using UnityEngine.SceneManagement;
+using static Imitation.ScriptDomain;
+
+namespace UnityEngine
+{
+    [Flags]
+    public enum HideFlags { None = 0, DontSave = 52, HideAndDontSave = 61 }
+
+    public enum LogType { Error = 0, Assert = 1, Warning = 2, Log = 3, Exception = 4 }
+
+    public class Object
+    {
+        internal NativeObject Native = new();
+
+        public string name { get => Native.Name; }
+        public HideFlags hideFlags { get => Native.Flags; }
+
+        public override int GetHashCode() => Native.Id;
+    }
+
+    public sealed class GameObject : Object
+    {
+        public Scene scene { get => new() { IsLoaded = Native.IsInScene }; }
+    }
+
+    public class Component : Object
+    {
+        public GameObject gameObject { get => new() { Native = Native }; }
+    }
+
+    public class ScriptableObject : Object { }
+
+    public class Material : Object { }
+
+    public class Texture : Object { }
+
+    public sealed class Texture2D : Texture { }
+
+    public class GUIContent
+    {
+        internal readonly string Label;
+
+        public GUIContent(string text, string tooltip) => Label = text;
+    }
+
+    public sealed class GUILayoutOption { }
+
+    public class Application
+    {
+        public delegate void LogCallback(string condition, string stackTrace, LogType type);
+
+        public static event LogCallback? logMessageReceivedThreaded;
+
+        public static string dataPath { get => Editor.Options.Project + "/Assets"; }
+        public static string productName { get => Editor.Options.ProductName; }
+        public static bool isBatchMode { get => Editor.Options.IsBatchMode; }
+
+        internal static void Log(LogType type, object message, string trace = "")
+        {
+            Editor.Log(type, $"{message}");
+            logMessageReceivedThreaded?.Invoke($"{message}", trace, type);
+        }
+    }
+
+    public class Debug
+    {
+        public static void Log(object message) => Application.Log(LogType.Log, message);
+        public static void LogWarning(object message) => Application.Log(LogType.Warning, message);
+        public static void LogError(object message) => Application.Log(LogType.Error, message);
+    }
+
+    public class Time
+    {
+        public static int frameCount { get => Editor.Frame; }
+    }
+
+    public sealed class Resources
+    {
+        public static T[] FindObjectsOfTypeAll<T>() where T : Object =>
+            Editor.Objects.All().Select(Wrap).OfType<T>().ToArray();
+
+        private static Object Wrap(NativeObject native)
+        {
+            var wrapper = (Object)Activator.CreateInstance(Types.First(type => type.FullName == native.Type));
+            wrapper.Native = native;
+            return wrapper;
+        }
+    }
+}
+
+namespace UnityEngine.SceneManagement
+{
+    public struct Scene
+    {
+        internal bool IsLoaded;
+        internal bool IsPrefab;
+
+        public string path { get => Editor.ScenePath; }
+
+        // In Play the edited scenes are put aside, and those that run are never dirty.
+        public bool isDirty { get => IsPrefab ? Editor.IsPrefabDirty : Editor.IsSceneDirty && !Editor.IsPlaying; }
+
+        public bool IsValid() => IsLoaded;
+    }
+
+    public class SceneManager
+    {
+        public static int sceneCount { get => 1; }
+
+        public static Scene GetActiveScene() => GetSceneAt(0);
+        public static Scene GetSceneAt(int index) => new() { IsLoaded = true };
+    }
+}
