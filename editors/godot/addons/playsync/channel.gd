@@ -1,0 +1,26 @@
+extends RefCounted
+## What the editor and its game say to each other over Godot's debugger connection.
+
+## The variable in which a game inherits its editor's name, role, index, count and tags,
+## and whether to look for leaks.
+const IDENTITY: String = "PLAYSYNC_GODOT_IDENTITY"
+## The prefix of every message, before a colon.
+const PREFIX: String = "playsync"
+## A frame to run to that is never reached.
+const UNLIMITED: int = -1
+
+## From the game: its scene has loaded, and it waits for RUN_TO.
+const READY: String = "ready"
+## From the game: [frame, frozen, suspended, orphan nodes].
+const PROGRESS: String = "progress"
+## From the game: [census]. Its scenes are freed, and it waits for GO.
+const LEAVING: String = "leaving"
+
+## From the editor: [frame]. Run to that frame and freeze there, or freeze now if past it.
+const RUN_TO: String = "run_to"
+## From the editor: send PROGRESS now.
+const ASK: String = "ask"
+## From the editor: exit in good order.
+const QUIT: String = "quit"
+## From the editor: finish exiting.
+const GO: String = "go"

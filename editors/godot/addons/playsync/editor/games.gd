@@ -1,0 +1,56 @@
+@tool
+extends EditorDebuggerPlugin
+## The editor's games: one, or several with Debug > Customize Run Instances.
+
+signal added(game: Game)
+
+const Channel := preload("../channel.gd")
+const Game := preload("game.gd")
+
+var _by_session: Dictionary = {}
+
+
+## Every debugger tab, with or without a process.
+func all() -> Array[Game]:
+	var games: Array[Game] = []
+	games.assign(_by_session.values())
+	return games
+
+
+func alive() -> Array[Game]:
+	var games: Array[Game] = []
+	games.assign(all().filter(func(game: Game) -> bool: return game.alive))
+	return games
+
+
+## Whether `property` is set in a game that is alive.
+func any(property: StringName) -> bool:
+	return alive().any(func(game: Game) -> bool: return true if game.get(property) else false)
+
+
+## Whether `property` is set in every game that is alive, and there is one.
+func every(property: StringName) -> bool:
+	var games: Array[Game] = alive()
+	return not games.is_empty() and games.all(func(game: Game) -> bool: return game.get(property))
+
+
+## The first text that a game of this run has in `property`.
+func first(property: StringName) -> String:
+	for game: Game in all():
+		if game.get(property):
+			return game.get(property)
+	return ""
+
+
+func _setup_session(session_id: int) -> void:
+	_by_session[session_id] = Game.new(get_session(session_id))
+	added.emit(_by_session[session_id])
+
+
+func _has_capture(prefix: String) -> bool:
+	return prefix == Channel.PREFIX
+
+
+func _capture(message: String, data: Array, session_id: int) -> bool:
+	_by_session[session_id].receive(message.get_slice(":", 1), data)
+	return true

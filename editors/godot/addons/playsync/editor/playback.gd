@@ -1,0 +1,200 @@
+@tool
+extends RefCounted
+## The editor and its game as one player: takes commands, and says what state they are in.
+
+## `user` is set on the first state of the user's own action.
+signal state_changed(user: bool)
+## The user advanced a paused game.
+signal stepped(frames: int)
+
+const Channel := preload("../channel.gd")
+const Game := preload("game.gd")
+const Games := preload("games.gd")
+const Run := preload("run.gd")
+
+## A step in the debugger lets the game run for an instant, which is not a resume.
+const RESUME_AFTER_MS: int = 300
+const NO_AUTOLOAD: String = "the game lacks the Playsync autoload; run `playsync install` again"
+
+var state: String = "editing"
+var frame: int = 0
+## Why the editor is not playing, or the script error that paused it.
+var reason: String = ""
+
+var _games: Games
+var _run: Run
+var _run_number: int = 0
+var _limit: int = Channel.UNLIMITED
+var _held: bool = false
+var _stepping: bool = false
+## The state that the user asked for, until it is reached.
+var _wanted: String = ""
+## Whether Godot's own debugger or Suspend button holds the game.
+var _halted: bool = false
+var _halted_at_ms: int = 0
+var _halted_frame: int = 0
+## Whether the session, not the user, is ending that halt.
+var _releasing: bool = false
+
+
+func _init(games: Games, run: Run) -> void:
+	_games = games
+	_run = run
+	games.added.connect(_on_game_added)
+
+
+func is_in_play() -> bool:
+	return state in ["held", "playing", "paused"]
+
+
+## Whether this addon, not Godot's debugger, keeps the game still.
+func is_frozen() -> bool:
+	return state in ["held", "paused"] and not _halted
+
+
+## Each command returns why it failed, or "".
+func play(hold: bool) -> String:
+	if _run.phase == Run.Phase.STOPPING:
+		return "the last game is still exiting"
+	if is_in_play():
+		return "" if hold else resume(false)
+	var refusal: String = _run.start()
+	if refusal.is_empty():
+		_aim(0 if hold else Channel.UNLIMITED, "")
+		_held = hold
+	return refusal
+
+
+## Pauses at `at`, or at once if the game is past it.
+func pause(at: int, user: bool) -> String:
+	var refusal: String = _refusal()
+	if refusal.is_empty():
+		_stepping = state != "playing"
+		_aim(at, "paused" if user else "")
+	return refusal
+
+
+func resume(user: bool) -> String:
+	var refusal: String = _refusal()
+	if refusal.is_empty():
+		_stepping = false
+		_aim(Channel.UNLIMITED, "playing" if user else "")
+		_release()
+	return refusal
+
+
+## Advances to the frame `to`, or by `frames` if that is negative.
+func step(frames: int, to: int, user: bool) -> String:
+	var refusal: String = _refusal()
+	if refusal:
+		return refusal
+	var target: int = to if to >= 0 else maxi(frame, _limit) + frames
+	_stepping = state != "playing"
+	_aim(target, "")
+	if target > frame:
+		_release()
+	if user:
+		stepped.emit(frames)
+	return ""
+
+
+func poll() -> void:
+	_run.poll()
+	var games: Array[Game] = _games.alive()
+	var began: bool = _run.number != _run_number
+	if began:
+		_on_run_began()
+	if not games.is_empty():
+		frame = games[0].frame
+	_watch_halt()
+
+	var next: String = _present_state()
+	var why: String = _games.first(&"error") if next == "paused" else _run.failure
+	if next == state and why == reason and not (began and _run.by_user):
+		return
+	var user: bool = next == _wanted
+	match next:
+		"entering", "exiting":
+			user = _run.by_user and (began or next == "exiting")
+		"editing":
+			user = _run.by_user and _run.phase == Run.Phase.IDLE and state != "exiting"
+	if next == _wanted:
+		_wanted = ""
+	state = next
+	reason = why
+	state_changed.emit(user)
+
+
+func _present_state() -> String:
+	match _run.phase:
+		Run.Phase.IDLE:
+			return "editing"
+		Run.Phase.STOPPING:
+			return "exiting"
+		Run.Phase.RUNNING:
+			var still: bool = _halted or _stepping or _games.every(&"frozen")
+			return ("held" if _held else "paused") if still else "playing"
+	return "editing" if _run.failure else ("paused" if _halted else "entering")
+
+
+## Turns what the user does with Godot's own controls into a pause, a step or a resume.
+func _watch_halt() -> void:
+	var now: int = Time.get_ticks_msec()
+	if _games.any(&"halted") and not _run.failure:
+		if not _halted:
+			_wanted = "" if state == "paused" else "paused"
+			_held = false
+		elif frame > _halted_frame and _games.any(&"suspended") and not _releasing:
+			stepped.emit(frame - _halted_frame)
+		_halted = true
+		_halted_at_ms = now
+		_halted_frame = frame
+	elif _halted and (_releasing or now - _halted_at_ms > RESUME_AFTER_MS):
+		_halted = false
+		if not _releasing and _run.phase in [Run.Phase.STARTING, Run.Phase.RUNNING]:
+			_stepping = false
+			_aim(Channel.UNLIMITED, "playing")
+		_releasing = false
+
+
+func _release() -> void:
+	_releasing = _halted
+	for game: Game in _games.alive():
+		game.release()
+
+
+## Several instances are each at a frame of their own, and all move as far as the first.
+func _aim(limit: int, wanted: String) -> void:
+	_limit = limit
+	_wanted = wanted
+	_held = false
+	for game: Game in _games.alive():
+		if game.has_agent:
+			var lead: int = game.frame - frame if _stepping and limit > 0 else 0
+			game.run_to(maxi(limit + lead, 0) if limit != Channel.UNLIMITED else limit)
+
+
+func _refusal() -> String:
+	if state == "editing" or state == "exiting":
+		return "the editor is not playing"
+	return NO_AUTOLOAD if _games.any(&"running") and not _games.any(&"has_agent") else ""
+
+
+func _on_run_began() -> void:
+	_run_number = _run.number
+	frame = 0
+	_stepping = false
+	_halted = false
+	_releasing = false
+	if _run.by_user:
+		_aim(Channel.UNLIMITED, "")
+
+
+func _on_game_added(game: Game) -> void:
+	# Bound to an id, because a game that held itself would never be freed.
+	game.loaded.connect(_on_game_loaded.bind(game.get_instance_id()))
+
+
+func _on_game_loaded(id: int) -> void:
+	var game: Game = instance_from_id(id)
+	game.run_to(_limit)

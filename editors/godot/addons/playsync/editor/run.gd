@@ -1,0 +1,198 @@
+@tool
+extends RefCounted
+## Starts and ends the editor's game, and knows who did.
+
+## A run is over. `leaks` is null if they could not be counted.
+signal finished(leaks: Variant)
+
+enum Phase { IDLE, REFRESHING, LAUNCHING, STARTING, RUNNING, STOPPING }
+
+const Game := preload("game.gd")
+const Games := preload("games.gd")
+const Internals := preload("internals.gd")
+const Leaks := preload("leaks.gd")
+
+const REFRESH_MS: int = 120_000
+const CONNECT_MS: int = 30_000
+const STOP_MS: int = 8000
+
+var phase: Phase = Phase.IDLE
+## Counts the runs, so that a restart can be told from the run before it.
+var number: int = 0
+## Whether the user began the present phase, or for IDLE ended the last run.
+var by_user: bool = false
+## Why the game did not start, or how it died.
+var failure: String = ""
+
+var _games: Games
+var _deadline_ms: int = 0
+var _refreshed: bool = false
+var _built: bool = false
+var _editor_stopped: bool = false
+var _vanished: bool = false
+
+
+func _init(games: Games) -> void:
+	_games = games
+	games.added.connect(_on_game_added)
+	EditorInterface.get_resource_filesystem().sources_changed.connect(_on_sources_changed)
+	var bar: Node = Internals.run_bar()
+	if bar:
+		bar.connect("stop_pressed", _on_stop_pressed)
+	if EditorInterface.is_playing_scene():
+		phase = Phase.RUNNING
+
+
+## Call when the editor is about to launch a game, whoever asked for it.
+func on_build() -> void:
+	_built = true
+
+
+func poll() -> void:
+	for game: Game in _games.all():
+		game.poll()
+	# Saving and building show progress by running frames, and with them this function.
+	if phase == Phase.LAUNCHING:
+		return
+	var playing: bool = EditorInterface.is_playing_scene()
+	var late: bool = Time.get_ticks_msec() > _deadline_ms
+	if playing and (_built or phase <= Phase.REFRESHING):
+		_begin(true)
+	elif phase == Phase.REFRESHING and (_refreshed or late):
+		_launch()
+	elif phase >= Phase.STARTING and not playing:
+		_finish()
+	elif phase == Phase.STARTING:
+		_watch_start(late)
+	elif phase == Phase.STOPPING and (late or _games.any(&"error")):
+		EditorInterface.stop_playing_scene()
+
+
+## Follows a play. Returns why it cannot, or "".
+func start() -> String:
+	if phase != Phase.IDLE and not failure:
+		return ""
+	if _scene_to_play().is_empty():
+		return "the project has no main scene; choose one in Project Settings > Application > Run"
+	if not ResourceLoader.exists(_scene_to_play()):
+		return "the main scene %s does not exist" % _scene_to_play()
+	EditorInterface.stop_playing_scene()
+	failure = ""
+	_enter(Phase.REFRESHING, false, REFRESH_MS)
+	# An editor in the background has not imported what a pull or another editor changed.
+	_refreshed = false
+	EditorInterface.get_resource_filesystem().scan_sources()
+	return ""
+
+
+## Ends the run. If `gently`, the game frees its scenes first, so that leaks can be counted.
+func stop(user: bool, gently: bool) -> void:
+	if phase <= Phase.REFRESHING:
+		_enter(Phase.IDLE, false, 0)
+		return
+	var games: Array[Game] = _games.alive()
+	gently = gently and phase == Phase.RUNNING and not games.is_empty()
+	if phase != Phase.STOPPING:
+		failure = ""
+		_enter(Phase.STOPPING, user, STOP_MS)
+	if gently and games.all(func(game: Game) -> bool: return game.can_quit()):
+		for game: Game in games:
+			game.quit()
+	else:
+		EditorInterface.stop_playing_scene()
+
+
+func _launch() -> void:
+	phase = Phase.LAUNCHING
+	EditorInterface.play_custom_scene(_scene_to_play())
+	if EditorInterface.is_playing_scene():
+		_begin(false)
+	else:
+		failure = "Godot did not start the game: its build failed, or a dialog is open"
+		_enter(Phase.IDLE, false, 0)
+
+
+func _begin(user: bool) -> void:
+	number += 1
+	failure = ""
+	_built = false
+	_editor_stopped = false
+	_vanished = false
+	for game: Game in _games.all():
+		if not game.alive:
+			game.reset()
+	_enter(Phase.STARTING, user, CONNECT_MS)
+
+
+func _watch_start(late: bool) -> void:
+	failure = ""
+	if _games.every(&"running"):
+		phase = Phase.RUNNING
+	elif _games.any(&"error"):
+		failure = _failed_to_start(_games.first(&"error"))
+	elif late and _games.alive().is_empty():
+		failure = _failed_to_start("it never connected to the editor's debugger")
+	# The user's own game stays in the debugger, where they can look at the error.
+	if failure and not by_user:
+		_enter(Phase.IDLE, false, 0)
+		EditorInterface.stop_playing_scene()
+
+
+func _finish() -> void:
+	var games: Array[Game] = _games.all()
+	var user: bool = by_user
+	var died: String = _cause_of_death(games)
+	if phase != Phase.STOPPING:
+		user = died.is_empty()
+		failure = died
+	var counted: bool = games.any(func(game: Game) -> bool: return game.has_agent)
+	_enter(Phase.IDLE, user, 0)
+	finished.emit(Leaks.of(games) if counted and not failure else null)
+
+
+## Why the game ended, if not by the user's or its own wish.
+func _cause_of_death(games: Array[Game]) -> String:
+	if not _vanished:
+		return ""
+	if not games.any(func(game: Game) -> bool: return game.running or game.has_agent):
+		return _failed_to_start(_games.first(&"first_error"))
+	for game: Game in games:
+		if game.exit_code > 0:
+			return "the game exited with status %d" % game.exit_code
+		if game.has_agent and game.census.is_empty() and not game.dismissed:
+			return "the game crashed"
+	return ""
+
+
+func _failed_to_start(cause: String) -> String:
+	return "the game failed to start" + (": " + cause if cause else "")
+
+
+func _scene_to_play() -> String:
+	var main: String = ProjectSettings.get_setting("application/run/main_scene", "")
+	var open: Node = EditorInterface.get_edited_scene_root()
+	return open.scene_file_path if main.is_empty() and open else main
+
+
+func _enter(next: Phase, user: bool, within_ms: int) -> void:
+	phase = next
+	by_user = user
+	_deadline_ms = Time.get_ticks_msec() + within_ms
+
+
+func _on_game_added(game: Game) -> void:
+	game.ended.connect(_on_game_ended)
+
+
+## When the editor stops a game, its connection closes before `stop_pressed`. When a game
+## goes by itself, the editor has tidied up and sent that signal by the time we hear of it.
+func _on_game_ended() -> void:
+	_vanished = _editor_stopped
+
+
+func _on_stop_pressed() -> void:
+	_editor_stopped = true
+
+
+func _on_sources_changed(_any: bool) -> void:
+	_refreshed = true

@@ -1,0 +1,65 @@
+@tool
+extends MenuButton
+## The menu beside the run buttons: whether a node is there, Solo, Pause and Step.
+
+enum Item { SOLO, PAUSE, STEP, PREFERENCES }
+
+const Bridge := preload("bridge.gd")
+const PreferencesDialog := preload("preferences_dialog.gd")
+
+var _bridge: Bridge
+
+
+func _init(bridge: Bridge = null) -> void:
+	_bridge = bridge
+	name = "PlaysyncMenu"
+	var menu: PopupMenu = get_popup()
+	menu.add_check_item("Solo", Item.SOLO)
+	menu.set_item_tooltip(Item.SOLO, "Neither follow nor lead the other editors.")
+	menu.add_item("Pause", Item.PAUSE)
+	menu.add_item("Step One Frame", Item.STEP)
+	menu.add_item("Preferences...", Item.PREFERENCES)
+	menu.id_pressed.connect(_on_chosen)
+
+
+## Setting a property to the value that it has costs no redraw.
+func refresh() -> void:
+	var state: String = _bridge.playback.state
+	var menu: PopupMenu = get_popup()
+	text = "playsync: " + _status()
+	tooltip_text = _explanation()
+	menu.set_item_checked(Item.SOLO, _bridge.preferences.stored("solo"))
+	menu.set_item_text(Item.PAUSE, "Resume" if state in ["held", "paused"] else "Pause")
+	menu.set_item_disabled(Item.PAUSE, not _bridge.playback.is_in_play())
+	menu.set_item_disabled(Item.STEP, state != "paused")
+
+
+func _status() -> String:
+	if not _bridge.client.is_attached:
+		return "no node"
+	if _bridge.preferences.is_solo():
+		return "solo"
+	return "secure" if _bridge.client.mode == "secure" else "connected"
+
+
+func _explanation() -> String:
+	if _bridge.client.is_attached:
+		var labels: Array = ["name", "session"].map(_bridge.preferences.label)
+		return 'This editor is "%s" in the session "%s".' % labels
+	var problem: String = _bridge.client.problem()
+	return "This editor plays alone: %s." % (problem if problem else "run `playsync` to join")
+
+
+func _on_chosen(item: int) -> void:
+	match item:
+		Item.SOLO:
+			_bridge.preferences.store("solo", not _bridge.preferences.stored("solo"))
+		Item.PAUSE:
+			if _bridge.playback.state == "playing":
+				_bridge.playback.pause(0, true)
+			else:
+				_bridge.playback.resume(true)
+		Item.STEP:
+			_bridge.playback.step(1, -1, true)
+		Item.PREFERENCES:
+			EditorInterface.popup_dialog_centered(PreferencesDialog.new(_bridge.preferences))

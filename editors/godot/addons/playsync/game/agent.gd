@@ -1,0 +1,108 @@
+extends Node
+## The addon's part inside a running game: obeys the editor and tells it where the game is.
+
+const Census := preload("census.gd")
+const Channel := preload("../channel.gd")
+const EditorLink := preload("editor_link.gd")
+const FrameGate := preload("frame_gate.gd")
+
+const PROGRESS_EVERY_MS: int = 100
+
+var _link: EditorLink = EditorLink.new()
+var _gate: FrameGate = FrameGate.new(Engine.get_main_loop())
+var _last_word: LastWord = LastWord.new()
+var _measures_leaks: bool
+var _announced: bool = false
+var _suspended: bool = false
+var _sent: Array = []
+var _sent_at_ms: int = 0
+
+
+## Sends the census when it is freed.
+class LastWord:
+	var link: EditorLink
+	var census: Census = Census.new()
+
+	func _notification(what: int) -> void:
+		if what == NOTIFICATION_PREDELETE:
+			link.ask(Channel.LEAVING, [census.take()])
+			link.close()
+
+
+func _init(measures_leaks: bool) -> void:
+	_measures_leaks = measures_leaks
+	process_mode = PROCESS_MODE_ALWAYS
+	_link.asked.connect(_send_progress)
+	_link.open()
+	_last_word.link = _link
+	if measures_leaks:
+		_last_word.census.begin()
+
+
+func _ready() -> void:
+	# These signals come before any node's turn, and also while the tree is paused.
+	get_tree().physics_frame.connect(_on_physics_frame)
+	get_tree().process_frame.connect(_on_process_frame)
+
+
+## Tweens are the last thing that a scene tree lets go of, after all nodes and timers.
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_PREDELETE:
+		var tree: SceneTree = Engine.get_main_loop()
+		tree.create_tween().set_meta("playsync", _last_word)
+
+
+func _on_physics_frame() -> void:
+	_announce()
+	if can_process():
+		_gate.tick(_link.limit)
+
+
+func _on_process_frame() -> void:
+	_announce()
+	if _link.told_to_quit:
+		get_tree().quit()
+	# Only the Suspend button of the editor's Game tab can stop this node from processing.
+	_suspended = not can_process()
+	if not _suspended:
+		_gate.settle(_link.limit)
+	var progress: Array = _progress()
+	var changed: bool = progress.slice(1, 3) != _sent.slice(1, 3)
+	var due: bool = Time.get_ticks_msec() - _sent_at_ms >= PROGRESS_EVERY_MS
+	if changed or ((due or _gate.frozen) and progress != _sent):
+		_send_progress()
+
+
+## Asks before the first tick, because a hold can be called for while the game is loading.
+func _announce() -> void:
+	if _announced:
+		return
+	_announced = true
+	_link.ask(Channel.READY, [])
+	if _measures_leaks:
+		_take_over_stop_shortcut()
+
+
+## The Stop shortcut works in the game's window too, where Godot's handler has the game killed.
+func _take_over_stop_shortcut() -> void:
+	var input: Signal = get_tree().root.window_input
+	for connection: Dictionary in input.get_connections():
+		var bound: Array = connection.callable.get_bound_arguments()
+		if str(connection.callable).ends_with("::_handle_input") and bound.size() == 1:
+			input.disconnect(connection.callable)
+			input.connect(_on_window_input.bind(bound[0]))
+
+
+func _on_window_input(event: InputEvent, stop: Shortcut) -> void:
+	if stop and event is InputEventKey and event.is_pressed() and stop.matches_event(event):
+		get_tree().quit()
+
+
+func _progress() -> Array:
+	return [_gate.frame, _gate.frozen, _suspended, Census.orphan_count()]
+
+
+func _send_progress() -> void:
+	_sent = _progress()
+	_sent_at_ms = Time.get_ticks_msec()
+	_link.send(Channel.PROGRESS, _sent)

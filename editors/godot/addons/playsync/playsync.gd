@@ -1,0 +1,34 @@
+extends Node
+## The `Playsync` autoload: tells game code which part this editor has in its session.
+##
+## It does nothing in a game that the editor did not start, so nothing in an exported one.
+## The properties then keep their defaults.
+
+const Channel := preload("channel.gd")
+
+## The editor's name on the dashboard.
+var editor_name: String = ""
+## The editor's role, such as "server" or "client".
+var role: String = ""
+## Which of the copies that `playsync launch` started this is.
+var index: int = 0
+## How many copies `playsync launch` started.
+var count: int = 1
+## The editor's tags in `playsync.toml`.
+var tags: PackedStringArray = []
+
+
+func _init() -> void:
+	if not OS.has_feature("editor") or not EngineDebugger.is_active():
+		return
+	var identity: Variant = str_to_var(OS.get_environment(Channel.IDENTITY))
+	if not identity is Dictionary:
+		return
+	editor_name = identity.name
+	role = identity.role
+	index = identity.index
+	count = identity.count
+	tags = identity.tags
+	# Not a preload: an exported game never so much as loads the rest of the addon.
+	var agent: GDScript = load("res://addons/playsync/game/agent.gd")
+	add_child(agent.new(identity.measures_leaks))

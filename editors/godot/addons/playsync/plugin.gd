@@ -1,0 +1,88 @@
+@tool
+extends EditorPlugin
+## Makes this editor play, pause, step and stop with the others in its playsync session.
+
+const Bridge := preload("editor/bridge.gd")
+const Channel := preload("channel.gd")
+const RunButtons := preload("editor/run_buttons.gd")
+const Toolbar := preload("editor/toolbar.gd")
+
+const AUTOLOAD: String = "Playsync"
+## Arguments with which Godot opens a project for one job, and no user is there.
+const JOBS: PackedStringArray = ["--import", "--export", "--build-solutions", "--doctool"]
+## The editor's sleep between frames while a start is imminent. In the background it is 100 ms.
+const ALERT_SLEEP_USEC: int = 2000
+
+var _bridge: Bridge
+var _buttons: RunButtons
+var _toolbar: Toolbar
+var _own_sleep_usec: int = 0
+
+
+func _enable_plugin() -> void:
+	if not ProjectSettings.has_setting("autoload/" + AUTOLOAD):
+		add_autoload_singleton(AUTOLOAD, "res://addons/playsync/playsync.gd")
+
+
+func _ready() -> void:
+	for argument: String in OS.get_cmdline_args():
+		for job: String in JOBS:
+			if argument.begins_with(job):
+				set_process(false)
+
+
+func _process(_delta: float) -> void:
+	if _bridge == null:
+		# An editor that is still importing could follow nothing.
+		if not EditorInterface.get_resource_filesystem().is_scanning():
+			_start()
+		return
+	_bridge.poll()
+	_buttons.poll()
+	_toolbar.refresh()
+	_stay_alert(_bridge.playback.state == "held")
+
+
+func _exit_tree() -> void:
+	if _bridge == null:
+		return
+	_stay_alert(false)
+	_buttons.restore()
+	_bridge.shut_down()
+	remove_debugger_plugin(_bridge.games)
+	remove_control_from_container(CONTAINER_TOOLBAR, _toolbar)
+	_toolbar.free()
+	OS.unset_environment(Channel.IDENTITY)
+	_bridge = null
+
+
+func _build() -> bool:
+	if _bridge:
+		var identity: Dictionary = _bridge.preferences.identity()
+		identity.measures_leaks = _bridge.measures_leaks()
+		OS.set_environment(Channel.IDENTITY, var_to_str(identity))
+		_bridge.run.on_build()
+	return true
+
+
+func _save_external_data() -> void:
+	if _bridge:
+		_bridge.workspace.on_saved()
+
+
+func _start() -> void:
+	_bridge = Bridge.new(get_undo_redo())
+	_buttons = RunButtons.new(_bridge)
+	_toolbar = Toolbar.new(_bridge)
+	add_debugger_plugin(_bridge.games)
+	add_control_to_container(CONTAINER_TOOLBAR, _toolbar)
+
+
+## Godot sets its sleep anew whenever the focus moves, and that value is the one to go back to.
+func _stay_alert(alert: bool) -> void:
+	var ours: bool = OS.low_processor_usage_mode_sleep_usec == ALERT_SLEEP_USEC
+	if alert and not ours:
+		_own_sleep_usec = OS.low_processor_usage_mode_sleep_usec
+		OS.low_processor_usage_mode_sleep_usec = ALERT_SLEEP_USEC
+	elif not alert and ours and _own_sleep_usec != 0:
+		OS.low_processor_usage_mode_sleep_usec = _own_sleep_usec

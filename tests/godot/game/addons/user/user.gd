@@ -1,0 +1,91 @@
+@tool
+extends EditorPlugin
+## Acts as the person at the editor: does what the file `order` says, and writes `answer`.
+
+
+func _process(_delta: float) -> void:
+	if not FileAccess.file_exists("res://order"):
+		return
+	var order: String = FileAccess.get_file_as_string("res://order")
+	DirAccess.remove_absolute("res://order")
+	var answer: Variant = callv(order.get_slice(":", 0), Array(order.split(":")).slice(1))
+	# In the editor, Godot gives a file its name only when it is complete.
+	FileAccess.open("res://answer", FileAccess.WRITE).store_string(str(answer))
+
+
+## Clicks the button whose shortcut has this name.
+func press(shortcut: String) -> bool:
+	for button: Button in get_tree().root.find_children("*", "Button", true, false):
+		if button.shortcut and button.shortcut.resource_name == shortcut and not button.disabled:
+			if button.toggle_mode:
+				button.button_pressed = not button.button_pressed
+			button.pressed.emit()
+			return true
+	return false
+
+
+## Chooses an item of the addon's menu.
+func choose(text: String) -> bool:
+	var menu: PopupMenu = _menu().get_popup()
+	for item: int in menu.item_count:
+		if menu.get_item_text(item) == text and not menu.is_item_disabled(item):
+			menu.id_pressed.emit(menu.get_item_id(item))
+			return true
+	return false
+
+
+## Changes one field of the addon's preferences.
+func prefer(key: String, value: String) -> bool:
+	choose("Preferences...")
+	var dialog: AcceptDialog = get_last_exclusive_window()
+	var field: Control = dialog.find_child(key, true, false)
+	if field is LineEdit:
+		field.text = value
+	else:
+		field.button_pressed = value == "on"
+	dialog.get_ok_button().pressed.emit()
+	return true
+
+
+## What the addon's menu says.
+func status() -> String:
+	return _menu().text if _menu() else ""
+
+
+## Ends the game as another addon would, past the Stop button.
+func kill_game() -> bool:
+	EditorInterface.stop_playing_scene()
+	return true
+
+
+func edit_scene() -> bool:
+	EditorInterface.open_scene_from_path("res://car.tscn")
+	EditorInterface.get_edited_scene_root().editor_description = "edited"
+	EditorInterface.mark_scene_as_unsaved()
+	return true
+
+
+func edit_script() -> bool:
+	EditorInterface.edit_script(load("res://garage.gd"))
+	var text: TextEdit = EditorInterface.get_script_editor().get_current_editor().get_base_editor()
+	text.insert_line_at(0, "# edited")
+	return true
+
+
+func edit_resource() -> bool:
+	var path: String = "res://track.tres"
+	ResourceSaver.save(Curve.new(), path)
+	var track: Curve = load(path)
+	get_undo_redo().create_action("Rename")
+	get_undo_redo().add_do_property(track, "resource_name", "edited")
+	get_undo_redo().commit_action()
+	return true
+
+
+func switch_addon(to: String) -> bool:
+	EditorInterface.set_plugin_enabled("playsync", to == "on")
+	return true
+
+
+func _menu() -> MenuButton:
+	return get_tree().root.find_child("PlaysyncMenu", true, false)

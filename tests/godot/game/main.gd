@@ -1,0 +1,65 @@
+extends Node2D
+## Uses what real games use and a leak count might trip over. The file `mode` makes it misbehave.
+
+const Lap := preload("res://lap.gd")
+
+const CAR: PackedScene = preload("res://car.tscn")
+
+static var records: Dictionary = {"best": [Lap.new()]}
+
+var _mode: String = FileAccess.get_file_as_string("res://mode")
+var _ticks: int = 0
+
+
+func _ready() -> void:
+	var me: Node = get_node("/root/Playsync")
+	var role: Array = [me.editor_name, me.role, me.index, me.count, ",".join(me.tags)]
+	print("I am %s, a %s, %d of %d, tagged %s" % role)
+	push_warning("a warning with \u001b[1m control \v characters \\v")
+	_write_ticks()
+
+	add_child(CAR.instantiate())
+	create_tween().set_loops().tween_property($Score, "position:x", 9.0, 1.0)
+	get_tree().create_tween().tween_callback(print.bind(Lap.new())).set_delay(1000.0)
+	get_tree().create_timer(1000.0).timeout.connect(print.bind(Lap.new()))
+	$Music.stream = AudioStreamGenerator.new()
+	$Music.play()
+	match _mode:
+		"leak":
+			for _i: int in 3:
+				Sprite2D.new()
+			for _i: int in 5:
+				Object.new()
+			var lap: Lap = Lap.new()
+			lap.other = Lap.new()
+			lap.other.other = lap
+		"error":
+			get_node_or_null("Missing").queue_free()
+	_wait_for_ever()
+
+
+func _physics_process(delta: float) -> void:
+	assert(delta > 0.0)
+	_ticks += 1
+	_write_ticks()
+	match [_mode, _ticks]:
+		["crash", 20]:
+			OS.kill(OS.get_process_id())
+		["quit", 20]:
+			get_tree().quit()
+		["shortcut", 20]:
+			var key: InputEventKey = InputEventKey.new()
+			key.keycode = KEY_F8
+			key.pressed = true
+			get_window().window_input.emit(key)
+		["breakpoint", 20]:
+			breakpoint
+
+
+func _wait_for_ever() -> void:
+	await get_tree().create_timer(1000.0).timeout
+
+
+## The game's own count, to hold against the frame that the addon reports.
+func _write_ticks() -> void:
+	FileAccess.open("res://ticks", FileAccess.WRITE).store_string(str(_ticks))
