@@ -1,10 +1,46 @@
 //! `playsync install`.
 
-use super::Context;
+use std::path::PathBuf;
+
+use super::{Context, Usage};
+use crate::install::{self, Action, Engine, Outcome};
 
 #[derive(Debug, clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// The project's folder
+    #[arg(value_hint = clap::ValueHint::DirPath)]
+    project: PathBuf,
 
-pub(super) fn run(_context: &Context, _args: Args) -> anyhow::Result<()> {
-    anyhow::bail!("this command is not built yet")
+    /// Take the bridge out again
+    #[arg(long)]
+    remove: bool,
+
+    /// Replace or remove files of the bridge even if they have been edited
+    #[arg(long)]
+    force: bool,
+}
+
+pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
+    let change = if args.remove { install::remove } else { install::add };
+    let outcome = change(&args.project, args.force).map_err(|error| match error {
+        install::Error::Project(_) => anyhow::Error::new(Usage::new(error)),
+        error => error.into(),
+    })?;
+    Ok(context.report(&outcome, describe(&outcome))?)
+}
+
+fn describe(outcome: &Outcome) -> String {
+    let (bridge, project) = (outcome.engine.bridge_name(), outcome.project.display());
+    let mut lines = vec![match outcome.action {
+        Action::Installed => format!("Installed the {bridge} in {project}."),
+        Action::Updated => format!("Updated the {bridge} in {project}."),
+        Action::Unchanged => format!("The {bridge} in {project} is up to date."),
+        Action::Removed => format!("Removed the {bridge} from {project}."),
+        Action::Absent => format!("There is no {bridge} in {project}."),
+    }];
+    if outcome.engine == Engine::Godot && !outcome.changed.is_empty() {
+        lines.push("If the project is open, choose Project > Reload Current Project.".to_owned());
+    }
+    lines.extend(outcome.notes.iter().map(|note| format!("Note: {note}.")));
+    lines.join("\n")
 }

@@ -1,1 +1,177 @@
-//! `playsync install`.
+//! `playsync install`. It opens no socket, so these tests need no LAN.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::harness::{Value, binary, json};
+
+const GODOT: &[(&str, &str)] = &[
+    ("project.godot", "\u{feff}; Mine\r\nconfig_version=5\r\n\r\n[application]\r\n"),
+    ("main.gd", "extends Node\n"),
+];
+const UNITY: &[(&str, &str)] = &[
+    ("ProjectSettings/ProjectVersion.txt", "\u{feff}m_EditorVersion: 6000.0.23f1\r\n"),
+    ("Packages/manifest.json", "\u{feff}{\r\n  \"dependencies\": {}\r\n}"),
+    ("Assets/Game.cs", "class Game {}\n"),
+];
+const RECEIPT: &str = "addons/playsync/.playsync-install.json";
+const PLUGIN: &str = "addons/playsync/plugin.gd";
+
+/// Every file with its contents, and every folder.
+type Tree = BTreeMap<PathBuf, Option<Vec<u8>>>;
+
+struct Project(TempDir);
+
+impl Project {
+    fn new(files: &[(&str, &str)]) -> Self {
+        let project = Self(tempfile::Builder::new().prefix("Mön Jeu ").tempdir().unwrap());
+        files.iter().for_each(|(path, text)| project.write(path, text));
+        project
+    }
+
+    fn path(&self, path: &str) -> PathBuf {
+        self.0.path().join(path)
+    }
+
+    fn write(&self, path: &str, text: &str) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), text).unwrap();
+    }
+
+    fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    fn tree(&self) -> Tree {
+        tree(self.0.path())
+    }
+
+    /// Runs `install ARGS --json` in the project, and checks its exit status.
+    #[track_caller]
+    fn install(&self, args: &[&str], code: i32) -> Value {
+        let mut command = Command::new(binary());
+        command.arg("install").args(args).args(["--json", "--home", "unused"]);
+        let output = command.current_dir(self.0.path()).output().unwrap();
+        assert_eq!(output.status.code(), Some(code), "{output:?}");
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+
+    /// Checks that `install ARGS` fails for this reason, and changes nothing.
+    #[track_caller]
+    fn refuses(&self, args: &[&str], code: i32, reason: &str) {
+        let before = self.tree();
+        let answer = self.install(args, code);
+        assert!(answer["error"].as_str().unwrap().contains(reason), "{answer}");
+        assert!(self.tree() == before);
+    }
+}
+
+fn tree(root: &Path) -> Tree {
+    let (mut found, mut folders) = (Tree::new(), vec![root.to_owned()]);
+    while let Some(folder) = folders.pop() {
+        for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+            found.insert(path.strip_prefix(root).unwrap().to_owned(), fs::read(&path).ok());
+            folders.extend(path.is_dir().then_some(path));
+        }
+    }
+    found
+}
+
+#[test]
+fn each_engine_gets_its_whole_bridge_and_a_removal_restores_every_byte() {
+    for (files, engine, source, folder) in [
+        (GODOT, "godot", "editors/godot/addons/playsync", "addons/playsync"),
+        (UNITY, "unity", "editors/unity", "Packages/com.playsync.bridge"),
+    ] {
+        let project = Project::new(files);
+        let before = project.tree();
+        let answer = project.install(&["."], 0);
+        assert_eq!((&answer["engine"], &answer["action"]), (&json!(engine), &json!("installed")));
+
+        let mut copy = tree(&project.path(folder));
+        copy.remove(Path::new(".playsync-install.json")).unwrap();
+        assert!(copy == tree(&Path::new(env!("CARGO_MANIFEST_DIR")).join(source)));
+        for (path, text) in files {
+            assert_eq!(project.read(path) == *text, *path != "project.godot", "{path}");
+        }
+
+        let installed = project.tree();
+        assert_eq!(project.install(&["."], 0)["action"], "unchanged");
+        assert!(project.tree() == installed);
+        assert_eq!(project.install(&[".", "--remove"], 0)["action"], "removed");
+        assert_eq!(project.tree(), before);
+        assert_eq!(project.install(&[".", "--remove"], 0)["action"], "absent");
+    }
+}
+
+#[test]
+fn an_update_replaces_the_files_of_an_earlier_release() {
+    let project = Project::new(GODOT);
+    project.install(&["project.godot"], 0);
+    let current = project.tree();
+    let mut receipt: Value = serde_json::from_str(&project.read(RECEIPT)).unwrap();
+    for file in ["plugin.gd", "old/gone.gd"] {
+        project.write(&format!("addons/playsync/{file}"), "a");
+        receipt["files"][file] = json!("af63dc4c8601ec8c");
+    }
+    project.write(RECEIPT, &receipt.to_string());
+
+    assert_eq!(project.install(&["."], 0)["action"], "updated");
+    assert!(project.tree() == current);
+}
+
+#[test]
+fn edits_to_the_bridge_are_lost_only_by_force_and_added_files_never() {
+    let project = Project::new(GODOT);
+    project.install(&["."], 0);
+    let shipped = project.read(PLUGIN);
+    project.write(PLUGIN, &shipped.replace('\n', "\r\n"));
+    assert_eq!(project.install(&["."], 0)["action"], "unchanged");
+
+    project.write(PLUGIN, "# Mine\n");
+    project.write("addons/playsync/notes.txt", "Mine");
+    project.refuses(&["."], 1, "plugin.gd; keep a copy");
+    project.refuses(&[".", "--remove"], 1, "plugin.gd; keep a copy");
+    project.install(&[".", "--force"], 0);
+    assert_eq!(project.read(PLUGIN), shipped);
+
+    let answer = project.install(&[".", "--remove"], 0);
+    assert!(answer["notes"][0].as_str().unwrap().contains("not ours"));
+    assert_eq!(Vec::from_iter(tree(&project.path("addons/playsync")).keys()), ["notes.txt"]);
+}
+
+#[test]
+fn links_permissions_and_empty_folders_are_respected() {
+    let project = Project::new(&[("shared/settings", GODOT[0].1)]);
+    let settings = project.path("shared/settings");
+    symlink(&settings, project.path("project.godot")).unwrap();
+    fs::create_dir(project.path("addons")).unwrap();
+    fs::set_permissions(&settings, PermissionsExt::from_mode(0o444)).unwrap();
+    project.refuses(&["."], 1, "is read-only");
+
+    fs::set_permissions(&settings, PermissionsExt::from_mode(0o660)).unwrap();
+    project.install(&["."], 0);
+    assert!(project.read("shared/settings").contains("[autoload]"));
+    assert_eq!(fs::metadata(&settings).unwrap().permissions().mode() & 0o777, 0o660);
+    project.install(&[".", "--remove"], 0);
+
+    symlink(project.path("shared"), project.path("addons/playsync")).unwrap();
+    project.refuses(&["."], 1, "is a link");
+}
+
+#[test]
+fn what_cannot_take_a_bridge_is_refused_with_the_reason() {
+    Project::new(&[]).refuses(&["."], 2, "neither a Godot project");
+    Project::new(&[]).refuses(&["missing"], 2, "missing cannot be opened");
+    Project::new(UNITY).refuses(&["Assets"], 2, "did you mean");
+    Project::new(&[("game/project.godot", "")]).refuses(&["."], 2, "game?");
+    Project::new(&[GODOT, UNITY].concat()).refuses(&["."], 2, "a Unity and a Godot project");
+    Project::new(&[("project.godot", "config_version=4")]).refuses(&["."], 2, "Godot 3");
+    let old_unity = [(UNITY[0].0, "m_EditorVersion: 2020.3.48f1")];
+    Project::new(&old_unity).refuses(&["."], 2, "needs 2021.3");
+}

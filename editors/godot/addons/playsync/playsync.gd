@@ -10,8 +10,8 @@ const Channel := preload("channel.gd")
 var editor_name: String = ""
 ## The editor's role, such as "server" or "client".
 var role: String = ""
-## Which of the copies that `playsync launch` started this is.
-var index: int = 0
+## Which of the copies that `playsync launch` started this is, from 1.
+var index: int = 1
 ## How many copies `playsync launch` started.
 var count: int = 1
 ## The editor's tags in `playsync.toml`.

@@ -63,7 +63,7 @@ func identity() -> Dictionary:
 	return {
 		"name": label("name"),
 		"role": label("role"),
-		"index": from_launcher("index").to_int(),
+		"index": maxi(from_launcher("index").to_int(), 1),
 		"count": maxi(from_launcher("count").to_int(), 1),
 		"tags": tags,
 	}

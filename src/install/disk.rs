@@ -1,0 +1,60 @@
+//! File operations whose errors name the file.
+
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use super::Error;
+
+/// The contents of a file, or `None` if there is none.
+pub(super) fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
+    match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some).map_err(failed("read", path)),
+    }
+}
+
+/// Replaces a file in one step, keeping its permissions, or creates it and its folders.
+pub(super) fn write(path: &Path, contents: &[u8]) -> Result<(), Error> {
+    replace(path, contents).map_err(failed("write", path))
+}
+
+/// Removes a file, and says whether there was one.
+pub(super) fn remove(path: &Path) -> Result<bool, Error> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+        other => other.map(|()| true).map_err(failed("remove", path)),
+    }
+}
+
+/// Perforce and its like keep a file read-only until it is checked out, and a rename would
+/// go around them.
+pub(super) fn check_writable(path: &Path) -> Result<(), Error> {
+    if fs::metadata(path).is_ok_and(|file| file.permissions().readonly()) {
+        let path = path.display();
+        return Err(Error::Conflict(format!("{path} is read-only; check it out or unlock it")));
+    }
+    Ok(())
+}
+
+fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    // A link stays a link.
+    let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
+    fs::create_dir_all(folder)?;
+    // Made by `File::create_new`, since a temporary file is otherwise private to its owner.
+    // Both engines overlook a name that begins with a dot.
+    let create = |path: &Path| fs::File::create_new(path);
+    let mut file = tempfile::Builder::new().prefix(".playsync").make_in(folder, create)?;
+    file.write_all(contents)?;
+    if let Ok(old) = fs::metadata(path) {
+        file.as_file().set_permissions(old.permissions())?;
+        file.as_file().sync_all()?;
+    }
+    file.persist(path)?;
+    Ok(())
+}
+
+fn failed(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |cause| Error::Io { verb, path: path.to_owned(), cause }
+}
