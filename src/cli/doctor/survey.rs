@@ -18,6 +18,8 @@ use crate::node::mesh::{Answer, Dialer, Failure, Heard, KnownPeers, Mdns, Sighti
 const LISTEN: Duration = Duration::from_millis(1500);
 /// The head start of each of a node's addresses over the next.
 const STAGGER: Duration = Duration::from_millis(100);
+/// Each probe opens a socket, and macOS allows a process 256.
+const BETWEEN_NODES: Duration = Duration::from_millis(15);
 const ADDRESSES_A_NODE: usize = 8;
 
 /// The other nodes, each once.
@@ -66,9 +68,12 @@ impl Survey {
         // With the home's own key, a secure node gives the verdict that it would give a link.
         let identity = setup.identity.clone().unwrap_or_else(Identity::generate);
         let dialer = Dialer::alone(&identity, &setup.scope, setup.settings.mode())?;
-        let probes = expected.into_iter().map(|(addresses, source)| {
+        let probes = expected.into_iter().zip(0..).map(|((addresses, source), turn)| {
             let dialer = dialer.clone();
-            async move { Probed { outcome: probe(dialer, &addresses).await, source, addresses } }
+            async move {
+                sleep(BETWEEN_NODES * turn).await;
+                Probed { outcome: probe(dialer, &addresses).await, source, addresses }
+            }
         });
         let mut nodes = probes.collect::<JoinSet<_>>().join_all().await;
         dialer.finish().await;

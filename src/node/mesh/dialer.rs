@@ -14,6 +14,7 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::channel::{Channel, Failure, greeting, proven_id};
+use super::knock::knock;
 use super::scope::Scope;
 use super::shared::{Note, Shared};
 use super::{Event, PairChannel, endpoint};
@@ -87,6 +88,7 @@ impl Dialer {
         if local.ip().is_loopback() && !address.ip().is_loopback() {
             return Err(Failure::Unreachable);
         }
+        knock(address).await.map_err(|_| Failure::Unreachable)?;
         let connecting = self.endpoint.connect(address, tls::SERVER_NAME);
         let secured = timeout(TLS_TIMEOUT, connecting.map_err(|_| Failure::Unreachable)?).await;
         Ok(secured.map_err(|_| Failure::Unreachable)??)

@@ -16,8 +16,9 @@ use super::shared::{Shared, Topic, lock};
 /// partition would not meet when it heals. Starting over this often leaves gaps of 3 s at most.
 const ASKING_PERIOD: Duration = Duration::from_secs(6);
 const RESTART_AFTER: Duration = Duration::from_secs(2);
-/// Past this the daemon is restarted, which is the only way to empty its unbounded cache.
+/// Past either of these the daemon is restarted, which is the only way to empty its cache.
 const INSTANCES: usize = 4 * limits::NODES;
+const LOAD: i64 = 200_000;
 
 /// Advertises and browses until `stop`, and starts over whenever that fails.
 pub(super) async fn run(shared: Arc<Shared>, port: u16, mut stop: oneshot::Receiver<()>) {
@@ -54,6 +55,9 @@ async fn browse(shared: &Shared, mdns: &mut Mdns, port: u16) -> anyhow::Result<(
                 mdns.advertise(&Advert { run, mode, name, port, pairing: *offer.borrow() })?;
             }
             _ = asking.tick() => {
+                if mdns.load().await? > LOAD {
+                    bail!("the network is flooded with records");
+                }
                 // Answers are multicast, so the lowest id of a linked group asks for all of it.
                 let is_senior = |other: &Sighting| other.run < run && shared.dials().is_linked(other.run);
                 if !seen.values().any(is_senior) {

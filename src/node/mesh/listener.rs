@@ -15,7 +15,7 @@ use tokio::time::timeout;
 use super::channel::{Channel, Failure, greeting, proven_id};
 use super::endpoint::canonical;
 use super::scope::Scope;
-use super::shared::{Note, Shared, lock};
+use super::shared::{Note, Shared, Topic, lock};
 use crate::node::clock;
 
 const TLS_TIMEOUT: Duration = Duration::from_secs(4);
@@ -57,6 +57,9 @@ pub(super) async fn run(shared: Arc<Shared>, endpoint: Endpoint) {
             }
         }
     }
+    // An exiting node aborts this task, so quinn has given up after an error on the socket.
+    let warning = "the socket for other nodes has failed; restart the node";
+    shared.warn(Topic::Socket, Some(warning.to_owned()));
 }
 
 async fn accept(

@@ -98,6 +98,14 @@ impl Mdns {
         Ok(())
     }
 
+    /// How many records, and timers for them, the daemon holds. It sets no bound on either.
+    pub(super) async fn load(&self) -> anyhow::Result<i64> {
+        let metrics = self.daemon.get_metrics()?.recv_async().await?;
+        let held =
+            metrics.iter().filter(|(name, _)| name.starts_with("cached-") || *name == "timer");
+        Ok(held.map(|(_, count)| count).sum())
+    }
+
     /// Cancel-safe. Nothing means that the daemon has stopped, or dropped us for reading too slowly.
     pub(crate) async fn next(&self) -> Option<Heard> {
         loop {

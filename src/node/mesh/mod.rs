@@ -11,6 +11,7 @@ mod discovery;
 mod endpoint;
 mod event;
 mod greeting;
+mod knock;
 mod link;
 mod listener;
 mod mdns;

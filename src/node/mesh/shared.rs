@@ -51,6 +51,7 @@ pub(super) enum Topic {
     Interface,
     Peer(String),
     Remembered,
+    Socket,
 }
 
 impl Shared {

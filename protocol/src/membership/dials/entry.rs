@@ -5,7 +5,7 @@ use crate::membership::{Boot, Run};
 use crate::{NodeId, Time};
 
 /// Failures in a row, about a minute's worth, after which an address is cold.
-pub(super) const COLD_AFTER: u32 = 20;
+pub(super) const COLD_AFTER: u32 = 40;
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LAST_RETRY: Duration = Duration::from_secs(1);
 const FIRST_APPEAL: Duration = Duration::from_secs(2);
