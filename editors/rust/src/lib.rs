@@ -1,8 +1,20 @@
-//! The playsync bridge and play controller for Rust editors.
+//! Makes a Rust editor play, pause, step and stop with the others on its network.
+//!
+//! - An editor that has a play mode of its own polls a [`Bridge`] from its frame loop.
+//! - A [`PlayController`] is a play mode for any [`Engine`]. It puts the world back
+//!   afterwards, says what leaked and what was refused, and joins a node with
+//!   [`PlayController::attach`]. The `playsync-bevy` crate has the engine for Bevy.
+//!
+//! Neither needs an async runtime, and both work without a node.
 
 mod bridge;
+mod controller;
 mod home;
 
 pub use bridge::{Bridge, BridgeEvent, Call, Options, StartError};
+pub use controller::{
+    Contribution, ContributionResult, Engine, EntityTable, Fault, Frame, LeakGuard, LeakTracker,
+    PlayController, PlayEvent, PlayState, Session, Setup, Stopped, Store,
+};
 pub use home::default_home;
 pub use playsync_protocol as protocol;
