@@ -1,0 +1,58 @@
+use std::io::{self, IsTerminal, Write};
+
+use crossterm::terminal::{disable_raw_mode, enable_raw_mode};
+
+/// The terminal, in raw mode until this is dropped or a signal ends the process.
+pub(super) struct Terminal(());
+
+impl Terminal {
+    /// `None` unless a user is at both ends.
+    pub(super) fn open() -> io::Result<Option<Self>> {
+        if !io::stdin().is_terminal() || !io::stdout().is_terminal() || is_in_background() {
+            return Ok(None);
+        }
+        #[cfg(unix)]
+        unix::restore_on_signals()?;
+        enable_raw_mode()?;
+        Ok(Some(Self(())))
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        restore();
+    }
+}
+
+pub(super) fn restore() {
+    // Both fail only when the terminal is gone.
+    let _ = disable_raw_mode();
+    let _ = writeln!(io::stderr());
+}
+
+/// Whether the shell ran this with `&`, so that touching the terminal would suspend it.
+pub(super) fn is_in_background() -> bool {
+    #[cfg(unix)]
+    return rustix::termios::tcgetpgrp(io::stdin())
+        .is_ok_and(|it| it != rustix::process::getpgrp());
+    #[cfg(not(unix))]
+    false
+}
+
+#[cfg(unix)]
+mod unix {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    use signal_hook::iterator::Signals;
+    use signal_hook::low_level::emulate_default_handler;
+
+    pub(super) fn restore_on_signals() -> std::io::Result<()> {
+        let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+        let watch = move || {
+            for signal in &mut signals {
+                super::restore();
+                let _ = emulate_default_handler(signal);
+            }
+        };
+        std::thread::Builder::new().name("signals".to_owned()).spawn(watch).map(drop)
+    }
+}

@@ -1,0 +1,7 @@
+//! The controller on a real Bevy world.
+
+mod memory;
+mod random_plays;
+mod restoring;
+mod systems;
+mod types;
