@@ -44,16 +44,16 @@ pub struct Config {
 
 /// Runs the editor until its user or its node asks it to quit.
 pub fn run(options: Options, config: &Config) -> Result<(), Box<dyn Error + Send + Sync>> {
-    let (sender, inputs) = mpsc::sync_channel(QUEUED_INPUTS);
-    let terminal = if config.json { None } else { Terminal::open()? };
-    let mut screen = Screen::new(&options.profile.name, terminal.is_some(), config.json);
-
     let mut editor = scene::build(config);
     editor.set_unsaved(config.unsaved);
     let hang = config.hang;
     editor.on_quit(move |_, _| if hang { freeze() } else { Ok(()) });
+    let name = options.profile.name.clone();
     editor.attach(options)?;
 
+    let (sender, inputs) = mpsc::sync_channel(QUEUED_INPUTS);
+    let terminal = if config.json { None } else { Terminal::open()? };
+    let mut screen = Screen::new(&name, terminal.is_some(), config.json);
     input::listen(sender.clone(), terminal.is_some())?;
     // A full queue wakes the loop just as well.
     editor.on_wake(move || sender.try_send(Input::Wake).unwrap_or_default());
