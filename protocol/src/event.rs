@@ -86,6 +86,21 @@ impl fmt::Display for EventKind {
 }
 
 impl EventKind {
+    /// Something that the node has to say about itself.
+    pub fn notice(text: String) -> Self {
+        Self::Notice { text }
+    }
+
+    /// A line from the editor `id`.
+    pub fn log(id: String, name: String, level: String, text: String) -> Self {
+        Self::Log { id, name, level, text }
+    }
+
+    /// A change in the link to the node `id`.
+    pub fn peer(id: NodeId, name: String, link: Link, rtt_ms: Option<f64>) -> Self {
+        Self::Peer { id, name, link, rtt_ms }
+    }
+
     fn sentence(&self) -> String {
         match self {
             Self::Session { session, action, source, .. } => {

@@ -16,6 +16,8 @@ pub const SESSIONS: usize = 256;
 pub const LEGACY_NAMES: usize = 1024;
 /// Entries in one list of a report.
 pub const REPORT_ENTRIES: usize = 1000;
+/// Plays whose leaks are remembered for one editor.
+pub const LEAK_HISTORY: usize = 32;
 /// Log lines kept for one editor.
 pub const LOG_LINES: usize = 10_000;
 /// Tags of one editor.

@@ -67,6 +67,17 @@ words! {
     }
 }
 
+impl SessionState {
+    /// The state that `action` leaves a session in.
+    pub fn after(action: Action) -> Self {
+        match action {
+            Action::Play | Action::Resume => Self::Playing,
+            Action::Pause | Action::Step => Self::Paused,
+            Action::Stop => Self::Editing,
+        }
+    }
+}
+
 impl EditorState {
     /// Whether an editor may report this state itself.
     pub fn is_reported(self) -> bool {

@@ -158,6 +158,8 @@ pub struct EditorStatus {
     pub unsaved: bool,
     /// Whether a `playsync.toml` names it, so that it can be launched.
     pub managed: bool,
+    /// Whether it is a program that starts on play and is stopped on stop.
+    pub during_play: bool,
     /// Its engine.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub engine: Option<String>,
@@ -281,6 +283,13 @@ words! {
         /// The command does not apply to the editor.
         #[serde(other)]
         Exempt = "exempt",
+    }
+}
+
+impl EditorStatus {
+    /// Whether it can be expected to follow a command: it is there, or a play starts it.
+    pub fn is_expected(&self) -> bool {
+        !self.state.is_absent() || self.during_play && self.state != EditorState::Unreachable
     }
 }
 

@@ -17,6 +17,7 @@ mod run;
 #[cfg(feature = "bevy")]
 mod sample_editor;
 mod status;
+mod table;
 mod trust;
 mod watch;
 
@@ -100,7 +101,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     if let Some(Command::Keep) = cli.command {
-        return ExitCode::FAILURE;
+        return crate::process::keeper::main();
     }
     let json = cli.json;
     cli.run().map_or_else(|error| context::fail(&error, json), |()| ExitCode::SUCCESS)

@@ -40,9 +40,11 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
             started => started?,
         }
     } else {
-        args.flags.start(context)?
+        let node = Node::start_in_foreground(args.flags.settings(context)?)?;
+        args.flags.record(context)?;
+        node
     };
-    Ok(node.run_until_signal()?)
+    Ok(node.wait()?)
 }
 
 impl Flags {
@@ -56,9 +58,12 @@ impl Flags {
     /// Starts a node, and remembers its flags for `--auto`.
     pub(super) fn start(&self, context: &Context) -> Result<Node, Error> {
         let node = Node::start(self.settings(context)?)?;
-        // Without the record, a bridge could start this secure node's successor in LAN mode.
-        LastRun::record(&context.home, &self.options).map_err(Error::stored)?;
-        Ok(node)
+        self.record(context).map(|()| node)
+    }
+
+    /// Without the record, a bridge could start a secure node's successor in LAN mode.
+    fn record(&self, context: &Context) -> Result<(), Error> {
+        LastRun::record(&context.home, &self.options).map_err(Error::stored)
     }
 }
 
@@ -66,7 +71,7 @@ fn start_as_last_time(context: &Context) -> Result<Node, Error> {
     let last = LastRun::read(&context.home).map_err(Error::stored)?.unwrap_or_default();
     let mut settings = Settings::resolve(&context.home, &last.flags)?;
     settings.exit_when_unused = Some(UNUSED);
-    Node::start(settings)
+    Node::start_in_foreground(settings)
 }
 
 fn log_to_stderr() {

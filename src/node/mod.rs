@@ -2,27 +2,94 @@
 
 mod api;
 pub(crate) mod clock;
+mod core;
+mod event_loop;
+mod home;
+pub(crate) mod legacy;
 pub(crate) mod logs;
 pub(crate) mod mesh;
+mod observers;
+mod rejections;
+mod signals;
 pub(crate) mod supervisor;
 pub(crate) mod team;
 
+use std::sync::{Arc, mpsc};
+use std::thread::{self, JoinHandle};
+
+use tokio::runtime;
+use tokio::sync::Notify;
+
+use self::event_loop::{Ending, EventLoop};
+use self::home::HomeLock;
 use crate::{Error, Settings};
 
 /// A node that runs on a thread of its own. Dropping it stops it.
 #[derive(Debug)]
-pub struct Node {}
+pub struct Node {
+    stop: Arc<Notify>,
+    thread: Option<JoinHandle<Result<(), Error>>>,
+}
 
 impl Node {
     /// Starts a node, and returns once it serves the local API.
-    pub fn start(_settings: Settings) -> Result<Self, Error> {
-        Err(Error::Settings("the node is not built yet".to_owned()))
+    pub fn start(settings: Settings) -> Result<Self, Error> {
+        Self::spawn(settings, false)
     }
 
     /// Says goodbye to its peers, and stops. Editors carry on.
     pub fn stop(self) {}
 
-    pub(crate) fn run_until_signal(self) -> std::io::Result<()> {
-        Ok(())
+    /// Starts a node that stops when the process is told to end.
+    pub(crate) fn start_in_foreground(settings: Settings) -> Result<Self, Error> {
+        Self::spawn(settings, true)
     }
+
+    /// Waits until the node has stopped by itself.
+    pub(crate) fn wait(mut self) -> Result<(), Error> {
+        let ended = self.thread.take().map_or(Ok(Ok(())), JoinHandle::join);
+        ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    fn spawn(settings: Settings, heeds_signals: bool) -> Result<Self, Error> {
+        settings.check()?;
+        let lock = HomeLock::take(&settings.home)?;
+        let (stop, (started, has_started)) = (Arc::new(Notify::new()), mpsc::channel());
+        let told_to_stop = stop.clone();
+        let thread = thread::Builder::new().name("node".to_owned()).spawn(move || {
+            let _lock = lock;
+            let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
+            let result = runtime.block_on(async {
+                if heeds_signals {
+                    signals::forward_to(told_to_stop.clone())?;
+                }
+                serve(settings, &told_to_stop, started).await
+            });
+            // A name that is still being looked up must not hold up the exit.
+            runtime.shutdown_background();
+            result
+        })?;
+        let node = Self { stop, thread: Some(thread) };
+        match has_started.recv() {
+            Ok(()) => Ok(node),
+            Err(mpsc::RecvError) => Err(node.wait().expect_err("only an error ends a start")),
+        }
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        self.stop.notify_one();
+        // A panic on that thread has been printed already.
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}
+
+async fn serve(settings: Settings, stop: &Notify, started: mpsc::Sender<()>) -> Result<(), Error> {
+    let mut event_loop = EventLoop::open(settings.clone()).await?;
+    let _ = started.send(());
+    while event_loop.run(stop).await == Ending::Restart {
+        event_loop = EventLoop::open(settings.clone()).await?;
+    }
+    Ok(())
 }

@@ -13,7 +13,7 @@ use playsync_protocol::{limits, text};
 pub(crate) use self::last_run::LastRun;
 pub(crate) use self::options::Options;
 use self::values::Start;
-pub(crate) use self::values::Wait;
+pub(crate) use self::values::{PeerAddress, Wait};
 use crate::Error;
 
 /// The name of the configuration file within a home.
@@ -149,8 +149,8 @@ impl Settings {
 }
 
 fn read_config(path: &Path) -> Result<Options, Error> {
-    let Ok(text) = std::fs::read_to_string(path) else { return Ok(Options::default()) };
-    toml::from_str(&text).map_err(|error| Error::Settings(error.to_string()))
+    let options = crate::project::read_toml(path);
+    Ok(options.map_err(|error| Error::Settings(error.to_string()))?.unwrap_or_default())
 }
 
 fn machine_name() -> String {

@@ -5,13 +5,18 @@ use serde::{Deserialize, Serialize};
 use crate::NodeId;
 
 /// Names one editor on the whole network: its node's short id, a dash and a digest.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct EditorId(String);
 
 impl EditorId {
     /// The id of the editor that `node` knows by `key`, the same after either restarts.
     pub(super) fn new(node: NodeId, key: &str) -> Self {
         Self(format!("{}-{:08x}", node.short(), digest(key) as u32))
+    }
+
+    /// The id of the editor that an entry of `node`'s `playsync.toml` stands for, running or not.
+    pub fn of_slot(node: NodeId, slot: &str) -> Self {
+        Self::new(node, &format!("slot {slot}"))
     }
 
     /// The id as the status document has it.

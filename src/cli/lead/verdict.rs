@@ -40,7 +40,7 @@ impl Verdict {
             && session.is_some_and(|session| session.command.as_ref() != Some(&led.command));
         let concerned = before.editors.iter().filter(|editor| match &led.editor {
             Some(id) => editor.id == *id,
-            None => editor.session == led.session && !editor.state.is_absent(),
+            None => editor.session == led.session && editor.is_expected(),
         });
         let judge = |was: &EditorStatus| {
             let is = now.editor(&was.id);
@@ -112,7 +112,7 @@ fn outcome(
     let Some(editor) = editor else { return failed("it is no longer there") };
     let progress = editor.progress.as_ref().filter(|progress| progress.command == command);
     match progress.map_or(Outcome::Pending, |progress| progress.outcome) {
-        Outcome::Pending if editor.state.is_absent() => (Outcome::Failed, editor.reason.clone()),
+        Outcome::Pending if !editor.is_expected() => (Outcome::Failed, editor.reason.clone()),
         Outcome::Pending if superseded => failed("a later command came first"),
         outcome => (outcome, editor.reason.clone()),
     }

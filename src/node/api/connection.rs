@@ -1,6 +1,5 @@
 //! One TCP connection: nothing is served before a valid token.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 

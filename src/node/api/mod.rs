@@ -109,7 +109,8 @@ impl Api {
 
     /// Gives a stranger its role.
     pub(super) fn admit(&mut self, connection: Connection, role: Role) -> Result<(), Refusal> {
-        if role == Role::Client && self.count(Role::Client) >= CLIENTS {
+        let is_new = self.caller(connection).is_some_and(|caller| caller.role != role);
+        if is_new && role == Role::Client && self.count(Role::Client) >= CLIENTS {
             return Err(Refusal::TooManyClients);
         }
         self.callers.entry(connection).and_modify(|caller| caller.role = role);
@@ -120,6 +121,10 @@ impl Api {
         if let Some(caller) = self.callers.remove(&connection) {
             caller.outbox.close();
         }
+    }
+
+    pub(super) fn close_all(&mut self) {
+        std::mem::take(&mut self.callers).values().for_each(|caller| caller.outbox.close());
     }
 
     /// Whether any editor or client is connected.

@@ -1,12 +1,10 @@
 //! `playsync status`.
 
-mod table;
-
 use playsync_protocol::status::{EditorStatus, Status};
 use playsync_protocol::text::printable;
 use serde_json::{Value, json};
 
-use super::Context;
+use super::{Context, table};
 
 pub(super) fn run(context: &Context) -> anyhow::Result<()> {
     // The document goes out as it came, with whatever a later node has added.

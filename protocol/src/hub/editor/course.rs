@@ -1,0 +1,268 @@
+//! How one editor gets from where it is to where an intent wants it.
+//!
+//! There are three legs: into or out of Play, to the right pace, and through the
+//! steps. Each is done once for the command that calls for it, so an editor that
+//! refuses, or later leaves by itself, is not fought.
+
+use super::steps::Steps;
+use crate::api::{Capability, Follow, Request};
+use crate::hub::memory::Bookmark;
+use crate::hub::record::Stage;
+use crate::hub::session::{CommandId, Intent};
+use crate::status::Outcome;
+use crate::{EditorState, SessionState};
+
+#[derive(Debug, Default)]
+pub(crate) struct Course {
+    round: CommandId,
+    entry: Leg,
+    command: CommandId,
+    pace: Leg,
+    steps: Steps,
+    /// Why a leg failed.
+    refusal: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+enum Leg {
+    #[default]
+    Due,
+    Underway,
+    Done(Outcome),
+}
+
+/// The editor, as far as steering it goes.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub state: EditorState,
+    pub frame: Option<u64>,
+    pub can: &'a [Capability],
+    pub follow: Follow,
+    /// It is away, entering, exiting, or has yet to act on a request.
+    pub is_busy: bool,
+}
+
+/// An intent, and what it means for this editor now.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Goal<'a> {
+    pub intent: &'a Intent,
+    /// False for a newcomer, and for a stale command.
+    pub applies: bool,
+    /// No server or delay stands between it and entering or leaving Play.
+    pub may_go: bool,
+    /// In Play, it waits at frame 0.
+    pub hold: bool,
+    /// The frames on which the other editors paused, after a start together.
+    pub paused_at: &'a [u64],
+}
+
+impl Course {
+    /// The request that the editor needs next, if any.
+    pub(crate) fn steer(&mut self, editor: Subject<'_>, goal: Goal<'_>) -> Option<Request> {
+        self.aim_at(goal.intent);
+        if !goal.applies {
+            self.steps.skip(goal.intent);
+            self.abandon();
+            return None;
+        }
+        self.enter_or_exit(editor, goal)
+            .or_else(|| self.set_pace(editor, goal))
+            .or_else(|| self.step(editor, goal))
+    }
+
+    /// Notes that the editor's user gave this command, and the editor is carrying it out.
+    pub(crate) fn lead(&mut self, intent: &Intent) {
+        self.aim_at(intent);
+        if intent.round.id == intent.command.id && intent.round.binding {
+            self.entry = Leg::Underway;
+        }
+    }
+
+    pub(crate) fn steps(&mut self) -> &mut Steps {
+        &mut self.steps
+    }
+
+    /// Ends the leg whose request the editor turned down, or never acted on.
+    pub(crate) fn give_up(&mut self, outcome: Outcome, reason: Option<String>) {
+        if self.entry == Leg::Underway {
+            self.entry = Leg::Done(outcome);
+        } else if self.pace != Leg::Underway && !self.steps.give_up() {
+            return;
+        }
+        (self.pace, self.refusal) = (Leg::Done(outcome), reason);
+    }
+
+    /// Leaves undone whatever is still to do.
+    pub(crate) fn abandon(&mut self) {
+        self.steps.lose_count();
+        for leg in [&mut self.entry, &mut self.pace] {
+            if !matches!(leg, Leg::Done(_)) {
+                *leg = Leg::Done(Outcome::Exempt);
+            }
+        }
+    }
+
+    /// Asks again for what was underway when the editor's connection ended.
+    pub(crate) fn retry(&mut self) {
+        self.steps.retry();
+        for leg in [&mut self.entry, &mut self.pace] {
+            if *leg == Leg::Underway {
+                *leg = Leg::Due;
+            }
+        }
+    }
+
+    /// Looks again at an editor that acted on a request after it had been given up on.
+    pub(crate) fn reopen(&mut self) {
+        if self.entry != Leg::Done(Outcome::Exempt) {
+            (self.entry, self.pace, self.refusal) = (Leg::Due, Leg::Due, None);
+        }
+    }
+
+    pub(crate) fn progress(&self) -> (CommandId, Outcome) {
+        match self.pace {
+            Leg::Done(outcome) if !self.steps.is_underway() => (self.command, outcome),
+            _ => (self.command, Outcome::Pending),
+        }
+    }
+
+    pub(crate) fn stage(&self, state: EditorState, intent: &Intent) -> Stage {
+        match self.entry {
+            Leg::Due | Leg::Underway => Stage::Coming,
+            Leg::Done(Outcome::Failed) => Stage::Failed,
+            Leg::Done(Outcome::Reached) if state.is_in_play() != intent.is_in_play() => Stage::Left,
+            Leg::Done(Outcome::Reached) => match (self.pace, state) {
+                (Leg::Done(_), _) | (_, EditorState::Playing) => Stage::There,
+                _ => Stage::Held,
+            },
+            Leg::Done(_) => Stage::Exempt,
+        }
+    }
+
+    pub(crate) fn paused_at(&self) -> Option<(CommandId, u64)> {
+        self.steps.paused_at()
+    }
+
+    pub(crate) fn refusal(&self) -> Option<&str> {
+        self.refusal.as_deref()
+    }
+
+    pub(crate) fn bookmark(&self) -> Bookmark {
+        let done = |id, leg| if let Leg::Done(outcome) = leg { Some((id, outcome)) } else { None };
+        Bookmark {
+            round: done(self.round, self.entry),
+            command: done(self.command, self.pace),
+            steps: self.steps.bookmark(),
+        }
+    }
+
+    pub(crate) fn from_bookmark(bookmark: &Bookmark) -> Self {
+        let leg = |done: Option<_>| done.map(|(id, to)| (id, Leg::Done(to))).unwrap_or_default();
+        let ((round, entry), (command, pace)) = (leg(bookmark.round), leg(bookmark.command));
+        let steps = Steps::from_bookmark(bookmark.steps);
+        Self { round, entry, command, pace, steps, refusal: None }
+    }
+
+    fn aim_at(&mut self, intent: &Intent) {
+        if self.round != intent.round.id {
+            let exempt = Leg::Done(Outcome::Exempt);
+            self.round = intent.round.id;
+            self.entry = if intent.round.binding { Leg::Due } else { exempt };
+        }
+        if self.command != intent.command.id {
+            (self.command, self.pace) = (intent.command.id, Leg::Due);
+            self.refusal.take_if(|_| self.entry != Leg::Done(Outcome::Failed));
+        }
+        self.steps.aim_at(intent);
+    }
+
+    fn enter_or_exit(&mut self, editor: Subject<'_>, goal: Goal<'_>) -> Option<Request> {
+        let enter = goal.intent.is_in_play();
+        let follows = if enter { editor.follow.enter } else { editor.follow.exit };
+        match self.entry {
+            Leg::Done(_) => {}
+            Leg::Due if !follows => self.entry = Leg::Done(Outcome::Exempt),
+            _ if editor.is_busy => {}
+            _ if editor.state.is_in_play() == enter => self.entry = Leg::Done(Outcome::Reached),
+            Leg::Underway => {
+                let why = if enter { "it did not enter Play" } else { "it did not leave Play" };
+                self.give_up(Outcome::Failed, Some(why.to_owned()));
+            }
+            Leg::Due if !goal.may_go => {}
+            Leg::Due if !enter => return self.begin_entry(Request::Stop {}),
+            Leg::Due => {
+                // To reach a paused session, it should not run frames on the way.
+                let joins_a_pause = goal.intent.state == SessionState::Paused && editor.pauses();
+                let hold = (goal.hold || joins_a_pause) && editor.can.contains(&Capability::Hold);
+                return self.begin_entry(Request::Play { hold });
+            }
+        }
+        None
+    }
+
+    fn begin_entry(&mut self, request: Request) -> Option<Request> {
+        self.entry = Leg::Underway;
+        Some(request)
+    }
+
+    fn set_pace(&mut self, editor: Subject<'_>, goal: Goal<'_>) -> Option<Request> {
+        let (Leg::Done(entered), Leg::Due | Leg::Underway) = (self.entry, self.pace) else {
+            return None;
+        };
+        let wanted = match goal.intent.state {
+            SessionState::Paused => EditorState::Paused,
+            _ => EditorState::Playing,
+        };
+        let is_held = editor.state == EditorState::Held;
+        let outcome = match self.pace {
+            _ if !goal.intent.is_in_play() => entered,
+            _ if editor.follow.is_solo() => Outcome::Exempt,
+            _ if editor.is_busy => return None,
+            _ if !editor.state.is_in_play() => Outcome::Exempt,
+            _ if editor.state == wanted => Outcome::Reached,
+            _ if !editor.pauses() && !is_held => Outcome::Exempt,
+            Leg::Underway => {
+                self.give_up(Outcome::Failed, Some(format!("it is not {wanted}")));
+                return None;
+            }
+            _ if wanted == EditorState::Playing && goal.hold => return None,
+            _ if wanted == EditorState::Paused && editor.pauses() => {
+                self.pace = Leg::Underway;
+                let frame = editor.frame.and_then(|at| Steps::within_reach(at, goal.paused_at));
+                return Some(Request::Pause {
+                    frame: frame.filter(|_| !is_held && editor.steps()),
+                });
+            }
+            _ => {
+                self.pace = Leg::Underway;
+                return Some(Request::Resume {});
+            }
+        };
+        self.pace = Leg::Done(outcome);
+        None
+    }
+
+    fn step(&mut self, editor: Subject<'_>, goal: Goal<'_>) -> Option<Request> {
+        let is_paused = goal.intent.state == SessionState::Paused;
+        if !is_paused || self.pace != Leg::Done(Outcome::Reached) {
+            return None;
+        }
+        if editor.steps() {
+            return self.steps.steer(editor, goal);
+        }
+        if goal.intent.command.action == crate::Action::Step {
+            self.pace = Leg::Done(Outcome::Exempt);
+        }
+        None
+    }
+}
+
+impl Subject<'_> {
+    fn pauses(&self) -> bool {
+        self.follow.pause && self.can.contains(&Capability::Pause)
+    }
+
+    fn steps(&self) -> bool {
+        self.follow.pause && self.can.contains(&Capability::Step)
+    }
+}

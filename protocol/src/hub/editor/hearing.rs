@@ -1,0 +1,163 @@
+//! What an editor's bridge and its supervisor say about it.
+
+use super::{Attachment, Editor, Readiness};
+use crate::api::{Answer, By, ByeReason, EditorProfile, RpcError, StateReport};
+use crate::hub::{Connection, Duty, Phase, Process};
+use crate::status::Outcome;
+use crate::{Action, EditorState, Time, limits, text};
+
+/// An editor that reloads whenever it is asked to play is not asked for ever.
+const RETRIES: u8 = 3;
+
+impl Editor {
+    /// Takes a `hello`, and returns the connection that this one replaces.
+    pub(crate) fn attach(
+        &mut self,
+        now: Time,
+        connection: Connection,
+        session: String,
+        (profile, state): (EditorProfile, StateReport),
+    ) -> Option<Connection> {
+        let replaced = self.bridge.as_ref().and_then(|bridge| bridge.connection);
+        let old = self.bridge.take().filter(|old| old.profile.instance == profile.instance);
+        let is_new = old.is_none();
+        let mut bridge = Attachment::new(now, connection, profile);
+        bridge.said = old.map(|old| old.said).unwrap_or_default();
+        self.bridge = Some(bridge);
+        if is_new {
+            self.findings.clear();
+        }
+        if self.program().is_some() {
+            // It follows by being started and stopped, whatever its bridge does.
+        } else if is_new || session != self.session {
+            self.join(now, session);
+        } else if replaced != Some(connection) {
+            self.following.flight = None;
+            if state.reason.is_none() && self.following.retries < RETRIES {
+                self.following.retries += 1;
+                self.following.course.retry();
+                self.following.alone.iter_mut().for_each(|alone| alone.course.retry());
+            }
+        }
+        self.hear_state(now, StateReport { by: None, ..state });
+        replaced.filter(|&replaced| replaced != connection)
+    }
+
+    pub(crate) fn hear_bye(&mut self, now: Time, reason: ByeReason) {
+        self.bridge.iter_mut().for_each(|bridge| bridge.say_bye(now, reason));
+    }
+
+    pub(crate) fn disconnect(&mut self) {
+        self.bridge.iter_mut().for_each(Attachment::disconnect);
+    }
+
+    /// Takes a `state`, and returns the commands that its user gave by it.
+    pub(crate) fn hear_state(&mut self, now: Time, report: StateReport) -> &'static [Action] {
+        let is_program = self.program().is_some();
+        let Some(bridge) = &mut self.bridge else { return &[] };
+        let (is_by_user, old) =
+            (report.by == Some(By::User), (bridge.said.state, bridge.said.frame));
+        bridge.hear(now);
+        bridge.merge(report);
+        let new = (bridge.said.state, bridge.said.frame);
+        if is_program {
+            return &[];
+        }
+        let is_asked = self.following.flight.as_ref().is_some_and(|it| it.leads_to(new.0));
+        let pressed = if is_by_user && !is_asked { pressed(old.0, new.0) } else { &[] };
+        if !pressed.is_empty() {
+            self.following.may_act_late = false;
+            self.following.enters_unasked = new.0 == EditorState::Entering;
+        }
+        self.observe(now, new, old);
+        pressed
+    }
+
+    /// Takes the answer to the request `id`. That to `quit` is the supervisor's.
+    pub(crate) fn hear_answer(&mut self, now: Time, id: &str, answer: Answer) -> Option<Duty> {
+        let bridge = self.bridge.as_mut()?;
+        bridge.hear(now);
+        if bridge.quit_id.as_deref() == Some(id) {
+            bridge.quit_id.take_if(|_| !matches!(answer, Answer::Result(_)));
+            return Some(Duty::QuitAnswered(self.id.clone(), answer));
+        }
+        let flight = self.following.flight.as_mut().filter(|flight| flight.id == id)?;
+        match answer {
+            Answer::Error(error) if error.code == RpcError::NO_METHOD => {
+                self.give_up(Outcome::Exempt, None);
+            }
+            Answer::Error(RpcError { mut message, .. }) => {
+                text::shorten(&mut message, limits::TEXT_BYTES);
+                let reason = if message.is_empty() { "it refused".to_owned() } else { message };
+                self.give_up(Outcome::Failed, Some(reason));
+            }
+            Answer::Result(_) | Answer::Empty => flight.answer(now),
+        }
+        None
+    }
+
+    pub(crate) fn hear_process(&mut self, now: Time, process: Process) {
+        let old = self.process.take().unwrap_or_default();
+        if process.during_play && !old.during_play {
+            self.join(now, self.session.clone());
+        }
+        if process.phase == Phase::Starting && old.phase != Phase::Starting {
+            self.bridge.take_if(|bridge| bridge.connection.is_none());
+        }
+        let is_program = process.during_play;
+        self.process = Some(Process { during_play: is_program, ..old });
+        let was = self.play_state();
+        self.process = Some(process);
+        if let (true, Some(was), Some(is)) = (is_program, was, self.play_state()) {
+            self.observe(now, (is, None), (was, None));
+            if self.phase() == Some(Phase::Crashed) {
+                self.give_up(Outcome::Failed, None);
+            }
+        }
+    }
+
+    fn observe(
+        &mut self,
+        now: Time,
+        new: (EditorState, Option<u64>),
+        old: (EditorState, Option<u64>),
+    ) {
+        let following = &mut self.following;
+        following.flight.iter_mut().for_each(|flight| flight.observe(now, new, old));
+        let ((state, _), (was, _)) = (new, old);
+        if state == was {
+            return;
+        }
+        if std::mem::take(&mut following.may_act_late) {
+            self.course().reopen();
+        }
+        let following = &mut self.following;
+        following.enters_unasked &= state == EditorState::Entering;
+        match state {
+            EditorState::Entering => _ = following.began_entering.get_or_insert(now),
+            EditorState::Editing | EditorState::Exiting => {
+                (following.began_entering, following.resumed) = (None, None);
+                following.readiness = Readiness::Unchecked;
+            }
+            EditorState::Playing if was.is_in_play() => following.resumed = Some(now),
+            _ => {
+                let took = following.began_entering.take().map(|began| now.millis_since(began));
+                following.enter_ms = took.or(following.enter_ms);
+            }
+        }
+    }
+}
+
+/// What a user must have pressed to take an editor from one state to the other.
+fn pressed(from: EditorState, to: EditorState) -> &'static [Action] {
+    use EditorState::{Editing, Entering, Exiting, Held, Paused, Playing};
+    match (from, to) {
+        (Editing | Exiting, Entering | Held | Playing) => &[Action::Play],
+        (Editing | Exiting, Paused) => &[Action::Play, Action::Pause],
+        (Entering | Held | Playing, Paused) => &[Action::Pause],
+        (Held | Paused, Playing) => &[Action::Resume],
+        (Entering | Held | Playing | Paused, Exiting | Editing) => &[Action::Stop],
+        // No change, or the end of one whose beginning has led already.
+        _ => &[],
+    }
+}

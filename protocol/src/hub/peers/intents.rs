@@ -1,0 +1,133 @@
+//! Gets every session's intent to every peer.
+
+use std::time::Duration;
+
+use super::Peer;
+use super::wire::{Ack, IntentMessage};
+use crate::hub::session::{Heard, Session};
+use crate::hub::timer::Timer;
+use crate::hub::{Hub, Output};
+use crate::peer::{Envelope, Malformed};
+use crate::{NodeId, Time};
+
+/// The first repeats come this soon; see [`Delivery::repeat`].
+const FIRST_INTERVAL: Duration = Duration::from_millis(2);
+const LONGEST_INTERVAL: Duration = Duration::from_millis(250);
+/// An intent that took longer lay in a socket while this node was suspended, and may be superseded.
+const LONGEST_TRANSIT: Duration = Duration::from_secs(3);
+
+/// The repeats of one intent to one peer.
+#[derive(Debug)]
+pub(super) struct Delivery {
+    due: Time,
+    sent: u32,
+}
+
+impl Delivery {
+    pub(super) fn new(now: Time) -> Self {
+        Self { due: now, sent: 0 }
+    }
+
+    /// Doubles the interval after every fourth. A large mesh takes longer to acknowledge.
+    fn repeat(&mut self, now: Time, peers: usize) {
+        let first = FIRST_INTERVAL.max(Duration::from_micros(250) * peers as u32);
+        self.due = now + (first * (1 << (self.sent / 4).min(8))).min(LONGEST_INTERVAL);
+        self.sent += 1;
+    }
+}
+
+impl Hub {
+    /// Starts sending the intent of `session` to every peer.
+    pub(in crate::hub) fn spread(&mut self, now: Time, session: &str) {
+        for peer in self.peers.values_mut().filter(|peer| peer.lost.is_none()) {
+            peer.settle(session);
+            peer.owed.intents.insert(session.to_owned(), Delivery::new(now));
+        }
+    }
+
+    pub(in crate::hub) fn deliver_intents(&mut self, timer: &mut Timer) {
+        let (now, peers) = (timer.now, self.peers.len());
+        for (&id, peer) in &mut self.peers {
+            peer.owed.intents.retain(|name, delivery| {
+                let Some(intent) = self.sessions.get(name).and_then(Session::intent) else {
+                    return false;
+                };
+                if delivery.due <= now {
+                    let message = IntentMessage::new(now, name, intent);
+                    self.outputs.push_back(Output::Datagram(id, Envelope::seal(&message)));
+                    delivery.repeat(now, peers);
+                }
+                timer.wake_at(delivery.due);
+                true
+            });
+        }
+    }
+
+    pub(super) fn hear_intent(
+        &mut self,
+        now: Time,
+        sender: NodeId,
+        message: IntentMessage,
+    ) -> Result<(), Malformed> {
+        let transit = self.peers[&sender].transit(now, message.sent);
+        if transit > LONGEST_TRANSIT {
+            return Ok(());
+        }
+        let (name, theirs) = message.read(now, transit)?;
+        let ack = Ack { session: name.clone(), stamp: theirs.stamp() };
+        let us = self.config.id;
+        let session = self.session(&name);
+        let before = session.intent().map(|intent| intent.command.id);
+        let heard = session.hear(now, us, theirs.clone());
+        let is_news = heard == Heard::Adopted && before != Some(theirs.command.id);
+        let (is_inert, has_theirs) = (session.is_inert(), session.stamp() == Some(theirs.stamp()));
+        match heard {
+            Heard::Known | Heard::Outranked => {}
+            Heard::Restamped => self.spread(now, &name),
+            Heard::Adopted => self.forward(now, &name, theirs.stamper),
+        }
+        if let Some(peer) = self.peers.get_mut(&sender) {
+            if has_theirs {
+                peer.settle(&name);
+            } else {
+                peer.owed.intents.entry(name.clone()).or_insert(Delivery::new(now));
+            }
+        }
+        self.changed |= heard == Heard::Adopted;
+        if is_news && !is_inert {
+            self.announce_command(&name, &theirs);
+        }
+        self.acks.push((sender, Envelope::seal(&ack)));
+        Ok(())
+    }
+
+    pub(super) fn hear_ack(&mut self, sender: NodeId, ack: Ack) {
+        if let Some(session) = self.sessions.get_mut(&ack.session)
+            && session.stamp() == Some(ack.stamp)
+        {
+            session.acknowledge();
+            self.peers.entry(sender).and_modify(|peer| peer.settle(&ack.session));
+        }
+    }
+
+    /// Passes an intent on, a little later, in case its leader cannot reach everybody.
+    fn forward(&mut self, now: Time, session: &str, leader: NodeId) {
+        let at = now + self.flush_delay();
+        for (&id, peer) in self.peers.iter_mut().filter(|(_, peer)| peer.lost.is_none()) {
+            peer.settle(session);
+            // A leader that has restarted gets it with its new link.
+            if id != leader {
+                peer.owed.forwards.insert(session.to_owned());
+                peer.owed.flush_by(at);
+            }
+        }
+    }
+}
+
+impl Peer {
+    /// How long ago its clock read `sent`; no time at all until the clocks have been compared.
+    fn transit(&self, now: Time, sent: i64) -> Duration {
+        let sent = self.clock.map(|(offset, _)| Time::from_micros(sent.saturating_sub(offset)));
+        now.since(sent.unwrap_or(now))
+    }
+}

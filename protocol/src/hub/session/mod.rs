@@ -1,0 +1,145 @@
+//! One session: the intent that it holds, and which of two intents wins.
+
+mod intent;
+mod start;
+
+use std::cmp::Ordering;
+use std::time::Duration;
+
+use self::intent::compare_counters;
+pub(super) use self::intent::{Command, CommandId, Intent, Manner, NotPlaying, Round, Stamp};
+pub(super) use self::start::Start;
+use crate::{NodeId, Time};
+
+/// A command this old when it is first heard moves nobody.
+const STALE: Duration = Duration::from_secs(5 * 60);
+/// Ages grow less exact with every hop. Commands closer than this are the same age.
+const SAME_AGE: Duration = Duration::from_secs(2);
+/// How long a restarted node waits for a better intent than one that it had already outrun.
+const DOUBT: Duration = Duration::from_secs(2);
+
+#[derive(Debug, Default)]
+pub(super) struct Session {
+    intent: Option<Intent>,
+    /// The highest counter seen, in this run or the last.
+    counter: Option<u64>,
+    /// The intent was stale when first heard.
+    inert: bool,
+    /// Our command was given before any other node was heard, so its counter may be too low.
+    blind: bool,
+    has_heard: bool,
+    /// Editors are left as they are until then.
+    doubted_until: Option<Time>,
+    pub start: Start,
+}
+
+/// What came of hearing an intent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Heard {
+    /// We hold the same.
+    Known,
+    /// Ours wins, and the sender lacks it.
+    Outranked,
+    /// Ours was given a higher counter, and everybody lacks that.
+    Restamped,
+    /// It replaced ours.
+    Adopted,
+}
+
+impl Session {
+    pub(super) fn new(counter: Option<u64>) -> Self {
+        Self { counter, ..Self::default() }
+    }
+
+    pub(super) fn intent(&self) -> Option<&Intent> {
+        self.intent.as_ref()
+    }
+
+    pub(super) fn stamp(&self) -> Option<Stamp> {
+        self.intent.as_ref().map(Intent::stamp)
+    }
+
+    pub(super) fn counter(&self) -> Option<u64> {
+        self.counter
+    }
+
+    pub(super) fn is_inert(&self) -> bool {
+        self.inert
+    }
+
+    pub(super) fn doubted_until(&self) -> Option<Time> {
+        self.doubted_until
+    }
+
+    /// Takes a command given on this node, and stamps it above all that we know.
+    pub(super) fn lead(&mut self, mut intent: Intent) {
+        intent.counter = self.counter.unwrap_or(0).wrapping_add(1);
+        self.counter = Some(intent.counter);
+        (self.blind, self.inert, self.doubted_until) = (!self.has_heard, false, None);
+        self.replace(intent);
+    }
+
+    /// Decides when the held editors of the present round resume.
+    pub(super) fn release(&mut self, at: Time) {
+        if let Some(intent) = &mut self.intent {
+            intent.round.release = Some(at);
+        }
+    }
+
+    /// Notes that a peer has our intent, and so had its chance to show a higher one.
+    pub(super) fn acknowledge(&mut self) {
+        self.has_heard = true;
+    }
+
+    pub(super) fn hear(&mut self, now: Time, us: NodeId, theirs: Intent) -> Heard {
+        self.has_heard = true;
+        let is_stale = now.since(theirs.command.issued) > STALE;
+        let Some(ours) = &mut self.intent else {
+            let outrun = self.counter.filter(|&ours| is_above(ours, theirs.counter));
+            self.doubted_until = outrun.map(|_| now + DOUBT);
+            self.counter = outrun.or(Some(theirs.counter));
+            self.inert = is_stale;
+            self.replace(theirs);
+            return Heard::Adopted;
+        };
+        match theirs.rank(ours) {
+            Ordering::Equal => return Heard::Known,
+            Ordering::Less => return Heard::Outranked,
+            Ordering::Greater => {}
+        }
+        if self.counter.is_none_or(|counter| !is_above(counter, theirs.counter)) {
+            self.counter = Some(theirs.counter);
+        }
+        let is_news = theirs.command.id != ours.command.id;
+        let (our_time, their_time) = (ours.command.issued, theirs.command.issued);
+        let must_not_displace = std::mem::take(&mut self.blind) && their_time < our_time
+            || is_stale && their_time + SAME_AGE < our_time;
+        if is_news && must_not_displace {
+            (ours.counter, ours.stamper) = (self.counter.unwrap_or(0).wrapping_add(1), us);
+            self.counter = Some(ours.counter);
+            return Heard::Restamped;
+        }
+        if is_news {
+            (self.inert, self.doubted_until) = (is_stale, None);
+        }
+        self.replace(theirs);
+        Heard::Adopted
+    }
+
+    fn replace(&mut self, mut intent: Intent) {
+        match self.intent.take().filter(|old| old.round.id == intent.round.id) {
+            // Every hop makes a round look younger, so the earliest estimate is the best.
+            Some(old) => {
+                intent.round.began = intent.round.began.min(old.round.began);
+                intent.round.release = old.round.release.or(intent.round.release);
+            }
+            None => self.start = Start::default(),
+        }
+        self.intent = Some(intent);
+    }
+}
+
+/// Whether `counter` is above `other` by a lead that honest nodes could have built up.
+fn is_above(counter: u64, other: u64) -> bool {
+    compare_counters(counter, other).is_gt() && counter.wrapping_sub(other) < 1 << 32
+}

@@ -1,0 +1,88 @@
+//! The hub's side of its dealings with the supervisor of processes.
+
+use std::collections::BTreeSet;
+
+use super::editor::Editor;
+use super::{Bridge, EditorId, Hub, Process};
+use crate::Time;
+use crate::api::RpcError;
+
+impl Hub {
+    /// Takes what is known of an editor's process, and makes its row if need be.
+    pub fn set_process(
+        &mut self,
+        now: Time,
+        id: &EditorId,
+        process: Process,
+    ) -> Result<(), RpcError> {
+        let session = self.current_session();
+        self.row(now, id, &session)?.hear_process(now, process);
+        self.recall(id);
+        Ok(())
+    }
+
+    /// Announces, here and on every peer, the [`Process::last_stop`] that was just set.
+    pub fn note_stopped(&mut self, id: &EditorId) {
+        self.editors.get_mut(id).into_iter().for_each(|editor| editor.stops += 1);
+    }
+
+    /// The sessions of the editors that are attached to this node.
+    pub fn local_sessions(&self) -> BTreeSet<&str> {
+        let attached =
+            self.editors.values().filter(|it| it.bridge.is_some() && it.departed.is_none());
+        attached.map(|editor| editor.session.as_str()).collect()
+    }
+
+    /// Forgets an editor's process, and the editor too unless it has a bridge.
+    pub fn forget_process(&mut self, id: &EditorId) {
+        match self.editors.get_mut(id) {
+            Some(editor) if editor.bridge.is_some() => editor.process = None,
+            _ => self.remove_editor(id),
+        }
+    }
+
+    /// The bridge of an editor on this node, if it ever had one.
+    pub fn bridge(&self, id: &EditorId) -> Option<Bridge<'_>> {
+        self.editors.get(id)?.as_bridge()
+    }
+
+    /// The bridges of all editors on this node.
+    pub fn bridges(&self) -> impl Iterator<Item = Bridge<'_>> {
+        self.editors.values().filter_map(Editor::as_bridge)
+    }
+
+    /// Sends an editor `quit`, and says whether it had a connection to send it on.
+    pub fn ask_to_quit(&mut self, id: &EditorId, save: bool) -> bool {
+        let request = self.editors.get_mut(id).and_then(|editor| editor.ask_to_quit(save));
+        let is_sent = request.is_some();
+        self.outputs.extend(request);
+        is_sent
+    }
+
+    /// Notes that the check asked for by [`Duty::CheckReady`](super::Duty::CheckReady) has passed.
+    pub fn set_ready(&mut self, id: &EditorId) {
+        self.editors.get_mut(id).into_iter().for_each(Editor::set_ready);
+    }
+
+    /// Shows how many of an editor's log lines have been dropped in all.
+    pub fn set_dropped_logs(&mut self, id: &EditorId, count: u64) {
+        if let Some(editor) = self.editors.get_mut(id) {
+            editor.findings.count_dropped("logs", count);
+        }
+    }
+
+    /// Processes name no session, so they belong to the current one.
+    pub(super) fn seat_programs(&mut self, now: Time) {
+        let is_unseated = |editor: &Editor| editor.bridge.is_none() || editor.program().is_some();
+        if !self.editors.values().any(is_unseated) {
+            return;
+        }
+        let session = self.current_session();
+        let moved = self.editors.values_mut().filter(|it| is_unseated(it) && it.session != session);
+        let join = |editor: &mut Editor| {
+            editor.join(now, session.clone());
+            editor.id.clone()
+        };
+        moved.map(join).collect::<Vec<_>>().iter().for_each(|id| self.recall(id));
+    }
+}

@@ -1,0 +1,75 @@
+//! What every part of a node works with.
+
+use playsync_protocol::event::{Event, EventKind};
+use playsync_protocol::hub::Hub;
+use playsync_protocol::status::Status;
+
+use super::clock;
+use super::mesh::Mesh;
+use super::observers::Observers;
+use super::rejections::Rejections;
+use crate::Settings;
+
+pub(crate) struct Core {
+    pub settings: Settings,
+    pub hub: Hub,
+    pub mesh: Mesh,
+    pub(super) observers: Observers,
+    pub(super) rejections: Rejections,
+    /// Something outside the hub has changed the status document.
+    pub(super) has_changed: bool,
+    pub(super) must_restart: bool,
+}
+
+impl Core {
+    pub(super) fn new(settings: Settings, hub: Hub, mesh: Mesh) -> Self {
+        let (observers, rejections) = Default::default();
+        Self { settings, hub, mesh, observers, rejections, has_changed: false, must_restart: false }
+    }
+
+    /// Tells observers, and the node's own log, that something has just happened.
+    pub(crate) fn publish(&mut self, kind: EventKind) {
+        match &kind {
+            EventKind::Rejected(_) => tracing::warn!("{kind}"),
+            EventKind::Log { .. } => {}
+            _ => tracing::info!("{kind}"),
+        }
+        self.has_changed = true;
+        self.publish_event(Event::new(clock::wall_ms(), kind));
+    }
+
+    /// Tells observers of something that has its own time. Log lines go only to those who asked.
+    pub(crate) fn publish_event(&mut self, event: Event) {
+        self.observers.publish(&event);
+    }
+
+    pub(crate) fn notice(&mut self, text: String) {
+        self.publish(EventKind::notice(text));
+    }
+
+    /// Counts traffic that was turned away.
+    pub(crate) fn reject(&mut self, source: impl ToString, reason: impl ToString) {
+        if let Some(row) = self.rejections.count(source.to_string(), reason.to_string()) {
+            self.publish(EventKind::Rejected(row));
+        }
+    }
+
+    pub(crate) fn wants_logs(&self) -> bool {
+        self.observers.want_logs()
+    }
+
+    /// The status document, without its warnings.
+    pub(crate) fn status(&self) -> Status {
+        let mut status = self.hub.status(clock::now());
+        status.node.version = env!("CARGO_PKG_VERSION").to_owned();
+        status.node.port = self.mesh.port();
+        status.peers = self.mesh.peers();
+        status.rejected = self.rejections.rows();
+        status
+    }
+
+    /// Stops the node once its answers are out, and starts it again from its home.
+    pub(crate) fn restart_node(&mut self) {
+        self.must_restart = true;
+    }
+}

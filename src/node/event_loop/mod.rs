@@ -1,0 +1,159 @@
+//! The loop that owns the state machines, and carries messages between them and the drivers.
+
+mod alarm;
+mod calls;
+mod chores;
+mod peers;
+
+use std::hash::{BuildHasher, RandomState};
+use std::time::Duration;
+
+use playsync_certs::Identity;
+use playsync_protocol::hub::{self, Hub, Output};
+use playsync_protocol::status::Status;
+use tokio::sync::Notify;
+
+use self::alarm::Alarm;
+use self::chores::Chores;
+use super::api::Api;
+use super::clock;
+use super::core::Core;
+use super::home::{self, Doorplate, Saver};
+use super::legacy::{self, LegacyPort};
+use super::mesh::Mesh;
+use super::supervisor::Supervisor;
+use super::team::Team;
+use crate::{Error, Settings};
+
+/// Long enough for the tasks of the local API to write their last answers.
+const LAST_ANSWERS: Duration = Duration::from_millis(20);
+
+pub(super) struct EventLoop {
+    core: Core,
+    api: Api,
+    legacy: LegacyPort,
+    team: Team,
+    supervisor: Supervisor,
+    saver: Saver,
+    doorplate: Doorplate,
+    chores: Chores,
+    alarm: Alarm,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Ending {
+    Stop,
+    Restart,
+}
+
+impl EventLoop {
+    pub(super) async fn open(settings: Settings) -> Result<Self, Error> {
+        let home = settings.home.clone();
+        let identity = Identity::load_or_create(&home).map_err(Error::stored)?;
+        let (memory, notice) = home::recall(&home)?;
+        let team = Team::new(&settings, &identity)?;
+        let supervisor = Supervisor::new(&settings, &identity)?;
+        let mesh = Mesh::start(&settings, &identity, team.gate());
+        let mesh = mesh.map_err(|error| std::io::Error::other(format!("{error:#}")))?;
+        let hub = Hub::new(clock::now(), hub_config(&settings, &identity), memory.clone());
+        let (legacy, api) = (LegacyPort::open(&settings), Api::bind().await?);
+        let doorplate = Doorplate::put_up(&home, api.file().clone())?;
+
+        let (name, id, mode) = (&settings.name, identity.id().short(), settings.mode());
+        let greeting = format!("node {name} ({id}) is up in {mode} mode, on port {}", mesh.port());
+        let mut core = Core::new(settings, hub, mesh);
+        [greeting].into_iter().chain(notice).chain(legacy.warning()).for_each(|it| core.notice(it));
+        let (saver, chores, alarm) = (Saver::start(&home, memory), Chores::new(), Alarm::default());
+        Ok(Self { core, api, legacy, team, supervisor, saver, doorplate, chores, alarm })
+    }
+
+    pub(super) async fn run(mut self, stop: &Notify) -> Ending {
+        let ending = loop {
+            self.settle();
+            if self.core.must_restart {
+                break Ending::Restart;
+            }
+            if self.do_chores().is_break() {
+                break Ending::Stop;
+            }
+            let hub = &self.core.hub;
+            self.alarm.set(hub.poll_timeout(), self.chores.next(), hub.poll_release(clock::now()));
+            tokio::select! {
+                event = self.core.mesh.next() => self.handle_mesh_events(event),
+                event = self.api.next() => self.handle_api_events(event),
+                event = self.legacy.next() => self.handle_legacy(event),
+                wake = self.team.next() => self.team.handle(wake, &mut self.core),
+                wake = self.supervisor.next() => self.supervisor.handle(wake, &mut self.core),
+                () = self.alarm.ring() => {}
+                () = stop.notified() => break Ending::Stop,
+            }
+        };
+        self.close().await;
+        ending
+    }
+
+    /// Lets the hub act on what it has been told, and carries out what it asks for.
+    fn settle(&mut self) {
+        let Core { hub, mesh, .. } = &mut self.core;
+        hub.advance(clock::now(), |peer| mesh.has_room(peer));
+        while let Some(output) = self.core.hub.poll_output() {
+            match output {
+                Output::Request(connection, id, request) => {
+                    self.api
+                        .caller(connection)
+                        .inspect(|it| it.outbox.send(&request.to_message(id)));
+                }
+                Output::Close(connection) => self.api.close(connection),
+                Output::Datagram(peer, envelope) => self.core.mesh.send_datagram(peer, &envelope),
+                Output::Send(peer, envelope) => self.core.mesh.send(peer, &envelope),
+                Output::Broadcast(text) => self.legacy.broadcast(&text),
+                Output::Event(event) => self.core.publish(event),
+                Output::Duty(duty) => self.supervisor.handle_duty(duty, &mut self.core),
+            }
+        }
+    }
+
+    fn handle_legacy(&mut self, event: legacy::Event) {
+        match event {
+            legacy::Event::Datagram(from, bytes) => {
+                if let Err(refusal) = self.core.hub.handle_legacy(clock::now(), from, &bytes) {
+                    self.core.reject(from, refusal);
+                }
+            }
+            legacy::Event::Taken(port) => {
+                self.core
+                    .notice(format!("UDP port {port} is free again: legacy editors are heard"));
+            }
+        }
+    }
+
+    fn status(&self) -> Status {
+        let mut status = self.core.status();
+        status.warnings = self.core.mesh.warnings();
+        status.warnings.extend(self.legacy.warning().into_iter().chain(self.saver.warning()));
+        status.warnings.extend(self.team.warnings().into_iter().chain(self.supervisor.warnings()));
+        status
+    }
+
+    async fn close(self) {
+        let Self { core, mut api, saver, doorplate, .. } = self;
+        drop(doorplate);
+        api.close_all();
+        saver.save(core.hub.memory());
+        tokio::join!(core.mesh.shutdown(), saver.finish(), tokio::time::sleep(LAST_ANSWERS));
+    }
+}
+
+fn hub_config(settings: &Settings, identity: &Identity) -> hub::Config {
+    hub::Config {
+        id: identity.id(),
+        name: settings.name.clone(),
+        mode: settings.mode(),
+        session: settings.session.clone(),
+        legacy: settings.legacy && !settings.secure,
+        follow_delay: settings.follow_delay,
+        together: settings.together,
+        start_timeout: settings.start_timeout,
+        seed: RandomState::new().hash_one(identity.id()),
+    }
+}
