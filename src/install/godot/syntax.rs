@@ -99,7 +99,9 @@ fn entry(text: &[u8], start: usize, section: Option<&Section>) -> Result<Entry, 
     let (value, mut strings, mut list, mut depth) = (at + 1, Vec::new(), None, 0_usize);
     loop {
         let mut next = at + 1;
-        match text.get(at).ok_or("a bracket is never closed")? {
+        let unfinished =
+            if depth == 0 { "a value is missing" } else { "a bracket is never closed" };
+        match text.get(at).ok_or(unfinished)? {
             b'"' => {
                 next = string_end(text, at)?;
                 strings.push(at..next);

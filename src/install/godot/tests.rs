@@ -107,6 +107,7 @@ fn a_file_that_cannot_take_the_addon_says_why() {
     assert!(refusal("config_version=4\n").contains("Godot 3"));
     assert!(refusal("a=1\n<<<<<<< HEAD\n").contains("line 2: expected `key=value`"));
     assert!(refusal("a=1\n\nb=\"open\n").contains("line 3: a quote is never closed"));
+    assert!(refusal("a=\n").contains("line 1: a value is missing"));
     assert!(refusal("[editor_plugins]\nenabled=true\n").contains("not a list"));
     assert!(refusal(b"\xff\xfea\0=\x001\0").contains("save it as UTF-8"));
 }

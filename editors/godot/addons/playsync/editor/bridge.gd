@@ -44,9 +44,10 @@ func _init(undo: EditorUndoRedoManager) -> void:
 
 
 func poll() -> void:
-	# First, so that a request meets the state that the editor is really in.
+	# Before, so that a request meets the true state, and after, so that it shows at once.
 	playback.poll()
 	client.poll()
+	playback.poll()
 	var now: int = Time.get_ticks_msec()
 	if client.is_attached and now >= _report_due_ms:
 		_report_due_ms = now + REPORT_EVERY_MS
@@ -71,6 +72,8 @@ func measures_leaks() -> bool:
 func shut_down() -> void:
 	for game: Game in games.all():
 		game.stop_waiting()
+	if playback.is_frozen():
+		playback.resume(false)
 	client.starts_node = false
 	client.bye("quit")
 

@@ -82,10 +82,11 @@ func reset() -> void:
 func poll() -> void:
 	if _exit_deadline_ms == 0:
 		return
-	if not OS.is_process_running(_pid):
-		exit_code = OS.get_process_exit_code(_pid)
+	# Once the editor has stopped, the process is no longer there to be asked about.
+	if Time.get_ticks_msec() > _exit_deadline_ms or not EditorInterface.is_playing_scene():
 		stop_waiting()
-	elif Time.get_ticks_msec() > _exit_deadline_ms:
+	elif not OS.is_process_running(_pid):
+		exit_code = OS.get_process_exit_code(_pid)
 		stop_waiting()
 
 

@@ -14,7 +14,7 @@ const Run := preload("run.gd")
 
 ## A step in the debugger lets the game run for an instant, which is not a resume.
 const RESUME_AFTER_MS: int = 300
-const NO_AUTOLOAD: String = "the game lacks the Playsync autoload; run `playsync install` again"
+const NO_AGENT: String = "the game runs without the Playsync autoload; run `playsync install`"
 
 var state: String = "editing"
 var frame: int = 0
@@ -167,7 +167,8 @@ func _release() -> void:
 func _aim(limit: int, wanted: String) -> void:
 	_limit = limit
 	_wanted = wanted
-	_held = false
+	# A released game is held until it reports that it runs.
+	_held = _held and limit == Channel.UNLIMITED
 	for game: Game in _games.alive():
 		if game.has_agent:
 			var lead: int = game.frame - frame if _stepping and limit > 0 else 0
@@ -177,7 +178,7 @@ func _aim(limit: int, wanted: String) -> void:
 func _refusal() -> String:
 	if state == "editing" or state == "exiting":
 		return "the editor is not playing"
-	return NO_AUTOLOAD if _games.any(&"running") and not _games.any(&"has_agent") else ""
+	return NO_AGENT if _run.phase == Run.Phase.RUNNING and not _games.any(&"has_agent") else ""
 
 
 func _on_run_began() -> void:

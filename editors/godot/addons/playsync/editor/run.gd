@@ -15,6 +15,8 @@ const Leaks := preload("leaks.gd")
 const REFRESH_MS: int = 120_000
 const CONNECT_MS: int = 30_000
 const STOP_MS: int = 8000
+## The most games that Godot's debugger lets connect.
+const DEBUGGER_TABS: int = 5
 
 var phase: Phase = Phase.IDLE
 ## Counts the runs, so that a restart can be told from the run before it.
@@ -104,7 +106,10 @@ func stop(user: bool, gently: bool) -> void:
 
 func _launch() -> void:
 	phase = Phase.LAUNCHING
-	EditorInterface.play_custom_scene(_scene_to_play())
+	if _main_scene():
+		EditorInterface.play_main_scene()
+	else:
+		EditorInterface.play_current_scene()
 	if EditorInterface.is_playing_scene():
 		_begin(false)
 	else:
@@ -126,7 +131,8 @@ func _begin(user: bool) -> void:
 
 func _watch_start(late: bool) -> void:
 	failure = ""
-	if _games.every(&"running"):
+	var started: int = _games.all().filter(func(game: Game) -> bool: return game.running).size()
+	if _games.every(&"running") and (late or started >= _instance_count()):
 		phase = Phase.RUNNING
 	elif _games.any(&"error"):
 		failure = _failed_to_start(_games.first(&"error"))
@@ -169,9 +175,20 @@ func _failed_to_start(cause: String) -> String:
 
 
 func _scene_to_play() -> String:
-	var main: String = ProjectSettings.get_setting("application/run/main_scene", "")
 	var open: Node = EditorInterface.get_edited_scene_root()
-	return open.scene_file_path if main.is_empty() and open else main
+	return open.scene_file_path if _main_scene().is_empty() and open else _main_scene()
+
+
+func _main_scene() -> String:
+	return ProjectSettings.get_setting("application/run/main_scene", "")
+
+
+func _instance_count() -> int:
+	var settings: EditorSettings = EditorInterface.get_editor_settings()
+	if not settings.get_project_metadata("debug_options", "multiple_instances_enabled", false):
+		return 1
+	var count: int = settings.get_project_metadata("debug_options", "run_instance_count", 1)
+	return mini(count, DEBUGGER_TABS)
 
 
 func _enter(next: Phase, user: bool, within_ms: int) -> void:
