@@ -92,6 +92,11 @@ impl Team {
         }
     }
 
+    /// Every key that the records speak of, and its standing.
+    pub fn standings(&self) -> impl Iterator<Item = (NodeId, Standing)> {
+        self.standings.keys().map(|&id| (id, self.standing(id)))
+    }
+
     /// Whether `id` may link.
     pub fn is_member(&self, id: NodeId) -> bool {
         self.standing(id) == Standing::Member

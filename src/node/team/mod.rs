@@ -1,42 +1,244 @@
-//! Trust and pairing.
-use super::{
-    api::Reply,
-    core::Core,
-    mesh::{Gate, PairChannel},
-};
-use playsync_protocol::{
-    NodeId,
-    peer::{Envelope, Malformed, Refusal},
-};
-pub(crate) struct Team;
+//! The node's team: whom it lets in, what it tells members about that, and pairing.
+
+pub(crate) mod api;
+mod exchange;
+mod guest;
+mod host;
+mod keeper;
+mod pairing;
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use playsync_certs::Identity;
+use playsync_certs::pairing::Introduction;
+use playsync_certs::team::{Act, Message, Standing};
+use playsync_protocol::api::RpcError;
+use playsync_protocol::peer::{Envelope, Kind, Malformed, Refusal};
+use playsync_protocol::{NodeId, Time};
+use serde_json::Value;
+use tokio::sync::{mpsc, oneshot};
+
+use self::api::{Paired, describe};
+pub(crate) use self::keeper::{Keeper, renew};
+use self::pairing::Pairing;
+use super::api::Reply;
+use super::clock;
+use super::core::Core;
+use super::mesh::{Gate, PairChannel};
+use crate::{Error, Settings};
+
+/// The envelope whose body is a [`Message`].
+const GOSSIP: Kind = Kind(Kind::TEAM.start);
+const SAVE_RETRY: Duration = Duration::from_secs(5);
+
+/// Drives the team within a node.
+pub(crate) struct Team {
+    shared: Shared,
+    wakes: mpsc::Receiver<Wake>,
+    pairing: Pairing,
+    /// The standings that the rest of the node has been told of.
+    told: BTreeMap<NodeId, Standing>,
+    /// Why what members have said is not on disk yet, and when to try again.
+    unsaved: Option<(RpcError, Time)>,
+}
+
+/// Something for [`Team::handle`].
+pub(crate) enum Wake {
+    Paired(SocketAddr),
+    WrongCode { source: String },
+    Candidates(oneshot::Sender<Vec<(Vec<SocketAddr>, bool)>>),
+    OfferEnded,
+    SaveAgain,
+}
+
+/// What pairing tasks share with the loop.
+#[derive(Clone)]
+struct Shared {
+    keeper: Arc<Mutex<Keeper>>,
+    wakes: mpsc::Sender<Wake>,
+}
+
 impl Team {
-    pub(crate) const METHODS: &[&str] = &[];
-    pub(crate) fn new(
-        _: &crate::Settings,
-        _: &playsync_certs::Identity,
-    ) -> Result<Self, crate::Error> {
-        Ok(Self)
+    pub(crate) const METHODS: &[&str] =
+        &[api::OFFER, api::JOIN, api::LIST, api::ADD, api::REMOVE, api::RENEW];
+
+    pub(crate) fn new(settings: &Settings, identity: &Identity) -> Result<Self, Error> {
+        let keeper = Keeper::open(&settings.home, identity.clone(), &settings.name);
+        let keeper = keeper.map_err(Error::stored)?;
+        let told = keeper.team().standings().collect();
+        let (sender, wakes) = mpsc::channel(16);
+        let shared = Shared { keeper: Arc::new(Mutex::new(keeper)), wakes: sender };
+        Ok(Self { pairing: Pairing::new(shared.clone()), shared, wakes, told, unsaved: None })
     }
+
+    /// What the mesh asks about a key. It takes the keeper's lock, so never call the mesh with that.
     pub(crate) fn gate(&self) -> Gate {
-        std::sync::Arc::new(|_| Err(Refusal::NotPaired))
+        let shared = self.shared.clone();
+        Arc::new(move |id| match shared.keeper().team().standing(id) {
+            Standing::Member => Ok(()),
+            Standing::Stranger => Err(Refusal::NotPaired),
+            Standing::Removed => Err(Refusal::Removed),
+        })
     }
-    pub(crate) async fn next(&mut self) {
-        std::future::pending().await
+
+    /// Cancel-safe.
+    pub(crate) async fn next(&mut self) -> Wake {
+        tokio::select! {
+            Some(wake) = self.wakes.recv() => wake,
+            () = self.pairing.offer_ended() => Wake::OfferEnded,
+            () = clock::sleep_until(self.unsaved.as_ref().map(|(_, at)| *at)) => Wake::SaveAgain,
+        }
     }
-    pub(crate) fn handle(&mut self, _: (), _: &mut Core) {}
-    pub(crate) fn call(&mut self, _: &str, _: serde_json::Value, _: Reply, _: &mut Core) {}
-    pub(crate) fn handle_pairing(&mut self, _: PairChannel) {}
-    pub(crate) fn handle_linked(&mut self, _: NodeId, _: &str, _: &mut Core) {}
-    pub(crate) fn handle_gone(&mut self, _: NodeId, _: &mut Core) {}
+
+    pub(crate) fn handle(&mut self, wake: Wake, core: &mut Core) {
+        match wake {
+            Wake::Paired(address) => core.mesh.add_hint(address),
+            Wake::WrongCode { source } => core.reject(
+                source,
+                "wrong pairing code, or a relay in between: check the code and try again",
+            ),
+            Wake::Candidates(answer) => drop(answer.send(core.mesh.pair_candidates())),
+            Wake::OfferEnded => self.pairing.withdraw(&core.mesh),
+            Wake::SaveAgain => self.save(),
+        }
+        self.spread(core);
+    }
+
+    pub(crate) fn call(&mut self, method: &str, params: Value, reply: Reply, core: &mut Core) {
+        match method {
+            api::OFFER => self.pairing.offer(params, reply, core),
+            api::JOIN => self.pairing.join(params, reply, core),
+            api::RENEW => {
+                let renewal = renew(&core.settings.home).map_err(RpcError::failed);
+                if renewal.is_ok() {
+                    core.restart_node();
+                }
+                reply.send(renewal);
+            }
+            _ => {
+                let result = self.shared.keeper().call(method, params);
+                self.spread(core);
+                reply.send(result);
+            }
+        }
+    }
+
+    pub(crate) fn handle_pairing(&mut self, guest: PairChannel) {
+        self.pairing.receive(guest);
+    }
+
+    pub(crate) fn handle_linked(&mut self, peer: NodeId, name: &str, core: &mut Core) {
+        self.change(core, |keeper| keeper.link(peer, name));
+    }
+
+    pub(crate) fn handle_gone(&mut self, peer: NodeId, _core: &mut Core) {
+        self.shared.keeper().unlink(peer);
+    }
+
     pub(crate) fn handle_peer(
         &mut self,
-        _: NodeId,
-        _: Envelope,
-        _: &mut Core,
+        peer: NodeId,
+        envelope: Envelope,
+        core: &mut Core,
     ) -> Result<(), Malformed> {
+        if envelope.kind != GOSSIP || !self.shared.keeper().team().is_member(peer) {
+            return Ok(());
+        }
+        let message =
+            Message::decode(&envelope.body).map_err(|_| Malformed("its team cannot be read"))?;
+        if let Err(error) =
+            self.change(core, |keeper| keeper.gossip().handle_message(peer, message))
+        {
+            core.reject(peer.to_string(), error.to_string());
+        }
         Ok(())
     }
+
     pub(crate) fn warnings(&self) -> Vec<String> {
-        Vec::new()
+        let unsaved = self.unsaved.iter();
+        unsaved
+            .map(|(error, _)| format!("a change to the team is not saved yet: {error}"))
+            .collect()
     }
+
+    /// Makes a change that no user waits for. It holds at once, even if it cannot be saved.
+    fn change<T>(&mut self, core: &mut Core, change: impl FnOnce(&mut Keeper) -> T) -> T {
+        let records = |shared: &Shared| shared.keeper().team().records().count();
+        let before = records(&self.shared);
+        let result = change(&mut self.shared.keeper());
+        if records(&self.shared) != before {
+            self.save();
+        }
+        self.spread(core);
+        result
+    }
+
+    fn save(&mut self) {
+        let saved = self.shared.keeper().save();
+        self.unsaved = saved.err().map(|error| (error, clock::now() + SAVE_RETRY));
+    }
+
+    /// Tells members, the mesh and the user of whatever has changed.
+    fn spread(&mut self, core: &mut Core) {
+        let mut keeper = self.shared.keeper();
+        let gossip: Vec<_> = std::iter::from_fn(|| keeper.gossip().poll_message()).collect();
+        let is_news =
+            |&(id, standing): &(NodeId, Standing)| self.told.insert(id, standing) != Some(standing);
+        let news = keeper.team().standings().filter(is_news);
+        let news: Vec<_> = news.map(|(id, standing)| (keeper.member(id), standing)).collect();
+        drop(keeper);
+
+        for (peer, message) in gossip {
+            core.mesh.send(peer, &Envelope { kind: GOSSIP, body: message.encode() });
+        }
+        if !news.is_empty() {
+            core.mesh.trust_changed();
+        }
+        for (member, standing) in news {
+            let what = match standing {
+                Standing::Member => "is now in the team",
+                Standing::Removed => "was removed from the team",
+                Standing::Stranger => "is no longer trusted",
+            };
+            if standing != Standing::Member && core.settings.secure {
+                core.hub.forget_peer(member.id);
+            }
+            core.notice(format!("{} {what}", describe(member.id, &member.name)));
+        }
+    }
+}
+
+impl Shared {
+    fn keeper(&self) -> MutexGuard<'_, Keeper> {
+        lock(&self.keeper)
+    }
+
+    async fn wake(&self, wake: Wake) {
+        // A loop that has stopped has no use for it.
+        let _ = self.wakes.send(wake).await;
+    }
+
+    /// Takes in the other end of `channel`, and has the loop link with it.
+    async fn pair(
+        &self,
+        act: Act,
+        channel: &PairChannel,
+        introduction: Introduction,
+    ) -> Result<Paired, RpcError> {
+        let paired = self.keeper().pair(act, channel.peer, introduction)?;
+        self.wake(Wake::Paired(channel.address())).await;
+        Ok(paired)
+    }
+}
+
+/// The other end of `channel`, as `rejected` names it.
+fn source(channel: &PairChannel) -> String {
+    format!("{} ({})", channel.address().ip(), channel.peer)
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,0 +1,103 @@
+//! The local API's methods for pairing and trust.
+
+use playsync_certs::team::{Entry, Member};
+use playsync_protocol::NodeId;
+use serde::{Deserialize, Serialize};
+
+/// [`Offer`] to [`Paired`]. It sends [`CODE`] at once, and [`WRONG`] for each wrong guess.
+pub(crate) const OFFER: &str = "pair.offer";
+/// [`Join`] to [`Paired`].
+pub(crate) const JOIN: &str = "pair.join";
+/// Nothing to [`Listing`].
+pub(crate) const LIST: &str = "trust.list";
+/// [`Add`] to [`Member`].
+pub(crate) const ADD: &str = "trust.add";
+/// [`Remove`] to [`Removal`].
+pub(crate) const REMOVE: &str = "trust.remove";
+/// Nothing to [`Renewal`].
+pub(crate) const RENEW: &str = "id.new";
+
+/// The notification that carries [`Shown`].
+pub(crate) const CODE: &str = "pair.code";
+/// The notification that carries [`WrongGuess`].
+pub(crate) const WRONG: &str = "pair.wrong";
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Offer {
+    /// How long the code lasts; five minutes if absent.
+    pub expires_s: Option<u64>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Shown {
+    pub code: String,
+    pub expires_s: u64,
+    /// The UDP port that a guest's `--peer` needs.
+    pub port: u16,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct WrongGuess {
+    pub source: String,
+    pub guesses_left: u8,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Join {
+    pub code: String,
+    /// `HOST:PORT` or `HOST`; without it, the node looks for whoever shows a code.
+    #[serde(default)]
+    pub peer: Option<String>,
+}
+
+/// The other machine of a pairing.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Paired {
+    pub id: NodeId,
+    pub name: String,
+    /// The size of the team now, this node included.
+    pub members: usize,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Listing {
+    /// This node.
+    pub id: NodeId,
+    pub members: Vec<Entry>,
+    pub removed: Vec<Entry>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Add {
+    pub id: NodeId,
+    #[serde(default)]
+    pub name: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Remove {
+    /// A name, an id, or the first eight or more digits of one.
+    pub member: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Removal {
+    pub removed: Member,
+    /// The members that it had admitted. They stay until they are removed too.
+    pub admitted: Vec<Member>,
+    /// The members whose codes it had typed, and for whom nobody else vouches.
+    pub joined: Vec<Member>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Renewal {
+    pub id: NodeId,
+    /// Where the old key and the old team now are.
+    pub kept: Vec<String>,
+}
+
+/// A machine as messages name it: `studio (1a2b3c4d)`.
+pub(crate) fn describe(id: NodeId, name: &str) -> String {
+    if name.is_empty() { id.short() } else { format!("{name} ({})", id.short()) }
+}

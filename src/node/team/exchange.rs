@@ -1,0 +1,171 @@
+//! One pairing over one connection.
+//!
+//! After the three messages of [`playsync_certs::pairing`] come three of JSON, each behind its
+//! length: the guest's introduction, the host's, and the guest's word that it has saved the team.
+//! In place of either of the last two may come the reason why not.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use playsync_certs::pairing::{self, Binding, Code, Guest, Introduction, Offer};
+use playsync_certs::team::Act;
+use playsync_protocol::api::RpcError;
+use playsync_protocol::{NodeId, limits, text};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::time::timeout;
+
+use super::api::Paired;
+use super::{Shared, lock};
+use crate::node::mesh::PairChannel;
+
+/// How long the other end may take over one message.
+const PATIENCE: Duration = Duration::from_secs(5);
+/// How long a last message is given to arrive.
+const LINGER: Duration = Duration::from_secs(2);
+
+/// Why the other end did not prove that it has the code.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Unproven {
+    /// It left, or stalled, before a guess was tested.
+    Broken,
+    Wrong,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Verdict<T> {
+    Accepted(T),
+    Refused(String),
+}
+
+/// Has a guest prove that it has the code of `offer`.
+pub(super) async fn challenge(
+    channel: &mut PairChannel,
+    me: NodeId,
+    offer: &Mutex<Offer>,
+) -> Result<(), Unproven> {
+    let binding = bind(channel, me, channel.peer)?;
+    let opening = read_array(channel).await.ok_or(Unproven::Broken)?;
+    let (host, reply) = lock(offer).answer(&binding, &opening).map_err(|_| Unproven::Wrong)?;
+    // A guest that sees from the reply that it was wrong just leaves.
+    write(channel, &reply).await.ok_or(Unproven::Wrong)?;
+    let proof = read_array(channel).await.ok_or(Unproven::Wrong)?;
+    host.finish(&proof).map_err(|_| Unproven::Wrong)
+}
+
+/// Proves to a host that we have `code`, once it has proved the same.
+pub(super) async fn prove(
+    channel: &mut PairChannel,
+    me: NodeId,
+    code: &Code,
+) -> Result<(), Unproven> {
+    let (guest, opening) = Guest::open(code, bind(channel, channel.peer, me)?);
+    write(channel, &opening).await.ok_or(Unproven::Broken)?;
+    let reply = read_array(channel).await.ok_or(Unproven::Broken)?;
+    let proof = guest.finish(&reply).map_err(|_| Unproven::Wrong)?;
+    write(channel, &proof).await.ok_or(Unproven::Broken)
+}
+
+/// The host's part, after [`challenge`].
+pub(super) async fn admit(mut channel: PairChannel, shared: &Shared) -> Result<Paired, RpcError> {
+    let theirs: Introduction = receive(&mut channel).await?;
+    let ours = shared.keeper().introduction();
+    let paired = match shared.pair(Act::Admit, &channel, theirs).await {
+        Ok(paired) => paired,
+        Err(error) => {
+            send_last(&mut channel, &Verdict::<()>::Refused(error.to_string())).await;
+            return Err(error);
+        }
+    };
+    send(&mut channel, &Verdict::Accepted(ours)).await?;
+    receive::<Verdict<()>>(&mut channel).await?.into_result().map(|()| paired)
+}
+
+/// The guest's part, after [`prove`].
+pub(super) async fn join(mut channel: PairChannel, shared: &Shared) -> Result<Paired, RpcError> {
+    let ours = shared.keeper().introduction();
+    send(&mut channel, &ours).await?;
+    let theirs = receive::<Verdict<Introduction>>(&mut channel).await?.into_result()?;
+    let result = shared.pair(Act::Join, &channel, theirs).await;
+    let verdict = match &result {
+        Ok(_) => Verdict::Accepted(()),
+        Err(error) => Verdict::Refused(error.to_string()),
+    };
+    send_last(&mut channel, &verdict).await;
+    result
+}
+
+impl<T> Verdict<T> {
+    fn into_result(self) -> Result<T, RpcError> {
+        match self {
+            Self::Accepted(value) => Ok(value),
+            Self::Refused(mut reason) => {
+                text::shorten(&mut reason, limits::TEXT_BYTES);
+                let reason = text::printable(&reason);
+                Err(RpcError::failed(format!("the other machine could not pair: {reason}")))
+            }
+        }
+    }
+}
+
+fn bind(channel: &PairChannel, host: NodeId, guest: NodeId) -> Result<Binding, Unproven> {
+    let mut exporter = [0; 32];
+    let exported =
+        channel.connection.export_keying_material(&mut exporter, pairing::EXPORTER_LABEL, b"");
+    exported.map(|()| Binding { host, guest, exporter }).map_err(|_| Unproven::Broken)
+}
+
+async fn send(channel: &mut PairChannel, message: &impl Serialize) -> Result<(), RpcError> {
+    let json = serde_json::to_vec(message).map_err(RpcError::failed)?;
+    let frame = [&(json.len() as u32).to_le_bytes(), json.as_slice()].concat();
+    write(channel, &frame).await.ok_or_else(broken)
+}
+
+/// Closing first could discard the message, so the receiver closes.
+async fn send_last(channel: &mut PairChannel, message: &impl Serialize) {
+    if send(channel, message).await.is_ok() {
+        let _ = timeout(LINGER, channel.connection.closed()).await;
+    }
+}
+
+async fn receive<T: DeserializeOwned>(channel: &mut PairChannel) -> Result<T, RpcError> {
+    let garbled =
+        || RpcError::failed("the other machine makes no sense; install one release on both");
+    let length = u32::from_le_bytes(read_array(channel).await.ok_or_else(broken)?) as usize;
+    if length > limits::MESSAGE_BYTES {
+        return Err(garbled());
+    }
+    let mut json = vec![0; length];
+    read(channel, &mut json).await.ok_or_else(broken)?;
+    serde_json::from_slice(&json).map_err(|_| garbled())
+}
+
+async fn write(channel: &mut PairChannel, bytes: &[u8]) -> Option<()> {
+    timeout(PATIENCE, channel.send.write_all(bytes)).await.ok()?.ok()
+}
+
+async fn read(channel: &mut PairChannel, bytes: &mut [u8]) -> Option<()> {
+    timeout(PATIENCE, channel.recv.read_exact(bytes)).await.ok()?.ok()
+}
+
+async fn read_array<const N: usize>(channel: &mut PairChannel) -> Option<[u8; N]> {
+    let mut bytes = [0; N];
+    read(channel, &mut bytes).await.map(|()| bytes)
+}
+
+fn broken() -> RpcError {
+    RpcError::failed("the code was right, but the connection broke; pair again with a new code")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn golden_verdicts() {
+        let verdicts = [Verdict::Accepted(()), Verdict::Refused("why".to_owned())];
+        let golden = r#"[{"accepted":null},{"refused":"why"}]"#;
+        assert_eq!(serde_json::to_string(&verdicts).unwrap(), golden);
+    }
+}

@@ -1,0 +1,85 @@
+//! Showing a code, until somebody uses it.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use playsync_certs::pairing::{Code, GUESSES, Offer};
+use playsync_protocol::api::RpcError;
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+
+use super::api::{self, Paired, Shown, WrongGuess};
+use super::exchange::{self, Unproven};
+use super::{Shared, Wake, lock, source};
+use crate::node::api::Reply;
+use crate::node::clock;
+use crate::node::mesh::PairChannel;
+
+const DEFAULT_LIFETIME: Duration = Duration::from_secs(5 * 60);
+const LONGEST_LIFETIME: Duration = Duration::from_secs(60 * 60);
+
+/// How long the code that `offer` asks for is to last.
+pub(super) fn lifetime(offer: &api::Offer) -> Result<Duration, RpcError> {
+    Some(offer.expires_s.map_or(DEFAULT_LIFETIME, Duration::from_secs))
+        .filter(|lifetime| !lifetime.is_zero() && *lifetime <= LONGEST_LIFETIME)
+        .ok_or_else(|| RpcError::invalid("a code can last from one second to one hour"))
+}
+
+/// Shows the caller a new code, and pairs with the first of `guests` who has it.
+pub(super) async fn run(
+    shared: &Shared,
+    guests: mpsc::Receiver<PairChannel>,
+    lifetime: Duration,
+    port: u16,
+    caller: &Reply,
+) -> Result<Paired, RpcError> {
+    let code = Code::generate();
+    caller.notify(api::CODE, Shown { code: code.to_string(), expires_s: lifetime.as_secs(), port });
+    let guest = wait_for_guest(shared, guests, Offer::new(code), lifetime, caller).await?;
+    exchange::admit(guest, shared).await
+}
+
+/// The offer ends with this function, however it returns: that is what makes a code single-use.
+async fn wait_for_guest(
+    shared: &Shared,
+    mut guests: mpsc::Receiver<PairChannel>,
+    offer: Offer,
+    lifetime: Duration,
+    caller: &Reply,
+) -> Result<PairChannel, RpcError> {
+    let over =
+        |why: &str| Err(RpcError::failed(format!("{why}; run `playsync pair` for a new one")));
+    let (offer, me) = (Arc::new(Mutex::new(offer)), shared.keeper().team().me());
+    let expiry = clock::now() + lifetime;
+    // Guests are challenged side by side, so that one who stalls holds up no other. The mesh
+    // lets in only a few at a time.
+    let mut challenges = JoinSet::new();
+    // The clock is read here too, because a timer stands still while the machine sleeps.
+    while clock::now() < expiry {
+        let guesses_left = lock(&offer).guesses_left();
+        if guesses_left == 0 && challenges.is_empty() {
+            return over(&format!("the code was withdrawn after {GUESSES} wrong tries"));
+        }
+        tokio::select! {
+            guest = guests.recv(), if guesses_left > 0 => {
+                let Some(mut guest) = guest else { return over("a newer code replaced this one") };
+                let offer = offer.clone();
+                challenges.spawn(async move {
+                    (exchange::challenge(&mut guest, me, &offer).await, guest)
+                });
+            }
+            Some(Ok((outcome, guest))) = challenges.join_next() => match outcome {
+                Ok(()) => return Ok(guest),
+                Err(Unproven::Broken) => {}
+                Err(Unproven::Wrong) => {
+                    let (source, guesses_left) = (source(&guest), lock(&offer).guesses_left());
+                    caller.notify(api::WRONG, WrongGuess { source: source.clone(), guesses_left });
+                    shared.wake(Wake::WrongCode { source }).await;
+                }
+            },
+            () = clock::sleep_until(Some(expiry)) => {}
+            () = caller.abandoned() => return over("the code was withdrawn"),
+        }
+    }
+    over("the code has expired")
+}
