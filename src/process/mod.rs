@@ -38,7 +38,8 @@ pub(crate) struct Process {
     pub name: String,
     /// Its command line, the program included.
     pub args: Vec<String>,
-    /// Empty where it cannot be read.
+    /// Empty where they cannot be read.
+    pub program: PathBuf,
     pub cwd: PathBuf,
     /// The launch that it descends from: the value of [`keeper::MARK`] in its environment.
     pub mark: Option<String>,
@@ -73,12 +74,12 @@ impl ProcessId {
     }
 
     /// This process, its parent, and so on.
-    pub(crate) fn lineage(self) -> Vec<Self> {
+    pub(crate) fn lineage(self) -> impl Iterator<Item = Self> {
         let parent = |(child, parent): &(Self, u32)| {
             table::identify(*parent).filter(|(parent, _)| parent.started <= child.started)
         };
         let lineage = std::iter::successors(table::identify(self.pid), parent);
-        lineage.map(|(id, _)| id).take(32).collect()
+        lineage.map(|(id, _)| id).take(32)
     }
 }
 

@@ -23,6 +23,15 @@ impl Tree {
         tree
     }
 
+    /// Adds processes whose bridges attached late.
+    pub(crate) fn add_roots(&mut self, roots: &[ProcessId]) {
+        for root in roots {
+            if !self.roots.contains(root) {
+                self.roots.push(*root);
+            }
+        }
+    }
+
     /// Takes in new processes, and returns whether there were any.
     pub(crate) fn refresh(&mut self) -> bool {
         let mut others = scan();

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use playsync_protocol::api::EditorProfile;
 
-use super::{Instance, Program, godot, unity};
-use crate::process::{Launch, Process};
+use super::{Entry, Instance, Program, Ready, godot, unity};
+use crate::process::{self, Launch, Process};
 
 /// The variables of the shell that handed over a project file.
 pub(crate) type Environment = BTreeMap<String, String>;
@@ -21,9 +22,30 @@ pub(crate) struct Plan {
 }
 
 impl Instance {
+    /// An instance with the command line of `process`, whose bridge gave `profile`.
+    pub(crate) fn like(
+        process: &Process,
+        name: &str,
+        profile: Option<&EditorProfile>,
+    ) -> Option<Self> {
+        let program = process.program.to_str().filter(|_| process.program.is_file())?;
+        let entry = Entry {
+            name: name.to_owned(),
+            program: Program::Command(program.to_owned()),
+            executable: None,
+            args: process.args.get(1..)?.to_vec(),
+            role: profile.and_then(|profile| profile.role.clone()),
+            count: 1,
+            env: BTreeMap::new(),
+            cwd: Some(process.cwd.clone()).filter(|cwd| cwd.is_dir())?,
+            tags: profile.map(|profile| profile.tags.clone()).unwrap_or_default(),
+            ready: Ready { bridge: profile.map(|_| true), ..Ready::default() },
+            during_play: false,
+        };
+        Some(Self { name: name.to_owned(), index: 1, entry })
+    }
+
     /// Finds the program, and prepares the project for it.
-    ///
-    /// Call it only when [`Instance::find_open`] finds nothing.
     pub(crate) fn plan(&self, home: &Path, shell: &Environment) -> Result<Plan> {
         let entry = &self.entry;
         ensure!(entry.cwd.is_dir(), "its `cwd`, {}, is not a folder", entry.cwd.display());
@@ -42,10 +64,16 @@ impl Instance {
         );
         let chosen = entry.executable.clone();
         let (program, mut args, has_bridge) = match &entry.program {
-            Program::Command(program) => (find_command(program, &entry.cwd, &env)?, vec![], false),
+            Program::Command(program) => {
+                let is_sample = entry.args.first().is_some_and(|arg| arg == "sample-editor");
+                (find_command(program, &entry.cwd, &env)?, Vec::new(), is_sample)
+            }
             Program::Unity(original) => {
                 let project = unity::project(original, self.index)?;
                 let editor = chosen.map_or_else(|| unity::find_editor(&project, &env), Ok)?;
+                if let Some(open) = self.find_open(&process::scan()).first() {
+                    bail!("pid {} has {} open already", open.id.pid, project.display());
+                }
                 unity::clear_stale_lock(&project)?;
                 (editor, unity::args(text(&project)?, &entry.args), unity::has_bridge(&project))
             }

@@ -150,6 +150,7 @@ fn an_open_editor_is_told_from_its_workers_and_from_other_projects() {
         group: None,
         name: "Unity".to_owned(),
         args: args.split(' ').map(str::to_owned).collect(),
+        program: "Unity".into(),
         cwd: folder.path().to_owned(),
         mark: None,
     };
@@ -172,4 +173,14 @@ fn other_toml_files_get_the_same_help() {
     let error = read("\nsecrue = true").unwrap_err().to_string();
     assert!(error.contains("c.toml:2: ") && error.contains("did you mean `secure`?"), "{error}");
     assert_eq!(read_toml::<Config>(&folder.path().join("absent")).unwrap(), None);
+}
+
+#[test]
+fn the_samples_in_the_manual_are_valid() {
+    for (page, instances) in [("processes", 5), ("ci", 3)] {
+        let page = format!("{}/docs/{page}.md", env!("CARGO_MANIFEST_DIR"));
+        let text = fs::read_to_string(page).unwrap();
+        let sample = text.split_once("```toml").unwrap().1.split_once("```").unwrap().0;
+        assert_eq!(load(&TempDir::new().unwrap(), sample).unwrap().len(), instances);
+    }
 }

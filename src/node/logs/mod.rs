@@ -1,1 +1,197 @@
-//! Editors' output.
+//! Editors' output and their bridges' logs: kept, merged by time, and passed to readers.
+
+mod call;
+mod queue;
+mod remote;
+mod store;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use playsync_protocol::event::{Event, EventKind};
+use playsync_protocol::hub::EditorId;
+use playsync_protocol::{NodeId, Time, limits, text};
+use serde::{Deserialize, Serialize};
+
+use self::call::Call;
+pub(crate) use self::call::{Lines, Params};
+use self::queue::Queue;
+use self::store::Store;
+use super::clock;
+use super::core::Core;
+use crate::process::Line;
+
+/// The level of a line that a process wrote, beside those that bridges use.
+pub(crate) const OUTPUT: &str = "output";
+/// The number of lines that say why an editor crashed.
+pub(crate) const LAST_LINES: usize = 5;
+
+/// Lines in one message.
+const BATCH: usize = 250;
+/// Lines that a subscriber begins with, and gets of one burst.
+const RECENT: usize = 1000;
+const BUSY: Duration = Duration::from_millis(100);
+/// Between checks on whether a dashboard has begun to read peers' logs.
+const QUIET: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub(crate) struct Logs {
+    store: Store,
+    calls: Vec<Call>,
+    /// Peers that follow this node, and peers that it follows.
+    readers: BTreeMap<NodeId, Queue>,
+    followed: BTreeSet<NodeId>,
+    last_tick: Time,
+    /// Whether peers' logs can be read.
+    is_secure: bool,
+}
+
+/// One line. A burst's lines share their labels.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Entry {
+    time_ms: u64,
+    #[serde(with = "shared")]
+    id: Arc<str>,
+    #[serde(with = "shared")]
+    name: Arc<str>,
+    #[serde(with = "shared")]
+    level: Arc<str>,
+    text: String,
+}
+
+impl Logs {
+    pub(super) fn new(is_secure: bool) -> Self {
+        Self { is_secure, ..Self::default() }
+    }
+
+    /// Waits until [`Logs::tick`] may have something to do. Cancel-safe.
+    pub(super) async fn due(&self) {
+        let is_busy = !self.calls.is_empty() || self.readers.values().any(|q| !q.is_empty());
+        let pause = if is_busy { Some(BUSY) } else { self.is_secure.then_some(QUIET) };
+        clock::sleep_until(pause.map(|pause| self.last_tick + pause)).await;
+    }
+
+    pub(super) fn tick(&mut self, core: &Core) {
+        self.last_tick = clock::now();
+        self.calls.retain_mut(|call| call.advance(self.last_tick));
+        self.update_following(core);
+        for peer in self.readers.keys().copied().collect::<Vec<_>>() {
+            self.send_batch(peer, core);
+        }
+    }
+
+    /// Takes in what a launched process wrote, before which `lost` lines went unread.
+    pub(super) fn add_output(
+        &mut self,
+        id: EditorId,
+        name: String,
+        lines: Vec<Line>,
+        lost: u64,
+        core: &mut Core,
+    ) {
+        let labels: [Arc<str>; 3] = [id.as_str().into(), name.into(), OUTPUT.into()];
+        let entries = lines.into_iter().map(|line| Entry::new(labels.clone(), line)).collect();
+        self.add(&id, entries, lost, core);
+    }
+
+    pub(super) fn add_bridge_line(
+        &mut self,
+        id: EditorId,
+        name: String,
+        mut level: String,
+        text: String,
+        core: &mut Core,
+    ) {
+        text::shorten(&mut level, 16);
+        let level = if level.is_empty() { "info".into() } else { level.into() };
+        let line = Line { time_ms: clock::wall_ms(), text };
+        self.add(&id, vec![Entry::new([id.as_str().into(), name.into(), level], line)], 0, core);
+    }
+
+    pub(super) fn history(&self) -> Vec<Event> {
+        self.store.latest(|_| true, RECENT).0.iter().map(Entry::to_event).collect()
+    }
+
+    /// `reason`, followed by the last lines of the editor `id`.
+    pub(super) fn explain_crash(&self, id: &EditorId, reason: String) -> String {
+        let (entries, _) = self.store.latest(|other| other == id.as_str(), LAST_LINES);
+        with_last_lines(reason, entries.iter().map(|entry| &entry.text))
+    }
+
+    pub(super) fn forget(&mut self, id: &EditorId) {
+        self.store.forget(id);
+    }
+
+    pub(super) fn handle_gone(&mut self, peer: NodeId) {
+        self.readers.remove(&peer);
+        self.followed.remove(&peer);
+    }
+
+    fn add(&mut self, id: &EditorId, entries: Vec<Entry>, lost: u64, core: &mut Core) {
+        self.spread(None, &entries, lost, core);
+        self.readers.values_mut().for_each(|queue| queue.extend(&entries, lost));
+        let dropped = self.store.add(id, entries, lost);
+        if dropped > 0 {
+            core.hub.set_dropped_logs(id, dropped);
+        }
+    }
+
+    /// Passes new lines of `peer`, or of this node, to the readers on this machine.
+    fn spread(&mut self, peer: Option<NodeId>, entries: &[Entry], lost: u64, core: &mut Core) {
+        self.calls.iter_mut().for_each(|call| call.hear(peer, entries, lost));
+        if core.wants_logs() {
+            let recent = &entries[entries.len().saturating_sub(RECENT)..];
+            recent.iter().for_each(|entry| core.publish_event(entry.to_event()));
+        }
+    }
+}
+
+impl Entry {
+    fn new([id, name, level]: [Arc<str>; 3], Line { time_ms, mut text }: Line) -> Self {
+        text::shorten(&mut text, limits::TEXT_BYTES);
+        Self { time_ms, id, name, level, text }
+    }
+
+    fn is_of(&self, name: &str) -> bool {
+        *self.id == *name || is_instance(&self.name, name)
+    }
+
+    fn to_event(&self) -> Event {
+        let [id, name, level] = [&self.id, &self.name, &self.level].map(ToString::to_string);
+        Event::new(self.time_ms, EventKind::log(id, name, level, self.text.clone()))
+    }
+}
+
+/// `reason`, and after it `lines`, short enough for a row of the status document.
+pub(crate) fn with_last_lines<'a>(
+    reason: String,
+    lines: impl Iterator<Item = &'a String>,
+) -> String {
+    lines.enumerate().fold(reason, |reason, (index, line)| {
+        let mut line = line.trim().to_owned();
+        text::shorten(&mut line, 300);
+        format!("{reason}{}{line}", if index == 0 { "; last lines: " } else { " | " })
+    })
+}
+
+/// Whether `name` is `wanted`, or that of one of its numbered instances.
+fn is_instance(name: &str, wanted: &str) -> bool {
+    name == wanted
+        || name.rsplit_once('-').is_some_and(|(base, n)| base == wanted && n.parse::<u8>().is_ok())
+}
+
+/// `Arc<str>` as a plain string.
+mod shared {
+    use std::sync::Arc;
+
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub(super) fn serialize<S: Serializer>(text: &str, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(text)
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Arc<str>, D::Error> {
+        String::deserialize(from).map(Arc::from)
+    }
+}

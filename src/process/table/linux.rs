@@ -44,6 +44,7 @@ fn stat(pid: u32) -> Option<Process> {
         group: field(5).and_then(|group| group.try_into().ok()),
         name: name.to_owned(),
         args: Vec::new(),
+        program: Default::default(),
         cwd: Default::default(),
         mark: None,
     })
@@ -57,8 +58,11 @@ fn describe(process: Process) -> Process {
     };
     let environment: Vec<String> = list("environ");
     let mark = environment.iter().find_map(|pair| pair.strip_prefix(MARK)?.strip_prefix('='));
+    let program = fs::read_link(path("exe")).unwrap_or_default();
     Process {
         args: list("cmdline"),
+        // An editor is often restarted because it has been rebuilt.
+        program: program.to_string_lossy().trim_end_matches(" (deleted)").into(),
         cwd: fs::read_link(path("cwd")).unwrap_or_default(),
         mark: mark.map(str::to_owned),
         ..process

@@ -14,6 +14,7 @@ pub(crate) fn identify(pid: u32) -> Option<(ProcessId, u32)> {
 pub(crate) fn scan() -> Vec<Process> {
     let details = ProcessRefreshKind::nothing()
         .with_cmd(UpdateKind::Always)
+        .with_exe(UpdateKind::Always)
         .with_cwd(UpdateKind::Always)
         .with_environ(UpdateKind::Always);
     read(ProcessesToUpdate::All, details)
@@ -36,6 +37,7 @@ fn describe(process: &sysinfo::Process) -> Process {
         group: platform::group_of(pid),
         name: process.name().to_string_lossy().into_owned(),
         args: process.cmd().iter().map(|arg| arg.to_string_lossy().into_owned()).collect(),
+        program: process.exe().map(Into::into).unwrap_or_default(),
         cwd: process.cwd().map(Into::into).unwrap_or_default(),
         mark: mark.map(str::to_owned),
     }

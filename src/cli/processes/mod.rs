@@ -1,0 +1,216 @@
+//! `playsync launch`, `quit`, `restart`, `up` and `down`.
+
+mod progress;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use playsync_protocol::ladder::Unsaved;
+use serde::Serialize;
+
+pub(super) use self::progress::Spinner;
+use super::{Context, Reported, Usage};
+use crate::client::{self, Client};
+use crate::node::supervisor::api::{Outcome, Progress};
+pub(super) use crate::node::supervisor::api::{Outcomes, Params, Terms, Verb};
+use crate::project::{self, Project};
+
+#[derive(Debug, clap::Subcommand)]
+pub(super) enum Command {
+    /// Start an editor from playsync.toml, and wait until it is ready
+    Launch {
+        #[command(flatten)]
+        editor: One,
+        #[command(flatten)]
+        start: StartFlags,
+    },
+    /// Ask an editor to exit, kill it if it does not, and say which happened
+    Quit {
+        #[command(flatten)]
+        editor: One,
+        #[command(flatten)]
+        stop: StopFlags,
+    },
+    /// Quit an editor, and launch it again
+    Restart {
+        #[command(flatten)]
+        editor: One,
+        #[command(flatten)]
+        stop: StopFlags,
+        #[command(flatten)]
+        start: StartFlags,
+    },
+    /// Launch everything in playsync.toml, servers first
+    Up {
+        #[command(flatten)]
+        editors: All,
+        #[command(flatten)]
+        start: StartFlags,
+    },
+    /// Quit everything in playsync.toml, servers last
+    Down {
+        #[command(flatten)]
+        editors: All,
+        #[command(flatten)]
+        stop: StopFlags,
+    },
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct One {
+    /// A name, an id or NAME@NODE
+    name: String,
+
+    /// The file that names this machine's editors [default: ./playsync.toml, else the node's]
+    #[arg(long, value_name = "FILE")]
+    file: Option<PathBuf>,
+}
+
+#[derive(Debug, clap::Args)]
+pub(super) struct All {
+    /// The file that names this machine's editors [default: ./playsync.toml, else the node's]
+    #[arg(long, value_name = "FILE")]
+    file: Option<PathBuf>,
+
+    /// Do it on another machine, with that machine's file
+    #[arg(long, value_name = "NODE", conflicts_with = "file")]
+    on: Option<String>,
+}
+
+#[derive(Debug, Default, clap::Args)]
+pub(super) struct StartFlags {
+    /// Wait this long for it to be ready [default: 60s; 15m for Unity and Godot]
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    timeout: Option<Duration>,
+}
+
+#[derive(Debug, Default, clap::Args)]
+pub(super) struct StopFlags {
+    /// Kill it now, without asking, unsaved work or not
+    #[arg(long)]
+    force: bool,
+
+    /// What to do if it has unsaved work [default: leave it running]
+    #[arg(long, value_name = "save|discard", hide_possible_values = true)]
+    unsaved: Option<UnsavedFlag>,
+
+    #[command(flatten)]
+    waits: Waits,
+}
+
+#[derive(Debug, Default, Clone, Copy, clap::Args)]
+pub(super) struct Waits {
+    /// Wait this long for an editor to answer `quit` [default: 5s]
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    answer_timeout: Option<Duration>,
+
+    /// Then wait this long for it to exit [default: 30s]
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    exit_timeout: Option<Duration>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
+enum UnsavedFlag {
+    Save,
+    Discard,
+}
+
+/// What `--json` prints. A lone editor's keys are at the top as well.
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    all: &'a Outcomes,
+    #[serde(flatten)]
+    only: Option<&'a Outcome>,
+}
+
+pub(super) fn run(context: &Context, command: Command) -> anyhow::Result<()> {
+    let one = |editor: One| (Some(editor.name), editor.file);
+    let all = |editors: All| (editors.on.map(|node| format!("@{node}")), editors.file);
+    let (verb, (name, file), stop, start) = match command {
+        Command::Launch { editor, start } => (Verb::Launch, one(editor), None, Some(start)),
+        Command::Quit { editor, stop } => (Verb::Quit, one(editor), Some(stop), None),
+        Command::Restart { editor, stop, start } => {
+            (Verb::Restart, one(editor), Some(stop), Some(start))
+        }
+        Command::Up { editors, start } => (Verb::Up, all(editors), None, Some(start)),
+        Command::Down { editors, stop } => (Verb::Down, all(editors), Some(stop), None),
+    };
+    let mut terms = stop.unwrap_or_default().terms()?;
+    terms.ready_timeout_ms = start.and_then(|start| millis(start.timeout));
+    let params = Params { name, terms, ..project_params(file.as_deref())? };
+
+    let mut client = context.connect()?;
+    let mut spinner = Spinner::new(context);
+    let outcomes = call(&mut client, verb, &params, |progress| spinner.show(&progress))?;
+    drop(spinner);
+    let only = outcomes.editors.first().filter(|_| outcomes.editors.len() == 1);
+    let (failed, done): (Vec<_>, Vec<_>) = outcomes.editors.iter().partition(|e| e.error.is_some());
+    let lines =
+        |all: Vec<&Outcome>| all.iter().map(|e| e.to_string()).collect::<Vec<_>>().join("\n");
+    if context.json || !done.is_empty() {
+        context.report(&Document { all: &outcomes, only }, lines(done))?;
+    }
+    if outcomes.ok { Ok(()) } else { Err(Reported(lines(failed)).into()) }
+}
+
+/// Parameters that hand the node `file`, or else the working directory's if there is one,
+/// with this process's variables.
+pub(super) fn project_params(file: Option<&Path>) -> Result<Params, Usage> {
+    let here = Some(Path::new(project::FILE_NAME)).filter(|file| file.exists());
+    let Some(file) = file.or(here) else { return Ok(Params::default()) };
+    let project = Project::load(file).map_err(Usage::new)?;
+    if project.file.to_str().is_none() {
+        return Err(Usage::new(format!("{} is not a Unicode path", project.file.display())));
+    }
+    let env = std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    Ok(Params { file: Some(project.file), env: env.collect(), ..Params::default() })
+}
+
+/// Calls the node, and waits for as long as that takes.
+pub(super) fn call(
+    client: &mut Client,
+    verb: Verb,
+    params: &Params,
+    mut progress: impl FnMut(Progress),
+) -> Result<Outcomes, client::Error> {
+    client.call_with_progress(verb.method(), params, |notification| {
+        if notification.method == "progress" {
+            notification.read().into_iter().for_each(&mut progress);
+        }
+    })
+}
+
+/// Reads `90s`, `250ms`, or a bare number of seconds.
+pub(super) fn time(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    (seconds.or_else(|| humantime::parse_duration(text).ok()))
+        .filter(|time| *time <= Duration::from_secs(7 * 24 * 3600))
+        .ok_or("expected seconds, or a time such as 500ms or 2m, up to a week")
+}
+
+impl StopFlags {
+    fn terms(self) -> Result<Terms, Usage> {
+        let unsaved = match self.unsaved {
+            Some(UnsavedFlag::Save) if self.force => {
+                return Err(Usage::new("--force kills without asking, so nothing could be saved"));
+            }
+            Some(UnsavedFlag::Save) => Unsaved::Save,
+            Some(UnsavedFlag::Discard) => Unsaved::Discard,
+            None => Unsaved::Keep,
+        };
+        Ok(Terms { force: self.force, unsaved, ..self.waits.terms() })
+    }
+}
+
+impl Waits {
+    pub(super) fn terms(self) -> Terms {
+        let (answer, exit) = (millis(self.answer_timeout), millis(self.exit_timeout));
+        Terms { answer_timeout_ms: answer, exit_timeout_ms: exit, ..Terms::default() }
+    }
+}
+
+fn millis(time: Option<Duration>) -> Option<u64> {
+    time.map(|time| time.as_millis() as u64)
+}

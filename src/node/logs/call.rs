@@ -1,0 +1,235 @@
+//! The `logs` method: gathers the past from this node and its peers, and then may follow.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use playsync_protocol::api::{Message, RpcError};
+use playsync_protocol::event::Event;
+use playsync_protocol::peer::Envelope;
+use playsync_protocol::{NodeId, Time, limits};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::queue::Queue;
+use super::remote::{Fetch, Page, secure_peers};
+use super::{BATCH, Entry, Logs, is_instance};
+use crate::node::api::{Outbox, Reply};
+use crate::node::clock;
+use crate::node::core::Core;
+use crate::node::supervisor::Place;
+
+const MAX_CALLS: usize = 32;
+const PEER_PATIENCE: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Params {
+    /// A name, an id, `NAME@NODE` or `@NODE`. Every editor if absent.
+    pub name: Option<String>,
+    /// How many of the latest lines to begin with.
+    pub lines: Option<usize>,
+    /// Whether later lines are sent as `lines` notifications.
+    pub follow: bool,
+}
+
+/// The result of `logs`, and the parameters of `lines`.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Lines {
+    pub lines: Vec<Event>,
+    /// The number of lines that came just before these, and are not shown.
+    pub dropped: u64,
+}
+
+pub(super) struct Call {
+    number: u64,
+    follow: bool,
+    count: usize,
+    scope: Scope,
+    outbox: Outbox,
+    /// Until the past has been sent.
+    reply: Option<Reply>,
+    awaited: BTreeSet<NodeId>,
+    until: Time,
+    gathered: Vec<Entry>,
+    earlier: u64,
+    queue: Queue,
+}
+
+enum Scope {
+    Everywhere,
+    Here(Selection),
+    Peer(NodeId, Selection),
+}
+
+/// Some editors of one node.
+pub(super) struct Selection {
+    name: Option<String>,
+    /// An editor's output bears its name in the project file, and its bridge's lines its own.
+    ids: BTreeSet<String>,
+}
+
+impl Selection {
+    pub(super) fn has(&self, id: &str) -> bool {
+        self.name.is_none() || self.ids.contains(id)
+    }
+}
+
+impl Call {
+    pub(super) fn follows(&self, peer: NodeId) -> bool {
+        self.follow && self.selection(Some(peer)).is_some()
+    }
+
+    /// Takes in new lines of one `peer`, or of this node.
+    pub(super) fn hear(&mut self, peer: Option<NodeId>, entries: &[Entry], lost: u64) {
+        // A peer's answer will hold what it sends before that.
+        let is_early = peer.is_some_and(|peer| self.awaited.contains(&peer));
+        let Some(selection) = self.selection(peer).filter(|_| self.follow && !is_early) else {
+            return;
+        };
+        let Some(Selection { name: Some(name), ids }) = selection else {
+            return self.queue.extend(entries, lost);
+        };
+        let wanted = entries.iter().filter(|e| ids.contains(&*e.id) || e.is_of(name));
+        let wanted: Vec<_> = wanted.cloned().collect();
+        self.queue.extend(&wanted, if wanted.is_empty() { 0 } else { lost });
+    }
+
+    /// Sends what it can, and returns whether the call goes on.
+    pub(super) fn advance(&mut self, now: Time) -> bool {
+        if !self.awaited.is_empty() && now < self.until {
+            return true;
+        }
+        if let Some(reply) = self.reply.take() {
+            if matches!(self.scope, Scope::Peer(..)) && !self.awaited.is_empty() {
+                reply.fail(RpcError::failed("that node does not answer; see `playsync doctor`"));
+                return false;
+            }
+            self.awaited.clear();
+            let mut entries = std::mem::take(&mut self.gathered);
+            entries.sort_by_key(|entry| entry.time_ms);
+            let cut = entries.drain(..entries.len().saturating_sub(self.count)).count();
+            reply.send(Ok(lines((entries, self.earlier.saturating_add(cut as u64)))));
+        }
+        while !self.queue.is_empty() && self.outbox.has_room() && !self.outbox.is_closed() {
+            self.outbox.send(&Message::notification("lines", lines(self.queue.take(BATCH))));
+        }
+        self.follow && !self.outbox.is_closed()
+    }
+
+    /// `None` if that node is of no interest, and otherwise what narrows its editors down.
+    fn selection(&self, node: Option<NodeId>) -> Option<Option<&Selection>> {
+        match &self.scope {
+            Scope::Everywhere => Some(None),
+            Scope::Here(selection) => node.is_none().then_some(Some(selection)),
+            Scope::Peer(peer, selection) => (node == Some(*peer)).then_some(Some(selection)),
+        }
+    }
+}
+
+impl Logs {
+    pub(crate) fn call(&mut self, params: Value, reply: Reply, core: &mut Core) {
+        let (params, scope) = match self.scope(params, core) {
+            Ok(call) => call,
+            Err(error) => return reply.fail(error),
+        };
+        let count = params.lines.unwrap_or(usize::MAX).min(limits::LOG_LINES);
+        let ((gathered, earlier), awaited, name) = match &scope {
+            Scope::Everywhere => (self.store.latest(|_| true, count), secure_peers(core), None),
+            Scope::Here(editors) => {
+                (self.store.latest(|id| editors.has(id), count), [].into(), None)
+            }
+            Scope::Peer(peer, editors) => {
+                (Default::default(), [*peer].into(), editors.name.clone())
+            }
+        };
+        let number = fastrand::u64(..);
+        self.calls.push(Call {
+            number,
+            follow: params.follow,
+            count,
+            scope,
+            outbox: reply.outbox().clone(),
+            reply: Some(reply),
+            awaited: awaited.clone(),
+            until: clock::now() + PEER_PATIENCE,
+            gathered,
+            earlier,
+            queue: Queue::new(limits::LOG_LINES),
+        });
+        // Following begins before the fetch, so that no line falls between them.
+        self.tick(core);
+        let fetch = Envelope::seal(&Fetch { number, name, lines: count as u64 });
+        awaited.into_iter().for_each(|peer| core.mesh.send(peer, &fetch));
+    }
+
+    pub(super) fn fetched(
+        &mut self,
+        peer: NodeId,
+        number: u64,
+        result: Result<Page, RpcError>,
+        core: &Core,
+    ) {
+        let Some(call) = self.calls.iter_mut().find(|call| call.number == number) else { return };
+        match result {
+            _ if !call.awaited.remove(&peer) => {}
+            Ok(Page { entries, dropped }) => {
+                if let Scope::Peer(_, selection) = &mut call.scope {
+                    selection.ids.extend(entries.iter().map(|entry| entry.id.to_string()));
+                }
+                call.gathered.extend(entries);
+                call.earlier = call.earlier.saturating_add(dropped);
+            }
+            Err(error) => {
+                if let Some(reply) = call.reply.take() {
+                    reply.fail(error);
+                    call.follow = false;
+                }
+            }
+        }
+        self.tick(core);
+    }
+
+    /// The editors of this node that `name` means.
+    pub(super) fn select(
+        &self,
+        name: Option<String>,
+        hint: Option<String>,
+        core: &Core,
+    ) -> Result<Selection, RpcError> {
+        let Some(name) = name else { return Ok(Selection { name, ids: BTreeSet::new() }) };
+        let status = core.status();
+        let rows = status.editors.into_iter().filter(|row| row.node == Some(status.node.id));
+        let rows = rows.filter(|row| row.id == name || is_instance(&row.name, &name));
+        let written = self.store.named(&name).map(ToString::to_string);
+        let ids: BTreeSet<_> = rows.map(|row| row.id).chain(written).collect();
+        if ids.is_empty() {
+            let (node, hint) = (status.node.name, hint.unwrap_or("see `playsync status`".into()));
+            return Err(RpcError::invalid(format!(
+                "no editor on {node} is named {name:.128}; {hint}"
+            )));
+        }
+        Ok(Selection { name: Some(name), ids })
+    }
+
+    fn scope(&self, params: Value, core: &Core) -> Result<(Params, Scope), RpcError> {
+        let params: Params = Message::params(params)?;
+        if self.calls.len() >= MAX_CALLS {
+            return Err(RpcError::failed(format!(
+                "{MAX_CALLS} are reading logs already; close one"
+            )));
+        }
+        let scope = match Place::find(params.name.clone(), &core.status())? {
+            _ if params.name.is_none() => Scope::Everywhere,
+            Place::Here { name, hint } => Scope::Here(self.select(name, hint, core)?),
+            Place::Peer { peer, name } => {
+                Scope::Peer(peer, Selection { name, ids: BTreeSet::new() })
+            }
+        };
+        Ok((params, scope))
+    }
+}
+
+fn lines((entries, dropped): (Vec<Entry>, u64)) -> Lines {
+    Lines { lines: entries.iter().map(Entry::to_event).collect(), dropped }
+}

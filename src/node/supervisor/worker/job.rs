@@ -1,0 +1,185 @@
+//! A call under way: stages of editors to stop or start, one stage after another.
+
+use std::collections::VecDeque;
+
+use playsync_protocol::Time;
+use playsync_protocol::api::RpcError;
+use playsync_protocol::hub::EditorId;
+
+use super::Worker;
+use super::editor::{Editor, Life};
+use super::names::{Miss, Target};
+use super::task::{Task, Work};
+use crate::node::supervisor::api::{Effect, Outcome, Outcomes, Progress, Terms, Verb};
+use crate::node::supervisor::messages::{Call, Output, Ticket};
+
+pub(super) struct Job {
+    /// Absent when a play or a stop is the cause, and nobody awaits an answer.
+    ticket: Option<Ticket>,
+    verb: Verb,
+    terms: Terms,
+    began: Time,
+    stages: VecDeque<Vec<Task>>,
+    outcomes: Vec<Outcome>,
+    told: Progress,
+}
+
+impl Job {
+    pub(super) fn concerns(&self, id: &EditorId) -> bool {
+        self.stages.iter().flatten().any(|task| task.id == *id)
+    }
+
+    /// Gives up the launches that have not begun and that `applies` to.
+    fn cancel_launches(&mut self, applies: impl Fn(&Task) -> bool, why: &str) {
+        for stage in &mut self.stages {
+            for task in stage.extract_if(.., |task| task.is_waiting_to_start() && applies(task)) {
+                self.outcomes[task.outcome].fail(Effect::Failed, format!("not launched: {why}"));
+            }
+        }
+    }
+}
+
+impl Worker {
+    pub(super) fn accept(&mut self, mut call: Call, now: Time) {
+        let file = call.params.file.take();
+        let was_handed = file.is_some();
+        // The file is read again each time, so that changes count. A mistake made in it
+        // since must not keep an editor from being stopped.
+        if let Some(Err(error)) = file.or(self.file.clone()).map(|file| self.open_project(&file))
+            && (was_handed || !matches!(call.verb, Verb::Quit | Verb::Down))
+            && (was_handed || self.file.as_ref().is_some_and(|file| file.exists()))
+        {
+            // The error quotes a line of the file, which may be a command.
+            let private = "that node's playsync.toml has a mistake; run `playsync up` there";
+            let error = RpcError::invalid(if call.from_peer { private } else { &error });
+            return self.outputs.push(Output::Done(call.ticket, Err(error)));
+        }
+        if was_handed {
+            self.shell = std::mem::take(&mut call.params.env);
+        }
+        self.find_open_editors();
+        self.resolve(call, now);
+    }
+
+    pub(super) fn resolve(&mut self, call: Call, now: Time) {
+        let may_yet_attach = now < self.young_until
+            && matches!(call.verb, Verb::Quit | Verb::Restart)
+            && !call.from_peer
+            && call.hint.is_none();
+        match self.targets(&call) {
+            Ok(targets) => {
+                self.begin(Some(call.ticket), call.verb, call.params.terms, targets, now)
+            }
+            Err(Miss::Unknown(_)) if may_yet_attach => self.early_calls.push(call),
+            Err(Miss::Unknown(error) | Miss::Refused(error)) => {
+                self.outputs.push(Output::Done(call.ticket, Err(error)));
+            }
+        }
+    }
+
+    /// Starts or stops a `during_play` program.
+    pub(super) fn follow_play(&mut self, id: EditorId, plays: bool, now: Time) {
+        let Some(target) = self.editors.get(&id).map(|editor| self.target(editor)) else { return };
+        // Only the latest wish counts, which also bounds the jobs.
+        self.jobs.retain(|job| job.ticket.is_some() || !job.concerns(&id));
+        let verb = if plays { Verb::Launch } else { Verb::Quit };
+        self.begin(None, verb, Terms::default(), vec![target], now);
+    }
+
+    pub(super) fn advance_jobs(&mut self, now: Time) {
+        for mut job in std::mem::take(&mut self.jobs) {
+            self.advance(&mut job, now);
+            let Some(stage) = job.stages.front() else {
+                let done = |ticket| Output::Done(ticket, Ok(Outcomes::new(job.outcomes)));
+                self.outputs.extend(job.ticket.map(done));
+                continue;
+            };
+            let editors = stage.iter().filter_map(|task| self.editors.get(&task.id)?.waiting(now));
+            let progress = Progress { editors: editors.collect() };
+            if let Some(ticket) = job.ticket.filter(|_| progress != job.told) {
+                self.outputs.push(Output::Progress(ticket, progress.clone()));
+                job.told = progress;
+            }
+            self.jobs.push(job);
+        }
+    }
+
+    fn advance(&mut self, job: &mut Job, now: Time) {
+        while let Some(stage) = job.stages.front_mut() {
+            stage.retain_mut(|task| {
+                let outcome = &mut job.outcomes[task.outcome];
+                let is_done = self.advance_task(task, &job.terms, outcome, now);
+                outcome.elapsed_ms = now.millis_since(job.began);
+                !is_done
+            });
+            if !stage.is_empty() {
+                return;
+            }
+            job.stages.pop_front();
+            if job.verb == Verb::Up && job.outcomes.iter().any(|outcome| outcome.error.is_some()) {
+                job.cancel_launches(|_| true, "a server is not ready");
+            }
+        }
+        for outcome in job.outcomes.iter_mut().filter(|_| job.verb == Verb::Restart) {
+            if outcome.error.is_none() {
+                outcome.result = Effect::Restarted;
+            }
+        }
+    }
+
+    fn begin(
+        &mut self,
+        ticket: Option<Ticket>,
+        verb: Verb,
+        terms: Terms,
+        targets: Vec<Target>,
+        now: Time,
+    ) {
+        // Servers are the last to stop, and the first to start.
+        let mut stages: [Vec<Task>; 4] = Default::default();
+        let mut outcomes = Vec::new();
+        for (index, target) in targets.into_iter().enumerate() {
+            let Some(editor) = self.editors.get_mut(&target.running) else { continue };
+            let mut outcome = outcome(editor, target.name);
+            // "Kill now" hurries a restart along, where any other stop calls it off.
+            let is_hurrying = terms.force && matches!(editor.life, Life::Stopping(_));
+            if let Some(slot) = &mut editor.slot {
+                slot.armed = match verb {
+                    Verb::Up | Verb::Launch | Verb::Restart => target.during_play,
+                    Verb::Quit | Verb::Project => slot.armed,
+                    Verb::Down => false,
+                };
+            }
+            let slot = target.slot.unwrap_or(target.running.clone());
+            if matches!(verb, Verb::Quit | Verb::Down) && !is_hurrying {
+                for job in &mut self.jobs {
+                    job.cancel_launches(|task| task.id == slot, "it was told to stop meanwhile");
+                }
+            }
+            if matches!(verb, Verb::Quit | Verb::Down | Verb::Restart) {
+                let stage = usize::from(target.is_server);
+                stages[stage].push(Task::new(Work::Stop, target.running, index));
+            }
+            if verb == Verb::Up && target.during_play {
+                outcome.result = Effect::Armed;
+            } else if matches!(verb, Verb::Launch | Verb::Up | Verb::Restart) {
+                stages[3 - usize::from(target.is_server)].push(Task::new(Work::Start, slot, index));
+            }
+            outcomes.push(outcome);
+        }
+        let (stages, told) = (stages.into(), Progress::default());
+        self.jobs.push(Job { ticket, verb, terms, began: now, stages, outcomes, told });
+    }
+}
+
+/// The outcome if nothing is done.
+fn outcome(editor: &Editor, name: String) -> Outcome {
+    Outcome {
+        id: editor.id.to_string(),
+        name,
+        result: if editor.is_alive() { Effect::AlreadyRunning } else { Effect::NotRunning },
+        previous_pid: editor.pid(),
+        current_pid: editor.pid(),
+        ..Outcome::default()
+    }
+}

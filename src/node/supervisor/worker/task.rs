@@ -1,0 +1,140 @@
+//! One editor's part in a job.
+
+use playsync_protocol::Time;
+use playsync_protocol::hub::EditorId;
+
+use super::Worker;
+use super::editor::{Editor, Life};
+use super::stop::Ending;
+use crate::node::supervisor::api::{Effect, Outcome, Terms, Waiting};
+
+pub(super) struct Task {
+    pub id: EditorId,
+    /// The index of its outcome in the job.
+    pub outcome: usize,
+    work: Work,
+    began: Option<Time>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Work {
+    Stop,
+    Start,
+}
+
+impl Task {
+    pub(super) fn new(work: Work, id: EditorId, outcome: usize) -> Self {
+        Self { id, outcome, work, began: None }
+    }
+
+    pub(super) fn is_waiting_to_start(&self) -> bool {
+        self.work == Work::Start && self.began.is_none()
+    }
+}
+
+impl Outcome {
+    pub(super) fn fail(&mut self, result: Effect, error: String) {
+        (self.result, self.error) = (result, self.error.take().or(Some(error)));
+    }
+}
+
+impl Editor {
+    pub(super) fn waiting(&self, now: Time) -> Option<Waiting> {
+        let (doing, kill_at) = match &self.life {
+            Life::Starting(readiness) => (format!("waiting for {}", readiness.awaited()), None),
+            Life::Stopping(stop) => (stop.ladder.doing().to_owned(), stop.ladder.kill_at()),
+            _ => return None,
+        };
+        let kill_in_s = kill_at.map(|at| at.millis_since(now).div_ceil(1000));
+        Some(Waiting { name: self.name().to_owned(), doing, kill_in_s })
+    }
+}
+
+impl Worker {
+    /// Does what can be done now, and returns whether the task is over.
+    pub(super) fn advance_task(
+        &mut self,
+        task: &mut Task,
+        terms: &Terms,
+        outcome: &mut Outcome,
+        now: Time,
+    ) -> bool {
+        match task.work {
+            Work::Stop => self.stop(task, terms, outcome, now),
+            // A restart goes no further than a stop that failed.
+            Work::Start => outcome.error.is_some() || self.start(task, terms, outcome, now),
+        }
+    }
+
+    fn stop(&mut self, task: &mut Task, terms: &Terms, outcome: &mut Outcome, now: Time) -> bool {
+        let Some(editor) = self.editors.get_mut(&task.id) else { return true };
+        if task.began.replace(now).is_none() {
+            editor.begin_stop(terms.policy(), now);
+        }
+        if editor.stop_mut().is_some() {
+            return false;
+        }
+        match editor.ending.clone().unwrap_or(Ending::NotRunning) {
+            Ending::LeftRunning(why) => outcome.fail(Effect::Failed, why),
+            Ending::Stopped { method, reason, survivors } => {
+                (outcome.stop_method, outcome.reason) = (Some(method), Some(reason));
+                (outcome.result, outcome.current_pid) = (Effect::Stopped, None);
+                outcome.survivors = survivors;
+            }
+            Ending::NotRunning => {
+                (outcome.result, outcome.current_pid) = (Effect::NotRunning, None);
+                outcome.reason = Some("no process was running".to_owned());
+            }
+        }
+        true
+    }
+
+    fn start(&mut self, task: &mut Task, terms: &Terms, outcome: &mut Outcome, now: Time) -> bool {
+        let id = self.stand_in(&task.id).clone();
+        let Some(editor) = self.editors.get_mut(&id) else {
+            outcome.fail(Effect::Failed, "it is no longer in the project".to_owned());
+            return true;
+        };
+        if task.began.is_none() {
+            if editor.stop_mut().is_some() {
+                return false;
+            }
+            task.began = Some(now);
+            outcome.result =
+                if editor.is_alive() { Effect::AlreadyRunning } else { Effect::Launched };
+            if !editor.is_alive()
+                && let Err(error) = self.launch(&id, terms)
+            {
+                let error = format!("cannot launch it: {error:#}");
+                self.editors.entry(id).and_modify(|editor| {
+                    (editor.life, editor.reason) = (Life::Crashed, Some(error.clone()));
+                });
+                outcome.fail(Effect::Failed, error);
+                return true;
+            }
+        }
+        let editor = &self.editors[&id];
+        (outcome.id, outcome.current_pid) = (id.to_string(), editor.pid());
+        let timeout = editor.ready_timeout(terms);
+        match &editor.life {
+            Life::Running => {}
+            Life::Starting(_) if now < task.began.unwrap_or(now) + timeout => return false,
+            Life::Starting(readiness) => {
+                let (awaited, seconds) = (readiness.awaited(), timeout.as_secs_f64());
+                let error = format!(
+                    "left running, but not ready after {seconds} s of waiting for {awaited}; \
+                     see `playsync logs`, or raise --timeout"
+                );
+                outcome.fail(Effect::Failed, error);
+            }
+            Life::Crashed => {
+                let how = editor.reason.as_deref().unwrap_or_default();
+                outcome.fail(Effect::Crashed, format!("crashed before it was ready: {how}"));
+            }
+            Life::Stopping(_) | Life::Stopped => {
+                outcome.fail(Effect::Failed, "it was stopped before it was ready".to_owned());
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,75 @@
+//! What a stop does to the processes that an editor started.
+
+use super::fixture::*;
+use super::{PATIENT, quit};
+use crate::harness::*;
+
+#[test]
+fn a_grandchild_that_ignores_sigterm_is_killed_before_the_stop_is_done() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let script = "(trap '' TERM; echo $BASHPID >grandchild; echo up; exec sleep 600) & wait";
+        project(&host, &plain("server", script));
+        let _node = host.node(&[]);
+        host.ok(&["up"]);
+        let result = quit(&host, "server", &["--exit-timeout", "0.5"]);
+        assert_stopped(&result, "ForceKill", "did not exit");
+        assert!(!runs(&pid_in(&host, "grandchild")));
+    });
+}
+
+#[test]
+fn a_kill_reaches_an_orphan_in_another_session_with_no_environment() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let script = "(env -i setsid sleep 600 & echo $! >orphan); echo up; exec sleep 600";
+        project(&host, &plain("server", script));
+        let _node = host.node(&[]);
+        host.ok(&["up"]);
+        assert_stopped(&quit(&host, "server", &["--force"]), "ForceKill", "forced");
+        assert!(!runs(&pid_in(&host, "orphan")));
+    });
+}
+
+#[test]
+fn quit_waits_for_the_game_and_lists_and_leaves_other_survivors() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let script = format!(
+            "setsid sleep 600 & echo $! >ide
+            setsid sh -c 'until [ -e close ]; do sleep 0.05; done' game --editor-pid $$ &
+            echo $! >game; {}",
+            bridge("agree")
+        );
+        project(&host, &format!("{}ready.bridge = true", shell("editor", &script)));
+        let _node = host.node(&[]);
+        let editor = json_of(&host, &["up"])["current_pid"].clone();
+        let mut quitting = host.spawn(&[&["quit", "editor", "--json"], &PATIENT[..]].concat());
+        wait_until("the editor exits", || !runs(&editor));
+        stays(std::time::Duration::from_millis(1500), "quit waits", || quitting.is_running());
+
+        host.write("close", "");
+        let (result, ide) = (quitting.finish().expect_code(0).json(), pid_in(&host, "ide"));
+        assert_stopped(&result, "Quit", "agreed");
+        assert_eq!(result["survivors"], json!([{"pid": ide, "name": "sleep"}]));
+        assert!(runs(&ide) && !runs(&pid_in(&host, "game")));
+    });
+}
+
+#[test]
+fn an_editor_opened_by_hand_loses_its_descendants_and_not_its_process_group() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        editors(&host, &["unused"]);
+        let _node = host.node(&[]);
+        let terminal = format!(
+            "sleep 600 & echo $! >sibling; (sleep 600 & echo $! >child; {}) & wait",
+            bridge("eof")
+        );
+        let mut terminal = Process::start("terminal", host.command("bash").args(["-c", &terminal]));
+        host.wait_editor("eof", EditorState::Editing);
+        assert_stopped(&quit(&host, "eof", &PATIENT), "ForceKill", "EOF");
+        assert!(!runs(&pid_in(&host, "child")));
+        assert!(runs(&pid_in(&host, "sibling")) && terminal.is_running());
+    });
+}
