@@ -1,1 +1,116 @@
-//! `playsync run`.
+//! `playsync run`, on sample editors.
+#![cfg(feature = "bevy")]
+
+use crate::harness::*;
+use crate::ladder::fixture::*;
+
+/// A table for a sample editor with these flags, which leaves its pid in the file of its name.
+fn sample(name: &str, flags: &str) -> String {
+    let script = format!("echo $$ >{name}; exec playsync sample-editor {flags}");
+    format!("{}ready.bridge = true\n", shell(name, &script))
+}
+
+fn kinds(summary: &Value) -> Vec<(&str, &str)> {
+    let findings = summary["findings"].as_array().unwrap().iter();
+    findings.map(|f| (f["kind"].as_str().unwrap(), f["editor"].as_str().unwrap_or(""))).collect()
+}
+
+#[test]
+fn clean_editors_pass_on_a_node_of_its_own_that_moves_nobody_else() {
+    lab(2, |lab| {
+        let (host, colleague) = (lab.host(1), lab.host(2));
+        let _node = colleague.node(&[]);
+        let bystander = colleague.editor("bystander");
+        let player = plain("player", "echo $$ >>player; echo up; exec sleep 600");
+        let (server, client) = (sample("server", "--role server"), sample("client", ""));
+        project(&host, &format!("{server}{client}{player}during_play = true"));
+
+        let args = ["run", "--frames", "20", "--repeat", "2", "--junit", "out/run.xml"];
+        let summary = json_of(&host, &args);
+        assert_eq!((&summary["ok"], kinds(&summary)), (&json!(true), vec![]));
+        assert_eq!(summary["plays"].as_array().unwrap().len(), 2);
+        for editor in &summary["editors"].as_array().unwrap()[..2] {
+            assert!(editor["frames"].as_u64().unwrap() >= 20, "{summary}");
+            assert_eq!((&editor["leaks"], &editor["stop_method"]), (&json!([]), &json!("Quit")));
+        }
+        assert_eq!(read(&host, "player").lines().count(), 2);
+        assert!(read(&host, "out/run.xml").contains(r#"tests="4" failures="0""#));
+        assert!(!runs(&pid_in(&host, "server")) && !runs(&pid_in(&host, "client")));
+        host.run(&["status"]).expect_code(1);
+        assert!(bystander.methods().is_empty());
+    });
+}
+
+#[test]
+fn a_leak_a_refusal_and_a_hang_each_fail_it_by_name() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let faults = [("leak", "leak"), ("refuse", "refusal"), ("hang", "force-kill")];
+        for (flag, kind) in faults {
+            project(&host, &sample("game", &format!("--{flag}")));
+            let wait = if flag == "hang" { "0.5" } else { "600" };
+            let run = ["run", "--frames", "5", "--answer-timeout", wait, "--junit", "run.xml"];
+            host.run(&run).expect_code(1).expect_text(&format!("FAIL {kind}: game: "));
+            assert!(read(&host, "run.xml").contains(&format!(r#"<failure type="{kind}""#)));
+            assert!(!runs(&pid_in(&host, "game")));
+        }
+    });
+}
+
+#[test]
+fn fail_on_chooses_and_editors_that_were_running_stay() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        project(&host, &(sample("old", "--leak") + &sample("new", "")));
+        let _node = host.node(&[]);
+        host.ok(&["launch", "old"]);
+        let summary = json_of(&host, &["run", "--seconds", "0.3", "--fail-on", "crash,refusal"]);
+        assert!(kinds(&summary).contains(&("leak", "old")), "{summary}");
+        assert!(runs(&pid_in(&host, "old")) && !runs(&pid_in(&host, "new")));
+        host.wait_editor("old", EditorState::Editing);
+    });
+}
+
+#[test]
+fn a_crash_in_play_fails_it_with_the_signal() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        project(&host, &sample("game", ""));
+        let mut run = host.spawn(&["run", "--frames", "1000000", "--json"]);
+        host.wait_editor("game", EditorState::Playing);
+        host.sh("kill -KILL $(cat game)");
+        let summary = run.finish().expect_code(1).expect_text("SIGKILL").json();
+        assert_eq!(kinds(&summary), [("crash", "game")]);
+    });
+}
+
+#[test]
+fn ctrl_c_takes_down_what_it_started_in_play_or_while_launching() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let slow = plain("game", "echo $$ >game; exec sleep 600") + "role = 'server'\n";
+        for (toml, state) in [
+            (sample("game", ""), EditorState::Playing),
+            (slow + &sample("later", ""), EditorState::Starting),
+        ] {
+            host.sh("rm -f game");
+            project(&host, &toml);
+            let mut run = host.spawn(&["run", "--seconds", "600"]);
+            host.wait_editor("game", state);
+            let game = pid_in(&host, "game");
+            run.signal(Signal::INT);
+            run.finish().expect_code(1).expect_text("interrupted");
+            assert!(!runs(&game) && read(&host, "later").is_empty());
+        }
+    });
+}
+
+#[test]
+fn a_run_in_which_nothing_can_play_does_not_pass() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        host.run(&["run"]).expect_code(2).expect_text("playsync.toml");
+        project(&host, &plain("server", "echo up; exec sleep 600"));
+        host.run(&["run", "--fail-on", "none"]).expect_code(1).expect_text("no editor attached");
+    });
+}

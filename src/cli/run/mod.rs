@@ -1,0 +1,198 @@
+//! `playsync run`: up, play, stop, down, and a verdict for CI.
+
+mod interrupts;
+mod junit;
+mod plays;
+mod summary;
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result};
+use playsync_protocol::ladder::Unsaved;
+use playsync_protocol::status::StopMethod;
+
+use self::interrupts::Interrupts;
+use self::plays::{Length, Plays};
+use self::summary::{Kind, Summary};
+use super::processes::{self, Outcomes, Params, Spinner, Terms, Verb, Waits};
+use super::{Context, Reported, Usage, node};
+use crate::client;
+use crate::node::supervisor::api::Effect;
+use crate::{Node, project};
+
+/// A loaded build machine starts programs slowly, and one that attaches late would not play.
+const BRIDGE_WAIT_MS: u64 = 10_000;
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// Play until every editor has run this many frames
+    #[arg(long, value_name = "N", conflicts_with = "seconds")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    frames: Option<u64>,
+
+    /// Play for this long
+    #[arg(long, value_name = "S", default_value = "3", value_parser = processes::time)]
+    seconds: Duration,
+
+    /// Play this many times
+    #[arg(long, value_name = "K", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    repeat: u32,
+
+    /// The findings that fail the run, separated by commas
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', ignore_case = true)]
+    #[arg(default_value = "leak,refusal,crash,force-kill")]
+    fail_on: Vec<Kind>,
+
+    /// Write the result to this file as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+
+    /// Wait this long for an editor to be ready, to follow, or to run another frame
+    #[arg(long, value_name = "TIME", value_parser = processes::time)]
+    timeout: Option<Duration>,
+
+    #[command(flatten)]
+    waits: Waits,
+
+    #[command(flatten)]
+    node: node::Flags,
+}
+
+/// A run, from the moment that it has a node.
+struct Run<'a> {
+    context: &'a Context,
+    args: &'a Args,
+    interrupts: Interrupts,
+    spinner: Spinner,
+    summary: Summary,
+    /// The editors that were not running before, and the sessions that are in Play.
+    ours: Vec<String>,
+    playing: Vec<String>,
+}
+
+pub(super) fn run(context: &Context, args: Args) -> Result<()> {
+    let began = Instant::now();
+    let file = args.node.file.as_deref().unwrap_or(project::FILE_NAME.as_ref());
+    let project = processes::project_params(Some(file))?;
+    // A bad path is better found before the run than after it.
+    let junit = args.junit.as_deref().map(create).transpose()?;
+    let interrupts = Interrupts::catch()?;
+    let _own_node = ensure_node(context, &args.node)?;
+
+    let (spinner, summary) = (Spinner::new(context), Summary::new(args.fail_on.clone()));
+    let (ours, playing) = Default::default();
+    let mut run = Run { context, args: &args, interrupts, spinner, summary, ours, playing };
+    if let Err(error) = run.play(project.clone()) {
+        let was_interrupted = run.interrupts.count() > 0;
+        let cause = if was_interrupted { "interrupted".to_owned() } else { format!("{error:#}") };
+        run.summary.note(Kind::Error, None, None, cause);
+    }
+    if let Err(error) = run.take_down(project) {
+        let cause = format!("{error:#}; end what is left with `playsync down`");
+        run.summary.note(Kind::Error, None, None, cause);
+    }
+    let Run { mut summary, spinner, .. } = run;
+    drop(spinner);
+    summary.elapsed_ms = began.elapsed().as_millis() as u64;
+
+    let written = junit.map(|mut file| file.write_all(junit::render(&summary).as_bytes()));
+    // A reader that has closed the pipe must not turn a failure into a success.
+    let printed = context.report(&summary, &summary);
+    if let Some(Err(error)) = written {
+        return Err(Reported(format!("cannot write the JUnit file: {error}")).into());
+    }
+    match summary.findings.iter().find(|finding| finding.fails) {
+        Some(first) => Err(Reported(format!("the run failed: {first}")).into()),
+        None => Ok(printed?),
+    }
+}
+
+impl Run<'_> {
+    fn play(&mut self, project: Params) -> Result<()> {
+        let mut client = self.interrupts.connect(self.context, 0)?;
+        let before = processes::call(&mut client, Verb::Project, &project, drop)?;
+        let idle = before.editors.into_iter().filter(|editor| editor.result == Effect::NotRunning);
+        self.ours = idle.map(|editor| editor.id).collect();
+
+        let ready_timeout_ms = self.args.timeout.map(|timeout| timeout.as_millis() as u64);
+        let terms =
+            Terms { ready_timeout_ms, bridge_wait_ms: Some(BRIDGE_WAIT_MS), ..Terms::default() };
+        let params = Params { terms, ..project };
+        let up = processes::call(&mut client, Verb::Up, &params, |p| self.spinner.show(&p))?;
+        self.collect(&up);
+        if !up.ok {
+            return Ok(());
+        }
+        let mut plays = Plays {
+            client,
+            spinner: &mut self.spinner,
+            summary: &mut self.summary,
+            playing: &mut self.playing,
+            editors: up.editors,
+            length: self.args.frames.map_or(Length::Time(self.args.seconds), Length::Frames),
+            timeout: self.args.timeout.unwrap_or(Duration::from_secs(90)),
+        };
+        plays.repeat(self.args.repeat)
+    }
+
+    /// Stops what the run started. Each further Ctrl-C gives up asking, and kills.
+    fn take_down(&mut self, project: Params) -> Result<()> {
+        let mut force = false;
+        loop {
+            let seen = self.interrupts.count();
+            let terms = Terms { force, unsaved: Unsaved::Discard, ..self.args.waits.terms() };
+            let params = Params { only: Some(self.ours.clone()), terms, ..project.clone() };
+            let down = self.interrupts.connect(self.context, seen).and_then(|mut client| {
+                plays::abandon(&mut client, &mut self.playing)?;
+                processes::call(&mut client, Verb::Down, &params, |p| self.spinner.show(&p))
+            });
+            if down.is_ok() || self.interrupts.count() == seen {
+                self.collect(&down?);
+                return Ok(());
+            }
+            force = true;
+        }
+    }
+
+    fn collect(&mut self, outcomes: &Outcomes) {
+        for outcome in &outcomes.editors {
+            let editor = self.summary.editor(&outcome.id, &outcome.name);
+            editor.stop_method = outcome.stop_method.or(editor.stop_method);
+            let whom = Some((outcome.id.as_str(), outcome.name.as_str()));
+            if let Some(error) = &outcome.error {
+                self.summary.note(Kind::Error, whom, None, error.clone());
+            }
+            if outcome.stop_method == Some(StopMethod::ForceKill) {
+                self.summary.note_kill(whom, None, outcome.reason.as_deref());
+            }
+        }
+    }
+}
+
+/// Starts a node unless one runs. It keeps off the network unless its flags say otherwise,
+/// so that a script moves nobody else's editors, and two jobs do not lead each other.
+fn ensure_node(context: &Context, flags: &node::Flags) -> Result<Option<Node>> {
+    match context.connect() {
+        Err(client::Error::NoNode(_)) => {
+            let mut settings = flags.settings(context)?;
+            settings.discovery &= flags.options.discovery.is_some();
+            settings.legacy &= flags.options.legacy.is_some();
+            Ok(Some(Node::start(settings)?))
+        }
+        Ok(_) if flags.options != Default::default() => Err(Usage::new(
+            "a node is running already, so its flags cannot apply; drop them, or use another --home",
+        )
+        .into()),
+        connected => Ok(connected.map(|_| None)?),
+    }
+}
+
+fn create(path: &Path) -> Result<File> {
+    let created =
+        path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(path));
+    created.with_context(|| Usage::new(format!("cannot write {}", path.display())))
+}

@@ -1,1 +1,0 @@
-//! Quitting and killing editors.
