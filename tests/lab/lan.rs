@@ -127,7 +127,7 @@ fn two_sessions_never_move_each_other() {
 }
 
 #[test]
-#[ignore = "needs Avahi"]
+#[ignore = "needs Avahi and root"]
 fn avahi_on_another_host_lists_the_nodes() {
     lab(4, |lab| {
         let hosts = &lab.hosts()[..3];

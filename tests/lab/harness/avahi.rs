@@ -14,7 +14,7 @@ const BUS: &str = r#"<busconfig>
 impl Host {
     /// Starts Avahi's daemon, after which `avahi-browse` works. A lab has room for one.
     ///
-    /// Tests that use it are `#[ignore = "needs Avahi"]`.
+    /// Tests that use it are `#[ignore = "needs Avahi and root"]`.
     #[track_caller]
     pub(crate) fn avahi(&self) -> Process {
         self.write("bus.conf", BUS);

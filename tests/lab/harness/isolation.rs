@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
-use std::{env, io, process, thread};
+use std::{env, io, panic, process, thread};
 
 use super::{Lab, binary, skip};
 
@@ -69,7 +70,11 @@ fn run_again(hosts: u8) {
     // The outer run gives the result, and a second one would be counted twice.
     let output = read_text(&folder.join("output"));
     output.lines().filter(|line| !line.starts_with("test result:")).for_each(|l| println!("{l}"));
-    assert!(passed, "{name} failed in its lab ({status}); the cause is above");
+    if !passed {
+        println!("{name} failed in its lab ({status})");
+        // Unlike a panic, this does not bury the inner backtrace under one that says nothing.
+        panic::resume_unwind(Box::new(()));
+    }
 }
 
 /// Points everything that programs take from the user's environment into `folder`.
@@ -126,7 +131,6 @@ pub(super) fn read_text(path: &Path) -> String {
 
 /// A new path among the logs that a failed test prints, which sort in the order of their making.
 pub(super) fn log_path(label: &str) -> PathBuf {
-    use std::sync::atomic::{AtomicU32, Ordering};
     static COUNT: AtomicU32 = AtomicU32::new(0);
     let folder = env::var_os(FOLDER).expect("processes are started only inside `lab`");
     let label: String = label.chars().filter(|c| !matches!(c, '/' | '\0')).take(40).collect();

@@ -84,7 +84,7 @@ fn legacy_editors_follow_each_other_unless_they_share_a_name() {
 }
 
 #[test]
-#[ignore = "needs Avahi"]
+#[ignore = "needs Avahi and root"]
 fn avahi_answers_for_its_host() {
     lab(2, |lab| {
         lab.host(2).avahi();
