@@ -108,10 +108,14 @@ class Soak:
 
 
 def _quarters(values: list[float]) -> tuple[float, float]:
-    """The medians of the second and the last quarter: the first is spent filling buffers."""
+    """The floors of the second and the last quarter.
+
+    A leak raises the floor, and a passing worker thread does not. The first quarter is spent
+    filling buffers.
+    """
     quarter = max(1, len(values) // 4)
     second, last = values[: 2 * quarter][-quarter:], values[-quarter:]
-    return statistics.median_low(second), statistics.median_low(last)
+    return min(second), min(last)
 
 
 def main(mode: str, minutes: str, seed: str) -> int:

@@ -31,7 +31,7 @@ class Group:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for process in self._processes:
+        for process in reversed(self._processes):
             process.kill()
             process.wait()
         lab.do("heal")
