@@ -165,11 +165,10 @@ impl App {
     }
 
     fn close(&mut self) {
-        use EditorState::{Crashed, Stopped, Unreachable};
         let editors = self.model.status.editors.iter();
         let attached = editors
             .filter(|editor| editor.transport == Transport::Local)
-            .filter(|editor| !matches!(editor.state, Stopped | Crashed | Unreachable))
+            .filter(|editor| !editor.state.is_absent() && editor.state != EditorState::Running)
             .count();
         if self.options.hosts_node && attached > 0 && !self.model.is_lost() {
             self.ask(Question::close(attached));

@@ -66,7 +66,7 @@ impl Lane {
         let marks = self.0.range(first..).take_while(|(time, _)| *time < end_ms);
         marks.filter_map(|(_, state)| *state).max_by_key(|state| match state {
             EditorState::Editing | EditorState::Stopped => 0,
-            EditorState::Playing => 1,
+            EditorState::Playing | EditorState::Running => 1,
             EditorState::Paused => 2,
             EditorState::Frozen | EditorState::Unreachable | EditorState::Crashed => 4,
             _ => 3,

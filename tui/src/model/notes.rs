@@ -106,6 +106,7 @@ impl<'a> Notes<'a> {
             && editor.state == EditorState::Editing
             && !editor.member;
         match () {
+            () if editor.during_play && editor.state.is_absent() => Some("starts on play"),
             () if editor.follow.is_solo() => Some("solo"),
             () if left_out => Some("new: joins at the next play"),
             () => None,
@@ -121,7 +122,7 @@ fn reason(editor: &EditorStatus) -> Option<(Tone, String)> {
         EditorState::Stopped if editor.stop_reason.is_some() => return None,
         EditorState::Stopped => Tone::Quiet,
         _ if failed => Tone::Bad,
-        EditorState::Starting | EditorState::Reloading => Tone::Plain,
+        EditorState::Starting | EditorState::Running | EditorState::Exiting => Tone::Plain,
         state => Tone::of_trouble(state).unwrap_or(Tone::Warning),
     };
     Some((tone, reason.clone()))

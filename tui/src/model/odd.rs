@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use playsync_protocol::EditorState;
 use playsync_protocol::status::EditorStatus;
 
 /// How many running editors have each value of one fact.
@@ -40,9 +39,7 @@ impl<'a> Tally<'a> {
     }
 
     fn value(&self, editor: &'a EditorStatus) -> Option<&'a str> {
-        use EditorState::{Crashed, Stopped, Unreachable};
-        let takes_part =
-            !matches!(editor.state, Stopped | Crashed | Unreachable) && !editor.follow.is_solo();
+        let takes_part = !editor.state.is_absent() && !editor.follow.is_solo();
         (self.fact)(editor).filter(|value| takes_part && !value.is_empty())
     }
 }

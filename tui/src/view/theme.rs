@@ -44,6 +44,7 @@ pub(super) fn look(state: EditorState) -> Look {
         EditorState::Paused => ('‖', '╌', plain.yellow()),
         EditorState::Exiting => ('«', '«', plain.cyan()),
         EditorState::Starting | EditorState::Reloading => ('~', '~', plain.cyan()),
+        EditorState::Running => ('●', '─', plain.green()),
         EditorState::Frozen => ('!', '!', plain.red().bold()),
         EditorState::Crashed => ('×', '×', plain.red().bold()),
         EditorState::Stopped => ('■', '_', QUIET),

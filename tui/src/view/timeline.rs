@@ -127,5 +127,5 @@ fn legend() -> Line<'static> {
         let look = theme::look(state);
         Span::styled(format!("{0}{0}{state}  ", look.fill), look.style)
     };
-    states.into_iter().chain([Unreachable, Stopped]).map(entry).collect()
+    states.into_iter().chain([Unreachable, Stopped, Running]).map(entry).collect()
 }

@@ -1,0 +1,108 @@
+//! Carries out the dashboard's commands, none of them on its thread.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, SyncSender};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use playsync_protocol::api::{Lead, Led};
+use playsync_tui::{Command, Feed, Update};
+
+use super::processes;
+use super::team::{self, Pairing};
+use crate::client::Client;
+
+const WAITING_LEADS: usize = 64;
+const JOBS: usize = 64;
+/// A Play that goes out long after its key was pressed surprises everyone.
+const LEAD_EXPIRES: Duration = Duration::from_secs(5);
+
+pub(super) struct Commands {
+    home: PathBuf,
+    file: Option<PathBuf>,
+    feed: Feed,
+    /// Leads go out one by one, in the order of their keys.
+    leads: SyncSender<(Instant, Lead)>,
+    leader: JoinHandle<()>,
+    /// Everything else may take minutes, and runs side by side.
+    jobs: Vec<JoinHandle<()>>,
+    pairing: Pairing,
+}
+
+impl Commands {
+    pub(super) fn start(home: PathBuf, file: Option<PathBuf>, feed: Feed) -> io::Result<Self> {
+        let (leads, waiting) = mpsc::sync_channel(WAITING_LEADS);
+        let leader = thread::Builder::new().name("leads".to_owned()).spawn({
+            let (home, feed) = (home.clone(), feed.clone());
+            move || {
+                for (pressed, wish) in waiting {
+                    if let Err(error) = lead(&home, pressed, &wish) {
+                        feed.send(Update::Failed(format!("{}: {error:#}", wish.action)));
+                    }
+                }
+            }
+        })?;
+        Ok(Self { home, file, feed, leads, leader, jobs: Vec::new(), pairing: Pairing::default() })
+    }
+
+    pub(super) fn give(&mut self, command: Command) {
+        let given = match command {
+            Command::Lead(lead) => self.leads.try_send((Instant::now(), lead)).is_ok(),
+            Command::Pair { code } => {
+                self.pairing = Pairing::default();
+                let pairing = self.pairing.clone();
+                self.spawn(move |home, feed| pairing.run(home, code, feed))
+            }
+            Command::CancelPairing => return self.pairing.cancel(),
+            Command::TrustAdd(id) => self.spawn(move |home, _| team::add(home, id)),
+            Command::TrustRemove(ids) => self.spawn(move |home, _| team::remove(home, &ids)),
+            command => {
+                let file = self.file.clone();
+                self.spawn(move |home, feed| processes::run(home, file.as_deref(), command, feed))
+            }
+        };
+        if !given {
+            self.feed.send(Update::Failed("not sent: the node is busy with earlier keys".into()));
+        }
+    }
+
+    /// Lets a Stop that was pressed just before closing go out. Jobs are the node's to finish.
+    pub(super) fn finish(self) {
+        drop(self.leads);
+        // A panic there has been reported already.
+        let _ = self.leader.join();
+    }
+
+    /// Runs `job`, and shows the sentence that it ends with. Returns whether it was started.
+    fn spawn(
+        &mut self,
+        job: impl FnOnce(&Path, &Feed) -> anyhow::Result<String> + Send + 'static,
+    ) -> bool {
+        self.jobs.retain(|job| !job.is_finished());
+        if self.jobs.len() == JOBS {
+            return false;
+        }
+        let (home, feed) = (self.home.clone(), self.feed.clone());
+        let thread = thread::Builder::new().name("command".to_owned()).spawn(move || {
+            feed.send(match job(&home, &feed) {
+                Ok(sentence) => Update::Done(sentence),
+                Err(error) => Update::Failed(format!("{error:#}")),
+            });
+        });
+        thread.map(|thread| self.jobs.push(thread)).is_ok()
+    }
+}
+
+/// Success needs no message: the editors' rows show it.
+fn lead(home: &Path, pressed: Instant, lead: &Lead) -> anyhow::Result<()> {
+    let in_time = || {
+        anyhow::ensure!(pressed.elapsed() < LEAD_EXPIRES, "not sent, as the node took too long");
+        Ok(())
+    };
+    in_time()?;
+    let mut client = Client::connect(home)?;
+    in_time()?;
+    client.call::<Led>("lead", lead)?;
+    Ok(())
+}

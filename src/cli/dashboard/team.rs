@@ -1,0 +1,127 @@
+//! Pairing and trust, from the dashboard.
+
+use std::net::{Shutdown, TcpStream};
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use playsync_certs::team::Member;
+use playsync_protocol::NodeId;
+use playsync_tui::{Feed, Update};
+use serde_json::json;
+
+use crate::client::{Client, Error, Notification};
+use crate::node::team::api::{self, describe};
+
+/// One pairing, which another thread can cancel: the node gives it up with the connection.
+#[derive(Clone, Default)]
+pub(super) struct Pairing(Arc<Mutex<Attempt>>);
+
+#[derive(Default)]
+struct Attempt {
+    socket: Option<TcpStream>,
+    cancelled: bool,
+}
+
+impl Pairing {
+    /// Offers a code, or joins with `code`.
+    pub(super) fn run(
+        &self,
+        home: &Path,
+        code: Option<String>,
+        feed: &Feed,
+    ) -> anyhow::Result<String> {
+        let paired = self.call(home, code, feed);
+        // The dialog on the screen may be that of a later pairing by now.
+        let cancelled = self.attempt().cancelled;
+        if !cancelled {
+            feed.send(Update::PairingEnded);
+        }
+        match paired {
+            Ok(api::Paired { id, name, members }) => {
+                Ok(format!("paired with {}; the team has {members} machines", describe(id, &name)))
+            }
+            Err(_) if cancelled => Ok("pairing cancelled".to_owned()),
+            Err(error) => Err(error.context("not paired")),
+        }
+    }
+
+    pub(super) fn cancel(&self) {
+        let mut attempt = self.attempt();
+        attempt.cancelled = true;
+        if let Some(socket) = attempt.socket.take() {
+            // It fails only if the connection has ended by itself.
+            let _ = socket.shutdown(Shutdown::Both);
+        }
+    }
+
+    fn call(&self, home: &Path, code: Option<String>, feed: &Feed) -> anyhow::Result<api::Paired> {
+        let mut client = Client::connect(home)?;
+        {
+            let mut attempt = self.attempt();
+            anyhow::ensure!(!attempt.cancelled, "cancelled");
+            attempt.socket = Some(client.socket()?);
+        }
+        let show = |notification| {
+            if let Some(update) = news(notification) {
+                feed.send(update);
+            }
+        };
+        let paired = match code {
+            Some(code) => client.call_with_progress(api::JOIN, json!({"code": code}), show),
+            None => client.call_with_progress(api::OFFER, api::Offer::default(), show),
+        };
+        self.attempt().socket = None;
+        Ok(paired?)
+    }
+
+    fn attempt(&self) -> MutexGuard<'_, Attempt> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A node that cannot list its team says why in its warnings, and is still worth showing.
+pub(super) fn members(client: &mut Client) -> Result<Vec<playsync_tui::Member>, Error> {
+    let entries = match client.call::<api::Listing>(api::LIST, json!({})) {
+        Err(Error::Refused(_)) => Vec::new(),
+        listing => listing?.members,
+    };
+    let members = entries.into_iter().map(|entry| {
+        playsync_tui::Member::new(entry.member.id, entry.member.name, entry.admitted_by)
+    });
+    Ok(members.collect())
+}
+
+pub(super) fn add(home: &Path, id: NodeId) -> anyhow::Result<String> {
+    let added: Member = Client::connect(home)?.call(api::ADD, api::Add { id, name: None })?;
+    let added = describe(added.id, &added.name);
+    Ok(format!("{added} is in the team; it must trust this machine, or another member, too"))
+}
+
+pub(super) fn remove(home: &Path, ids: &[NodeId]) -> anyhow::Result<String> {
+    let mut client = Client::connect(home)?;
+    let name = |member: &Member| describe(member.id, &member.name);
+    let (mut removed, mut left) = (Vec::new(), Vec::new());
+    for id in ids {
+        let request = api::Remove { member: id.to_string() };
+        let removal: api::Removal = client.call(api::REMOVE, request)?;
+        removed.push(name(&removal.removed));
+        let brought_in = removal.admitted.iter().chain(&removal.joined);
+        left.extend(brought_in.filter(|member| !ids.contains(&member.id)).map(name));
+    }
+    let mut sentence = format!("removed {}", removed.join(", "));
+    if !left.is_empty() {
+        sentence += &format!("; brought in that way and still trusted: {}", left.join(", "));
+    }
+    Ok(sentence)
+}
+
+fn news(notification: Notification) -> Option<Update> {
+    match notification.method.as_str() {
+        api::CODE => Some(Update::PairingCode(notification.read::<api::Shown>().ok()?.code)),
+        api::WRONG => {
+            let api::WrongGuess { source, guesses_left } = notification.read().ok()?;
+            Some(Update::Failed(format!("wrong code from {source}; tries left: {guesses_left}")))
+        }
+        _ => None,
+    }
+}
