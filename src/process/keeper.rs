@@ -57,6 +57,16 @@ impl Run {
     pub(crate) fn read(folder: &Path) -> Result<Option<Self>, stored::Error> {
         stored::read(&folder.join(Self::NAME))
     }
+
+    /// Reads the file again unless it has `known_bytes`. Every update changes its size.
+    pub(crate) fn refresh(&mut self, folder: &Path, known_bytes: &mut u64) {
+        let bytes = folder.join(Self::NAME).metadata().map_or(0, |file| file.len());
+        if bytes != *known_bytes
+            && let Ok(Some(run)) = Self::read(folder)
+        {
+            (*self, *known_bytes) = (run, bytes);
+        }
+    }
 }
 
 /// Starts `launch` under a new keeper, which listens for the text `awaited`.

@@ -84,6 +84,11 @@ impl ProcessId {
 }
 
 impl Process {
+    /// Whether its name has the lower-case `word` in it. A script's name is its file's.
+    pub(crate) fn is_named_like(&self, word: &str) -> bool {
+        self.name.to_lowercase().contains(word)
+    }
+
     /// The argument after `flag`, which may be in any case.
     pub(crate) fn value_of(&self, flag: &str) -> Option<&str> {
         let pair = self.args.windows(2).find(|pair| pair[0].eq_ignore_ascii_case(flag))?;

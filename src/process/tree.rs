@@ -19,7 +19,9 @@ impl Tree {
     /// The descendants of `roots`, and everything else that came of the launch `run`.
     pub(crate) fn new(roots: Vec<ProcessId>, run: Option<Run>) -> Self {
         let mut tree = Self { roots, run, members: BTreeMap::new() };
-        tree.refresh();
+        if !tree.roots.is_empty() {
+            tree.refresh();
+        }
         tree
     }
 
@@ -74,13 +76,16 @@ impl Tree {
 
     /// Whether anything still runs that [`Tree::terminate`] was addressed to.
     pub(crate) fn group_runs(&self) -> bool {
-        let leader = self.run.as_ref().map(|run| run.program.pid);
-        self.running().any(|process| process.group.is_none() || process.group == leader)
+        self.group().next().is_some()
     }
 
     /// Sends SIGTERM or Ctrl-Break to the launched program's process group.
     pub(crate) fn terminate(&self) -> io::Result<()> {
-        self.run.as_ref().map_or(Ok(()), |run| platform::terminate(run.program))
+        match &self.run {
+            Some(run) if run.program.is_running() => platform::terminate_group(run.program),
+            // Without its leader, a group's number proves nothing.
+            _ => self.group().try_for_each(|process| platform::terminate(process.id)),
+        }
     }
 
     /// Kills every member. Returns what is left, each with the reason; call it until nothing is.
@@ -95,6 +100,12 @@ impl Tree {
             (format!("{} (pid {})", process.name, process.id.pid), platform::kill(process.id).err())
         };
         self.members.values().map(kill).collect()
+    }
+
+    /// Windows does not tell groups, so there it is the whole tree.
+    fn group(&self) -> impl Iterator<Item = &Process> {
+        let leader = self.run.as_ref().map(|run| run.program.pid);
+        self.running().filter(move |process| process.group.is_none() || process.group == leader)
     }
 }
 
@@ -147,6 +158,7 @@ pub(super) mod tests {
         let present = ProcessId::of(heir.id()).unwrap();
         let former = ProcessId { started: present.started - 1, ..present };
         assert!(Tree::new(vec![former], None).kill().is_empty());
+        platform::terminate_group(former).unwrap();
         platform::terminate(former).unwrap();
         platform::kill(former).unwrap();
 

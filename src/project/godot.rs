@@ -43,7 +43,12 @@ pub(super) fn has_bridge(project: &Path) -> bool {
 }
 
 /// The project that `process` has open, if it is an editor and not a game.
-pub(super) fn opened_by(process: &Process) -> Option<&str> {
+pub(super) fn opened_by(process: &Process) -> Option<&Path> {
     let is_editor = process.args.iter().any(|arg| arg == "--editor" || arg == "-e");
-    process.value_of("--path").filter(|_| is_editor)
+    let file = process.args.iter().map(Path::new).find(|arg| arg.ends_with(PROJECT_FILE));
+    match file {
+        _ if !process.is_named_like("godot") => None,
+        Some(file) => file.parent(),
+        None => is_editor.then(|| Path::new(process.value_of("--path").unwrap_or("."))),
+    }
 }

@@ -104,7 +104,12 @@ impl Instance {
             _ => godot::opened_by,
         };
         let has_it_open = |process: &&Process| {
-            opened(process).is_some_and(|path| same_folder(&process.cwd.join(path), &folder))
+            opened(process).is_some_and(|path| {
+                // Both engines move into the project, after which a relative path is out of date.
+                let has_moved = path.file_name() == process.cwd.file_name() && path.is_relative();
+                same_folder(&process.cwd.join(path), &folder)
+                    || has_moved && same_folder(&process.cwd, &folder)
+            })
         };
         processes.iter().filter(has_it_open).collect()
     }

@@ -144,20 +144,28 @@ fn an_open_editor_is_told_from_its_workers_and_from_other_projects() {
     write(&folder, "Game/ProjectSettings/ProjectVersion.txt", "m_EditorVersion: 2022.3.1f1");
     write(&folder, "Game2/Assets/a", "");
     let game = &load(&folder, "[[editor]]\nname = 'g'\nunity = 'Game'").unwrap()[0];
-    let process = |args: &str| Process {
+    let process = |cwd: &str, args: &str| Process {
         id: ProcessId { pid: 9, started: 9 },
         parent: 1,
         group: None,
-        name: "Unity".to_owned(),
+        name: args.split(' ').next().unwrap().to_owned(),
         args: args.split(' ').map(str::to_owned).collect(),
         program: "Unity".into(),
-        cwd: folder.path().to_owned(),
+        cwd: folder.path().join(cwd),
         mark: None,
     };
-    let is_open = |args| !game.find_open(&[process(args)]).is_empty();
+    let is_open = |args| !game.find_open(&[process("", args)]).is_empty();
     assert!(is_open("Unity -projectpath ./Game/"));
     assert!(!is_open("Unity -projectPath Game2"));
     assert!(!is_open("Unity -batchMode -name AssetImportWorker0 -projectPath Game"));
+    assert!(!is_open("linter -projectPath Game"));
+    assert_eq!(game.find_open(&[process("Game", "Unity -projectPath Game")]).len(), 1);
+
+    let game = &load(&folder, "[[editor]]\nname = 'g'\ngodot = 'Game'").unwrap()[0];
+    let is_open = |cwd, args| !game.find_open(&[process(cwd, args)]).is_empty();
+    assert!(is_open("", "Godot_v4 --path Game --editor") && is_open("Game", "godot -e"));
+    assert!(is_open("Game", "godot Game/project.godot"));
+    assert!(!is_open("", "godot --path Game") && !is_open("Game", "vim project.godot"));
 }
 
 #[test]

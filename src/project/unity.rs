@@ -87,13 +87,13 @@ pub(super) fn has_bridge(project: &Path) -> bool {
 }
 
 /// The project that `process` has open, if it is an editor and not one of its helpers.
-pub(super) fn opened_by(process: &Process) -> Option<&str> {
+pub(super) fn opened_by(process: &Process) -> Option<&Path> {
     let is_helper =
         |arg: &String| arg.starts_with("AssetImportWorker") || arg == "--virtual-project-clone";
-    if process.args.iter().any(is_helper) {
+    if !process.is_named_like("unity") || process.args.iter().any(is_helper) {
         return None;
     }
-    process.value_of("-projectPath").or_else(|| process.value_of("-createProject"))
+    process.value_of("-projectPath").or_else(|| process.value_of("-createProject")).map(Path::new)
 }
 
 fn version(project: &Path) -> Result<String> {

@@ -170,7 +170,7 @@ fn unity_that_is_open_already_is_noticed_and_restarted_with_its_own_version() {
     lab(1, |lab| {
         let host = lab.host(1);
         let unity = "Unity/Hub/Editor/6000.0.9f1/Editor/Unity";
-        host.write(unity, "#!/bin/bash\nPROJECT=$2 exec bash editor.bash agree\n");
+        host.write(unity, "#!/bin/bash\nPROJECT=$PWD/Game; . editor.bash agree\n");
         host.sh(&format!("chmod +x {unity}"));
         host.write("Game/ProjectSettings/ProjectVersion.txt", "m_EditorVersion: 6000.0.9f1\n");
         host.write("Game/Packages/manifest.json", r#"{"dependencies": {"dev.playsync": "1"}}"#);

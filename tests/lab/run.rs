@@ -112,5 +112,7 @@ fn a_run_in_which_nothing_can_play_does_not_pass() {
         host.run(&["run"]).expect_code(2).expect_text("playsync.toml");
         project(&host, &plain("server", "echo up; exec sleep 600"));
         host.run(&["run", "--fail-on", "none"]).expect_code(1).expect_text("no editor attached");
+        project(&host, &sample("game", "--solo"));
+        host.run(&["run", "--fail-on", "none"]).expect_code(1).expect_text("game: did not play");
     });
 }

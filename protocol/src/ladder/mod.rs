@@ -222,9 +222,8 @@ impl Ladder {
         match self.phase {
             Phase::Reaching { .. } => "waiting for its bridge",
             Phase::Asking { .. } => "asked to quit",
-            Phase::Exiting { .. } => "waiting for it to exit",
-            Phase::Killing(_) => "killing it",
-            Phase::Done(_) => "done",
+            Phase::Killing(_) | Phase::Done(Verdict::Killed(_)) => "killing it",
+            Phase::Exiting { .. } | Phase::Done(_) => "waiting for it to exit",
         }
     }
 

@@ -45,6 +45,11 @@ pub(super) fn abandon(client: &mut Client, playing: &mut Vec<String>) -> Result<
 impl Plays<'_> {
     pub(super) fn repeat(&mut self, times: u32) -> Result<()> {
         let status = self.client.status()?;
+        let mute = self.rows(&status).filter(|row| row.state == EditorState::Unreachable);
+        for row in mute.collect::<Vec<_>>() {
+            let message = format!("cannot play: {}", row.reason.as_deref().unwrap_or_default());
+            self.summary.note(Kind::Error, Some((&row.id, &row.name)), None, message);
+        }
         let can_play = |row: &&EditorStatus| row.state.is_reported() || self.during_play(&row.id);
         let sessions = self.rows(&status).filter(can_play).map(|row| row.session.clone());
         let sessions: BTreeSet<_> = sessions.collect();
@@ -98,11 +103,17 @@ impl Plays<'_> {
         for session in self.playing.iter() {
             let lead = lead(action, session.clone());
             let standings = lead_and_wait(&mut self.client, &lead, self.timeout)?.editors;
-            failed.extend(standings.into_iter().filter(|s| s.outcome == status::Outcome::Failed));
+            failed.extend(standings.into_iter().filter(|standing| match standing.outcome {
+                // A solo editor that sits the play out has not been checked.
+                status::Outcome::Exempt => {
+                    action == Action::Play && standing.state == EditorState::Editing
+                }
+                outcome => outcome == status::Outcome::Failed,
+            }));
         }
         self.look_for_ends(number)?;
         for standing in failed.iter().filter(|s| self.editors.iter().any(|e| e.id == s.id)) {
-            let why = standing.reason.as_deref().unwrap_or("no reason was given");
+            let why = standing.reason.as_deref().unwrap_or("it does not follow the session");
             let message = format!("did not {action}, and is {}: {why}", standing.state);
             self.summary.note(
                 Kind::Error,

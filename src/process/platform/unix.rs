@@ -9,11 +9,15 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::process::{Exit, ProcessId};
 
 /// Asks a launched program, which leads its process group, to exit.
-pub(crate) fn terminate(leader: ProcessId) -> io::Result<()> {
+pub(crate) fn terminate_group(leader: ProcessId) -> io::Result<()> {
     match pid(leader.pid).filter(|_| leader.is_running()) {
         Some(group) => unless_gone(sys::kill_process_group(group, Signal::TERM)),
         None => Ok(()),
     }
+}
+
+pub(crate) fn terminate(id: ProcessId) -> io::Result<()> {
+    send(id, Signal::TERM)
 }
 
 /// Keeps a process from starting others while its tree is collected.

@@ -24,14 +24,20 @@ unsafe extern "system" {
 }
 
 /// Asks a launched program, which leads its process group, to exit.
-pub(crate) fn terminate(leader: ProcessId) -> io::Result<()> {
+pub(crate) fn terminate_group(leader: ProcessId) -> io::Result<()> {
     let Ok(_pinned) = open(leader) else { return Ok(()) };
     if !leader.is_running() || keeper::interrupt(leader.pid).is_ok() {
         return Ok(());
     }
-    // A program without a console, such as a built player, is asked to close its windows.
+    // A built player has no console.
+    terminate(leader)
+}
+
+/// Asks a process to close its windows.
+pub(crate) fn terminate(id: ProcessId) -> io::Result<()> {
+    let Some(_pinned) = open(id).ok().filter(|_| id.is_running()) else { return Ok(()) };
     let mut taskkill = Command::new("taskkill");
-    taskkill.args(["/PID", &leader.pid.to_string()]).creation_flags(CREATE_NO_WINDOW);
+    taskkill.args(["/PID", &id.pid.to_string()]).creation_flags(CREATE_NO_WINDOW);
     taskkill.stdin(Stdio::null()).output().map(drop)
 }
 

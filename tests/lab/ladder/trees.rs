@@ -73,3 +73,35 @@ fn an_editor_opened_by_hand_loses_its_descendants_and_not_its_process_group() {
         assert!(runs(&pid_in(&host, "sibling")) && terminal.is_running());
     });
 }
+
+#[test]
+fn what_a_crashed_script_left_in_its_group_is_still_stopped() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        project(&host, &plain("script", "sleep 600 & echo $! >server; exit 1"));
+        let _node = host.node(&[]);
+        host.run(&["up"]).expect_code(1);
+        let server = pid_in(&host, "server");
+        assert!(runs(&server));
+        assert_eq!(quit(&host, "script", &PATIENT)["stop_method"], "Quit");
+        assert!(!runs(&server));
+    });
+}
+
+#[test]
+fn a_program_outlives_a_sigterm_to_every_playsync_process() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let script = "echo $PPID >keeper; echo up; until [ -e go ]; do sleep 0.05; done
+            echo afterwards; exec sleep 600";
+        project(&host, &plain("server", script));
+        let mut node = host.node(&[]);
+        host.ok(&["up"]);
+        node.terminate();
+        host.sh("kill $(cat keeper); touch go");
+        node.restart();
+        host.spawn(&["logs", "--follow"]).wait_line("afterwards");
+        assert_stopped(&quit(&host, "server", &PATIENT), "Quit", "SIGTERM");
+        wait_until("the keeper ends with its program", || !runs(&pid_in(&host, "keeper")));
+    });
+}

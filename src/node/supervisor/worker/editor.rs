@@ -17,6 +17,8 @@ use crate::project::Instance;
 
 /// A bridge's `bye` may be read a little after its process has gone.
 const LAST_WORDS: Duration = Duration::from_secs(1);
+/// Windows makes a list of all processes to find one.
+const PROCESS_CHECK: Duration = Duration::from_millis(if cfg!(windows) { 1000 } else { 0 });
 
 pub(super) struct Editor {
     pub id: EditorId,
@@ -38,6 +40,7 @@ pub(super) struct Editor {
     /// What came of the latest attempt to stop it.
     pub ending: Option<Ending>,
     gone_since: Option<Time>,
+    next_check: Time,
 }
 
 /// An entry of a project file, or the command line of an editor that was restarted.
@@ -99,6 +102,7 @@ impl Editor {
             last_stop: None,
             ending: None,
             gone_since: None,
+            next_check: Time::default(),
         }
     }
 
@@ -180,10 +184,11 @@ impl Editor {
                 outputs.push(Output::Lines { id: self.id.clone(), name, lines, lost });
             }
         }
+        let has_ended = self.is_alive() && self.has_ended(now);
         match self.life {
             Life::Stopped | Life::Crashed => {}
             Life::Stopping(_) => self.advance_stop(now, young_until, outputs),
-            _ if self.has_ended() => {
+            Life::Starting(_) | Life::Running if has_ended => {
                 let since = *self.gone_since.get_or_insert(now);
                 let may_say_bye = self.bridge.as_ref().is_some_and(Attached::is_connected);
                 if !may_say_bye || now >= since + LAST_WORDS {
@@ -220,12 +225,16 @@ impl Editor {
         }
     }
 
-    fn has_ended(&self) -> bool {
-        if self.launched.as_ref().is_some_and(|launched| !launched.is_over()) {
+    fn has_ended(&mut self, now: Time) -> bool {
+        let is_vouched_for = match &self.launched {
+            Some(launched) => !launched.is_over(),
+            None => self.bridge.as_ref().is_some_and(Attached::is_connected),
+        };
+        if is_vouched_for || now < self.next_check {
             return false;
         }
+        self.next_check = now + PROCESS_CHECK;
         match &self.bridge {
-            Some(bridge) if bridge.is_connected() && self.launched.is_none() => false,
             // A launcher may exit and leave the editor that it started.
             Some(Attached { process: Some(process), .. }) => !process.is_running(),
             _ if self.launched.is_some() => true,

@@ -10,7 +10,7 @@ use super::Worker;
 use super::editor::{Editor, Life};
 use super::names::{Miss, Target};
 use super::task::{Task, Work};
-use crate::node::supervisor::api::{Effect, Outcome, Outcomes, Progress, Terms, Verb};
+use crate::node::supervisor::api::{Effect, Outcome, Outcomes, Progress, Terms, Verb, Waiting};
 use crate::node::supervisor::messages::{Call, Output, Ticket};
 
 pub(super) struct Job {
@@ -58,10 +58,10 @@ impl Worker {
             self.shell = std::mem::take(&mut call.params.env);
         }
         self.find_open_editors();
-        self.resolve(call, now);
+        self.resolve(call, true, now);
     }
 
-    pub(super) fn resolve(&mut self, call: Call, now: Time) {
+    pub(super) fn resolve(&mut self, call: Call, is_new: bool, now: Time) {
         let may_yet_attach = now < self.young_until
             && matches!(call.verb, Verb::Quit | Verb::Restart)
             && !call.from_peer
@@ -70,7 +70,15 @@ impl Worker {
             Ok(targets) => {
                 self.begin(Some(call.ticket), call.verb, call.params.terms, targets, now)
             }
-            Err(Miss::Unknown(_)) if may_yet_attach => self.early_calls.push(call),
+            Err(Miss::Unknown(_)) if may_yet_attach => {
+                if is_new {
+                    let name = call.params.name.clone().unwrap_or_default();
+                    let doing = "the node has just started; waiting for its bridge".to_owned();
+                    let editors = vec![Waiting { name, doing, kill_in_s: None }];
+                    self.outputs.push(Output::Progress(call.ticket, Progress { editors }));
+                }
+                self.early_calls.push(call);
+            }
             Err(Miss::Unknown(error) | Miss::Refused(error)) => {
                 self.outputs.push(Output::Done(call.ticket, Err(error)));
             }

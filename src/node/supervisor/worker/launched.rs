@@ -13,7 +13,7 @@ use crate::process::keeper::Run;
 use crate::process::{Line, Tail};
 
 /// The process table is dearer to read than a file, and matters only if the keeper died.
-const KEEPER_CHECK: Duration = Duration::from_secs(1);
+const KEEPER_CHECK: Duration = Duration::from_secs(5);
 
 pub(super) struct Launched {
     pub folder: PathBuf,
@@ -21,6 +21,7 @@ pub(super) struct Launched {
     pub notes: Notes,
     /// Whether an earlier node launched it.
     pub inherited: bool,
+    run_bytes: u64,
     tail: Tail,
     last_lines: VecDeque<String>,
     next_check: Time,
@@ -46,7 +47,17 @@ impl Launched {
     pub(super) fn new(folder: PathBuf, run: Run, notes: Notes, inherited: bool) -> Self {
         let (tail, last_lines) = (Tail::new(&folder), VecDeque::new());
         let next_check = Time::default();
-        Self { folder, run, notes, inherited, tail, last_lines, next_check, is_over: false }
+        Self {
+            folder,
+            run,
+            notes,
+            inherited,
+            run_bytes: 0,
+            tail,
+            last_lines,
+            next_check,
+            is_over: false,
+        }
     }
 
     /// Whether the program has ended, and all of its output has been collected.
@@ -63,9 +74,7 @@ impl Launched {
             self.next_check = now + KEEPER_CHECK;
             self.is_over = !self.run.keeper.is_running() && !self.run.program.is_running();
         }
-        if let Ok(Some(run)) = Run::read(&self.folder) {
-            self.run = run;
-        }
+        self.run.refresh(&self.folder, &mut self.run_bytes);
         self.is_over |= self.run.exit.is_some();
         let (lines, lost) = self.tail.read();
         let last = &lines[lines.len().saturating_sub(LAST_LINES)..];

@@ -133,9 +133,8 @@ impl Worker {
 
     fn look(&mut self, now: Time) {
         for call in std::mem::take(&mut self.early_calls) {
-            self.resolve(call, now);
+            self.resolve(call, false, now);
         }
-        self.advance_jobs(now);
         for editor in self.editors.values_mut() {
             editor.look(now, self.young_until, &mut self.outputs);
         }

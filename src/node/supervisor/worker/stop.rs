@@ -5,13 +5,13 @@ use std::time::Duration;
 use playsync_protocol::Time;
 use playsync_protocol::api::{Answer, Capability};
 use playsync_protocol::hub::Presence;
-use playsync_protocol::ladder::{Bridge, Ladder, Policy, Step, Subject, Verdict};
+use playsync_protocol::ladder::{Bridge, Ladder, Policy, Reason, Step, Subject, Verdict};
 use playsync_protocol::status::StopMethod;
 
 use super::editor::{Attached, Editor, Life};
 use crate::node::supervisor::api::Survivor;
 use crate::node::supervisor::messages::Output;
-use crate::process::Tree;
+use crate::process::{Exit, Tree};
 
 /// A process in a driver, or with gigabytes to free, takes a while to die.
 const KILL_PATIENCE: Duration = Duration::from_secs(10);
@@ -38,7 +38,7 @@ pub(super) struct Stop {
 /// What came of an attempt.
 #[derive(Debug, Clone)]
 pub(super) enum Ending {
-    NotRunning,
+    NotRunning(Vec<Survivor>),
     Stopped { method: StopMethod, reason: String, survivors: Vec<Survivor> },
     LeftRunning(String),
 }
@@ -68,13 +68,6 @@ impl Stop {
             Some(_) => {}
         }
     }
-
-    fn survivors(&self) -> Vec<Survivor> {
-        let running = self.tree.running().take(MAX_SURVIVORS);
-        running
-            .map(|process| Survivor { pid: process.id.pid, name: process.name.clone() })
-            .collect()
-    }
 }
 
 impl Editor {
@@ -84,23 +77,29 @@ impl Editor {
             if policy.force {
                 stop.step = stop.ladder.force().or(stop.step);
             }
-        } else if self.is_alive() {
-            let run = self.launched.as_ref().map(|launched| launched.run.clone());
-            let stop = Stop {
-                ladder: Ladder::new(policy, now),
-                tree: Tree::new(self.processes(), run),
-                farewell_until: now + policy.exit_timeout,
-                before: std::mem::replace(&mut self.life, Life::Running),
-                step: None,
-                signalled: false,
-                kill_until: None,
-                next_scan: now + RESCAN,
-                aftermath_until: None,
-            };
-            self.life = Life::Stopping(Box::new(stop));
-        } else {
-            self.ending = Some(Ending::NotRunning);
+            return;
         }
+        let launched = self.launched.as_ref();
+        let is_plain = launched.is_some_and(|it| !it.notes.had_bridge && !it.notes.is_engine);
+        let tree = Tree::new(self.processes(), launched.map(|launched| launched.run.clone()));
+        // A program that has crashed may have left its server or its game running.
+        let has_remains = if is_plain { tree.group_runs() } else { tree.editor_runs() };
+        if !self.is_alive() && !has_remains {
+            self.ending = Some(Ending::NotRunning(survivors(&tree)));
+            return;
+        }
+        let stop = Stop {
+            ladder: Ladder::new(policy, now),
+            tree,
+            farewell_until: now + policy.exit_timeout,
+            before: std::mem::replace(&mut self.life, Life::Running),
+            step: None,
+            signalled: false,
+            kill_until: None,
+            next_scan: now + RESCAN,
+            aftermath_until: None,
+        };
+        self.life = Life::Stopping(Box::new(stop));
     }
 
     pub(super) fn advance_stop(&mut self, now: Time, young_until: Time, outputs: &mut Vec<Output>) {
@@ -116,7 +115,7 @@ impl Editor {
         let Life::Stopping(stop) = &mut self.life else { return };
 
         stop.tree.add_roots(&processes);
-        let runs = |stop: &Stop| match stop.signalled {
+        let runs = |stop: &Stop| match stop.signalled || bridge == Bridge::Never {
             _ if processes.is_empty() => is_present,
             true => stop.tree.group_runs(),
             false => stop.tree.editor_runs(),
@@ -146,10 +145,11 @@ impl Editor {
         let Some(verdict) = stop.ladder.verdict().cloned() else { return };
         let has_ended =
             matches!(verdict, Verdict::Quit(_) | Verdict::Killed(_) | Verdict::NotRunning);
-        let survivors = if has_ended { stop.survivors() } else { Vec::new() };
+        let survivors = if has_ended { survivors(&stop.tree) } else { Vec::new() };
         let is_settled = !has_ended || has_all_output && survivors.is_empty();
         if is_settled || now >= *stop.aftermath_until.get_or_insert(now + AFTERMATH) {
-            self.end_stop(ending(verdict, survivors), outputs);
+            let exit = self.launched.as_ref().and_then(|launched| launched.run.exit);
+            self.end_stop(ending(verdict, exit, survivors), outputs);
         }
     }
 
@@ -183,18 +183,29 @@ impl Editor {
                 outputs.push(Output::Stopped(self.id.clone()));
                 self.last_stop = Some((*method, reason.clone()));
             }
-            Ending::NotRunning => self.note_end(),
+            Ending::NotRunning(_) => self.note_end(),
             Ending::LeftRunning(_) => self.life = stop.before,
         }
         self.ending = Some(ending);
     }
 }
 
-fn ending(verdict: Verdict, survivors: Vec<Survivor>) -> Ending {
+fn survivors(tree: &Tree) -> Vec<Survivor> {
+    let running = tree.running().take(MAX_SURVIVORS);
+    running.map(|process| Survivor { pid: process.id.pid, name: process.name.clone() }).collect()
+}
+
+fn ending(verdict: Verdict, exit: Option<Exit>, survivors: Vec<Survivor>) -> Ending {
     let (method, reason) = match verdict {
-        Verdict::Quit(reason) => (StopMethod::Quit, reason),
-        Verdict::Killed(reason) => (StopMethod::ForceKill, reason),
-        Verdict::NotRunning => return Ending::NotRunning,
+        // An editor that crashes on its way out may not have saved its layout.
+        Verdict::Quit(reason) => match exit {
+            Some(exit) if reason != Reason::Signalled && exit != Exit::Code(0) => {
+                (StopMethod::Quit, format!("{reason}, though it {exit}"))
+            }
+            _ => (StopMethod::Quit, reason.to_string()),
+        },
+        Verdict::Killed(reason) => (StopMethod::ForceKill, reason.to_string()),
+        Verdict::NotRunning => return Ending::NotRunning(survivors),
         Verdict::Unsaved => {
             return Ending::LeftRunning(
                 "left running with unsaved work; pass --unsaved save, --unsaved discard or --force"
@@ -211,5 +222,5 @@ fn ending(verdict: Verdict, survivors: Vec<Survivor>) -> Ending {
             return Ending::LeftRunning(format!("the kill failed: {error}; close it by hand"));
         }
     };
-    Ending::Stopped { method, reason: reason.to_string(), survivors }
+    Ending::Stopped { method, reason, survivors }
 }

@@ -70,18 +70,20 @@ impl Worker {
         let Some(editor) = self.editors.get_mut(&task.id) else { return true };
         if task.began.replace(now).is_none() {
             editor.begin_stop(terms.policy(), now);
+            editor.advance_stop(now, self.young_until, &mut self.outputs);
         }
         if editor.stop_mut().is_some() {
             return false;
         }
-        match editor.ending.clone().unwrap_or(Ending::NotRunning) {
+        match editor.ending.clone().unwrap_or(Ending::NotRunning(Vec::new())) {
             Ending::LeftRunning(why) => outcome.fail(Effect::Failed, why),
             Ending::Stopped { method, reason, survivors } => {
                 (outcome.stop_method, outcome.reason) = (Some(method), Some(reason));
                 (outcome.result, outcome.current_pid) = (Effect::Stopped, None);
                 outcome.survivors = survivors;
             }
-            Ending::NotRunning => {
+            Ending::NotRunning(survivors) => {
+                outcome.survivors = survivors;
                 (outcome.result, outcome.current_pid) = (Effect::NotRunning, None);
                 outcome.reason = Some("no process was running".to_owned());
             }
