@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::key::{self, PublicKey, Signature};
 use crate::stored::{self, Stored};
+use crate::team::Team;
 
 /// A node's private key.
 #[derive(Clone)]
@@ -58,8 +59,16 @@ impl Identity {
         if let Some(identity) = Self::load(home)? {
             return Ok(identity);
         }
-        let _lock = stored::lock(&home.join(Self::FILE))?;
-        Self::load(home)?.map_or_else(|| Self::generate().save(home), Ok)
+        let path = home.join(Self::FILE);
+        let _lock = stored::lock(&path)?;
+        match Self::load(home)? {
+            Some(identity) => Ok(identity),
+            // A new key would take this machine out of its team without a word.
+            None if home.join(Team::FILE).exists() => {
+                Err(stored::damaged::<IdentityFile>(&path, "it is missing, but a team needs it"))
+            }
+            None => Self::generate().save(home),
+        }
     }
 
     /// Gives `home` a new key. The old file, sound or damaged, is kept at the path returned.

@@ -33,6 +33,10 @@ pub(super) struct Args {
     /// The UDP port to pair on, if no node is running
     #[arg(long)]
     port: Option<u16>,
+
+    /// The network interface to pair on, if no node is running; can be repeated
+    #[arg(long = "interface", value_name = "NAME|ADDRESS")]
+    interfaces: Vec<String>,
 }
 
 pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
@@ -72,7 +76,9 @@ fn reach_node(context: &Context, args: &Args) -> anyhow::Result<(Client, Option<
     // The team should know this machine by the name, and on the networks, that its node uses.
     let last = LastRun::read(&context.home).ok().flatten().unwrap_or_default().flags;
     let (name, port) = (args.name.clone().or(last.name), args.port.or(last.port));
-    let flags = Options { name, port, secure: true, ..last };
+    let interfaces =
+        if args.interfaces.is_empty() { &last.interfaces } else { &args.interfaces }.clone();
+    let flags = Options { name, port, interfaces, secure: true, ..last };
     let mut settings = Settings::resolve(&context.home, &flags)?;
     (settings.legacy, settings.allow_control) = (false, false);
     let node = Node::start(settings)?;

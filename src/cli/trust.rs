@@ -14,6 +14,7 @@ use super::Context;
 use super::table::lay_out;
 use crate::node::team::Keeper;
 use crate::node::team::api::{self, Add, Listing, Removal, Remove, describe};
+use crate::settings::LastRun;
 use crate::{Settings, client};
 
 #[derive(Debug, clap::Args)]
@@ -154,7 +155,9 @@ fn call<T: DeserializeOwned>(
         Err(client::Error::NoNode(_)) => {}
         Err(error) => return Err(error.into()),
     }
-    let (home, name) = (&context.home, Settings::load(&context.home)?.name);
+    let home = &context.home;
+    let last_name = LastRun::read(home).ok().flatten().and_then(|last| last.flags.name);
+    let name = last_name.unwrap_or(Settings::load(home)?.name);
     let mut keeper = Keeper::open(home, Identity::load_or_create(home)?, &name)?;
     let result = keeper.call(method, json!(params)).map_err(client::Error::Refused)?;
     // A node that started meanwhile may have read the file too soon. Repeats are harmless.

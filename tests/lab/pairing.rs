@@ -196,3 +196,16 @@ fn mistakes_on_the_command_line_say_what_to_type() {
         join_at(&host, &host, &code).expect_code(1).expect_text("type it on the other machine");
     });
 }
+
+#[test]
+#[ignore = "needs nftables"]
+fn machines_pair_on_a_network_that_loses_a_fifth_of_its_packets() {
+    lab(2, |lab| {
+        let (host, guest) = (lab.host(1), lab.host(2));
+        lab.loss(20);
+        let (mut shown, code) = offer(&host, &[]);
+        join_at(&guest, &host, &code).expect_code(0);
+        shown.finish().expect_code(0);
+        lab.nodes(&["--secure"]);
+    });
+}

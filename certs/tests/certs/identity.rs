@@ -2,6 +2,7 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use playsync_certs::Identity;
+use playsync_certs::team::Team;
 
 use crate::key;
 
@@ -41,6 +42,14 @@ fn a_changed_secret_is_reported_and_kept_even_by_a_renewal() {
     let (new, old) = Identity::renew(home.path()).unwrap();
     assert_eq!(fs::read_to_string(old.unwrap()).unwrap(), damaged);
     assert_eq!(Identity::load_or_create(home.path()).unwrap().id(), new.id());
+}
+
+#[test]
+fn a_key_that_a_team_has_lost_is_not_replaced_in_silence() {
+    let home = tempfile::tempdir().unwrap();
+    Team::new(key(1).id()).save(home.path()).unwrap();
+    assert!(Identity::load_or_create(home.path()).unwrap_err().to_string().contains("missing"));
+    assert!(!home.path().join("identity.json").exists());
 }
 
 #[test]

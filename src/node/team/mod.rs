@@ -203,7 +203,9 @@ impl Team {
                 Standing::Removed => "was removed from the team",
                 Standing::Stranger => "is no longer trusted",
             };
-            if standing != Standing::Member && core.settings.secure {
+            if standing == Standing::Member {
+                core.rejections.forgive(&format!("({})", member.id));
+            } else if core.settings.secure {
                 core.hub.forget_peer(member.id);
             }
             core.notice(format!("{} {what}", describe(member.id, &member.name)));

@@ -111,3 +111,19 @@ fn a_removal_never_guesses_whom_it_is_for() {
         assert!(listed(&host, "removed").is_empty());
     });
 }
+
+#[test]
+#[ignore = "needs tmux"]
+fn a_person_is_asked_about_those_whom_a_removed_node_admitted() {
+    lab(3, |lab| {
+        let (first, second) = (lab.host(1), lab.host(2));
+        admit(&first, &second);
+        admit(&second, &lab.host(3));
+        lab.nodes(&["--secure"]);
+        let terminal = first.terminal(100, 20, "playsync trust remove host2");
+        terminal.wait_text("Remove them too? [y/N]");
+        assert_eq!(listed(&first, "removed"), ["host2"]);
+        terminal.press(&["y", "Enter"]);
+        wait_until("both to be removed", || listed(&first, "removed") == ["host2", "host3"]);
+    });
+}
