@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::session::CommandId;
+use super::session::{CommandId, Round};
 use crate::api::Capability;
 use crate::event::EventKind;
 use crate::report::Report;
@@ -22,6 +22,8 @@ pub(super) struct Record {
     /// When its state was last confirmed, if it has stopped confirming it.
     pub stale_since: Option<Time>,
     pub kill_at: Option<Time>,
+    /// When its node was found to be gone.
+    pub lost_at: Option<Time>,
 }
 
 /// What other nodes need in order to start and pause in step with an editor.
@@ -80,8 +82,12 @@ impl Record {
         !self.is_server() && self.row.can.contains(&Capability::Hold)
     }
 
-    pub(super) fn was_left_behind(&self, round: CommandId) -> bool {
-        match self.stage(round) {
+    pub(super) fn was_left_behind(&self, round: &Round) -> bool {
+        match self.stage(round.id) {
+            // Its node went before it could say anything of this round.
+            Stage::Exempt if self.lost_at.is_some_and(|at| at > round.began) => {
+                self.row.follow.enter && self.standing.round.is_none_or(|(id, _)| id != round.id)
+            }
             Stage::Coming => self.is_server() || self.can_be_held(),
             stage => stage == Stage::Failed,
         }

@@ -70,8 +70,8 @@ impl Attachment {
         }
     }
 
-    pub(super) fn note_request(&mut self, now: Time) {
-        self.asked.get_or_insert(now);
+    pub(super) fn note_request(&mut self, timer: &mut Timer) {
+        timer.wake_at(*self.asked.get_or_insert(timer.now) + FROZEN_AFTER);
     }
 
     /// Whether it has answered anything since it was last asked.

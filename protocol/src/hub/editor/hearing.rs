@@ -68,6 +68,7 @@ impl Editor {
         if !pressed.is_empty() {
             self.following.may_act_late = false;
             self.following.enters_unasked = new.0 == EditorState::Entering;
+            self.following.told_to_hold = None;
         }
         self.observe(now, new, old);
         pressed

@@ -17,7 +17,7 @@ pub(super) use self::steering::Conditions;
 use super::memory::Member;
 use super::record::{self, Record};
 use super::session::{CommandId, Intent};
-use super::{Bridge, EditorId, Output, Phase, Presence, Process};
+use super::{Bridge, Connection, EditorId, Output, Phase, Presence, Process};
 use crate::api::Request;
 use crate::{EditorState, Time};
 
@@ -52,8 +52,10 @@ struct Following {
     retries: u8,
     /// The latest command that it gave. It follows that one whatever its settings.
     led: Option<CommandId>,
-    /// Its user pressed Play, and it has not been asked to hold.
+    /// Its user pressed Play, so no request has told it whether to hold.
     enters_unasked: bool,
+    /// The connection on which it was then told to. A reload may have lost that.
+    told_to_hold: Option<Connection>,
     began_entering: Option<Time>,
     enter_ms: Option<u64>,
     /// Since when it has been held with no start to wait for.

@@ -60,8 +60,13 @@ impl Editor {
             Some(Phase::Stopping { kill_at }) => kill_at,
             _ => None,
         };
-        let mut record =
-            Record { row, standing: self.standing(state, intent), stale_since, kill_at };
+        let mut record = Record {
+            row,
+            standing: self.standing(state, intent),
+            stale_since,
+            kill_at,
+            lost_at: None,
+        };
         record.trim();
         record
     }

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use super::course::{Course, Goal, Subject};
 use super::{Alone, Editor, Flight, Readiness};
+use crate::EditorState;
 use crate::api::{Capability, Follow, Request};
 use crate::hub::session::{Command, CommandId, Intent, Manner, NotPlaying, Session};
 use crate::hub::timer::Timer;
 use crate::hub::{Duty, Output, Presence};
 use crate::status::Outcome;
-use crate::{EditorState, Time};
 
 /// How long a held editor waits for its restarted node to hear of the start again.
 const STRANDED: Duration = Duration::from_secs(5);
@@ -40,7 +40,7 @@ impl Editor {
             self.launch(timer, request, outputs);
         }
         if self.bridge.as_mut().is_some_and(|bridge| bridge.advance(timer)) {
-            self.send(timer.now, Request::Ping {}, outputs);
+            self.send(timer, Request::Ping {}, outputs);
         }
         self.check_readiness(outputs);
     }
@@ -159,9 +159,12 @@ impl Editor {
         }
         following.stranded.take_if(|_| state != EditorState::Held || request.is_some());
         let can_hold = is_present && subject.can.contains(&Capability::Hold);
-        if must_wait && can_hold && std::mem::take(&mut following.enters_unasked) {
+        let connection = bridge.and_then(|bridge| bridge.connection);
+        if must_wait && can_hold && following.enters_unasked && following.told_to_hold != connection
+        {
+            following.told_to_hold = connection;
             // It is on its way whatever it answers, so this is no flight.
-            self.send(timer.now, Request::Play { hold: true }, outputs);
+            self.send(timer, Request::Play { hold: true }, outputs);
         }
         request
     }
@@ -197,7 +200,7 @@ impl Editor {
             flight.answer(now);
             Some(flight)
         } else {
-            self.send(now, request, outputs).map(|id| Flight::new(now, id, request))
+            self.send(timer, request, outputs).map(|id| Flight::new(now, id, request))
         };
         flight.iter().for_each(|flight| _ = flight.has_lapsed(timer));
         (self.following.flight, self.following.may_act_late) = (flight, false);
@@ -205,12 +208,12 @@ impl Editor {
 
     fn send(
         &mut self,
-        now: Time,
+        timer: &mut Timer,
         request: Request,
         outputs: &mut VecDeque<Output>,
     ) -> Option<String> {
         let (id, output) = self.request(request)?;
-        self.bridge.as_mut()?.note_request(now);
+        self.bridge.as_mut()?.note_request(timer);
         outputs.push_back(output);
         Some(id)
     }

@@ -68,7 +68,7 @@ impl Hub {
         let Some(peer) = self.peers.get_mut(&id).filter(|peer| peer.lost.is_none()) else { return };
         (peer.lost, peer.clock, peer.owed) = (Some(now), None, Owed::default());
         let heard = peer.heard;
-        let news: Vec<_> = peer.editors.values_mut().flat_map(|it| it.lose(heard)).collect();
+        let news: Vec<_> = peer.editors.values_mut().flat_map(|it| it.lose(now, heard)).collect();
         self.announce(news);
     }
 

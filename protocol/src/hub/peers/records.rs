@@ -30,11 +30,15 @@ pub(super) struct Remote {
 
 impl Remote {
     /// Marks it as out of reach, and returns what there is to announce.
-    pub(super) fn lose(&mut self, heard: Time) -> impl Iterator<Item = EventKind> + use<> {
+    pub(super) fn lose(
+        &mut self,
+        now: Time,
+        heard: Time,
+    ) -> impl Iterator<Item = EventKind> + use<> {
         let old = self.record.clone();
         let record = &mut self.record;
         if record.row.is_expected() {
-            record.row.state = EditorState::Unreachable;
+            (record.row.state, record.lost_at) = (EditorState::Unreachable, Some(now));
             record.row.reason = Some("its node is gone".to_owned());
         }
         (record.stale_since, record.kill_at) = (record.stale_since.or(Some(heard)), None);

@@ -170,7 +170,7 @@ impl Update {
         (row.node, row.transport, row.address) = (Some(sender), Transport::Quic, None);
         (row.age_ms, row.report) = (0, Report::default());
         let standing: Standing = from_json(&self.standing)?;
-        let mut record = Record { row, standing, stale_since, kill_at };
+        let mut record = Record { row, standing, stale_since, kill_at, lost_at: None };
         record.trim();
         let report = self.report.map(|json| {
             let mut report: Report = from_json(&json)?;

@@ -58,7 +58,7 @@ impl Start {
         let lateness = records.clone().filter_map(|record| record.lateness(round.id));
         let spread = lateness.clone().max().zip(lateness.min()).map(|(max, min)| max - min);
         self.spread_ms = spread.filter(|_| self.is_over).map(|micros| micros as f64 / 1000.0);
-        let left_behind = records.filter(|record| record.was_left_behind(round.id));
+        let left_behind = records.filter(|record| record.was_left_behind(round));
         let left_behind: Vec<_> = left_behind.map(|record| record.row.name.clone()).collect();
         let is_news = round.together && (spread.is_some() || !left_behind.is_empty());
         match (self.is_over, is_news) {

@@ -1,0 +1,186 @@
+//! In LAN mode a peer may claim anything. Nothing that it says may wedge a session or outlast it.
+
+use playsync_protocol::Action::{self, Pause, Play, Stop};
+use playsync_protocol::EditorState::{Editing, Held, Paused, Playing};
+use playsync_protocol::peer::{Envelope, Kind, Malformed, Payload};
+use playsync_protocol::{NodeId, limits};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::world::{World, node_id, secs, step};
+
+const LIAR: usize = 99;
+
+/// An intent as `docs/peer-link.md` lays it out.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Intent {
+    session: String,
+    counter: u64,
+    stamper: NodeId,
+    command: (u64, Action, NodeId, String, u64),
+    round: (u64, NodeId, u64, bool),
+    together: bool,
+    timeout: u64,
+    release: Option<i64>,
+    pause: (u64, u64),
+    sent: i64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Update(String, String, Option<String>, bool);
+
+impl Payload for Intent {
+    const KIND: Kind = Kind(32);
+}
+
+impl Payload for Update {
+    const KIND: Kind = Kind(34);
+}
+
+pub(crate) fn intent(counter: u64, action: Action) -> Intent {
+    let (id, liar) = (counter ^ 0x5555, node_id(LIAR));
+    Intent {
+        session: "default".to_owned(),
+        counter,
+        stamper: liar,
+        command: (id, action, liar, "liar".to_owned(), 0),
+        round: (id, liar, 0, true),
+        together: false,
+        timeout: 1_000_000,
+        release: None,
+        pause: (id, 0),
+        sent: 0,
+    }
+}
+
+pub(crate) fn tell(world: &mut World, node: usize, envelope: &Envelope) -> Result<(), Malformed> {
+    let heard = world.with_hub(node, |hub, now| {
+        hub.handle_linked(now, node_id(LIAR));
+        let heard = hub.handle_peer(now, node_id(LIAR), envelope);
+        hub.handle_gone(now, node_id(LIAR));
+        heard
+    });
+    heard.unwrap()
+}
+
+fn trio(seed: u64) -> World {
+    let mut world = World::with(seed, 3, |_, config| config.legacy = false);
+    world.open_everywhere();
+    world.lead(0, Stop);
+    world
+}
+
+#[track_caller]
+fn assert_still_led(world: &mut World) {
+    world.run(secs(5));
+    for (node, action, state) in [(0, Stop, Editing), (1, Play, Playing), (2, Pause, Paused)] {
+        world.lead(node, action);
+        assert_eq!(world.states(), [state; 3], "after {action}");
+    }
+    let frames: Vec<_> = world.frames().iter().map(|frame| frame + 2).collect();
+    world.lead(0, step(2));
+    assert_eq!(world.frames(), frames);
+}
+
+#[test]
+fn no_counter_is_too_high_to_be_passed() {
+    let mut world = trio(0);
+    for counter in [u64::MAX, 1 << 62, 1 << 63, 3 << 62, u64::MAX, u64::MAX] {
+        tell(&mut world, 0, &Envelope::seal(&intent(counter, Play))).unwrap();
+        assert_still_led(&mut world);
+        world.restart(1);
+        assert_still_led(&mut world);
+    }
+}
+
+#[test]
+fn counters_that_outrank_each_other_in_a_circle_come_to_rest() {
+    for seed in 0..50 {
+        let mut world = trio(seed);
+        for node in 0..3 {
+            for third in 1..=node as u64 + 1 {
+                let counter = u64::MAX / 3 * third;
+                tell(&mut world, node, &Envelope::seal(&intent(counter, Play))).unwrap();
+            }
+        }
+        assert_still_led(&mut world);
+    }
+}
+
+#[test]
+fn a_start_years_away_holds_nobody_for_long() {
+    for (release, patience) in [(Some(i64::MAX), 2), (None, limits::LONGEST_WAIT.as_secs() + 1)] {
+        let mut world = trio(0);
+        let far = Intent { together: true, timeout: u64::MAX, release, ..intent(7, Play) };
+        tell(&mut world, 0, &Envelope::seal(&far)).unwrap();
+        world.run(secs(1) / 2);
+        assert_eq!(world.states(), [Held; 3]);
+        world.run(secs(patience));
+        assert_eq!(world.states(), [Playing; 3]);
+    }
+}
+
+#[test]
+fn a_huge_step_is_bounded_and_later_ones_are_exact() {
+    let mut world = trio(0);
+    tell(
+        &mut world,
+        0,
+        &Envelope::seal(&Intent { pause: (1, u64::MAX), ..intent(7, Action::Step) }),
+    )
+    .unwrap();
+    world.run(secs(1));
+    let frames = world.frames();
+    assert!(frames.iter().all(|&frame| frame <= 10 * limits::STEP_FRAMES));
+    world.lead(1, step(3));
+    assert_eq!(world.frames(), frames.iter().map(|frame| frame + 3).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_flood_of_sessions_displaces_none_that_is_in_use() {
+    let mut world = trio(0);
+    world.lead(0, Play);
+    let command = world.status(0).session.command;
+    for number in 0..10 * limits::SESSIONS {
+        let junk = Intent { session: number.to_string(), ..intent(7, Play) };
+        tell(&mut world, 0, &Envelope::seal(&junk)).unwrap();
+    }
+    assert_eq!(world.status(0).session.command, command);
+    assert_still_led(&mut world);
+}
+
+#[test]
+fn a_peer_describes_only_its_own_editors_and_only_so_many() {
+    let mut world = trio(0);
+    let update = |id: &str| {
+        let row = json!({"id": id, "name": "x".repeat(9999), "node": node_id(1), "role": "server", "session": "default"});
+        Envelope::seal(&Update(row.to_string(), "{}".to_owned(), None, false))
+    };
+    let theirs = world.editors[1].id.clone().unwrap();
+    assert!(tell(&mut world, 0, &update(&theirs)).is_err());
+    let own = |number| update(&format!("{}-{number}", node_id(LIAR).short()));
+    let accepted =
+        (0..10 * limits::EDITORS).filter(|&n| tell(&mut world, 0, &own(n)).is_ok()).count();
+    assert_eq!(accepted, limits::EDITORS);
+    let rows = world.status(0).editors;
+    let claimed: Vec<_> = rows.iter().filter(|row| row.node == Some(node_id(LIAR))).collect();
+    assert!(claimed.len() == limits::EDITORS && claimed[0].name.len() <= limits::NAME_BYTES);
+    assert_still_led(&mut world);
+}
+
+#[test]
+fn mangled_messages_never_panic_or_wedge() {
+    let mut world = trio(1);
+    world.network.capture = Some(Vec::new());
+    [Play, Pause, Stop].into_iter().for_each(|action| world.lead(0, action));
+    let samples = world.network.capture.take().unwrap();
+    for _ in 0..3000 {
+        let mut envelope = samples[world.rng.usize(..samples.len())].clone();
+        for _ in 0..world.rng.usize(1..4) {
+            let at = world.rng.usize(..envelope.body.len());
+            envelope.body[at] = world.rng.u8(..);
+        }
+        let _ = tell(&mut world, 0, &envelope);
+    }
+    assert_still_led(&mut world);
+}

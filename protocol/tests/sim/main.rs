@@ -1,0 +1,10 @@
+//! Hubs, editors and a network in virtual time, with seeded faults.
+
+mod formats;
+mod legacy;
+mod liars;
+mod promises;
+mod scale;
+mod schedules;
+mod together;
+mod world;

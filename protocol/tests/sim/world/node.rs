@@ -1,0 +1,183 @@
+//! A hub with the least of a driver around it.
+
+use playsync_protocol::api::{Notice, Request};
+use playsync_protocol::event::EventKind;
+use playsync_protocol::hub::{Config, Connection, Duty, Hub, Memory, Output};
+use playsync_protocol::{NodeId, Time};
+
+use super::{Happening, Said, World, ms, secs};
+
+pub(crate) struct Node {
+    pub hub: Option<Hub>,
+    pub config: Config,
+    /// What is on its disk.
+    pub memory: Memory,
+    /// Whether it keeps `memory` up to date. A node can be killed before a write.
+    pub saves: bool,
+    pub events: Vec<EventKind>,
+    pub duties: Vec<Duty>,
+    pub broadcasts: Vec<String>,
+    pub rejected: u64,
+    /// How often it has been started.
+    pub runs: u32,
+    pub(super) clock_offset: i64,
+    timeout: Option<Time>,
+}
+
+pub(crate) fn node_id(node: usize) -> NodeId {
+    NodeId::from_bytes([node as u8; 16])
+}
+
+impl Node {
+    pub(super) fn new(number: usize, configure: impl FnOnce(&mut Config)) -> Self {
+        let mut config = Config {
+            id: node_id(number),
+            name: format!("host{number}"),
+            legacy: true,
+            start_timeout: secs(60),
+            ..Config::default()
+        };
+        configure(&mut config);
+        Self {
+            hub: None,
+            config,
+            memory: Memory::default(),
+            saves: true,
+            events: Vec::new(),
+            duties: Vec::new(),
+            broadcasts: Vec::new(),
+            rejected: 0,
+            runs: 0,
+            clock_offset: 0,
+            timeout: None,
+        }
+    }
+
+    pub(crate) fn clock(&self, now: Time) -> Time {
+        Time::from_micros(now.as_micros() + self.clock_offset)
+    }
+
+    /// The commands that it has announced, as sentences.
+    pub(crate) fn commands(&self) -> Vec<String> {
+        let commands = self.events.iter().filter(|it| matches!(it, EventKind::Session { .. }));
+        commands.map(ToString::to_string).collect()
+    }
+
+    pub(crate) fn has_said(&self, text: &str) -> bool {
+        self.events.iter().any(|event| event.to_string().contains(text))
+    }
+}
+
+impl World {
+    pub(crate) fn start(&mut self, number: usize) {
+        self.trace(format_args!("node {number} starts"));
+        let node = &mut self.nodes[number];
+        node.runs += 1;
+        node.clock_offset = self.rng.i64(0..86_400_000_000);
+        node.config.seed = self.rng.u64(..);
+        node.hub = Some(Hub::new(node.clock(self.now), node.config.clone(), node.memory.clone()));
+        self.redial();
+        for editor in 0..self.editors.len() {
+            self.schedule(self.now + ms(100), Happening::EditorTimer(editor));
+        }
+    }
+
+    pub(crate) fn kill(&mut self, number: usize) {
+        self.trace(format_args!("node {number} is killed"));
+        let node = &mut self.nodes[number];
+        node.memory =
+            node.hub.take().filter(|_| node.saves).map_or(node.memory.clone(), |it| it.memory());
+        node.timeout = None;
+        self.editors.iter_mut().filter(|it| it.node == number).for_each(|it| it.connection = None);
+        self.drop_broken_links();
+    }
+
+    pub(crate) fn restart(&mut self, node: usize) {
+        self.kill(node);
+        self.start(node);
+    }
+
+    /// Lets `work` at a node's hub, if it runs, and carries out what the hub then asks for.
+    pub(crate) fn with_hub<T>(
+        &mut self,
+        number: usize,
+        work: impl FnOnce(&mut Hub, Time) -> T,
+    ) -> Option<T> {
+        let node = &mut self.nodes[number];
+        let now = node.clock(self.now);
+        let hub = node.hub.as_mut()?;
+        let result = work(hub, now);
+        hub.advance(now, |_| true);
+        let outputs: Vec<_> = std::iter::from_fn(|| hub.poll_output()).collect();
+        let timeout = hub.poll_timeout().map(|at| self.now + at.since(now));
+        assert!(timeout.is_none_or(|at| at > self.now), "the hub asks to be woken in the past");
+        if let Some(at) = timeout.filter(|&at| node.timeout.is_none_or(|set| at < set)) {
+            node.timeout = Some(at);
+            self.schedule(at, Happening::Timeout(number));
+        }
+        outputs.into_iter().for_each(|output| self.perform(number, output));
+        Some(result)
+    }
+
+    pub(super) fn time_out(&mut self, number: usize) {
+        if self.nodes[number].timeout.take_if(|at| *at <= self.now).is_some() {
+            self.with_hub(number, |_, _| {});
+        }
+    }
+
+    pub(super) fn hear_editor(&mut self, number: usize, connection: Connection, said: Said) {
+        let editor = &self.editors[number];
+        let (node, slot) = (editor.node, editor.slot.clone());
+        if matches!(said, Said::Hello(_)) && editor.connection != Some(connection) {
+            return;
+        }
+        let welcome = self.with_hub(node, |hub, now| {
+            match said {
+                Said::Hello(hello) => {
+                    return Some(hub.handle_hello(now, connection, *hello, slot.as_deref()));
+                }
+                _ if hub.editor_at(connection).is_none() => {}
+                Said::Notice(Notice::State(it)) => hub.handle_state(now, connection, it).unwrap(),
+                Said::Notice(Notice::Report(report)) => hub.handle_report(connection, report),
+                Said::Notice(Notice::Bye { reason }) => hub.handle_bye(now, connection, reason),
+                Said::Notice(other) => panic!("no editor here sends {other:?}"),
+                Said::Answer(id, answer) => hub.handle_answer(now, connection, &id, answer),
+                Said::Lead(lead) => drop(hub.handle_lead(now, connection, lead, Vec::new)),
+                Said::Closed => hub.handle_close(connection),
+            }
+            None
+        });
+        if let Some(welcome) = welcome.flatten() {
+            self.editors[number].id = Some(welcome.unwrap().id);
+        }
+    }
+
+    fn perform(&mut self, number: usize, output: Output) {
+        let node = &mut self.nodes[number];
+        match output {
+            Output::Request(connection, id, request) => {
+                if let Some(editor) =
+                    self.editors.iter().position(|it| it.connection == Some(connection))
+                {
+                    if !matches!(request, Request::Ping { .. }) {
+                        self.trace(format_args!("editor {editor} is sent {request:?}"));
+                    }
+                    let at = self.now + self.editors[editor].lag;
+                    self.schedule(at, Happening::ToEditor(editor, connection, id, request));
+                }
+            }
+            Output::Close(_) => {}
+            Output::Datagram(peer, envelope) => self.send_datagram(number, peer, envelope),
+            Output::Send(peer, envelope) => self.send_in_order(number, peer, envelope),
+            Output::Broadcast(text) => {
+                node.broadcasts.push(text.clone());
+                self.broadcast(number as u8, &text);
+            }
+            Output::Event(event) => {
+                self.trace(format_args!("node {number}: {event}"));
+                self.nodes[number].events.push(event);
+            }
+            Output::Duty(duty) => node.duties.push(duty),
+        }
+    }
+}
