@@ -12,7 +12,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use super::endpoint::canonical;
 
 /// How long everything between TLS and the first use of a connection may take.
-const GREETING_TIMEOUT: Duration = Duration::from_secs(5);
+const GREETING_TIMEOUT: Duration = Duration::from_secs(8);
 
 /// A connection and its one stream.
 #[derive(Debug)]

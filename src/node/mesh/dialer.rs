@@ -9,7 +9,8 @@ use playsync_protocol::NodeId;
 use playsync_protocol::membership::Setback;
 use playsync_protocol::peer::{Preface, Purpose, Summary};
 use playsync_protocol::status::Mode;
-use quinn::{Connection, Endpoint};
+use quinn::crypto::rustls::QuicClientConfig;
+use quinn::{ClientConfig, Connection, Endpoint};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
@@ -27,6 +28,7 @@ const TLS_TIMEOUT: Duration = Duration::from_secs(3);
 #[derive(Debug, Clone)]
 pub(crate) struct Dialer {
     pub(super) endpoint: Endpoint,
+    config: ClientConfig,
     mode: Mode,
 }
 
@@ -42,11 +44,12 @@ pub(crate) struct Answer {
 impl Dialer {
     /// A dialer with a socket of its own, for a command that runs without a node.
     pub(crate) fn alone(identity: &Identity, scope: &Scope, mode: Mode) -> anyhow::Result<Self> {
-        Ok(Self::new(endpoint::client(identity, scope)?, mode))
+        Self::new(endpoint::client(scope)?, identity, mode)
     }
 
-    pub(super) fn new(endpoint: Endpoint, mode: Mode) -> Self {
-        Self { endpoint, mode }
+    pub(super) fn new(endpoint: Endpoint, identity: &Identity, mode: Mode) -> anyhow::Result<Self> {
+        let crypto = QuicClientConfig::try_from(tls::client_config(identity)?)?;
+        Ok(Self { endpoint, config: ClientConfig::new(Arc::new(crypto)), mode })
     }
 
     /// Connects to a node that offers a pairing code.
@@ -72,7 +75,7 @@ impl Dialer {
         address: SocketAddr,
         purpose: Purpose,
     ) -> Result<(Channel, Preface), Failure> {
-        let connection = self.connect(address).await?;
+        let connection = self.connect(address, self.knock(address).await?).await?;
         greeting(&connection, async {
             let mut channel = Channel::open(connection.clone()).await?;
             channel.write(&Preface::new(self.mode, purpose).to_bytes()).await?;
@@ -82,15 +85,22 @@ impl Dialer {
         .await
     }
 
-    async fn connect(&self, address: SocketAddr) -> Result<Connection, Failure> {
+    async fn knock(&self, address: SocketAddr) -> Result<Duration, Failure> {
         let local = self.endpoint.local_addr().map_err(|_| Failure::Unreachable)?;
         // Not every system stops a socket on loopback from sending elsewhere.
         if local.ip().is_loopback() && !address.ip().is_loopback() {
             return Err(Failure::Unreachable);
         }
-        knock(address).await.map_err(|_| Failure::Unreachable)?;
-        let connecting = self.endpoint.connect(address, tls::SERVER_NAME);
-        let secured = timeout(TLS_TIMEOUT, connecting.map_err(|_| Failure::Unreachable)?).await;
+        knock(address).await.map_err(|_| Failure::Unreachable)
+    }
+
+    /// A peer that was slow to answer the knock is given longer, and is not pelted with repeats.
+    async fn connect(&self, address: SocketAddr, knock: Duration) -> Result<Connection, Failure> {
+        let mut config = self.config.clone();
+        config.transport_config(endpoint::transport(knock));
+        let connecting = self.endpoint.connect_with(config, address, tls::SERVER_NAME);
+        let secured =
+            timeout(TLS_TIMEOUT + 8 * knock, connecting.map_err(|_| Failure::Unreachable)?).await;
         Ok(secured.map_err(|_| Failure::Unreachable)??)
     }
 }
@@ -113,9 +123,13 @@ pub(super) async fn run(shared: Arc<Shared>, dialer: Dialer) {
 }
 
 async fn dial(shared: Arc<Shared>, dialer: Dialer, address: SocketAddr) {
+    let knock = dialer.knock(address).await;
+    if knock.is_ok() && !shared.reschedule(|dials, now| dials.answered(now, address)) {
+        return;
+    }
     let mut peer = None;
     let attempt = async {
-        let connection = dialer.connect(address).await?;
+        let connection = dialer.connect(address, knock?).await?;
         let id = *peer.insert(proven_id(&connection)?);
         if shared.dials().belies(address, id) {
             let reason = "stale or forged mDNS record: another key answers at its address";

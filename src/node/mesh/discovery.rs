@@ -12,9 +12,7 @@ use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 use super::mdns::{Advert, Heard, Mdns, Sighting};
 use super::shared::{Shared, Topic, lock};
 
-/// mDNS asks ever more rarely, up to an hour apart, so nodes that started on two sides of a
-/// partition would not meet when it heals. Starting over this often leaves gaps of 3 s at most.
-const ASKING_PERIOD: Duration = Duration::from_secs(6);
+const TICK: Duration = Duration::from_secs(2);
 const RESTART_AFTER: Duration = Duration::from_secs(2);
 /// Past either of these the daemon is restarted, which is the only way to empty its cache.
 const INSTANCES: usize = 4 * limits::NODES;
@@ -46,22 +44,23 @@ async fn browse(shared: &Shared, mdns: &mut Mdns, port: u16) -> anyhow::Result<(
     let (run, mode, name) = (shared.run(), shared.greeter.mode, &shared.greeter.name);
     let mut offer = shared.pairing.subscribe();
     offer.mark_changed();
-    let mut seen = HashMap::<String, Sighting>::new();
-    let mut asking = interval_at(Instant::now() + ASKING_PERIOD, ASKING_PERIOD);
-    asking.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let (mut seen, mut asker) = (HashMap::<String, Sighting>::new(), Asker::default());
+    let mut ticks = interval_at(Instant::now() + TICK, TICK);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
         tokio::select! {
             Ok(()) = offer.changed() => {
                 mdns.advertise(&Advert { run, mode, name, port, pairing: *offer.borrow() })?;
             }
-            _ = asking.tick() => {
+            _ = ticks.tick() => {
                 if mdns.load().await? > LOAD {
                     bail!("the network is flooded with records");
                 }
-                // Answers are multicast, so the lowest id of a linked group asks for all of it.
-                let is_senior = |other: &Sighting| other.run < run && shared.dials().is_linked(other.run);
-                if !seen.values().any(is_senior) {
-                    mdns.ask_again()?;
+                let is_lower = |other: &Sighting| other.run < run && shared.dials().expects(other.run);
+                match asker.tick(!seen.values().any(is_lower), seen.len()) {
+                    Some(Turn::Ask) => mdns.ask_again()?,
+                    Some(Turn::Listen) => mdns.stop_asking()?,
+                    None => {}
                 }
             }
             heard = mdns.next() => {
@@ -72,6 +71,39 @@ async fn browse(shared: &Shared, mdns: &mut Mdns, port: u16) -> anyhow::Result<(
                 }
             }
         }
+    }
+}
+
+/// Decides when this node asks who is there.
+///
+/// mDNS asks ever more rarely, up to an hour apart, so nodes that started on two sides of a
+/// partition would not meet when it heals. Answers are multicast and every node pays for each, so
+/// only the lowest id of a group asks, and starts its series of queries over now and then.
+#[derive(Default)]
+struct Asker {
+    listening: bool,
+    ticks: u32,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Turn {
+    Ask,
+    Listen,
+}
+
+impl Asker {
+    /// With more nodes the known answers overflow one packet, and those left out answer again.
+    const FEW: usize = 24;
+
+    fn tick(&mut self, is_lowest: bool, nodes: usize) -> Option<Turn> {
+        let was_listening = std::mem::replace(&mut self.listening, !is_lowest);
+        if !is_lowest {
+            return (!was_listening).then_some(Turn::Listen);
+        }
+        // Queries are then at most 3 s apart, or 15 s.
+        let period = if nodes <= Self::FEW { 3 } else { 15 };
+        self.ticks = if was_listening || self.ticks + 1 >= period { 0 } else { self.ticks + 1 };
+        (self.ticks == 0).then_some(Turn::Ask)
     }
 }
 
@@ -99,4 +131,17 @@ fn take_in(shared: &Shared, seen: &mut HashMap<String, Sighting>, heard: Heard) 
     }
     let pairing = seen.values().filter(|sighting| sighting.pairing);
     *lock(&shared.others_pairing) = pairing.map(|sighting| sighting.run.id).collect();
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_lowest_id_asks_and_the_next_takes_over_at_once() {
+        let mut asker = Asker::default();
+        let turns = [true, true, true, false, false, true].map(|lowest| asker.tick(lowest, 8));
+        assert_eq!(turns, [None, None, Some(Turn::Ask), Some(Turn::Listen), None, Some(Turn::Ask)]);
+        assert_eq!((0..30).filter_map(|_| asker.tick(true, 64)).count(), 2);
+    }
 }

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use playsync_certs::{Identity, tls};
 use quinn::congestion::{Controller, ControllerFactory};
-use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
-use quinn::{ClientConfig, Endpoint, EndpointConfig, ServerConfig, TransportConfig, VarInt};
+use quinn::crypto::rustls::QuicServerConfig;
+use quinn::{Endpoint, EndpointConfig, ServerConfig, TransportConfig, VarInt};
 use socket2::{Domain, Socket, Type};
 
 use super::DEFAULT_PORT;
@@ -23,6 +23,8 @@ const GREETING_WINDOW: VarInt = VarInt::from_u32(8 << 10);
 const SEND_WINDOW: u64 = 64 << 10;
 /// Heartbeats end a link long before this. It is for connections that have none.
 const IDLE_TIMEOUT_MS: VarInt = VarInt::from_u32(15_000);
+/// Assumed until one is measured. The default of 333 ms makes one lost packet cost a second.
+const FIRST_ROUND_TRIP: Duration = Duration::from_millis(20);
 /// The default overflows when a few dozen nodes start at once.
 const SOCKET_BUFFER: usize = 4 << 20;
 
@@ -42,16 +44,16 @@ pub(super) fn listen(
     let crypto = QuicServerConfig::try_from(tls::server_config(identity)?)?;
     let mut server = ServerConfig::with_crypto(Arc::new(crypto));
     server
-        .transport_config(transport())
+        .transport_config(transport(FIRST_ROUND_TRIP))
         .max_incoming(512)
         .incoming_buffer_size(8 << 10)
         .incoming_buffer_size_total(1 << 20);
-    open(identity, socket, Some(server))
+    open(socket, Some(server))
 }
 
 /// An endpoint that only dials.
-pub(super) fn client(identity: &Identity, scope: &Scope) -> anyhow::Result<Endpoint> {
-    open(identity, bind(scope, 0).context("cannot open any UDP port")?, None)
+pub(super) fn client(scope: &Scope) -> anyhow::Result<Endpoint> {
+    open(bind(scope, 0).context("cannot open any UDP port")?, None)
 }
 
 /// `address` as people write it: a dual-stack socket reports IPv4 peers in an IPv6 form.
@@ -62,19 +64,9 @@ pub(super) fn canonical(address: SocketAddr) -> SocketAddr {
     }
 }
 
-fn open(
-    identity: &Identity,
-    socket: UdpSocket,
-    server: Option<ServerConfig>,
-) -> anyhow::Result<Endpoint> {
-    let crypto = QuicClientConfig::try_from(tls::client_config(identity)?)?;
-    let mut client = ClientConfig::new(Arc::new(crypto));
-    client.transport_config(transport());
-    let runtime = Arc::new(quinn::TokioRuntime);
-    let mut endpoint = Endpoint::new(EndpointConfig::default(), server, socket, runtime)
-        .context("cannot set up the UDP socket for QUIC")?;
-    endpoint.set_default_client_config(client);
-    Ok(endpoint)
+fn open(socket: UdpSocket, server: Option<ServerConfig>) -> anyhow::Result<Endpoint> {
+    Endpoint::new(EndpointConfig::default(), server, socket, Arc::new(quinn::TokioRuntime))
+        .context("cannot set up the UDP socket for QUIC")
 }
 
 fn bind(scope: &Scope, port: u16) -> io::Result<UdpSocket> {
@@ -99,7 +91,8 @@ fn bind_to(address: SocketAddr) -> io::Result<UdpSocket> {
     Ok(socket.into())
 }
 
-fn transport() -> Arc<TransportConfig> {
+/// The settings of a connection whose `round_trip` is expected to be about this.
+pub(super) fn transport(round_trip: Duration) -> Arc<TransportConfig> {
     let mut transport = TransportConfig::default();
     transport
         .max_concurrent_bidi_streams(1u8.into())
@@ -110,8 +103,7 @@ fn transport() -> Arc<TransportConfig> {
         .datagram_receive_buffer_size(Some(32 << 10))
         .datagram_send_buffer_size(32 << 10)
         .max_idle_timeout(Some(IDLE_TIMEOUT_MS.into()))
-        // The default of 333 ms makes one lost handshake packet cost a second.
-        .initial_rtt(Duration::from_millis(20))
+        .initial_rtt(round_trip.max(FIRST_ROUND_TRIP))
         .mtu_discovery_config(None)
         .congestion_controller_factory(Arc::new(FixedWindow));
     Arc::new(transport)

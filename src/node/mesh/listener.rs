@@ -18,7 +18,7 @@ use super::scope::Scope;
 use super::shared::{Note, Shared, Topic, lock};
 use crate::node::clock;
 
-const TLS_TIMEOUT: Duration = Duration::from_secs(4);
+const TLS_TIMEOUT: Duration = Duration::from_secs(8);
 /// Pairing connections that may be open at once.
 const PAIRINGS: usize = 4;
 

@@ -15,7 +15,9 @@ use super::scope::Scope;
 const SERVICE: &str = "_playsync._udp.local.";
 /// How often the daemon looks for new interfaces and addresses, in seconds.
 const INTERFACE_CHECK: u32 = 2;
-/// The default of 75 minutes would keep the record of a node that was killed for that long.
+/// The default of 75 minutes would keep the record of a node that was killed for that long. And
+/// with the lifetime of the address records, one answer to a browse renews them all, before every
+/// node asks for each by itself.
 const RECORD_SECONDS: u32 = 120;
 
 /// A running mDNS responder that browses for nodes.
@@ -95,6 +97,12 @@ impl Mdns {
     /// Starts the series of queries over: now, and after 1, 3 and 7 seconds and so on.
     pub(super) fn ask_again(&mut self) -> anyhow::Result<()> {
         self.services = self.daemon.browse(SERVICE)?;
+        Ok(())
+    }
+
+    /// Ends the series of queries. Announcements, and answers to others, are still heard.
+    pub(super) fn stop_asking(&mut self) -> anyhow::Result<()> {
+        self.services = self.daemon.browse_cache(SERVICE)?;
         Ok(())
     }
 

@@ -84,7 +84,7 @@ impl Mesh {
         let discovers = settings.discovery && !matches!(scope, Scope::Loopback(_));
         let endpoint = endpoint::listen(identity, &scope, settings.port)?;
         let port = endpoint.local_addr()?.port();
-        let dialer = Dialer::new(endpoint.clone(), settings.mode());
+        let dialer = Dialer::new(endpoint.clone(), identity, settings.mode())?;
 
         // Not fastrand: it seeds from the clock, which two clones of a machine can share.
         let boot = Boot(RandomState::new().hash_one(std::process::id()));

@@ -84,9 +84,9 @@ impl Shared {
     }
 
     /// Changes the schedule, and wakes the task that keeps it.
-    pub(super) fn reschedule(&self, change: impl FnOnce(&mut Dials, Time)) {
-        change(&mut self.dials(), clock::now());
+    pub(super) fn reschedule<T>(&self, change: impl FnOnce(&mut Dials, Time) -> T) -> T {
         self.dials_changed.notify_one();
+        change(&mut self.dials(), clock::now())
     }
 
     /// Waits for room, which slows the caller down to the pace of the loop.

@@ -5,7 +5,7 @@ use crate::membership::{Boot, Run};
 use crate::{NodeId, Time};
 
 /// Failures in a row, about a minute's worth, after which an address is cold.
-pub(super) const COLD_AFTER: u32 = 40;
+pub(super) const COLD_AFTER: u32 = 30;
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const LAST_RETRY: Duration = Duration::from_secs(1);
 const FIRST_APPEAL: Duration = Duration::from_secs(2);
@@ -22,6 +22,8 @@ pub(super) struct Entry {
     /// Whoever is there has said hello since it was announced.
     pub(super) checked: bool,
     pub(super) dialling_since: Option<Time>,
+    /// The dial has been answered, and its handshake has begun.
+    pub(super) answered: bool,
     pub(super) due: Time,
     pub(super) failures: u32,
     pub(super) refusals: u32,
@@ -45,6 +47,15 @@ impl Entry {
     /// Whether nothing but an announcement speaks for it.
     pub(super) fn is_hearsay(&self) -> bool {
         !self.configured && self.proved.is_none()
+    }
+
+    /// Whether it has yet to be tried to the end.
+    pub(super) fn is_fresh(&self) -> bool {
+        self.failures == 0 && self.refusals == 0
+    }
+
+    pub(super) fn end_dial(&mut self) {
+        (self.dialling_since, self.answered) = (None, false);
     }
 
     pub(super) fn is_cold(&self) -> bool {

@@ -20,6 +20,9 @@ const ADDRESSES: usize = limits::NODES * ADDRESSES_A_NODE;
 const YOUNG_DIALS: usize = 8;
 /// The head start that one address of a node gets over the next, and the lower id over the higher.
 const PATIENCE: Duration = Duration::from_millis(200);
+/// What each address that awaits its first dial adds to that, up to [`CROWD`] of them.
+const CROWDING: Duration = Duration::from_millis(60);
+const CROWD: usize = 128;
 /// All cold addresses together are dialled once in this long.
 const COLD_PERIOD: Duration = Duration::from_millis(500);
 const SPREAD: Duration = Duration::from_millis(20);
@@ -88,17 +91,20 @@ impl Dials {
             entry.announced.take_if(|_| withdrawn);
             !(withdrawn && entry.is_hearsay())
         });
-        // The lower id goes first, so that two nodes seldom dial each other at once.
-        let mut due = if self.own <= run.id { now } else { now + PATIENCE };
+        // The lower id goes first, so that two nodes seldom dial each other at once. When a crowd
+        // starts, everyone is busy and the first dial needs longer.
+        let crowd = self.entries.values().filter(|e| e.is_fresh() && e.is_wanted(&self.linked));
+        let head_start = PATIENCE + CROWDING * crowd.count().min(CROWD) as u32;
+        let mut due = if self.own <= run.id { now } else { now + head_start };
         for &address in addresses {
             let spread = self.jitter.up_to(SPREAD);
             let Some(entry) = self.entry(address, due + spread) else { return };
             if entry.announced.replace(run) != Some(run) {
                 entry.checked = false;
-                let keeps_turn = entry.failures == 0 && entry.refusals == 0 && !entry.is_hearsay();
+                let keeps_turn = entry.is_fresh() && !entry.is_hearsay();
                 entry.start_over(if keeps_turn { entry.due.min(due) } else { due + spread });
             }
-            due = due + PATIENCE;
+            due = due + head_start;
         }
     }
 
@@ -133,6 +139,20 @@ impl Dials {
         Some(address)
     }
 
+    /// Notes that something answers at `address`, and returns whether to shake hands with it.
+    /// If not, the dial is over.
+    pub fn answered(&mut self, now: Time, address: SocketAddr) -> bool {
+        let claim = self.entries.get(&address).filter(|e| e.is_hearsay()).and_then(|e| e.announced);
+        let elsewhere =
+            self.entries.values().any(|e| e.answered && claim.is_some() && e.announced == claim);
+        let Some(entry) = self.entries.get_mut(&address) else { return false };
+        entry.answered = !elsewhere && entry.is_wanted(&self.linked);
+        if !entry.answered {
+            (entry.dialling_since, entry.due) = (None, now + 5 * PATIENCE);
+        }
+        entry.answered
+    }
+
     /// Whether a dial to `address` can still add a link.
     pub fn is_wanted(&self, address: SocketAddr) -> bool {
         self.entries.get(&address).is_some_and(|entry| entry.is_wanted(&self.linked))
@@ -150,9 +170,10 @@ impl Dials {
         from_host.take_while(|(address, _)| address.ip() == host).any(|(_, e)| e.proved.is_some())
     }
 
-    /// Whether `run` is linked.
-    pub fn is_linked(&self, run: Run) -> bool {
-        self.linked.get(&run.id) == Some(&run.boot)
+    /// Whether `run` is linked, or is announced and may soon be.
+    pub fn expects(&self, run: Run) -> bool {
+        let untried = |e: &Entry| e.announced == Some(run) && !e.checked && e.is_fresh();
+        self.linked.get(&run.id) == Some(&run.boot) || self.entries.values().any(untried)
     }
 
     /// Every address, with the node that is thought to be there.
@@ -165,7 +186,8 @@ impl Dials {
     pub fn reached(&mut self, now: Time, address: SocketAddr, id: NodeId) {
         let Some(entry) = self.entries.get_mut(&address) else { return };
         let was_cold = entry.is_cold();
-        (entry.dialling_since, entry.proved, entry.checked) = (None, Some(id), true);
+        entry.end_dial();
+        (entry.proved, entry.checked) = (Some(id), true);
         entry.start_over(now + PATIENCE);
         // One node that is back after a long time may mean that a whole partition has healed.
         if was_cold {
@@ -176,7 +198,7 @@ impl Dials {
     /// Ends a dial to `address` that gave no link.
     pub fn failed(&mut self, now: Time, address: SocketAddr, setback: Setback) {
         let Some(entry) = self.entries.get_mut(&address) else { return };
-        entry.dialling_since = None;
+        entry.end_dial();
         let wait = if setback == Setback::Refusal { entry.refused() } else { entry.failed() };
         entry.due = now + wait / 2 + self.jitter.up_to(wait / 2);
     }

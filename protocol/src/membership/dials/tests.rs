@@ -73,6 +73,26 @@ fn the_addresses_of_a_node_are_tried_in_turn_until_one_links() {
 }
 
 #[test]
+fn of_two_addresses_that_answer_only_one_gets_a_handshake_at_a_time() {
+    let mut dials = dials();
+    dials.announce(START, run(9, 1), &[address(1), address(2)]);
+    assert_eq!(due(&mut dials, START + SECOND).len(), 2);
+    assert!(dials.answered(START + SECOND, address(2)));
+    assert!(!dials.answered(START + SECOND, address(1)));
+    dials.failed(START + TIMEOUT, address(2), Setback::Silence);
+    assert_eq!(due(&mut dials, START + TIMEOUT), [address(1)]);
+    assert!(dials.answered(START + TIMEOUT, address(1)));
+}
+
+#[test]
+fn in_a_crowd_the_higher_id_waits_longer() {
+    let mut dials = dials();
+    (100..150).for_each(|host| dials.announce(START, run(9, host.into()), &[address(host)]));
+    dials.announce(START, run(1, 1), &[address(1)]);
+    assert!(dials.entries[&address(1)].due > START + 3 * SECOND);
+}
+
+#[test]
 fn a_crowd_is_dialled_a_few_at_a_time() {
     let mut dials = dials();
     (0..64).for_each(|host| dials.remember(START, address(host), None));
