@@ -1,1 +1,275 @@
-//! The Unity package in a stand-in editor.
+//! The Unity package under Mono, in the imitation of the editor that is in `tests/unity`.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use crate::harness::*;
+
+/// A stand-in Unity editor. Tests that use it are `#[ignore = "needs Mono"]`.
+pub(crate) struct Unity {
+    /// Its input takes the user's actions, and its output has a line for all that happens in it.
+    pub(crate) process: Process,
+}
+
+impl Unity {
+    /// Opens a project in the folder `name`, whose game is called `session`.
+    ///
+    /// The flags are those of `tests/unity/Host/Program.cs`.
+    #[track_caller]
+    pub(crate) fn open(host: &Host, name: &str, session: &str, flags: &[&str]) -> Self {
+        let project = host.folder().join(name);
+        fs::create_dir_all(&project).unwrap();
+        let mut mono = host.command("mono");
+        mono.arg(BUILT.join("Host.exe")).arg("-projectPath").arg(project);
+        mono.args(["--product", session]).args(flags);
+        let process = Process::start(&format!("{} unity {name}", host.name()), &mut mono);
+        process.wait_line("opened");
+        Self { process }
+    }
+
+    /// Acts as its user: `play`, `pause`, `resume`, `step`, `stop`, `plant leak` and so on.
+    #[track_caller]
+    pub(crate) fn act(&self, action: &str) {
+        let done = format!("did {}", action.split(' ').next().unwrap());
+        let before = self.count(&done);
+        self.process.send(action);
+        self.wait_count(&done, before + 1);
+    }
+
+    /// How often it has printed this line: `playing`, `paused`, `editing` or `reloaded`, say.
+    pub(crate) fn count(&self, line: &str) -> usize {
+        self.process.stdout().lines().filter(|printed| *printed == line).count()
+    }
+
+    #[track_caller]
+    pub(crate) fn wait_count(&self, line: &str, count: usize) {
+        wait_until(&format!("Unity to print {line:?} {count} times"), || self.count(line) >= count);
+    }
+}
+
+static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
+    let root = PathBuf::from(env!("CARGO_MANIFEST_DIR"));
+    let mut build =
+        Process::start("unity build", Command::new(root.join(".ci/unity")).arg("build"));
+    build.finish_within(LONG).expect_code(0);
+    root.join("target/unity/bin")
+});
+
+const LONG: Duration = Duration::from_secs(240);
+
+/// Each runs one class of `tests/unity/Scenarios`, in which the package meets a mock node.
+macro_rules! scenarios {
+    ($($test:ident: $class:literal,)*) => {$(
+        #[test]
+        #[ignore = "needs Mono"]
+        fn $test() {
+            lab(1, |lab| {
+                let mut mono = lab.host(1).command("mono");
+                mono.arg("--debug").arg(BUILT.join("Scenarios.exe")).arg(concat!($class, "."));
+                Process::start($class, &mut mono).finish_within(LONG).expect_code(0);
+            });
+        }
+    )*};
+}
+
+scenarios! {
+    the_package_attaches_and_starts_a_node: "Attaching",
+    the_package_follows: "Following",
+    the_package_knows_which_editor_it_is: "Identities",
+    the_package_leads: "Leading",
+    the_package_quits: "Quitting",
+    the_package_reports: "Reporting",
+}
+
+#[test]
+#[ignore = "needs Mono"]
+fn fifty_plays_with_a_reload_in_each_are_neither_lost_nor_repeated() {
+    const PLAYS: usize = 50;
+    lab(2, |lab| {
+        lab.nodes(&[]);
+        let unity = Unity::open(&lab.host(1), "Kart", "Game", &["--update-period", "3"]);
+        let other = lab.host(2).editor_with("Other", json!({"session": "Game"}));
+        let id = lab.host(2).wait_editor("Kart", EditorState::Editing).id;
+
+        for play in 1..=PLAYS {
+            // Each of the two starts and ends plays, in all four combinations.
+            let lead = |by_unity, action: Action| match by_unity {
+                true => unity.act(&action.to_string()),
+                false => other.press(action),
+            };
+            lead(play % 2 == 0, Action::Play);
+            other.wait_for(EditorState::Playing);
+            assert_eq!(lab.host(2).wait_editor("Kart", EditorState::Playing).id, id);
+            lead(play % 4 < 2, Action::Stop);
+            other.wait_for(EditorState::Editing);
+            let row = lab.host(2).wait_editor("Kart", EditorState::Editing);
+            assert_eq!((row.report.leaked(), row.reason), (Some(0), None));
+        }
+
+        assert_eq!(["playing", "reloaded", "editing"].map(|line| unity.count(line)), [PLAYS; 3]);
+        assert_eq!(other.methods().len(), PLAYS, "{:?}", other.methods());
+        assert_eq!(lab.host(1).status().editors.len(), 2);
+        assert!(!unity.process.stdout().contains("Warning"), "{}", unity.process.stdout());
+    });
+}
+
+#[test]
+#[ignore = "needs Mono"]
+fn two_editors_start_together_and_pause_and_step_to_the_same_frame() {
+    lab(2, |lab| {
+        lab.nodes(&[]);
+        let host = lab.host(1);
+        let left = Unity::open(&host, "Left", "Game", &[]);
+        let right = Unity::open(&lab.host(2), "Right", "Game", &["--no-reload"]);
+        host.wait_status("both editors", |status| status.count(EditorState::Editing) == 2);
+        let both_paused_at = |frame: Option<u64>| {
+            let status = host.wait_status("one frame", |status| {
+                let frame = frame.or(status.editors[0].frame);
+                let there = |e: &EditorStatus| e.state == EditorState::Paused && e.frame == frame;
+                status.editors.iter().all(there)
+            });
+            status.editors[0].frame.unwrap()
+        };
+
+        host.ok(&["play", "--together", "--wait"]);
+        assert_eq!([left.count("resumed"), right.count("resumed")], [1, 1], "both were held");
+        host.ok(&["pause", "--wait"]);
+        let frame = both_paused_at(None);
+        host.ok(&["step", "5", "--wait"]);
+        both_paused_at(Some(frame + 5));
+        right.act("step");
+        both_paused_at(Some(frame + 6));
+        left.act("resume");
+        host.wait_status("both to run", |status| status.count(EditorState::Playing) == 2);
+        host.ok(&["stop", "--wait"]);
+    });
+}
+
+#[test]
+#[ignore = "needs Mono"]
+fn compile_errors_leaks_refusals_and_console_lines_reach_the_command_line() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        host.node(&[]);
+        let unity = Unity::open(&host, "Kart", "Game", &[]);
+        host.wait_editor("Kart", EditorState::Editing);
+
+        unity.act("edit-scripts error CS1002");
+        host.run(&["play", "--wait"]).expect_code(1).expect_text("error CS1002");
+        host.ok(&["stop", "--wait"]);
+
+        unity.act("edit-scripts");
+        unity.act("plant leak,refusal");
+        host.ok(&["play", "--wait"]);
+        host.run(&["stop", "--wait"]).expect_code(1).expect_text("Kart");
+        let report = host.wait_editor("Kart", EditorState::Editing).report;
+        assert_eq!(report.leaked(), Some(4));
+        assert_eq!(report.refused.unwrap()[0].name, "Second");
+        host.ok(&["logs"]).expect_text("I am Kart");
+    });
+}
+
+#[test]
+#[ignore = "needs Mono"]
+fn a_launched_editor_knows_its_role_and_quits_after_saving() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let command = json!(["mono", BUILT.join("Host.exe"), "--unsaved"]);
+        host.write(
+            "playsync.toml",
+            format!("[[editor]]\nname = \"kart\"\nrole = \"server\"\ncommand = {command}\n"),
+        );
+        host.node(&[]);
+        host.ok(&["launch", "kart"]);
+        assert!(host.wait_editor("kart", EditorState::Editing).unsaved);
+        let other = host.editor_with("Other", json!({"session": "Game"}));
+        host.ok(&["play", "--wait"]);
+        host.ok(&["logs"]).expect_text("I am kart, role 'server', 1 of 1");
+
+        assert_eq!(host.ok(&["quit", "kart", "--save", "--json"]).json()["stop_method"], "Quit");
+        host.ok(&["logs"]).expect_text("saved Assets/Main.unity");
+        assert_eq!(other.methods(), ["play"], "a quit stops nobody else");
+    });
+}
+
+#[test]
+#[ignore = "needs Mono"]
+fn the_node_that_an_editor_starts_is_as_secure_as_the_last_and_outlives_the_editor() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        host.node(&["--secure"]).terminate();
+        let mut unity = Unity::open(&host, "Kart", "Game", &[]);
+        host.wait_editor("Kart", EditorState::Editing);
+        assert_eq!(host.status_json()["node"]["mode"], "secure");
+        unity.act("preferences");
+        unity.process.wait_line("Connected to a node in secure mode");
+        unity.process.kill();
+        host.wait_status("the editor to be missed", |s| s.count(EditorState::Editing) == 0);
+    });
+}
+
+#[test]
+#[ignore = "needs Mono"]
+fn an_editor_that_also_has_the_legacy_script_acts_once() {
+    lab(2, |lab| {
+        lab.nodes(&[]);
+        let unity = Unity::open(&lab.host(1), "Kart", "Game", &["--legacy-script"]);
+        let other = lab.host(2).editor_with("Other", json!({"session": "Game"}));
+        let both_reach = |state| {
+            other.wait_for(state);
+            lab.host(2).wait_editor("Kart", state);
+            // The script acts a second after it hears.
+            stays(Duration::from_millis(1500), "the state", || other.state() == state);
+        };
+        lab.host(2).wait_editor("Kart", EditorState::Editing);
+
+        other.press(Action::Play);
+        both_reach(EditorState::Playing);
+        unity.act("stop");
+        both_reach(EditorState::Editing);
+        unity.act("play");
+        both_reach(EditorState::Playing);
+        other.press(Action::Stop);
+        both_reach(EditorState::Editing);
+
+        assert_eq!([unity.count("playing"), unity.count("editing")], [2, 2]);
+        assert_eq!(other.methods(), ["stop", "play"]);
+    });
+}
+
+#[test]
+#[ignore = "needs Mono"]
+fn promise_10_holds_though_the_legacy_script_obeys_a_stranger() {
+    lab(2, |lab| {
+        let host = lab.host(1);
+        host.node(&["--secure"]);
+        let unity = Unity::open(&host, "Kart", "Game", &["--legacy-script"]);
+        let other = host.editor_with("Other", json!({"session": "Game"}));
+        unity.process.wait_line("this editor never leads");
+
+        lab.host(2).legacy_editor("Stranger", &[]).press(Action::Play);
+        host.wait_editor("Kart", EditorState::Playing);
+        assert_eq!(host.status().session.state, SessionState::Editing);
+        assert!(other.methods().is_empty());
+    });
+}
+
+#[test]
+#[ignore = "needs Mono"]
+fn virtual_clones_stay_out_and_batch_mode_joins_only_when_asked() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        host.node(&[]);
+        for flag in ["--virtual-project-clone", "-scenarioClone", "-batchmode"] {
+            let unity = Unity::open(&host, "Unasked", "Game", &[flag]);
+            unity.act("preferences");
+            unity.process.wait_line("Playsync is off");
+        }
+        Unity::open(&host, "Asked", "Game", &["-batchmode", "-playsync"]);
+        host.wait_editor("Asked", EditorState::Editing);
+        assert_eq!(host.status().editors.len(), 1);
+    });
+}

@@ -82,7 +82,10 @@ namespace Playsync
         {
             var scenes = DirtyScenes().ToList();
             // Unity would ask for a file name, and nobody may be there to answer.
-            if (scenes.Any(scene => string.IsNullOrEmpty(scene.path))) return "a scene has no file yet; save it by hand";
+            if (scenes.Any(scene => string.IsNullOrEmpty(scene.path)))
+            {
+                return "a scene has no file yet; save it by hand";
+            }
             foreach (var scene in scenes)
             {
                 if (!EditorSceneManager.SaveScene(scene)) return $"{scene.path} could not be saved";

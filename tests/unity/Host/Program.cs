@@ -14,7 +14,7 @@ namespace Host
     /// and takes the user's actions from its input.
     ///
     /// <code>mono Host.exe -projectPath DIR [--product NAME] [--update-period SECONDS] [--no-signal-tick]
-    ///     [--no-reload] [--legacy-script] [-batchmode]</code>
+    ///     [--no-reload] [--legacy-script] [--unsaved] [-batchmode]</code>
     /// </summary>
     internal static class Program
     {
@@ -29,6 +29,7 @@ namespace Host
                 while (Console.ReadLine() is string line) actions.Enqueue(line);
             }) { IsBackground = true }.Start();
 
+            editor.IsSceneDirty = arguments.Contains("--unsaved");
             editor.Open();
             Console.WriteLine("opened");
             var clock = Stopwatch.StartNew();
@@ -67,7 +68,6 @@ namespace Host
                 case "step": editor.Step(); break;
                 case "close": editor.Close(); break;
                 case "plant": editor.Session.Set("Planted", words.ElementAtOrDefault(1) ?? ""); break;
-                case "edit-scene": editor.IsSceneDirty = true; break;
                 case "edit-scripts": editor.Compiler.EditScripts(words[1..]); break;
                 case "preferences": Console.Write(editor.Scripts.DrawPreferences()); break;
                 case "menu": editor.Scripts.OpenMenu(words[1]); break;

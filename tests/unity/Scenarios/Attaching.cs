@@ -62,7 +62,7 @@ namespace Scenarios
             var starts = InstallProgram(rig);
             rig.Node.HelloAnswer = Json.Parse(@"{""error"": {""code"": -32000, ""message"": ""too many editors""}}");
             rig.Open();
-            Contains(rig.Editor.Scripts.DrawPreferences(), "It refused this editor: too many editors");
+            Contains(rig.Editor.Scripts.DrawPreferences(), "The node refused this editor: too many editors");
             rig.Node.HelloAnswer = Json.Parse(@"{""result"": {""api"": 2}}");
             rig.Until("the version", () => rig.Editor.Scripts.DrawPreferences().Contains("another version"));
             rig.Write("home/node.json", @"{""version"": 2}");

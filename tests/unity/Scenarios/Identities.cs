@@ -47,6 +47,7 @@ namespace Scenarios
             rig.Open();
             rig.SetPreference("Name", "Original");
             rig.SetPreference("Session", "Tuesday");
+            rig.Write("Kart_clone_0/.clone", "");
             rig.Write("Kart_clone_1/.clone", "");
             rig.Write("Kart_clone_1/.parrelsyncarg", "client\r\n");
             rig.Options.Project += "_clone_1";
@@ -55,7 +56,7 @@ namespace Scenarios
 
             rig.Write("Kart_clone_1/.parrelsyncarg", "server");
             rig.Follow("play", "playing");
-            Equal(rig.Story("Log"), "Log: I am Kart_clone_1, role 'server', 2 of 1, tags ''");
+            Equal(rig.Story("Log"), "Log: I am Kart_clone_1, role 'server', 3 of 3, tags ''");
         }
 
         public static void TheLaunchersVariablesOutrankPreferencesAndReachGameCode(Rig rig)

@@ -1,6 +1,8 @@
 using System;
+using System.Diagnostics;
 using System.Linq;
 using System.Reflection;
+using System.Threading;
 
 namespace Scenarios
 {
@@ -10,6 +12,8 @@ namespace Scenarios
     /// </summary>
     internal static class Runner
     {
+        private const int HangMs = 90_000;
+
         private static int Main(string[] filter)
         {
             var scenarios = (
@@ -27,6 +31,7 @@ namespace Scenarios
 
         private static bool Passes(string name, MethodInfo method, string variant)
         {
+            using var watchdog = new Timer(_ => GiveUp(name), null, HangMs, Timeout.Infinite);
             using var rig = new Rig(variant);
             try
             {
@@ -40,6 +45,14 @@ namespace Scenarios
                 Console.Error.WriteLine($"FAILED {name}: {error.InnerException ?? error}\n{rig}");
                 return false;
             }
+        }
+
+        // On SIGQUIT, Mono prints the stack of every thread.
+        private static void GiveUp(string name)
+        {
+            Console.Error.WriteLine($"HUNG {name}");
+            var self = Process.GetCurrentProcess();
+            Process.Start("sh", $"-c 'kill -QUIT {self.Id}; sleep 2; kill -KILL {self.Id}'");
         }
     }
 

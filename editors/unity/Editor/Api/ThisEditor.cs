@@ -16,10 +16,10 @@ namespace Playsync
         /// <summary>Its role, such as <c>server</c>, or an empty string.</summary>
         public static string Role => Identity.Role;
 
-        /// <summary>Its number among the editors that were launched or cloned with it.</summary>
+        /// <summary>Its number, from 1, among the editors that were launched or cloned with it.</summary>
         public static int Index => Identity.Index;
 
-        /// <summary>How many editors were launched with it, itself included.</summary>
+        /// <summary>How many editors were launched or cloned with it, itself included.</summary>
         public static int Count => Identity.Count;
 
         /// <summary>Its tags.</summary>

@@ -6,7 +6,6 @@ using System.IO;
 using System.Net;
 using System.Net.Sockets;
 using System.Text;
-using System.Threading;
 
 namespace Playsync
 {
@@ -19,7 +18,6 @@ namespace Playsync
         private const int MaxLineBytes = 1 << 20;
         private const int MaxBacklogBytes = 4 << 20;
         private const int MaxReadsAtOnce = 16;
-        private const int WatchPeriodMs = 20;
         private const int GoodbyeMs = 50;
 
         // Mono's Send spins until it has sent everything, even on a socket that does not block.
@@ -31,13 +29,13 @@ namespace Playsync
         private readonly Queue<string> inbox = new();
         private readonly MemoryStream partialLine = new();
         private readonly byte[] buffer = new byte[16 << 10];
-        private readonly Timer watch;
+        private readonly SocketWatch watch;
         private ArraySegment<byte> sending;
         private volatile bool isConnected;
 
         /// <param name="port">The port on 127.0.0.1.</param>
-        /// <param name="onInput">Called on another thread, for as long as input is waiting.</param>
-        public LineSocket(int port, Action onInput)
+        /// <param name="onReady">Called on another thread, for as long as there is something to exchange.</param>
+        public LineSocket(int port, Action onReady)
         {
             socket.Blocking = false;
             socket.NoDelay = true;
@@ -49,7 +47,7 @@ namespace Playsync
             {
                 IsBroken = error.SocketErrorCode is not (SocketError.WouldBlock or SocketError.InProgress);
             }
-            watch = new Timer(_ => Watch(onInput), null, WatchPeriodMs, WatchPeriodMs);
+            watch = new SocketWatch(IsReady, onReady);
         }
 
         /// <summary>Whether it failed or was closed. Lines that came before can still be read.</summary>
@@ -118,7 +116,8 @@ namespace Playsync
                 while (isConnected && !IsBroken && Backlog > 0 && socket.Poll(0, SelectMode.SelectWrite))
                 {
                     if (sending.Count == 0) sending = outbox.Dequeue();
-                    var sent = socket.Send(sending.Array, sending.Offset, Math.Min(sending.Count, SendBytes), SocketFlags.None);
+                    var size = Math.Min(sending.Count, SendBytes);
+                    var sent = socket.Send(sending.Array, sending.Offset, size, SocketFlags.None);
                     sending = sending.Slice(sent);
                     Backlog -= sent;
                 }
@@ -154,16 +153,6 @@ namespace Playsync
             }
         }
 
-        private void Watch(Action onInput)
-        {
-            try
-            {
-                if (isConnected && socket.Poll(0, SelectMode.SelectRead)) onInput();
-            }
-            catch (Exception error) when (error is SocketException or ObjectDisposedException)
-            {
-                // The main thread closed the socket, or is about to find it broken.
-            }
-        }
+        private bool IsReady() => socket.Poll(0, isConnected ? SelectMode.SelectRead : SelectMode.SelectWrite);
     }
 }

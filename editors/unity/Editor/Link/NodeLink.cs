@@ -57,7 +57,7 @@ namespace Playsync
 
         /// <summary>A sentence or two for the user.</summary>
         public string Summary => welcome == null
-            ? $"No node in {home.Folder}, so this editor plays alone. {problem ?? starter.Problem}".TrimEnd()
+            ? problem ?? $"No node in {home.Folder}, so this editor plays alone. {starter.Problem}".TrimEnd()
             : $"Connected to a node in {(welcome.String("mode") == "secure" ? "secure" : "LAN")} mode.";
 
         /// <summary>Connects if it is time to, and hands over what has arrived.</summary>
@@ -150,8 +150,8 @@ namespace Playsync
                 return;
             }
             problem = answer.Object("error")?.String("message") is string reason
-                ? $"It refused this editor: {Text.Shorten(reason)}"
-                : "It speaks another version of the local API. Update this package and playsync.";
+                ? $"The node refused this editor: {Text.Shorten(reason)}"
+                : "The node speaks another version of the local API. Update this package and playsync.";
             Close(RetryRefusedSeconds);
         }
 

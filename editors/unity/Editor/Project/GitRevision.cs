@@ -42,8 +42,9 @@ namespace Playsync
             if (Read(shared, branch) is string loose) return loose;
             var packed = Path.Combine(shared, "packed-refs");
             if (!File.Exists(packed)) return null;
-            var entry = File.ReadLines(packed).FirstOrDefault(line => line.EndsWith(" " + branch, StringComparison.Ordinal));
-            return entry?.Split(' ')[0];
+            return File.ReadLines(packed)
+                .FirstOrDefault(line => line.EndsWith(" " + branch, StringComparison.Ordinal))
+                ?.Split(' ')[0];
         }
 
         private static string? Read(string folder, string name)

@@ -14,13 +14,13 @@ namespace Playsync
     {
         private const int MaxTags = 32;
 
-        private Identity(string name, string session, string role, int index, string tags)
+        private Identity(string name, string session, string role, int index, int count, string tags)
         {
             Name = Fit(Variable("NAME") ?? name);
             Session = Fit(Variable("SESSION") ?? session);
             Role = Fit(Variable("ROLE") ?? role);
-            Index = int.TryParse(Variable("INDEX"), out var given) ? given : index;
-            Count = int.TryParse(Variable("COUNT"), out var count) ? count : 1;
+            Index = int.TryParse(Variable("INDEX"), out var givenIndex) ? givenIndex : index;
+            Count = int.TryParse(Variable("COUNT"), out var givenCount) ? givenCount : count;
             Tags = (Variable("TAGS") ?? tags)
                 .Split(',')
                 .Select(Fit)
@@ -37,16 +37,18 @@ namespace Playsync
         public int Count { get; }
         public IReadOnlyList<string> Tags { get; }
 
-        public static Identity FromEnvironment() => new("", "", "", 0, "");
+        public static Identity FromEnvironment() => new("", "", "", 1, 1, "");
 
         public static Identity Of(IEditor editor, Preferences preferences)
         {
             var clone = ParrelSyncClone.At(editor.ProjectFolder);
+            var folderName = Text.NullIfBlank(Path.GetFileName(editor.ProjectFolder));
             return new Identity(
-                Text.NullIfBlank(preferences.Name) ?? Text.NullIfBlank(Path.GetFileName(editor.ProjectFolder)) ?? "Unity",
+                Text.NullIfBlank(preferences.Name) ?? folderName ?? "Unity",
                 Text.NullIfBlank(preferences.Session) ?? editor.GameName,
                 Text.NullIfBlank(preferences.Role) ?? clone?.Argument ?? "",
-                clone?.Number + 1 ?? 0,
+                clone?.Number + 2 ?? 1,
+                ParrelSyncClone.CountOf(clone?.Original ?? editor.ProjectFolder) + 1,
                 preferences.Tags);
         }
 

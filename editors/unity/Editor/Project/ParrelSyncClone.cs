@@ -1,6 +1,7 @@
 #nullable enable
 using System;
 using System.IO;
+using System.Linq;
 using System.Text.RegularExpressions;
 
 namespace Playsync
@@ -8,6 +9,8 @@ namespace Playsync
     /// <summary>A project that ParrelSync made: <c>Game_clone_0</c>, beside <c>Game</c>.</summary>
     internal sealed class ParrelSyncClone
     {
+        private const int MaxClones = 16;
+
         private readonly string folder;
 
         private ParrelSyncClone(string folder)
@@ -43,5 +46,9 @@ namespace Playsync
             File.Exists(Path.Combine(folder, ".clone")) ? new ParrelSyncClone(folder) : null;
 
         public static string OriginalOf(string folder) => At(folder)?.Original ?? folder;
+
+        /// <summary>How many clones the project has. ParrelSync numbers them from 0.</summary>
+        public static int CountOf(string original) =>
+            Enumerable.Range(0, MaxClones).Count(number => At($"{original}_clone_{number}") != null);
     }
 }

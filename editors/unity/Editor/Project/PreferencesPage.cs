@@ -24,7 +24,8 @@ namespace Playsync
                 saved.StartNode, on => saved.StartNode = on);
             Field("Name", "Empty: the project's folder.", saved.Name, text => saved.Name = text);
             Field("Session", "Empty: the product name. Clones share it.", saved.Session, text => saved.Session = text);
-            Field("Role", "Empty: a clone's argument. A server enters Play first.", saved.Role, text => saved.Role = text);
+            Field("Role", "Empty: a clone's argument. A server enters Play first.",
+                saved.Role, text => saved.Role = text);
             Field("Tags", "For game code, separated by commas.", saved.Tags, text => saved.Tags = text);
 
             void Toggle(string label, string tip, bool value, Action<bool> save) =>
