@@ -142,6 +142,8 @@ fn two_editors_start_together_and_pause_and_step_to_the_same_frame() {
         both_paused_at(Some(frame + 5));
         right.act("step");
         both_paused_at(Some(frame + 6));
+        host.ok(&["step", "--wait"]);
+        both_paused_at(Some(frame + 7));
         left.act("resume");
         host.wait_status("both to run", |status| status.count(EditorState::Playing) == 2);
         host.ok(&["stop", "--wait"]);
@@ -189,7 +191,10 @@ fn a_launched_editor_knows_its_role_and_quits_after_saving() {
         host.ok(&["play", "--wait"]);
         host.ok(&["logs"]).expect_text("I am kart, role 'server', 1 of 1");
 
-        assert_eq!(host.ok(&["quit", "kart", "--save", "--json"]).json()["stop_method"], "Quit");
+        assert_eq!(
+            host.ok(&["quit", "kart", "--unsaved", "save", "--json"]).json()["stop_method"],
+            "Quit"
+        );
         host.ok(&["logs"]).expect_text("saved Assets/Main.unity");
         assert_eq!(other.methods(), ["play"], "a quit stops nobody else");
     });
@@ -235,8 +240,15 @@ fn an_editor_that_also_has_the_legacy_script_acts_once() {
         other.press(Action::Stop);
         both_reach(EditorState::Editing);
 
-        assert_eq!([unity.count("playing"), unity.count("editing")], [2, 2]);
-        assert_eq!(other.methods(), ["stop", "play"]);
+        // Stopped during its reload, so that the script announces a Play that is already over.
+        unity.act("play");
+        other.wait_for(EditorState::Playing);
+        other.press(Action::Stop);
+        unity.wait_count("editing", 3);
+        both_reach(EditorState::Editing);
+
+        assert_eq!([unity.count("playing"), unity.count("editing")], [3, 3]);
+        assert_eq!(other.methods(), ["stop", "play", "play"]);
     });
 }
 
