@@ -64,7 +64,10 @@ fn promise_10_a_legacy_datagram_changes_nothing_and_none_is_sent() {
         let ours = member.editor("Racer");
         let socket = other.within(|| UdpSocket::bind("0.0.0.0:8052")).unwrap();
         socket.set_broadcast(true).unwrap();
-        socket.send_to(b"Other:EnteredPlayMode", (Ipv4Addr::BROADCAST, 8052)).unwrap();
+        wait_until("a datagram to arrive", || {
+            socket.send_to(b"Other:EnteredPlayMode", (Ipv4Addr::BROADCAST, 8052)).unwrap();
+            !member.status().rejected.is_empty()
+        });
         assert!(wait_rejected(&member, &other, "legacy").named("Other").is_none());
         assert_undisturbed(&ours);
 
