@@ -59,7 +59,7 @@ fn keys_play_pause_step_stop_quit_and_kill_real_editors() {
         terminal.press(&["."]);
         terminal.wait_row(&["alpha", "‖ paused", &format!(" {next} ")]);
         press("s", EditorState::Editing);
-        terminal.wait_text("└ leaked");
+        terminal.wait_text("leaked 3 texture");
 
         terminal.press(&["g", "Q"]);
         terminal.wait_text("Quit alpha on host1?");

@@ -7,7 +7,7 @@ use playsync_tui::{Command, Feed, Unsaved, Update};
 
 use crate::cli::processes::{self, Params, Terms, Verb};
 use crate::client::Client;
-use crate::node::supervisor::api::{Outcomes, Progress, Waiting};
+use crate::node::supervisor::api::{Outcomes, Progress};
 
 /// Does what the command line's command of the same name does, with `file` for `--file`.
 pub(super) fn run(
@@ -34,7 +34,7 @@ pub(super) fn run(
 
     let mut shown = String::new();
     let outcomes = processes::call(&mut Client::connect(home)?, verb, &params, |progress| {
-        let text = doing(progress);
+        let text = doing(&progress);
         if text != shown && !text.is_empty() {
             shown.clone_from(&text);
             feed.send(Update::Progress(text));
@@ -52,10 +52,10 @@ fn terms(unsaved: Unsaved) -> Terms {
     Terms { unsaved, ..Terms::default() }
 }
 
-/// Leaves out the countdown, which every dashboard takes from the status document.
-fn doing(progress: Progress) -> String {
-    let steady = |editor| Waiting { kill_in_s: None, ..editor }.to_string();
-    progress.editors.into_iter().map(steady).collect::<Vec<_>>().join(" · ")
+/// Leaves out countdowns, which every dashboard takes from the status document.
+fn doing(progress: &Progress) -> String {
+    let others = progress.editors.iter().filter(|editor| editor.kill_in_s.is_none());
+    others.map(ToString::to_string).collect::<Vec<_>>().join(" · ")
 }
 
 /// Failures alone, if there are any: the rows show what went well.

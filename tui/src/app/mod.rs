@@ -130,7 +130,7 @@ impl App {
                     self.message = Some(Message { tone: Tone::Accent, text, until_ms: u64::MAX });
                 }
                 Update::Progress(text) => self.say(Tone::Accent, text),
-                Update::Done(text) => self.say(Tone::Good, text),
+                Update::Done(text) => self.say(Tone::Plain, text),
                 Update::Failed(text) => {
                     self.model.note(Tone::Bad, &text);
                     self.say(Tone::Bad, text);

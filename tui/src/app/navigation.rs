@@ -106,10 +106,12 @@ impl App {
         let session = &self.session().name;
         self.journal(page).entries().filter(move |(_, entry)| {
             let editor = entry.editor.as_ref();
+            let suffix = editor.map_or("", |id| self.roster.suffix(id));
+            let level = entry.level.as_deref().unwrap_or_default();
             only.is_none_or(|only| editor == Some(only))
                 && editor.is_none_or(|id| !self.roster.elsewhere.contains(id))
                 && entry.session.as_ref().is_none_or(|name| name == session)
-                && contains(&[&entry.text, &entry.name, &entry.level], filter)
+                && contains(&[&entry.text, &entry.name, suffix, level], filter)
         })
     }
 

@@ -34,9 +34,10 @@ pub(crate) struct Entry {
     pub(crate) editor: Option<String>,
     /// The session that it concerns, if it is about one as a whole.
     pub(crate) session: Option<String>,
-    /// For a log line, its editor's name; otherwise empty, like `level`.
+    /// That editor's name, which goes before `text`.
     pub(crate) name: String,
-    pub(crate) level: String,
+    /// Set for a log line.
+    pub(crate) level: Option<String>,
 }
 
 impl Journal {
@@ -95,28 +96,30 @@ impl Entry {
 
     pub(crate) fn of(event: &Event) -> Self {
         let Event { time_ms, kind, .. } = event;
-        let entry = match kind {
-            EventKind::Log { name, level, text, .. } => Self {
-                name: name.clone(),
-                level: level.clone(),
-                ..Self::new(*time_ms, tone(kind), text)
-            },
+        let mut entry = match kind {
+            EventKind::Log { level, text, .. } => {
+                Self { level: Some(level.clone()), ..Self::new(*time_ms, tone(kind), text) }
+            }
             _ => Self::new(*time_ms, tone(kind), &kind.to_string()),
         };
-        let editor = match kind {
-            EventKind::Editor { id, .. }
-            | EventKind::Report { id, .. }
-            | EventKind::Stopped { id, .. }
-            | EventKind::Log { id, .. } => Some(id.clone()),
-            _ => None,
-        };
-        let session = match kind {
+        match kind {
+            EventKind::Log { id, name, .. } => {
+                (entry.editor, entry.name) = (Some(id.clone()), name.clone());
+            }
+            EventKind::Editor { id, name, .. }
+            | EventKind::Report { id, name, .. }
+            | EventKind::Stopped { id, name, .. } => {
+                entry.editor = Some(id.clone());
+                if let Some(rest) = entry.text.strip_prefix(&*text::printable(name)) {
+                    (entry.name, entry.text) = (name.clone(), rest.to_owned());
+                }
+            }
             EventKind::Session { session, .. }
             | EventKind::Waiting { session, .. }
-            | EventKind::Started { session, .. } => Some(session.clone()),
-            _ => None,
-        };
-        Self { editor, session, ..entry }
+            | EventKind::Started { session, .. } => entry.session = Some(session.clone()),
+            _ => {}
+        }
+        entry
     }
 }
 

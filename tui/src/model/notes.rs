@@ -63,7 +63,7 @@ impl<'a> Notes<'a> {
             self.countdown(editor).map(note),
             reason(editor).map(note),
             stop(editor).map(summary),
-            waited_for.then(|| note((Tone::Accent, "the others wait for it".to_owned()))),
+            waited_for.then(|| note((Tone::Accent, "waited for".to_owned()))),
             leaks(editor).map(summary),
             refused(editor).map(summary),
             self.odd_scene(editor).map(note),

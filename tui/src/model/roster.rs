@@ -13,11 +13,14 @@ use super::{Model, Note, Tone, contains};
 #[derive(Debug, Default)]
 pub(crate) struct Roster {
     pub(crate) machines: Vec<Machine>,
-    /// The session's editors, and those in trouble, before the filter.
+    /// The session's editors, those that have not ended, and those in trouble, before the filter.
     pub(crate) total: usize,
+    pub(crate) present: usize,
     pub(crate) troubled: usize,
     /// Ids of the editors in other sessions.
     pub(crate) elsewhere: HashSet<String>,
+    /// By id, for editors whose name is not theirs alone: what to add outside their group.
+    suffixes: HashMap<String, String>,
 }
 
 #[derive(Debug)]
@@ -67,10 +70,19 @@ impl Roster {
         let editors: Vec<_> = hosts.values().flatten().map(|index| &all[*index]).collect();
         let notes = Notes::new(model, session, &editors);
         roster.total = editors.len();
+        roster.present = editors.iter().filter(|editor| !editor.state.is_absent()).count();
+        let namesakes = count_names(editors.iter().copied());
 
         for (host, indices) in hosts {
             let mut machine = Machine::new(model, host, &indices, &notes);
             roster.troubled += machine.rows.iter().filter(|row| row.trouble.is_some()).count();
+            for row in &machine.rows {
+                let EditorStatus { id, name, .. } = &all[row.index];
+                if namesakes[name.as_str()] > 1 {
+                    let suffix = format!("{}@{}", &row.label[name.len()..], machine.label);
+                    roster.suffixes.insert(id.clone(), suffix);
+                }
+            }
             machine.rows.retain(|row| row.matches(&all[row.index], &machine.label, filter));
             machine.rows.sort_by_cached_key(|row| natural(&row.label));
             machine.rows.sort_by(|a, b| sort.compare(all, a, b));
@@ -81,6 +93,11 @@ impl Roster {
         machines.sort_by_cached_key(|m| (m.node != here, m.node.is_none(), natural(&m.label)));
         machines.sort_by(|a, b| sort.compare(all, &a.rows[0], &b.rows[0]));
         roster
+    }
+
+    /// What to write after an editor's name where no heading tells it from its namesakes.
+    pub(crate) fn suffix(&self, id: &str) -> &str {
+        self.suffixes.get(id).map_or("", String::as_str)
     }
 
     pub(crate) fn rows(&self) -> impl Iterator<Item = &Row> + Clone {
@@ -96,8 +113,7 @@ impl Machine {
         };
         let silent = node.and_then(|id| model.peer(id)).is_some_and(|p| p.link != Link::Connected);
         let editors = indices.iter().map(|index| (*index, &model.status.editors[*index]));
-        let mut namesakes = HashMap::<&str, usize>::new();
-        editors.clone().for_each(|(_, editor)| *namesakes.entry(&editor.name).or_default() += 1);
+        let namesakes = count_names(editors.clone().map(|(_, editor)| editor));
 
         let rows = editors.map(|(index, editor)| {
             let stale = silent || editor.state == EditorState::Unreachable;
@@ -174,6 +190,12 @@ fn host(editor: &EditorStatus) -> Host {
         Ok(socket) => Host::Legacy(socket.ip().to_string()),
         Err(_) => Host::Legacy(address.to_owned()),
     })
+}
+
+fn count_names<'a>(editors: impl Iterator<Item = &'a EditorStatus>) -> HashMap<&'a str, usize> {
+    let mut counts = HashMap::new();
+    editors.for_each(|editor| *counts.entry(editor.name.as_str()).or_default() += 1);
+    counts
 }
 
 /// Puts `client-2` before `client-10`.

@@ -155,6 +155,21 @@ fn namesakes_can_be_told_apart() {
 }
 
 #[test]
+fn namesakes_on_two_machines_bear_their_machines_outside_the_list() {
+    let mut user = User::of(studio::quiet());
+    for id in ["client-1", "client-2"] {
+        user.edit(id, json!({"name": "Game"}));
+    }
+    user.change(|status| status["session"]["waiting_for"] = json!(["client-2"]));
+    user.event(json!({"event": "editor", "id": "client-1", "name": "Game", "state": "held"}));
+    user.event(
+        json!({"event": "log", "id": "client-2", "name": "Game", "level": "", "text": "hi"}),
+    );
+    user.sees("waiting for Game@tower").sees("Game@laptop is held");
+    user.press("2").sees("Game@laptop ").press("4").sees("Game@tower  hi");
+}
+
+#[test]
 fn a_state_too_short_for_any_status_is_on_the_timeline() {
     let mut user = User::of(studio::quiet());
     user.press("2").wait(2).does_not_see("·━·");

@@ -1,6 +1,6 @@
 //! What is going on right now, under every page, where it moves no rows as it comes and goes.
 
-use playsync_protocol::status::Link;
+use playsync_protocol::status::{EditorStatus, Link};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
@@ -31,6 +31,7 @@ fn notices(app: &App) -> Vec<(Tone, String)> {
         return vec![(Tone::Bad, notice)];
     }
     let status = &model.status;
+    let name = |editor: &EditorStatus| format!("{}{}", editor.name, app.roster.suffix(&editor.id));
     let countdowns = status.editors.iter().filter_map(|editor| {
         let left_ms = editor.kill_in_ms?.saturating_sub(model.status_age_ms());
         let key = match () {
@@ -39,23 +40,27 @@ fn notices(app: &App) -> Vec<(Tone, String)> {
             () => " Select it, and K kills it now.",
         };
         let left_s = left_ms.div_ceil(1000);
-        Some((left_ms, format!("{} is quitting: kill in {left_s}s.{key}", editor.name)))
+        Some((left_ms, format!("{} is quitting: kill in {left_s}s.{key}", name(editor))))
     });
-    let waited_for = app.session().waiting_for.iter();
-    let waited_for = waited_for.map(|id| status.editor(id).map_or(id, |editor| &editor.name));
+    let waited_for = app.session().waiting_for.iter().filter_map(|id| status.editor(id)).map(name);
     let suspects = status.peers.iter().filter(|peer| peer.link == Link::Suspect);
 
     let mut notices = Vec::new();
     notices.extend(countdowns.min().map(|(_, notice)| (Tone::Warning, notice)));
     notices.extend(few(waited_for).map(|names| (Tone::Accent, format!("waiting for {names}"))));
     notices.extend(status.warnings.iter().map(|warning| (Tone::Warning, warning.clone())));
-    let silent = few(suspects.map(|peer| &peer.name));
+    let is_idle = app.roster.present == 0 && app.roster.total > 0 && !app.options.read_only;
+    let is_ours = |editor: &EditorStatus| editor.managed && editor.node == Some(status.node.id);
+    if is_idle && status.editors.iter().any(is_ours) {
+        notices.push((Tone::Accent, "U launches the editors of playsync.toml".to_owned()));
+    }
+    let silent = few(suspects.map(|peer| model.node_label(peer.id)));
     notices.extend(silent.map(|names| (Tone::Warning, format!("no answer from {names}"))));
     notices
 }
 
-fn few<'a>(mut names: impl Iterator<Item = &'a String>) -> Option<String> {
-    let mut list = names.by_ref().take(4).cloned().reduce(|list, name| list + ", " + &name)?;
+fn few(mut names: impl Iterator<Item = String>) -> Option<String> {
+    let mut list = names.by_ref().take(4).reduce(|list, name| list + ", " + &name)?;
     if let more @ 1.. = names.count() {
         list += &format!(" and {more} more");
     }

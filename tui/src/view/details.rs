@@ -46,7 +46,7 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
 
 fn condition<'a>(app: &App, row: &'a Row, editor: &'a EditorStatus) -> Vec<Section<'a>> {
     let mut state = vec![theme::state(editor.state)];
-    state.extend(editor.frame.map(|frame| format!("frame {frame}").into()));
+    state.extend(editors::frame(editor).map(|frame| format!("frame {frame}").into()));
     state.extend(editor.enter_ms.map(|ms| format!("entered Play in {}", millis(ms as f64)).into()));
     state.extend(editor.unsaved.then(|| toned(Tone::Warning, "unsaved work".to_owned())));
     if app.model.is_lost() {

@@ -1,5 +1,6 @@
 //! The session's editors, under their machines.
 
+use playsync_protocol::EditorState;
 use playsync_protocol::status::{EditorStatus, Link, StopMethod};
 use ratatui::layout::Rect;
 use ratatui::style::{Modifier, Stylize};
@@ -14,12 +15,16 @@ use crate::app::{App, Page, Target};
 use crate::model::{Machine, Row, Sort, Tone, millis};
 
 /// With this much room after the columns, notes are cut instead of getting a line of their own.
-const NOTES_AT_LEAST: u16 = 48;
+const NOTES_AT_LEAST: u16 = 60;
+/// Kept free after the columns for `ForceKill`, unless the screen is very narrow.
+const STOP_CELLS: u16 = 10;
 
 enum Item<'a> {
     Machine(&'a Machine),
-    Editor { row: &'a Row, with_notes: bool },
-    Notes(&'a Row),
+    /// With what follows its columns.
+    Editor(&'a Row, Line<'a>),
+    /// What did not fit there.
+    Notes(&'a Row, Line<'a>),
 }
 
 /// The rows that show everything, the frame included.
@@ -39,27 +44,29 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     let table = table(app, inside.width);
     let items = items(app, &table, inside.width);
     if usize::from(inside.height) > items.len().min(3) {
-        table.draw_titles(canvas, cut_top(&mut inside, 1));
+        let rest = table.draw_titles(canvas, cut_top(&mut inside, 1));
+        let title = ["STOP · NOTES", "STOP"].into_iter().find(|t| t.len() <= rest.width.into());
+        canvas.write(rest, quiet(title.unwrap_or_default()));
     }
     let shown =
         scroll(&app.scroll.editors, wanted(app, &items, inside), items.len(), inside.height);
     canvas.scrollbar(inside, &shown, items.len());
-    let editors = items[shown.clone()].iter().filter(|item| matches!(item, Item::Editor { .. }));
+    let editors = items[shown.clone()].iter().filter(|item| matches!(item, Item::Editor(..)));
     app.scroll.page_size.set(editors.count());
 
     for (line, item) in inside.rows().zip(&items[shown]) {
-        let row = match *item {
+        let row = match item {
             Item::Machine(machine) => {
                 canvas.write(line, heading(app, machine));
                 continue;
             }
-            Item::Editor { row, with_notes } => {
+            Item::Editor(row, notes) => {
                 let rest = table.draw(canvas, line, columns(app, row));
-                canvas.write(rest, if with_notes { notes(row) } else { Line::default() });
+                canvas.write(rest, notes.clone());
                 row
             }
-            Item::Notes(row) => {
-                canvas.write(line, [vec![quiet("   └ ")], notes(row).spans].concat());
+            Item::Notes(row, notes) => {
+                canvas.write(line, [&[quiet("   └ ")], &notes.spans[..]].concat());
                 row
             }
         };
@@ -71,15 +78,14 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
 }
 
 /// An editor's name, after the marks of selection and of trouble.
-pub(super) fn name<'a>(app: &'a App, row: &'a Row) -> Line<'a> {
+pub(super) fn name<'a>(app: &App, row: &Row, name: &'a str) -> Line<'a> {
     let editor = app.editor_of(row);
     let is_selected = app.editor.is(&editor.id);
     let style = row.trouble.map(theme::style).unwrap_or_default();
     Line::from_iter([
         Span::styled(if is_selected { "▌" } else { " " }, KEY),
         Span::styled(if row.trouble.is_some() { "!" } else { " " }, style.bold()),
-        Span::styled(&row.label, if is_selected { SELECTED } else { style }),
-        Span::raw(if editor.unsaved { "*" } else { "" }),
+        Span::styled(name, if is_selected { SELECTED } else { style }),
     ])
 }
 
@@ -104,7 +110,7 @@ pub(super) fn remark(app: &App) -> Line<'_> {
     text::dotted(parts)
 }
 
-fn table(app: &App, width: u16) -> Table<7> {
+fn table(app: &App, width: u16) -> Table<6> {
     let widest = app.roster.rows().map(|row| text::width(&name_and_role(app, row))).max();
     let columns = [
         Column::text("  EDITOR", cells(widest.unwrap_or(0) + 1).clamp(12, 32), 0),
@@ -113,20 +119,30 @@ fn table(app: &App, width: u16) -> Table<7> {
         Column::number("ENTER", 5, 5),
         Column::number("LEAKS", 5, 2),
         Column::number("REFUSED", 7, 4),
-        Column::text("STOP", 10, 3),
     ];
-    Table::new(columns, width)
+    Table::new(columns, if width >= 56 { width - STOP_CELLS } else { width })
 }
 
-fn items<'a>(app: &'a App, table: &Table<7>, width: u16) -> Vec<Item<'a>> {
+fn items<'a>(app: &'a App, table: &Table<6>, width: u16) -> Vec<Item<'a>> {
     let room = width.saturating_sub(table.width());
     let mut items = Vec::new();
     for machine in &app.roster.machines {
         items.push(Item::Machine(machine));
         for row in &machine.rows {
-            let with_notes = room >= NOTES_AT_LEAST || text::width(&notes(row)) <= room.into();
-            items.push(Item::Editor { row, with_notes });
-            items.extend((!with_notes).then_some(Item::Notes(row)));
+            let stop = Some(stop_method(app.editor_of(row))).filter(|stop| stop.width() > 0);
+            let notes =
+                row.notes.iter().map(|note| Span::styled(&note.text, theme::style(note.tone)));
+            let all = text::dotted(stop.clone().into_iter().chain(notes.clone()));
+            if room >= NOTES_AT_LEAST || text::width(&all) <= room.into() {
+                items.push(Item::Editor(row, all));
+            } else if stop.as_ref().is_some_and(|stop| stop.width() <= room.into()) {
+                items.extend([
+                    Item::Editor(row, text::dotted(stop)),
+                    Item::Notes(row, text::dotted(notes)),
+                ]);
+            } else {
+                items.extend([Item::Editor(row, Line::default()), Item::Notes(row, all)]);
+            }
         }
     }
     items
@@ -134,10 +150,11 @@ fn items<'a>(app: &'a App, table: &Table<7>, width: u16) -> Vec<Item<'a>> {
 
 /// The selected editor, with its notes and a heading just above it if there is room for them.
 fn wanted(app: &App, items: &[Item], inside: Rect) -> std::ops::Range<usize> {
-    let is_selected = |item: &Item| matches!(item, Item::Editor { row, .. } if app.editor.is(&app.editor_of(row).id));
+    let is_selected =
+        |item: &Item| matches!(item, Item::Editor(row, _) if app.editor.is(&app.editor_of(row).id));
     let Some(index) = items.iter().position(is_selected) else { return 0..0 };
     let has_heading = inside.height >= 3 && matches!(items[index - 1], Item::Machine(_));
-    let has_notes = matches!(items.get(index + 1), Some(Item::Notes(_)));
+    let has_notes = matches!(items.get(index + 1), Some(Item::Notes(..)));
     index - usize::from(has_heading)..index + 1 + usize::from(has_notes)
 }
 
@@ -161,23 +178,29 @@ fn heading<'a>(app: &'a App, machine: &'a Machine) -> Line<'a> {
 fn name_and_role<'a>(app: &'a App, row: &'a Row) -> Line<'a> {
     let editor = app.editor_of(row);
     let role = editor.role.as_ref().filter(|role| !editor.name.contains(*role));
-    let mut line = name(app, row);
+    let mut line = name(app, row, &row.label);
+    line.extend(editor.unsaved.then(|| Span::raw("*")));
     line.extend(role.map(|role| quiet(format!(" {role}"))));
     line
 }
 
-fn columns<'a>(app: &'a App, row: &'a Row) -> [Line<'a>; 7] {
+fn columns<'a>(app: &'a App, row: &'a Row) -> [Line<'a>; 6] {
     let editor = app.editor_of(row);
     let refused = editor.report.refused.as_ref().map(|list| list.len() as u64);
     [
         name_and_role(app, row),
         theme::state(editor.state).into(),
-        editor.frame.map(|frame| compact(frame, 6)).unwrap_or_default().into(),
+        frame(editor).map(|frame| compact(frame, 6)).unwrap_or_default().into(),
         editor.enter_ms.map(|ms| millis(ms as f64)).unwrap_or_default().into(),
         finding(editor.report.leaked()),
         finding(refused),
-        stop_method(editor).into(),
     ]
+}
+
+/// The last frame of a play that is over would look like a present one.
+pub(super) fn frame(editor: &EditorStatus) -> Option<u64> {
+    use EditorState::{Editing, Entering, Starting, Stopped};
+    editor.frame.filter(|_| !matches!(editor.state, Editing | Entering | Starting | Stopped))
 }
 
 /// A dash is not a zero: nothing was measured.
@@ -196,8 +219,4 @@ pub(super) fn stop_method(editor: &EditorStatus) -> Span<'static> {
         }
         method => method.map_or("", StopMethod::as_str).into(),
     }
-}
-
-fn notes(row: &Row) -> Line<'_> {
-    text::dotted(row.notes.iter().map(|note| Span::styled(&note.text, theme::style(note.tone))))
 }

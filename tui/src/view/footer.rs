@@ -1,5 +1,6 @@
 //! The bottom rows: the keys that matter here, and the answer to the last one.
 
+use playsync_protocol::status::{EditorStatus, Mode, Transport};
 use playsync_protocol::{EditorState, SessionState};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
@@ -63,11 +64,17 @@ fn actions(app: &App) -> Vec<Action> {
         SessionState::Editing => &[Play, PlayTogether],
         _ => &[PauseOrResume, Step, Stop],
     };
+    let can_reach = |editor: &EditorStatus| match editor.transport {
+        Transport::Local => true,
+        Transport::Quic => app.model.status.node.mode == Mode::Secure,
+        _ => false,
+    };
     let process: &[_] = match app.selected() {
         None => &[Up, Launch],
+        Some((_, editor)) if !can_reach(editor) => &[],
         Some((_, editor)) if editor.kill_in_ms.is_some() => &[Kill],
         Some((_, editor)) => match editor.state {
-            EditorState::Stopped | EditorState::Crashed => &[Launch],
+            EditorState::Stopped | EditorState::Crashed => &[Launch, Up],
             _ => &[Quit, Restart],
         },
     };

@@ -79,6 +79,7 @@ fn health(app: &App) -> Line<'static> {
     Line::from(match problems {
         _ if model.is_lost() => Span::styled(" no node ", alarm),
         0 if app.roster.total == 0 => quiet("no editors "),
+        0 if app.roster.present == 0 => quiet("none running "),
         0 => Span::styled("all well ", theme::style(Tone::Good)),
         _ => Span::styled(format!(" ! {} ", count(problems, "problem")), alarm),
     })

@@ -23,7 +23,7 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App, page: Page) {
     let remark = if is_open { remark(app) } else { Line::default() };
     let inside = canvas.panel(area, page.title(), remark);
     let (width, height) = (usize::from(inside.width), usize::from(inside.height));
-    let name_cells = name_cells(app).min(width / 4);
+    let name_cells = name_cells(app).min(width / 3);
     let lines_of = |(_, entry): &(Position, Entry)| match is_open {
         true => text::wrap(line(app, entry, app.filter(), name_cells), width, TIME_CELLS),
         false => vec![text::fit(line(app, entry, "", name_cells), width)],
@@ -71,19 +71,25 @@ fn remark(app: &App) -> Line<'_> {
 fn name_cells(app: &App) -> usize {
     let editors = app.model.status.editors.iter();
     let editors = editors.filter(|editor| !app.roster.elsewhere.contains(&editor.id));
-    editors.map(|editor| text::width(&editor.name.as_str().into())).max().unwrap_or(0).max(6)
+    let names =
+        editors.map(|editor| Line::from_iter([&editor.name, app.roster.suffix(&editor.id)]));
+    names.map(|name| text::width(&name)).max().unwrap_or(0).max(6)
 }
 
-fn line<'a>(app: &App, entry: &'a Entry, search: &str, name_cells: usize) -> Line<'a> {
+fn line<'a>(app: &'a App, entry: &'a Entry, search: &str, name_cells: usize) -> Line<'a> {
     let style = theme::style(entry.tone);
     let mut line = Line::from(quiet(app.model.clock.time_of_day(entry.time_ms) + " "));
-    if !entry.name.is_empty() {
-        let name = text::fit(Span::styled(&entry.name, colour_of(entry)).into(), name_cells);
+    let suffix = entry.editor.as_ref().map_or("", |id| app.roster.suffix(id));
+    let name = |style| [Span::styled(&entry.name, style), quiet(suffix)];
+    if let Some(level) = &entry.level {
+        let name = text::fit(Line::from_iter(name(colour_of(entry))), name_cells);
         let padding = name_cells - text::width(&name) + 1;
         line.extend(name.spans.into_iter().chain([" ".repeat(padding).into()]));
         if entry.tone >= Tone::Warning {
-            line.push_span(Span::styled(format!("{}: ", entry.level), style.bold()));
+            line.push_span(Span::styled(format!("{level}: "), style.bold()));
         }
+    } else if !entry.name.is_empty() {
+        line.extend(name(style));
     }
     let mut rest = entry.text.as_str();
     let words = || search.split_whitespace();

@@ -64,7 +64,7 @@ fn draw_page(canvas: &mut Canvas, mut area: Rect, app: &App) {
         Page::Rejected => rejected::draw(canvas, area, app),
         Page::Peers => {
             let spare = area.height.saturating_sub(peers::height(app));
-            if spare >= COMPANION_HEIGHT && !app.model.status.rejected.is_empty() {
+            if spare >= COMPANION_HEIGHT {
                 rejected::draw(canvas, cut_bottom(&mut area, spare), app);
             }
             peers::draw(canvas, area, app);

@@ -28,7 +28,7 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     if rows.is_empty() {
         return canvas.write_all(inside, welcome::lines(app, inside.width));
     }
-    let names = names(app);
+    let names: Vec<_> = rows.iter().map(|row| name(app, row)).collect();
     let widest = names.iter().map(text::width).max().unwrap_or(0);
     let name_cells = cells(widest).min(inside.width / 3);
     let now_cells = if inside.width >= 60 { NOW_CELLS } else { 0 };
@@ -60,20 +60,11 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     }
 }
 
-/// Lanes have no headings, so a name that two machines share gets its machine's.
-fn names(app: &App) -> Vec<Line<'_>> {
-    let mut uses = std::collections::HashMap::<&str, usize>::new();
-    app.roster.rows().for_each(|row| *uses.entry(&row.label).or_default() += 1);
-    let mut names = Vec::new();
-    for machine in &app.roster.machines {
-        for row in &machine.rows {
-            let mut name = editors::name(app, row);
-            let is_shared = uses[row.label.as_str()] > 1;
-            name.extend(is_shared.then(|| quiet(format!("@{}", machine.label))));
-            names.push(name);
-        }
-    }
-    names
+fn name<'a>(app: &'a App, row: &'a Row) -> Line<'a> {
+    let editor = app.editor_of(row);
+    let mut name = editors::name(app, row, &editor.name);
+    name.push_span(quiet(app.roster.suffix(&editor.id)));
+    name
 }
 
 /// Columns are cut at fixed times, so that a stretch keeps its shape as it moves left.
