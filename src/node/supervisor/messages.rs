@@ -29,6 +29,8 @@ pub(super) enum Input {
     Forgotten(EditorId),
     /// The user asked for a play, and so for the project's `during_play` programs.
     Arm,
+    /// Answer with [`Output::CaughtUp`] after all output that has been written so far.
+    CatchUp,
     Exit,
 }
 
@@ -69,6 +71,7 @@ pub(crate) enum Output {
     Stopped(EditorId),
     Progress(Ticket, Progress),
     Done(Ticket, Result<Outcomes, RpcError>),
+    CaughtUp,
     Warnings(Vec<String>),
 }
 

@@ -10,7 +10,7 @@ mod place;
 mod remote;
 mod worker;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
@@ -50,6 +50,8 @@ pub(crate) struct Supervisor {
     callers: BTreeMap<Ticket, Caller>,
     forwarded: BTreeMap<Ticket, (NodeId, Reply)>,
     last_ticket: Ticket,
+    /// Calls of `logs`, which wait for the worker to collect the very last lines.
+    log_calls: VecDeque<(Value, Reply)>,
     warnings: Vec<String>,
     logs: Logs,
 }
@@ -81,6 +83,7 @@ impl Supervisor {
             forwarded: BTreeMap::new(),
             // A peer may still answer a call that this node made before it restarted.
             last_ticket: fastrand::u32(..).into(),
+            log_calls: VecDeque::new(),
             warnings: Vec::new(),
             logs: Logs::new(settings.secure),
         })
@@ -102,7 +105,7 @@ impl Supervisor {
     }
 
     pub(crate) fn call(&mut self, method: &str, params: Value, reply: Reply, core: &mut Core) {
-        let Some(verb) = Verb::parse(method) else { return self.logs.call(params, reply, core) };
+        let Some(verb) = Verb::parse(method) else { return self.read_logs(params, reply) };
         let mut params: Params = match Message::params(params) {
             Ok(params) => params,
             Err(error) => return reply.fail(error),
@@ -224,9 +227,17 @@ impl Supervisor {
         }
     }
 
+    fn read_logs(&mut self, params: Value, reply: Reply) {
+        if let Err(error) = self.take_ticket() {
+            return reply.fail(error);
+        }
+        self.log_calls.push_back((params, reply));
+        self.inbox.push(Input::CatchUp);
+    }
+
     fn take_ticket(&mut self) -> Result<Ticket, RpcError> {
         self.forwarded.retain(|_, (_, reply)| !reply.outbox().is_closed());
-        if self.callers.len() + self.forwarded.len() >= MAX_CALLS {
+        if self.callers.len() + self.forwarded.len() + self.log_calls.len() >= MAX_CALLS {
             return Err(RpcError::failed(format!(
                 "{MAX_CALLS} calls are under way; wait for them"
             )));
@@ -256,6 +267,11 @@ impl Supervisor {
             Output::Done(ticket, result) => {
                 if let Some(caller) = self.callers.remove(&ticket) {
                     caller.answer(result, core);
+                }
+            }
+            Output::CaughtUp => {
+                if let Some((params, reply)) = self.log_calls.pop_front() {
+                    self.logs.call(params, reply, core);
                 }
             }
             Output::Warnings(warnings) => (self.warnings, core.has_changed) = (warnings, true),

@@ -127,6 +127,10 @@ impl Worker {
             },
             Input::Forgotten(id) => self.forget(&id),
             Input::Arm => self.arm_project(),
+            Input::CatchUp => {
+                self.watch_editors(now);
+                self.outputs.push(Output::CaughtUp);
+            }
             Input::Exit => {}
         }
     }
@@ -135,9 +139,7 @@ impl Worker {
         for call in std::mem::take(&mut self.early_calls) {
             self.resolve(call, false, now);
         }
-        for editor in self.editors.values_mut() {
-            editor.look(now, self.young_until, &mut self.outputs);
-        }
+        self.watch_editors(now);
         self.advance_jobs(now);
         self.release_stand_ins();
         self.awaited_ports.retain(|id, (port, until)| {
@@ -147,6 +149,12 @@ impl Worker {
         });
         self.list_running();
         self.record();
+    }
+
+    fn watch_editors(&mut self, now: Time) {
+        for editor in self.editors.values_mut() {
+            editor.look(now, self.young_until, &mut self.outputs);
+        }
     }
 
     fn patience(&self) -> Duration {
