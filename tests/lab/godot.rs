@@ -1,1 +1,8 @@
-//! The Godot addon in a real editor.
+//! The Godot addon in real, headless editors.
+//!
+//! An editor takes seconds to open, so each test takes one through several scenes.
+
+mod alone;
+mod project;
+mod team;
+mod troubles;

@@ -1,0 +1,166 @@
+//! Two editors on two hosts, set up by `playsync install` and started by `playsync launch`.
+
+use std::time::Duration;
+
+use EditorState::{Editing, Paused, Playing};
+
+use super::project::{PAUSE, PLAY, Project, STOP, godot};
+use crate::harness::*;
+use crate::unity::Unity;
+
+const NAMES: [&str; 2] = ["left", "right"];
+
+struct Team {
+    hosts: [Host; 2],
+    projects: [Project; 2],
+}
+
+#[test]
+#[ignore = "needs Godot 4 and Mono"]
+fn two_godot_editors_and_unity_play_pause_step_stop_and_quit_as_one() {
+    lab(2, |lab| {
+        lab.nodes(&[]);
+        let team = Team::launch(lab);
+        team.follows_godots_own_buttons();
+        team.reports_a_planted_leak();
+        team.starts_together_and_keeps_to_one_frame();
+        team.plays_with_unity();
+        team.quits_while_playing();
+    });
+}
+
+impl Team {
+    fn launch(lab: &Lab) -> Self {
+        let hosts = [lab.host(1), lab.host(2)];
+        let projects = [0, 1].map(|k| Project::installed(&hosts[k], NAMES[k]));
+        let launches = [0, 1].map(|k| {
+            let file = format!(
+                "[[editor]]\nname = '{0}'\ngodot = '{0}'\nargs = ['--headless']\n\
+                 role = 'client'\ntags = ['red', 'fast']\n",
+                NAMES[k]
+            );
+            hosts[k].write("playsync.toml", file);
+            let mut launch = hosts[k].command(binary());
+            Process::start("launch", launch.args(["launch", NAMES[k]]).env("GODOT", godot()))
+        });
+        for mut launch in launches {
+            launch.finish_within(Duration::from_secs(120)).expect_code(0);
+        }
+        let team = Self { hosts, projects };
+        for editor in team.wait_all(Editing) {
+            assert_eq!(editor.session, "Lab Racer");
+            assert_eq!(editor.engine.as_deref(), Some("godot"));
+        }
+        team
+    }
+
+    fn follows_godots_own_buttons(&self) {
+        let [left, right] = &self.projects;
+        left.user(PLAY);
+        self.wait_all(Playing);
+        right.user(PAUSE);
+        self.wait_all(Paused);
+
+        let before = self.wait_frames(|_| true);
+        left.user("choose:Step One Frame");
+        self.wait_frames(|now| now == before.map(|frame| frame + 1));
+        self.hosts[1].ok(&["step", "5", "--wait"]);
+        self.wait_frames(|now| now == before.map(|frame| frame + 6));
+
+        left.user(PAUSE);
+        self.wait_all(Playing);
+        right.user(STOP);
+        for editor in self.wait_all(Editing) {
+            assert_eq!(editor.report.leaks, Some(vec![]), "{} is clean", editor.name);
+        }
+        let logs = self.hosts[0].ok(&["logs", "left"]);
+        logs.expect_text("I am left, a client, 1 of 1, tagged red,fast");
+    }
+
+    fn reports_a_planted_leak(&self) {
+        let [left, right] = &self.projects;
+        right.set_mode("leak");
+        right.user(PLAY);
+        self.wait_all(Playing);
+        left.user(STOP);
+        let [clean, leaky] = self.wait_all(Editing);
+        assert_eq!(clean.report.leaks, Some(vec![]));
+        let planted = json!([
+            {"category": "orphan nodes", "count": 3, "detail": "3 Sprite2D"},
+            {"category": "objects", "count": 7, "detail": "5 Object, 2 res://lap.gd"},
+        ]);
+        assert_eq!(json!(leaky.report.leaks), planted);
+        right.set_mode("");
+    }
+
+    fn starts_together_and_keeps_to_one_frame(&self) {
+        self.hosts[0].ok(&["play", "--together", "--wait"]);
+        self.wait_all(Playing);
+        self.hosts[1].ok(&["pause", "--wait"]);
+        let [frame, _] = self.wait_frames(|[left, right]| left == right);
+        self.hosts[0].ok(&["step", "3", "--wait"]);
+        self.wait_frames(|now| now == [frame + 3; 2]);
+        self.hosts[0].ok(&["stop", "--wait"]);
+    }
+
+    /// Unity sets the pace, so the Godot editors are told to stop at every point of a start.
+    fn plays_with_unity(&self) {
+        const PLAYS: usize = 50;
+        let unity = Unity::open(&self.hosts[0], "kart", "Lab Racer", &["--update-period", "3"]);
+        self.hosts[1].wait_editor("kart", Editing);
+        for play in 1..PLAYS {
+            self.hosts[1].ok(&["play"]);
+            unity.wait_count("playing", play);
+            self.hosts[1].ok(&["stop"]);
+            unity.wait_count("editing", play);
+        }
+        self.hosts[1].ok(&["stop", "--wait"]);
+
+        unity.act("play");
+        self.wait_all(Playing);
+        self.projects[1].user(STOP);
+        unity.wait_count("editing", PLAYS);
+        self.wait_all(Editing);
+        assert_eq!(["playing", "reloaded", "editing"].map(|line| unity.count(line)), [PLAYS; 3]);
+    }
+
+    fn quits_while_playing(&self) {
+        self.hosts[0].ok(&["play", "--wait"]);
+        for (k, name) in NAMES.into_iter().enumerate() {
+            // For the second editor, this shows that the first one's exit stopped nobody.
+            assert_eq!(self.projects[k].processes().len(), 2, "an editor and its game");
+            let answer = self.hosts[k].ok(&["quit", name, "--json"]).json();
+            assert_eq!(answer["stop_method"], "Quit", "{answer}");
+            assert_eq!(self.projects[k].processes(), [""; 0]);
+            assert!(self.projects[k].path(".godot/editor/editor_layout.cfg").exists());
+            let logs = self.hosts[k].ok(&["logs", name]).stdout;
+            assert!(!logs.contains("SCRIPT ERROR"), "{logs}");
+        }
+    }
+
+    /// Waits until both hosts show both editors in `state`, and returns the first host's rows.
+    #[track_caller]
+    fn wait_all(&self, state: EditorState) -> [EditorStatus; 2] {
+        let [_, status] = [1, 0].map(|k| {
+            self.hosts[k].wait_status(&format!("both to be {state}"), |status| {
+                NAMES.iter().all(|name| status.named(name).is_some_and(|e| e.state == state))
+            })
+        });
+        NAMES.map(|name| status.named(name).unwrap().clone())
+    }
+
+    /// Waits for two paused editors whose frames are `wanted`, and are what the games counted.
+    #[track_caller]
+    fn wait_frames(&self, wanted: impl Fn([u64; 2]) -> bool) -> [u64; 2] {
+        wait("the frames", || {
+            let shown = self.wait_all(Paused).map(|editor| editor.frame);
+            let counted = self.projects.each_ref().map(Project::ticks);
+            match shown {
+                [Some(left), Some(right)] if shown == counted && wanted([left, right]) => {
+                    Ok([left, right])
+                }
+                _ => Err(format!("{shown:?} are shown, and the games counted {counted:?}")),
+            }
+        })
+    }
+}

@@ -1,0 +1,161 @@
+//! One real editor whose game misbehaves, and a scripted one that shows what it leads.
+
+use std::time::Duration;
+
+use EditorState::{Editing, Paused, Playing};
+
+use super::project::{PLAY, Project, STOP};
+use crate::harness::*;
+
+const NAME: &str = "racer";
+const MOMENT: Duration = Duration::from_millis(500);
+
+struct Desk {
+    host: Host,
+    project: Project,
+    godot: Process,
+    other: Editor,
+}
+
+#[test]
+#[ignore = "needs Godot 4"]
+fn a_godot_editor_leads_only_what_its_user_did_and_says_what_went_wrong() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        host.node(&[]);
+        let project = Project::installed(&host, NAME);
+        let (godot, other) =
+            (project.open(), host.editor_with("other", json!({"session": "Lab Racer"})));
+        host.wait_editor(NAME, Editing);
+        let mut desk = Desk { host, project, godot, other };
+
+        desk.a_game_that_fails_to_start_is_a_refusal();
+        desk.a_crash_is_shown_and_stops_nobody();
+        desk.every_way_of_ending_a_game_leads_a_stop();
+        desk.a_breakpoint_pauses_everyone();
+        desk.a_leak_gets_one_notice();
+        desk.solo_neither_leads_nor_follows();
+        desk.the_scene_and_the_revision_are_reported();
+        desk.a_quit_waits_for_unsaved_work();
+    });
+}
+
+impl Desk {
+    fn a_game_that_fails_to_start_is_a_refusal(&self) {
+        for (file, damage, reason) in [
+            ("mode", "error", "Cannot call method 'queue_free' on a null value"),
+            ("lap.gd", "func (", "Parser Error"),
+            ("main.tscn", "[node", "res://main.tscn"),
+        ] {
+            let original = self.project.read(file);
+            self.project.write(file, &format!("{original}{damage}"));
+            let refusal = self.host.run(&["play", "--wait"]).expect_code(1);
+            refusal.expect_text("the game failed to start").expect_text(reason);
+            assert_eq!(self.project.processes().len(), 1, "only the editor is left");
+            self.other.wait_for(Playing);
+            self.project.write(file, &original);
+            self.host.ok(&["stop", "--wait"]);
+        }
+    }
+
+    fn a_crash_is_shown_and_stops_nobody(&self) {
+        self.project.set_mode("crash");
+        self.other.press(Action::Play);
+        self.wait_row("the crash", |row| row.reason.as_deref() == Some("the game crashed"));
+        stays(MOMENT, "the other plays on", || self.other.state() == Playing);
+        self.host.ok(&["stop", "--wait"]);
+    }
+
+    fn every_way_of_ending_a_game_leads_a_stop(&self) {
+        for mode in ["quit", "shortcut"] {
+            self.project.set_mode(mode);
+            self.other.press(Action::Play);
+            self.other.wait_for(Editing);
+            assert_eq!(self.host.wait_editor(NAME, Editing).report.leaks, Some(vec![]), "{mode}");
+        }
+        self.project.set_mode("");
+        self.host.ok(&["play", "--wait"]);
+        self.project.user("kill_game");
+        self.other.wait_for(Editing);
+        // With no teardown to go by, the pool's spare nodes count.
+        assert_eq!(self.host.wait_editor(NAME, Editing).report.leaked(), Some(2));
+    }
+
+    fn a_breakpoint_pauses_everyone(&self) {
+        self.project.set_mode("breakpoint");
+        self.other.press(Action::Play);
+        self.other.wait_for(Paused);
+        assert_eq!(self.host.wait_editor(NAME, Paused).frame, Some(20));
+        self.host.ok(&["resume", "--wait"]);
+        wait_until("the game to run on", || self.project.ticks() > Some(20));
+
+        self.project.user("press:Suspend/Resume Embedded Project");
+        self.other.wait_for(Paused);
+        self.host.ok(&["stop", "--wait"]);
+    }
+
+    fn a_leak_gets_one_notice(&self) {
+        let notices = || self.godot.stderr().matches("playsync: this run leaked").count();
+        let before = notices();
+        self.project.set_mode("leak");
+        self.host.ok(&["play", "--wait"]);
+        self.host.run(&["stop", "--wait"]).expect_code(1).expect_text("leak");
+        assert_eq!(notices(), before + 1);
+        // Only the addon can bring the game's output to the node: nothing launched this editor.
+        self.host.ok(&["logs", NAME]).expect_text("I am racer").expect_text("a warning with");
+        self.project.set_mode("");
+    }
+
+    fn solo_neither_leads_nor_follows(&self) {
+        self.project.user("choose:Solo");
+        self.project.user("prefer:role:referee");
+        self.project.wait_menu("solo");
+        self.wait_row("solo", |row| row.follow.is_solo() && row.role.is_some());
+        let heard = self.other.methods();
+        self.project.user(PLAY);
+        self.host.wait_editor(NAME, Playing);
+        self.godot.wait_line("I am racer, a referee");
+        self.project.user(STOP);
+        self.host.wait_editor(NAME, Editing);
+        assert_eq!(self.other.methods(), heard);
+
+        self.host.ok(&["play", "--wait"]);
+        stays(MOMENT, "no game runs", || self.project.processes().len() == 1);
+        self.host.ok(&["stop", "--wait"]);
+
+        let id = self.host.wait_editor(NAME, Editing).id;
+        self.project.user("switch_addon:off");
+        self.project.user("switch_addon:on");
+        self.project.wait_menu("solo");
+        assert_eq!(self.host.wait_editor(NAME, Editing).id, id);
+    }
+
+    fn the_scene_and_the_revision_are_reported(&self) {
+        let script = "git init -q; git -c user.name=a -c user.email=a@example.com \
+                      commit -q --allow-empty -m first; git pack-refs --all; git rev-parse HEAD";
+        let head = self.host.sh(script).stdout;
+        self.wait_row("the revision", |row| row.revision.as_deref() == Some(head.trim()));
+        self.project.user("edit_scene");
+        self.wait_row("the scene", |row| row.scene.as_deref() == Some("res://car.tscn"));
+    }
+
+    fn a_quit_waits_for_unsaved_work(&mut self) {
+        self.project.user("edit_script");
+        self.project.user("edit_resource");
+        self.wait_row("unsaved work", |row| row.unsaved);
+        self.host.run(&["quit", NAME]).expect_code(1).expect_text("unsaved");
+
+        let answer = self.host.ok(&["quit", NAME, "--unsaved", "save", "--json"]).json();
+        assert_eq!(answer["stop_method"], "Quit", "{answer}");
+        let output = self.godot.finish().expect_code(0).stderr;
+        assert!(!output.contains("SCRIPT ERROR: Invalid"), "{output}");
+        for file in ["car.tscn", "garage.gd", "track.tres"] {
+            assert!(self.project.read(file).contains("edited"), "{file} was saved");
+        }
+    }
+
+    #[track_caller]
+    fn wait_row(&self, what: &str, condition: impl Fn(&EditorStatus) -> bool) {
+        self.host.wait_status(what, |status| status.named(NAME).is_some_and(&condition));
+    }
+}
