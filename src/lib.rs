@@ -12,7 +12,6 @@
 //! ```
 //!
 //! Everything else goes through the local API, whose types are in `playsync-protocol`.
-#![allow(dead_code, unused_imports)]
 
 #[doc(hidden)]
 pub mod cli;

@@ -11,6 +11,7 @@ mod install;
 mod lead;
 mod logs;
 mod node;
+mod node_log;
 mod pair;
 mod processes;
 mod run;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Context;
+use super::node_log::NodeLog;
 use crate::settings::{LastRun, Options};
 use crate::{Error, Node, Settings};
 
@@ -32,7 +33,7 @@ pub(super) struct Flags {
 }
 
 pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
-    log_to_stderr();
+    let _log = NodeLog::start();
     let node = if args.auto {
         match start_as_last_time(context) {
             // Editors that open together each start one.
@@ -72,13 +73,4 @@ fn start_as_last_time(context: &Context) -> Result<Node, Error> {
     let mut settings = Settings::resolve(&context.home, &last.flags)?;
     settings.exit_when_unused = Some(UNUSED);
     Node::start_in_foreground(settings)
-}
-
-fn log_to_stderr() {
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_target(false)
-        // A bridge may have started this node with a pipe, and exited since.
-        .log_internal_errors(false)
-        .init();
 }

@@ -1,10 +1,12 @@
 //! What every part of a node works with.
 
+use playsync_protocol::Time;
 use playsync_protocol::event::{Event, EventKind};
 use playsync_protocol::hub::Hub;
 use playsync_protocol::status::Status;
 
 use super::clock;
+use super::journal::Journal;
 use super::mesh::Mesh;
 use super::observers::Observers;
 use super::rejections::Rejections;
@@ -19,23 +21,43 @@ pub(crate) struct Core {
     /// Something outside the hub has changed the status document.
     pub(super) has_changed: bool,
     pub(super) must_restart: bool,
+    pub(super) untold_since: Option<Time>,
+    untold: Vec<Event>,
+    journal: Journal,
 }
 
 impl Core {
     pub(super) fn new(settings: Settings, hub: Hub, mesh: Mesh) -> Self {
         let (observers, rejections) = Default::default();
-        Self { settings, hub, mesh, observers, rejections, has_changed: false, must_restart: false }
+        Self {
+            settings,
+            hub,
+            mesh,
+            observers,
+            rejections,
+            has_changed: false,
+            must_restart: false,
+            untold_since: None,
+            untold: Vec::new(),
+            journal: Journal::default(),
+        }
     }
 
-    /// Tells observers, and the node's own log, that something has just happened.
+    /// Notes that something has just happened. It is told a moment later, when editors and peers
+    /// have been served.
     pub(crate) fn publish(&mut self, kind: EventKind) {
-        match &kind {
-            EventKind::Rejected(_) => tracing::warn!("{kind}"),
-            EventKind::Log { .. } => {}
-            _ => tracing::info!("{kind}"),
-        }
         self.has_changed = true;
-        self.publish_event(Event::new(clock::wall_ms(), kind));
+        self.untold_since.get_or_insert_with(clock::now);
+        self.untold.push(Event::new(clock::wall_ms(), kind));
+    }
+
+    /// Tells observers, and the node's own log, what has happened.
+    pub(super) fn tell(&mut self) {
+        self.untold_since = None;
+        for event in std::mem::take(&mut self.untold) {
+            self.journal.write(clock::now(), &event.kind);
+            self.observers.publish(&event);
+        }
     }
 
     /// Tells observers of something that has its own time. Log lines go only to those who asked.

@@ -5,6 +5,7 @@ pub(crate) mod clock;
 mod core;
 mod event_loop;
 mod home;
+mod journal;
 pub(crate) mod legacy;
 pub(crate) mod logs;
 pub(crate) mod mesh;

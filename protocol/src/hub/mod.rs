@@ -53,8 +53,6 @@ pub struct Hub {
     started: Time,
     rng: fastrand::Rng,
     outputs: VecDeque<Output>,
-    /// They wait until this node's editors have been told.
-    acks: Vec<(NodeId, Envelope)>,
     timeout: Option<Time>,
     changed: bool,
 }
@@ -118,7 +116,6 @@ impl Hub {
             memory,
             started: now,
             outputs: VecDeque::new(),
-            acks: Vec::new(),
             timeout: None,
             changed: false,
         }
@@ -133,7 +130,6 @@ impl Hub {
         self.deliver_intents(timer);
         self.steer_editors(timer);
         self.deliver_intents(timer);
-        self.outputs.extend(self.acks.drain(..).map(|(peer, ack)| Output::Datagram(peer, ack)));
         self.advance_legacy(timer);
         self.forget_the_departed(timer);
         self.send_records(timer, has_room);

@@ -24,6 +24,7 @@ pub(crate) struct Intent {
     release: Option<i64>,
     pause: (u64, u64),
     sent: i64,
+    is_forwarded: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,6 +51,7 @@ pub(crate) fn intent(counter: u64, action: Action) -> Intent {
         release: None,
         pause: (id, 0),
         sent: 0,
+        is_forwarded: false,
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use playsync_protocol::api::{LineBuffer, Message, RpcError};
+use playsync_protocol::api::{LineBuffer, Message};
 use playsync_protocol::hub::Connection;
 use playsync_protocol::limits;
 use tokio::io::{AsyncReadExt, BufWriter};

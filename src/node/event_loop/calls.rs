@@ -117,6 +117,8 @@ impl EventLoop {
     }
 
     fn subscribe(&mut self, connection: Connection, wants: Subscribe, reply: Reply) {
+        // What the document shows already is the past.
+        self.core.tell();
         let outbox = reply.outbox().clone();
         reply.send(Ok(self.status()));
         let logs = if wants.logs && wants.history { self.supervisor.history() } else { Vec::new() };

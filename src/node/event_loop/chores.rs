@@ -8,7 +8,9 @@ use playsync_protocol::Time;
 use super::EventLoop;
 use crate::node::clock;
 
-/// Editors and peers are served first, and a burst of changes is written and shown once.
+/// Editors and peers are served before observers.
+const AFTER_AN_EVENT: Duration = Duration::from_millis(8);
+/// A burst of changes is written and shown once.
 const AFTER_A_CHANGE: Duration = Duration::from_millis(30);
 /// Ages and round trips move without any change.
 const WHILE_WATCHED: Duration = Duration::from_secs(1);
@@ -27,18 +29,22 @@ impl Chores {
         let now = clock::now();
         Self { due: now, not_before: now, last_used: now }
     }
-
-    pub(super) fn next(&self) -> Time {
-        self.due
-    }
 }
 
 impl EventLoop {
+    pub(super) fn next_chore(&self) -> Time {
+        let telling = self.core.untold_since.map(|since| since + AFTER_AN_EVENT);
+        telling.map_or(self.chores.due, |at| at.min(self.chores.due))
+    }
+
     /// Breaks if the node has been unused for as long as it was told to stay.
     pub(super) fn do_chores(&mut self) -> ControlFlow<()> {
         let (now, core, chores) = (clock::now(), &mut self.core, &mut self.chores);
         if core.hub.poll_changed() | std::mem::take(&mut core.has_changed) {
             chores.due = chores.due.min(chores.not_before.max(now + AFTER_A_CHANGE));
+        }
+        if core.untold_since.is_some_and(|since| now >= since + AFTER_AN_EVENT) {
+            core.tell();
         }
         if self.api.is_used() {
             chores.last_used = now;

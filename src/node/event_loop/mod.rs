@@ -77,7 +77,7 @@ impl EventLoop {
                 break Ending::Stop;
             }
             let hub = &self.core.hub;
-            self.alarm.set(hub.poll_timeout(), self.chores.next(), hub.poll_release(clock::now()));
+            self.alarm.set(hub.poll_timeout(), self.next_chore(), hub.poll_release(clock::now()));
             tokio::select! {
                 event = self.core.mesh.next() => self.handle_mesh_events(event),
                 event = self.api.next() => self.handle_api_events(event),
@@ -136,7 +136,8 @@ impl EventLoop {
     }
 
     async fn close(self) {
-        let Self { core, mut api, saver, doorplate, .. } = self;
+        let Self { mut core, mut api, saver, doorplate, .. } = self;
+        core.tell();
         drop(doorplate);
         api.close_all();
         saver.save(core.hub.memory());

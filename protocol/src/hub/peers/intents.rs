@@ -12,6 +12,8 @@ use crate::{NodeId, Time};
 
 /// The first repeats come this soon; see [`Delivery::repeat`].
 const FIRST_INTERVAL: Duration = Duration::from_millis(2);
+/// An acknowledgement waits this long: it would wake the leader while that still tells others.
+const ACK_DELAY: Duration = Duration::from_millis(2);
 const LONGEST_INTERVAL: Duration = Duration::from_millis(250);
 /// An intent that took longer lay in a socket while this node was suspended, and may be superseded.
 const LONGEST_TRANSIT: Duration = Duration::from_secs(3);
@@ -31,7 +33,8 @@ impl Delivery {
     /// Doubles the interval after every fourth. A large mesh takes longer to acknowledge.
     fn repeat(&mut self, now: Time, peers: usize) {
         let first = FIRST_INTERVAL.max(Duration::from_micros(250) * peers as u32);
-        self.due = now + (first * (1 << (self.sent / 4).min(8))).min(LONGEST_INTERVAL);
+        let interval = (first * (1 << (self.sent / 4).min(8))).min(LONGEST_INTERVAL);
+        self.due = now + interval + if self.sent == 0 { ACK_DELAY } else { Duration::ZERO };
         self.sent += 1;
     }
 }
@@ -60,6 +63,10 @@ impl Hub {
                 timer.wake_at(delivery.due);
                 true
             });
+            let acks = peer.owed.acks.extract_if(.., |_, (due, _)| timer.has_passed(*due));
+            self.outputs.extend(acks.map(|(session, (_, stamp))| {
+                Output::Datagram(id, Envelope::seal(&Ack { session, stamp }))
+            }));
         }
     }
 
@@ -73,8 +80,8 @@ impl Hub {
         if transit > LONGEST_TRANSIT {
             return Ok(());
         }
+        let message_is_repeated = !message.is_forwarded;
         let (name, theirs) = message.read(now, transit)?;
-        let ack = Ack { session: name.clone(), stamp: theirs.stamp() };
         let us = self.config.id;
         let session = self.session(&name);
         let before = session.intent().map(|intent| intent.command.id);
@@ -87,6 +94,11 @@ impl Hub {
             Heard::Adopted => self.forward(now, &name, theirs.stamper),
         }
         if let Some(peer) = self.peers.get_mut(&sender) {
+            // What was forwarded came in order, and is not repeated.
+            if message_is_repeated {
+                let ack = peer.owed.acks.entry(name.clone());
+                ack.or_insert((now + ACK_DELAY, theirs.stamp())).1 = theirs.stamp();
+            }
             if has_theirs {
                 peer.settle(&name);
             } else {
@@ -97,7 +109,6 @@ impl Hub {
         if is_news && !is_inert {
             self.announce_command(&name, &theirs);
         }
-        self.acks.push((sender, Envelope::seal(&ack)));
         Ok(())
     }
 

@@ -12,7 +12,7 @@ use self::records::Remote;
 pub(super) use self::wire::Only;
 use self::wire::{Ack, IntentMessage, Roster, Update};
 use super::record::Record;
-use super::session::Command;
+use super::session::{Command, Stamp};
 use super::{EditorId, Hub};
 use crate::peer::{Envelope, Malformed, Payload};
 use crate::status::EditorStatus;
@@ -34,6 +34,8 @@ pub(super) struct Peer {
 struct Owed {
     /// Sessions whose intent is repeated until it is acknowledged.
     intents: BTreeMap<String, Delivery>,
+    /// Its intents that we have heard, and when to say so.
+    acks: BTreeMap<String, (Time, Stamp)>,
     /// Sessions whose intent it probably has from the leader, and gets with the next records.
     forwards: BTreeSet<String>,
     /// Editors whose record has changed, and whether their report has too.

@@ -85,7 +85,9 @@ impl Hub {
             while bytes < BATCH_BYTES {
                 let envelope = if let Some(name) = owed.forwards.pop_first() {
                     let intent = self.sessions.get(&name).and_then(Session::intent);
-                    intent.map(|intent| Envelope::seal(&IntentMessage::new(now, &name, intent)))
+                    intent.map(|intent| {
+                        Envelope::seal(&IntentMessage::new(now, &name, intent).forwarded())
+                    })
                 } else if std::mem::take(&mut owed.roster) {
                     Some(Envelope::seal(&Roster(self.editors.keys().cloned().collect())))
                 } else if let Some((editor, with_report)) = owed.records.pop_first() {

@@ -35,6 +35,8 @@ pub(super) struct IntentMessage {
     pause: (CommandId, u64),
     /// On the sender's clock.
     pub sent: i64,
+    /// It came on the stream, and needs no acknowledgement.
+    pub is_forwarded: bool,
 }
 
 /// Ends the repeats of an intent.
@@ -111,7 +113,12 @@ impl IntentMessage {
             release: round.release.map(|at| at.as_micros().saturating_sub(now.as_micros())),
             pause,
             sent: now.as_micros(),
+            is_forwarded: false,
         }
+    }
+
+    pub(super) fn forwarded(self) -> Self {
+        Self { is_forwarded: true, ..self }
     }
 
     /// The intent on our clock, within bounds whatever the sender claims.
