@@ -43,7 +43,8 @@ namespace Game
         private static void Awake()
         {
             var tags = string.Join("+", ThisEditor.Tags);
-            Debug.Log($"I am {ThisEditor.Name}, role '{ThisEditor.Role}', {ThisEditor.Index} of {ThisEditor.Count}, tags '{tags}'");
+            var place = $"{ThisEditor.Index} of {ThisEditor.Count}";
+            Debug.Log($"I am {ThisEditor.Name}, role '{ThisEditor.Role}', {place}, tags '{tags}'");
             if (ThisEditor.HasTag("bot")) Debug.Log("playing by myself");
 
             // None of these is a leak.

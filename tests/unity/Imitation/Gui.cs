@@ -22,7 +22,8 @@ namespace Imitation
         {
             Screen.Clear();
             edit = (label, value);
-            var page = (SettingsProvider)ScriptDomain.StaticMethodsWith<SettingsProviderAttribute>().Single().Invoke(null, null);
+            var create = ScriptDomain.StaticMethodsWith<SettingsProviderAttribute>().Single();
+            var page = (SettingsProvider)create.Invoke(null, null);
             page.guiHandler!("");
             return Screen.ToString();
         }
@@ -30,7 +31,8 @@ namespace Imitation
         public static string OpenMenu(string? choice)
         {
             Screen.Clear();
-            var items = ScriptDomain.StaticMethodsWith<MenuItem>().Select(method => (method, item: method.GetCustomAttribute<MenuItem>()));
+            var items = ScriptDomain.StaticMethodsWith<MenuItem>()
+                .Select(method => (method, item: method.GetCustomAttribute<MenuItem>()));
             foreach (var (method, item) in items.OrderBy(entry => !entry.item.Validates))
             {
                 if (item.Validates || item.Path == choice) method.Invoke(null, null);

@@ -74,7 +74,8 @@ namespace Scenarios
         public static void NonsenseFromTheNodeIsSkippedAndSplitLinesAreJoined(Rig rig)
         {
             rig.Open();
-            rig.Node.SendText("GET /\n\n[]\n{\"id\":\n{\"a\":\"\\uZZZZ\"}\n{\"method\":3,\"id\":4}\n" + new string('[', 20_000) + "\n");
+            rig.Node.SendText("GET /\n\n[]\n{\"id\":\n{\"a\":\"\\uZZZZ\"}\n{\"method\":3,\"id\":4}\n");
+            rig.Node.SendText(new string('[', 20_000) + "\n");
             rig.Node.SendText("{\"id\": \"\\u00e9\\n\", \"new\": [1e2, {}, null], \"meth");
             rig.Settle();
             rig.Node.SendText("od\": \"ping\"}\r\n");

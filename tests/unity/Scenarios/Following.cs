@@ -155,7 +155,10 @@ namespace Scenarios
         {
             rig.Open();
             Equal(rig.Ask("teleport")?["code"], -32601.0);
-            foreach (var method in new[] { "pause", "resume", "step" }) Contains(rig.Ask(method)?.String("message"), "not in Play");
+            foreach (var method in new[] { "pause", "resume", "step" })
+            {
+                Contains(rig.Ask(method)?.String("message"), "not in Play");
+            }
             rig.Follow("play", "playing");
             foreach (var step in new[] { "{}", "{'frames': -1}", "{'frames': 'x'}", "{'frames': 100001}" })
             {

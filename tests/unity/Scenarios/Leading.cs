@@ -84,7 +84,8 @@ namespace Scenarios
 
         public static void AnEditorThatMayNotLeadSaysWhyOnce(Rig rig)
         {
-            rig.Node.HelloAnswer = Json.Parse(@"{""result"": {""api"": 1, ""mode"": ""secure"", ""never_leads"": ""obeys anyone""}}");
+            rig.Node.HelloAnswer = Json.Parse(
+                @"{""result"": {""api"": 1, ""mode"": ""secure"", ""never_leads"": ""obeys anyone""}}");
             rig.Open();
             UseEveryButton(rig);
             Equal(rig.Node.Leads, "");

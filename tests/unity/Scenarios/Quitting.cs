@@ -28,7 +28,9 @@ namespace Scenarios
             (rig.Editor.IsSceneDirty, rig.Editor.IsPrefabDirty) = (true, true);
             rig.Follow("play", "playing");
             Equal(rig.Ask("quit", "{'save': true}"), null);
-            Equal(rig.Story("editing", "saved", "exited"), "editing, saved Assets/Main.unity, saved Assets/Door.prefab, saved assets");
+            Equal(
+                rig.Story("editing", "saved", "exited"),
+                "editing, saved Assets/Main.unity, saved Assets/Door.prefab, saved assets");
             rig.Until("the exit", () => rig.Editor.ExitCode == 0);
             Equal(rig.Node.Leads, "");
         }

@@ -20,7 +20,8 @@ namespace Scenarios
             Contains(leaks, "{'category':'Inventory','count':1,'detail':'Bag'}");
             Equal(leaks!.Count(c => c == '{'), 3);
             var said = rig.Node.Received.Select(message => message.Object("params")).ToList();
-            var editing = said.FindIndex(said.FindIndex(one => one?.String("state") == "playing"), one => one?.String("state") == "editing");
+            var playing = said.FindIndex(one => one?.String("state") == "playing");
+            var editing = said.FindIndex(playing, one => one?.String("state") == "editing");
             That(said.FindIndex(one => one?["leaks"] != null) < editing, "the leaks came first");
 
             rig.Plant("");
@@ -62,7 +63,9 @@ namespace Scenarios
             rig.Settle();
             Equal(rig.Node.State.String("state"), "paused");
             rig.Follow("stop", "editing");
-            Equal(rig.Story("attached First", "detached First"), "attached First, detached First, attached First, detached First");
+            Equal(
+                rig.Story("attached First", "detached First"),
+                "attached First, detached First, attached First, detached First");
             Equal((rig.Node.Report("leaks"), rig.Node.Leads), ("[]", ""));
         }
 

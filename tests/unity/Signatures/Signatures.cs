@@ -51,7 +51,8 @@ internal static class Signatures
         member.Modifiers.Any(token => token.Text == modifier);
 
     private static string Owner(SyntaxNode member) => string.Join(".", member.AncestorsAndSelf()
-        .Select(node => (node as BaseTypeDeclarationSyntax)?.Identifier.Text ?? (node as BaseNamespaceDeclarationSyntax)?.Name.ToString())
+        .Select(node => (node as BaseTypeDeclarationSyntax)?.Identifier.Text
+            ?? (node as BaseNamespaceDeclarationSyntax)?.Name.ToString())
         .Where(name => name != null)
         .Reverse());
 
