@@ -7,6 +7,7 @@
 use std::io::{self, BufRead, BufReader, PipeReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitCode, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::Duration;
 use std::{env, thread};
@@ -20,6 +21,9 @@ use super::{Exit, Launch, Process, ProcessId, platform};
 
 /// The variable by which a launch's descendants are known, even once they are orphans.
 pub(crate) const MARK: &str = "PLAYSYNC_LAUNCH";
+
+/// Set by the command line: this executable can be a keeper, whatever its file is named.
+pub(crate) static IS_COMMAND: AtomicBool = AtomicBool::new(false);
 
 /// What a keeper has to say about its program: `run.json` in the launch's folder.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -112,7 +116,8 @@ fn order(order: &Order) -> Result<Option<Run>> {
     command.env_remove(MARK);
     // Its working directory would keep a drive busy, and on Windows a folder undeletable.
     command.current_dir(env::temp_dir().ancestors().last().unwrap_or(Path::new("/")));
-    let mut keeper = platform::spawn_keeper(&mut command).context("cannot start a keeper")?;
+    let mut keeper = platform::spawn_keeper(&mut command)
+        .context("cannot run `playsync keep`; put playsync on PATH")?;
     let (mut input, output) = keeper.stdin.take().zip(keeper.stdout.take()).context("no pipes")?;
     thread::Builder::new().name("reaper".to_owned()).spawn(move || keeper.wait())?;
     input.write_all(&order).context("the keeper exited at once")?;
@@ -125,6 +130,11 @@ fn order(order: &Order) -> Result<Option<Run>> {
 
 fn own_program() -> io::Result<PathBuf> {
     let program = env::current_exe()?;
+    let is_command = IS_COMMAND.load(Relaxed) || program.file_stem() == Some("playsync".as_ref());
+    if !is_command {
+        // A program that has the node as a library knows no `keep`.
+        return Ok("playsync".into());
+    }
     // After an upgrade, Linux reports a path that ends in " (deleted)".
     let is_replaced = cfg!(target_os = "linux") && !program.exists();
     Ok(if is_replaced { "/proc/self/exe".into() } else { program })

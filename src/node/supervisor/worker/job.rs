@@ -157,6 +157,9 @@ impl Worker {
                     Verb::Quit | Verb::Project => slot.armed,
                     Verb::Down => false,
                 };
+                if slot.armed && matches!(verb, Verb::Up | Verb::Project) {
+                    outcome.result = Effect::Armed;
+                }
             }
             let slot = target.slot.unwrap_or(target.running.clone());
             if matches!(verb, Verb::Quit | Verb::Down) && !is_hurrying {
@@ -168,9 +171,9 @@ impl Worker {
                 let stage = usize::from(target.is_server);
                 stages[stage].push(Task::new(Work::Stop, target.running, index));
             }
-            if verb == Verb::Up && target.during_play {
-                outcome.result = Effect::Armed;
-            } else if matches!(verb, Verb::Launch | Verb::Up | Verb::Restart) {
+            if matches!(verb, Verb::Launch | Verb::Restart)
+                || verb == Verb::Up && !target.during_play
+            {
                 stages[3 - usize::from(target.is_server)].push(Task::new(Work::Start, slot, index));
             }
             outcomes.push(outcome);

@@ -141,7 +141,10 @@ impl Worker {
         };
         if let Some((folder, run)) = folder.zip(run) {
             // Closing an editor or shutting down the machine is no crash, even unobserved.
-            let is_orderly = matches!(run.exit, None | Some(Exit::Code(0) | Exit::Signal(1 | 15)));
+            let is_orderly = match run.exit {
+                Some(exit) => matches!(exit, Exit::Code(0) | Exit::Signal(1 | 15)),
+                None => !run.keeper.is_running(),
+            };
             editor.life = match &slot.instance {
                 _ if !run.program.is_running() && (notes.asked || is_orderly) => Life::Stopped,
                 Some(instance) if !notes.was_ready => {
