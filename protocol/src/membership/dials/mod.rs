@@ -201,6 +201,14 @@ impl Dials {
         entry.end_dial();
         let wait = if setback == Setback::Refusal { entry.refused() } else { entry.failed() };
         entry.due = now + wait / 2 + self.jitter.up_to(wait / 2);
+        // The same node would only refuse again, and be listed again, at its other addresses.
+        if let (Setback::Refusal, Some(run)) = (setback, entry.announced) {
+            let later = entry.due + 5 * PATIENCE;
+            let others = self.entries.iter_mut().filter(|(other, _)| **other != address);
+            for (_, other) in others.filter(|(_, e)| e.announced == Some(run) && e.is_hearsay()) {
+                (other.due, other.refusals) = (other.due.max(later), other.refusals.max(1));
+            }
+        }
     }
 
     /// Notes a link to `run` at `address`, whichever side dialled.

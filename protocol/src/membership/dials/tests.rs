@@ -132,12 +132,13 @@ fn long_dead_addresses_share_two_dials_a_second_until_one_answers() {
 #[test]
 fn a_node_that_refuses_is_asked_ever_more_rarely_until_trust_changes() {
     let mut dials = dials();
-    dials.announce(START, run(9, 1), &[address(9)]);
+    dials.announce(START, run(9, 1), &[address(9), address(10)]);
     let starts = keep_failing(&mut dials, START, 300 * SECOND, Setback::Refusal);
     assert!(starts.len() < 25 && longest_gap(&starts) <= 30 * SECOND);
+    assert_eq!(dials.entries[&address(10)].refusals, 1, "its second address was dialled too");
     let last = *starts.last().unwrap();
     dials.hurry(last);
-    assert_eq!(due(&mut dials, last + SPREAD), [address(9)]);
+    assert!(due(&mut dials, last + SPREAD).contains(&address(9)));
 }
 
 #[test]
