@@ -148,7 +148,8 @@ impl Desk {
         let answer = self.host.ok(&["quit", NAME, "--unsaved", "save", "--json"]).json();
         assert_eq!(answer["stop_method"], "Quit", "{answer}");
         let output = self.godot.finish().expect_code(0).stderr;
-        assert!(!output.contains("SCRIPT ERROR: Invalid"), "{output}");
+        let mut places = output.split("SCRIPT ERROR").skip(1).filter_map(|e| e.lines().nth(1));
+        assert!(!places.any(|place| place.contains("addons/playsync")), "{output}");
         for file in ["car.tscn", "garage.gd", "track.tres"] {
             assert!(self.project.read(file).contains("edited"), "{file} was saved");
         }
