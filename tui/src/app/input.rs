@@ -17,6 +17,8 @@ impl App {
             Input::Paste(text) => self.edit(|typed| text.chars().for_each(|c| append(typed, c))),
             _ => return,
         }
+        self.editor.touch();
+        self.peer.touch();
         self.refresh();
     }
 

@@ -51,6 +51,8 @@ pub(crate) struct Selection<T> {
     item: Option<T>,
     /// Where it was last seen, so that its neighbour takes over when it goes.
     index: usize,
+    /// Until then it stays on the first item, not on whichever happened to arrive first.
+    is_touched: bool,
 }
 
 impl<T: Clone + PartialEq> Selection<T> {
@@ -66,8 +68,12 @@ impl<T: Clone + PartialEq> Selection<T> {
         self.item = Some(item);
     }
 
+    pub(super) fn touch(&mut self) {
+        self.is_touched = true;
+    }
+
     pub(super) fn follow(&mut self, list: &[T]) {
-        self.shift(list, 0);
+        self.shift(list, if self.is_touched { 0 } else { isize::MIN });
     }
 
     fn shift(&mut self, list: &[T], by: isize) {

@@ -24,6 +24,15 @@ fn the_selection_follows_its_editor_and_passes_to_a_neighbour_when_that_goes() {
 }
 
 #[test]
+fn until_the_first_key_the_selection_is_the_first_row() {
+    let mut user = User::of(studio::quiet());
+    user.edit("client-1", json!({"name": "ace", "node": studio::node(1)}));
+    assert_eq!(selected(&mut user), "client-1");
+    user.press("2").edit("client-1", json!({"name": "zed"}));
+    assert_eq!(selected(&mut user), "client-1");
+}
+
+#[test]
 fn the_selection_outlasts_a_restart_of_the_node() {
     let mut user = User::of(studio::quiet());
     user.press("G").change(|status| *status = studio::empty());

@@ -129,6 +129,7 @@ fn any_of_500_editors_can_be_found() {
     let editor = |n: u16| studio::editor(&format!("bot-{n}"), (n / 10 + 1) as u8, json!({}));
     status["editors"] = (0..500).map(editor).collect();
     let mut user = User::of(status);
+    user.press(&"j".repeat(29)).sees("▌ bot-29").sees("rig-2  ").does_not_see("bot-10 ");
     user.sees("500 editors").press("G").sees("▌ bot-499").press("2").sees("▌ bot-499");
     user.edit("bot-250", json!({"state": "frozen"}))
         .sees("1 problem")

@@ -54,7 +54,12 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     let editors = items[shown.clone()].iter().filter(|item| matches!(item, Item::Editor(..)));
     app.scroll.page_size.set(editors.count());
 
-    for (line, item) in inside.rows().zip(&items[shown]) {
+    let mut visible: Vec<_> = items[shown.clone()].iter().collect();
+    // A heading that has scrolled out stays at the top for as long as its editors are listed.
+    if let [first, Item::Editor(..) | Item::Notes(..), _, ..] = &mut visible[..] {
+        *first = items[..=shown.start].iter().rfind(is_heading).unwrap_or(first);
+    }
+    for (line, item) in inside.rows().zip(visible) {
         let row = match item {
             Item::Machine(machine) => {
                 canvas.write(line, heading(app, machine));
@@ -148,12 +153,16 @@ fn items<'a>(app: &'a App, table: &Table<6>, width: u16) -> Vec<Item<'a>> {
     items
 }
 
-/// The selected editor, with its notes and a heading just above it if there is room for them.
+fn is_heading(item: &&Item) -> bool {
+    matches!(item, Item::Machine(_))
+}
+
+/// The selected editor, with its notes, and a line above it for a heading if there is room.
 fn wanted(app: &App, items: &[Item], inside: Rect) -> std::ops::Range<usize> {
     let is_selected =
         |item: &Item| matches!(item, Item::Editor(row, _) if app.editor.is(&app.editor_of(row).id));
     let Some(index) = items.iter().position(is_selected) else { return 0..0 };
-    let has_heading = inside.height >= 3 && matches!(items[index - 1], Item::Machine(_));
+    let has_heading = inside.height >= 3;
     let has_notes = matches!(items.get(index + 1), Some(Item::Notes(..)));
     index - usize::from(has_heading)..index + 1 + usize::from(has_notes)
 }
