@@ -1,9 +1,10 @@
 use bevy_ecs::archetype::{Archetype, ArchetypeId};
 use bevy_ecs::component::{ComponentId, IS_RESOURCE};
-use bevy_ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy_ecs::prelude::*;
 use bevy_ecs::system::SystemIdMarker;
 use playsync_editor::{EntityTable, Fault};
+
+use super::handles::Handles;
 
 /// An observer can answer each despawn with a spawn, so sweeping has to end somewhere.
 const SWEEPS: usize = 16;
@@ -24,15 +25,6 @@ struct Group {
     respawns: bool,
 }
 
-/// Which entities belong to the scene, and the new handles of those that were respawned.
-#[derive(Default)]
-pub(crate) struct Handles {
-    /// The entities of the census, by index: a lookup for every entity has to be cheap.
-    old: Vec<Option<Entity>>,
-    moved: EntityHashMap<Entity>,
-    respawned: EntityHashSet,
-}
-
 impl Census {
     pub(super) fn take(world: &World) -> Self {
         let code = [world.component_id::<Observer>(), world.component_id::<SystemIdMarker>()];
@@ -49,10 +41,7 @@ impl Census {
     }
 
     pub(super) fn handles(&self) -> Handles {
-        let length = self.entities().map(|entity| slot(entity) + 1).max().unwrap_or(0);
-        let mut old = vec![None; length];
-        self.entities().for_each(|entity| old[slot(entity)] = Some(entity));
-        Handles { old, ..Handles::default() }
+        Handles::new(self.entities())
     }
 
     /// Removes every component, entity and resource that the census doesn't have.
@@ -66,7 +55,7 @@ impl Census {
         for _ in 0..SWEEPS {
             // Components first: a relationship among them could take its entity along.
             let stripped = self.strip(world, handles, ignored, faults);
-            let despawned = despawn(world, handles.strangers(scene_archetypes(world)), faults);
+            let despawned = despawn(world, strangers(scene_archetypes(world), handles), faults);
             let removed = self.remove_resources(world, ignored, faults);
             if !(stripped || despawned || removed) {
                 return;
@@ -156,47 +145,11 @@ impl Census {
     }
 }
 
-impl Handles {
-    /// The handle that `old` has now.
-    pub(super) fn now(&self, old: Entity) -> Entity {
-        self.moved.get(&old).copied().unwrap_or(old)
-    }
-
-    /// Whether every handle is as it was.
-    pub(super) fn is_identity(&self) -> bool {
-        self.moved.is_empty()
-    }
-
-    /// The play's observers go first, or they would react to the restoring.
-    pub(super) fn despawn_new_observers(&self, world: &mut World, faults: &mut Vec<Fault>) {
-        let Some(observer) = world.component_id::<Observer>() else { return };
-        let observers = self.strangers(scene_archetypes(world).filter(|it| it.contains(observer)));
-        despawn(world, observers, faults);
-    }
-
-    fn is_scene(&self, entity: Entity) -> bool {
-        self.old.get(slot(entity)) == Some(&Some(entity)) || self.respawned.contains(&entity)
-    }
-
-    fn strangers<'w>(&self, archetypes: impl Iterator<Item = &'w Archetype>) -> Vec<Entity> {
-        archetypes.flat_map(entities).filter(|&entity| !self.is_scene(entity)).collect()
-    }
-
-    fn spawn(&mut self, olds: Vec<Entity>, world: &mut World) {
-        let news = Vec::from_iter(world.spawn_batch(std::iter::repeat_n((), olds.len())));
-        self.respawned.extend(&news);
-        self.moved.extend(olds.into_iter().zip(news));
-    }
-}
-
-impl EntityMapper for Handles {
-    fn get_mapped(&mut self, source: Entity) -> Entity {
-        self.now(source)
-    }
-
-    fn set_mapped(&mut self, source: Entity, target: Entity) {
-        self.moved.insert(source, target);
-    }
+/// The play's observers go first, or they would react to the restoring.
+pub(super) fn despawn_new_observers(world: &mut World, handles: &Handles, faults: &mut Vec<Fault>) {
+    let Some(observer) = world.component_id::<Observer>() else { return };
+    let observers = strangers(scene_archetypes(world).filter(|it| it.contains(observer)), handles);
+    despawn(world, observers, faults);
 }
 
 /// Resources are entities too, and are left to their own columns.
@@ -223,8 +176,11 @@ fn entities(archetype: &Archetype) -> impl Iterator<Item = Entity> {
     archetype.entities().iter().map(|entity| entity.id())
 }
 
-fn slot(entity: Entity) -> usize {
-    entity.index_u32() as usize
+fn strangers<'w>(
+    archetypes: impl Iterator<Item = &'w Archetype>,
+    handles: &Handles,
+) -> Vec<Entity> {
+    archetypes.flat_map(entities).filter(|&entity| !handles.is_scene(entity)).collect()
 }
 
 fn despawn(world: &mut World, entities: Vec<Entity>, faults: &mut Vec<Fault>) -> bool {

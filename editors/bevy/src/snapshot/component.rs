@@ -4,7 +4,8 @@ use bevy_ecs::component::{Immutable, Mutable};
 use bevy_ecs::prelude::*;
 
 use super::Column;
-use super::census::{Handles, entities_with};
+use super::census::entities_with;
+use super::handles::Handles;
 
 /// Lets one method register mutable and immutable components. Both kinds have it.
 pub trait Overwrite<C> {

@@ -2,6 +2,7 @@
 
 mod census;
 mod component;
+mod handles;
 mod relationship;
 mod resource;
 mod rows;
@@ -10,10 +11,11 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::prelude::*;
 use playsync_editor::{EntityTable, Fault};
 
+use self::census::Census;
 pub(crate) use self::census::non_send_ids;
-use self::census::{Census, Handles};
 pub use self::component::Overwrite;
 pub(crate) use self::component::copy_component;
+use self::handles::Handles;
 pub(crate) use self::relationship::copy_relationship;
 pub(crate) use self::resource::copy_resource;
 use self::rows::RowOrder;
@@ -64,7 +66,7 @@ impl Snapshot {
         let Self { census, rows, mut columns } = self;
         faults.extend(Fault::catch("a queued command", || world.flush()).err());
         let mut handles = census.handles();
-        handles.despawn_new_observers(world, faults);
+        census::despawn_new_observers(world, &handles, faults);
         for_each(&mut columns, faults, |column| column.detach(world));
         census.sweep(world, &handles, ignored, faults);
 

@@ -5,7 +5,8 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::relationship::Relationship;
 
 use super::Column;
-use super::census::{Handles, entities_with};
+use super::census::entities_with;
+use super::handles::Handles;
 
 /// Each target, with its sources in order. Bevy's hooks rebuild the target's side.
 struct Families<R>(Vec<(Entity, Vec<(Entity, R)>)>);

@@ -3,7 +3,7 @@ use std::any::type_name;
 use bevy_ecs::prelude::*;
 
 use super::Column;
-use super::census::Handles;
+use super::handles::Handles;
 
 struct Value<R>(Option<R>);
 

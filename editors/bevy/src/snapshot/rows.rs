@@ -3,7 +3,7 @@ use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
 use bevy_ecs::storage::TableId;
 
-use super::census::Handles;
+use super::handles::Handles;
 
 /// The order in which queries visit entities. A game that depends on it would otherwise
 /// play differently the second time.

@@ -11,7 +11,7 @@ use crate::types::*;
 struct Ping;
 
 #[derive(Resource, Default)]
-struct Pings(u32);
+struct Pings;
 
 fn healths(world: &mut World) -> Vec<u8> {
     world.query::<&Health>().iter(world).map(|health| health.0).collect()
