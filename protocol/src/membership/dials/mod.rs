@@ -23,6 +23,8 @@ const PATIENCE: Duration = Duration::from_millis(200);
 /// What each address that awaits its first dial adds to that, up to [`CROWD`] of them.
 const CROWDING: Duration = Duration::from_millis(60);
 const CROWD: usize = 128;
+/// How long a node's other addresses wait once one of them has answered.
+const STAND_BY: Duration = Duration::from_secs(3);
 /// All cold addresses together are dialled once in this long.
 const COLD_PERIOD: Duration = Duration::from_millis(500);
 const SPREAD: Duration = Duration::from_millis(20);
@@ -148,9 +150,11 @@ impl Dials {
         let Some(entry) = self.entries.get_mut(&address) else { return false };
         entry.answered = !elsewhere && entry.is_wanted(&self.linked);
         if !entry.answered {
-            (entry.dialling_since, entry.due) = (None, now + 5 * PATIENCE);
+            (entry.dialling_since, entry.due) = (None, now + STAND_BY);
+            return false;
         }
-        entry.answered
+        self.others_of(address).for_each(|other| other.due = other.due.max(now + STAND_BY));
+        true
     }
 
     /// Whether a dial to `address` can still add a link.
@@ -202,10 +206,9 @@ impl Dials {
         let wait = if setback == Setback::Refusal { entry.refused() } else { entry.failed() };
         entry.due = now + wait / 2 + self.jitter.up_to(wait / 2);
         // The same node would only refuse again, and be listed again, at its other addresses.
-        if let (Setback::Refusal, Some(run)) = (setback, entry.announced) {
-            let later = entry.due + 5 * PATIENCE;
-            let others = self.entries.iter_mut().filter(|(other, _)| **other != address);
-            for (_, other) in others.filter(|(_, e)| e.announced == Some(run) && e.is_hearsay()) {
+        if setback == Setback::Refusal {
+            let later = entry.due + STAND_BY;
+            for other in self.others_of(address) {
                 (other.due, other.refusals) = (other.due.max(later), other.refusals.max(1));
             }
         }
@@ -245,6 +248,14 @@ impl Dials {
             let due = if entry.is_cold() { entry.due.max(self.next_cold) } else { entry.due };
             (due, address, entry)
         })
+    }
+
+    /// The other addresses that are only said to be those of the run announced at `address`.
+    fn others_of(&mut self, address: SocketAddr) -> impl Iterator<Item = &mut Entry> {
+        let run = self.entries.get(&address).and_then(|entry| entry.announced);
+        let others = self.entries.iter_mut().filter(move |(other, _)| **other != address);
+        let of_run = move |e: &&mut Entry| run.is_some() && e.announced == run && e.is_hearsay();
+        others.map(|(_, entry)| entry).filter(of_run)
     }
 
     /// When there are fewer than [`YOUNG_DIALS`], if there ever were that many.

@@ -79,9 +79,10 @@ fn of_two_addresses_that_answer_only_one_gets_a_handshake_at_a_time() {
     assert_eq!(due(&mut dials, START + SECOND).len(), 2);
     assert!(dials.answered(START + SECOND, address(2)));
     assert!(!dials.answered(START + SECOND, address(1)));
-    dials.failed(START + TIMEOUT, address(2), Setback::Silence);
-    assert_eq!(due(&mut dials, START + TIMEOUT), [address(1)]);
-    assert!(dials.answered(START + TIMEOUT, address(1)));
+    let now = START + SECOND + TIMEOUT;
+    dials.failed(now, address(2), Setback::Silence);
+    assert_eq!(due(&mut dials, now), [address(1)]);
+    assert!(dials.answered(now, address(1)));
 }
 
 #[test]
