@@ -4,12 +4,13 @@
 //! fails if a target is missed. Every restored world is checked.
 
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
 use bevy_reflect::Reflect;
 use bevy_world_serialization::DynamicWorld;
+use cpu_time::ProcessTime;
 use playsync_bevy::{Bevy, PlayController};
 
 const ENTITIES: usize = 100_000;
@@ -39,7 +40,9 @@ type Route = fn(usize, Option<usize>) -> Duration;
 
 fn main() -> ExitCode {
     let mut met = true;
-    println!("{ENTITIES} entities, snapshot and restore, median of {ROUNDS}, in ms\n");
+    println!(
+        "{ENTITIES} entities, snapshot and restore, median of {ROUNDS}, in ms of processor time\n"
+    );
     println!(
         "| The play | playsync | DynamicWorld, respawning | DynamicWorld, in place | Speed-up |"
     );
@@ -141,7 +144,8 @@ fn entities(world: &mut World) -> Vec<Entity> {
     world.query_filtered::<Entity, With<Serial>>().iter(world).collect()
 }
 
+/// Processor time, which other programs on the machine disturb less than the clock's.
 fn timed<T>(work: impl FnOnce() -> T) -> (T, Duration) {
-    let began = Instant::now();
+    let began = ProcessTime::now();
     (work(), began.elapsed())
 }
