@@ -24,11 +24,13 @@ mod watch;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::atomic::Ordering;
 
 use clap::{Parser, Subcommand};
 use playsync_protocol::Action;
 
 use self::context::{Context, Reported, Usage};
+use crate::process::keeper;
 
 /// Makes game editors on a network play, pause, step and stop as one.
 ///
@@ -100,9 +102,10 @@ enum Command {
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
+    keeper::IS_COMMAND.store(true, Ordering::Relaxed);
     let cli = Cli::parse();
     if let Some(Command::Keep) = cli.command {
-        return crate::process::keeper::main();
+        return keeper::main();
     }
     let json = cli.json;
     cli.run().map_or_else(|error| context::fail(&error, json), |()| ExitCode::SUCCESS)

@@ -115,7 +115,9 @@ impl Record {
         let was = old.map(|old| old.row.state);
         let has_moved = was != Some(*state) || old.is_some_and(|old| old.row.reason != *reason);
         let moved = has_moved.then(|| {
-            let has_entered = state.is_in_play() && was.is_some_and(|was| !was.is_in_play());
+            let is_timed_anew = old.is_some_and(|old| old.row.enter_ms != self.row.enter_ms);
+            let was_out = matches!(was, Some(EditorState::Editing | EditorState::Entering));
+            let has_entered = state.is_in_play() && (was_out || is_timed_anew);
             let enter_ms = self.row.enter_ms.filter(|_| has_entered);
             let (id, name, reason) = (id.clone(), name.clone(), reason.clone());
             EventKind::Editor { id, name, state: *state, reason, frame: *frame, enter_ms }

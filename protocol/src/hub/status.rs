@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Hub;
 use super::peers::Peer;
+use super::record::is_server;
 use crate::api::RpcError;
 use crate::status::{EditorStatus, SCHEMA, SessionStatus, Status};
 use crate::{EditorState, SessionState, Time};
@@ -71,7 +72,9 @@ impl Hub {
             };
             return status;
         };
-        let paused = editors.filter(|editor| editor.state == EditorState::Paused);
+        // Servers start first, so theirs is no frame to compare.
+        let clients = editors.filter(|editor| editor.member && !is_server(editor.role.as_deref()));
+        let paused = clients.filter(|editor| editor.state == EditorState::Paused);
         let frames = paused.filter_map(|editor| editor.frame);
         let frame_spread = frames.clone().max().zip(frames.min()).map(|(max, min)| max - min);
         let is_aligned = intent.round.together && intent.state == SessionState::Paused;

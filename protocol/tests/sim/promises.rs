@@ -159,6 +159,18 @@ fn promise_5_commands_given_at_once_end_in_one_state_and_stop_wins() {
 }
 
 #[test]
+fn promise_5_a_request_that_crosses_a_users_press_does_not_undo_it_for_good() {
+    let mut world = trio();
+    world.editors[1].lag = ms(50);
+    [Play, Pause].into_iter().for_each(|action| world.lead(0, action));
+    world.try_lead(0, step(1)).unwrap();
+    world.run(ms(10));
+    world.press(1, Resume);
+    world.run(secs(1));
+    assert_eq!(world.states(), [Playing; 3]);
+}
+
+#[test]
 fn promise_5_a_healed_partition_ends_in_one_state() {
     let mut world = trio();
     world.network.carries_broadcasts = false;

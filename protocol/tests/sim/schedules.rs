@@ -17,9 +17,10 @@ const ACTIONS: [Action; 7] = [Play, Play, Stop, Stop, Pause, Resume, Step];
 fn random_schedules_agree_with_the_model() {
     let setting = |name| std::env::var(name).ok().map(|value| value.parse::<u64>().unwrap());
     let all = 0..setting("PLAYSYNC_SCHEDULES").unwrap_or(300);
-    for seed in setting("PLAYSYNC_SEED").map_or(all, |seed| seed..seed + 1) {
-        assert!(catch_unwind(|| run(seed)).is_ok(), "repeat this with PLAYSYNC_SEED={seed}");
-    }
+    let seeds = setting("PLAYSYNC_SEED").map_or(all, |seed| seed..seed + 1);
+    let failed: Vec<_> =
+        seeds.filter(|&seed| catch_unwind(|| run(seed)).is_err()).take(9).collect();
+    assert!(failed.is_empty(), "set PLAYSYNC_SEED to repeat and trace one of {failed:?}");
 }
 
 fn run(seed: u64) {

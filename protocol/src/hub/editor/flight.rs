@@ -7,6 +7,9 @@ use crate::{EditorState, SessionState, Time};
 /// An editor that answers pings, and shows no sign of a request for this long, has dropped it.
 const LAPSE: Duration = Duration::from_secs(10);
 
+/// How long after its answer an editor is expected to report what came of a crossed request.
+const AFTERMATH: Duration = Duration::from_secs(1);
+
 /// A request that an editor has yet to act on. Nothing else is asked of it meanwhile.
 #[derive(Debug)]
 pub(super) struct Flight {
@@ -14,17 +17,26 @@ pub(super) struct Flight {
     pub request: Request,
     pub is_answered: bool,
     has_effect: bool,
+    /// The editor's user acted while this was on its way, and it may yet undo that.
+    is_crossed: bool,
     /// When it last showed any progress.
     stirred: Time,
 }
 
 impl Flight {
     pub(super) fn new(now: Time, id: String, request: Request) -> Self {
-        Self { id, request, is_answered: false, has_effect: false, stirred: now }
+        Self { id, request, is_answered: false, has_effect: false, is_crossed: false, stirred: now }
     }
 
     pub(super) fn answer(&mut self, now: Time) {
         (self.is_answered, self.stirred) = (true, now);
+    }
+
+    /// Notes that the editor's user has acted. What it reported before says nothing of this.
+    pub(super) fn cross(&mut self) {
+        if !self.is_answered {
+            (self.is_crossed, self.has_effect) = (true, false);
+        }
     }
 
     /// Takes in a report of the editor's state and frame, and what they were before.
@@ -43,6 +55,7 @@ impl Flight {
             self.stirred = now;
         }
         self.has_effect |= match self.request {
+            _ if self.is_crossed => self.is_answered,
             Request::Step { to, .. } => {
                 !state.is_in_play() || state == EditorState::Paused && frame >= to
             }
@@ -63,8 +76,9 @@ impl Flight {
     }
 
     /// Whether the editor is done with it, or it is not worth waiting for on the way to `goal`.
-    pub(super) fn has_landed(&self, goal: Option<SessionState>) -> bool {
+    pub(super) fn has_landed(&self, timer: &mut Timer, goal: Option<SessionState>) -> bool {
         let is_moot = match self.request {
+            _ if self.is_crossed => timer.has_passed(self.stirred + AFTERMATH),
             Request::Play { .. } | Request::Stop {} => false,
             Request::Step { to, .. } => to.is_none() || goal != Some(SessionState::Paused),
             _ => goal == Some(SessionState::Editing),

@@ -1,6 +1,6 @@
 //! What an editor's bridge and its supervisor say about it.
 
-use super::{Attachment, Editor, Readiness};
+use super::{Attachment, Editor, Flight, Readiness};
 use crate::api::{Answer, By, ByeReason, EditorProfile, RpcError, StateReport};
 use crate::hub::{Connection, Duty, Phase, Process};
 use crate::status::Outcome;
@@ -66,6 +66,7 @@ impl Editor {
         let is_asked = self.following.flight.as_ref().is_some_and(|it| it.leads_to(new.0));
         let pressed = if is_by_user && !is_asked { pressed(old.0, new.0) } else { &[] };
         if !pressed.is_empty() {
+            self.following.flight.iter_mut().for_each(Flight::cross);
             self.following.may_act_late = false;
             self.following.enters_unasked = new.0 == EditorState::Entering;
             self.following.told_to_hold = None;

@@ -95,7 +95,7 @@ impl Editor {
     fn land_flight(&mut self, timer: &mut Timer, intent: Option<&Intent>) {
         let intent = self.following.alone.as_ref().map(|alone| &alone.intent).or(intent);
         let goal = intent.map(|intent| intent.state);
-        self.following.flight.take_if(|flight| flight.has_landed(goal));
+        self.following.flight.take_if(|flight| flight.has_landed(timer, goal));
         if self.course().progress().1 != Outcome::Pending {
             self.following.retries = 0;
         }
