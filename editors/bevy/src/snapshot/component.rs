@@ -46,22 +46,21 @@ impl<C: Component<Mutability: Overwrite<C>> + Clone> Column for Values<C> {
     }
 
     fn insert(&mut self, world: &mut World, handles: &mut Handles) {
-        if !handles.is_identity() {
-            for (entity, value) in &mut self.0 {
-                *entity = handles.now(*entity);
-                C::map_entities(value, handles);
+        let id = world.register_component::<C>();
+        let mut absent = Vec::new();
+        for (entity, value) in &mut self.0 {
+            let old = std::mem::replace(entity, handles.now(*entity));
+            C::map_entities(value, handles);
+            let lacks = || world.get_entity(old).is_ok_and(|it| !it.contains_id(id));
+            if C::Mutability::IN_PLACE && (*entity != old || lacks()) {
+                absent.push((*entity, value.clone()));
             }
         }
-        let absent = if C::Mutability::IN_PLACE {
-            let id = world.register_component::<C>();
-            let lacks =
-                |entity: Entity| world.get_entity(entity).is_ok_and(|it| !it.contains_id(id));
-            self.0.iter().filter(|&&(entity, _)| lacks(entity)).cloned().collect()
-        } else {
-            std::mem::take(&mut self.0)
-        };
+        if !C::Mutability::IN_PLACE {
+            absent = std::mem::take(&mut self.0);
+        }
         // The error lists entities that an observer has just despawned; the table leaves them out.
-        let _ = world.try_insert_batch::<Vec<(Entity, C)>, C>(absent);
+        let _ = world.try_insert_batch(absent);
         world.flush();
     }
 

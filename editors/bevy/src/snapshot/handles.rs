@@ -18,16 +18,12 @@ impl Handles {
     }
 
     /// The handle that `old` has now.
+    #[inline]
     pub(super) fn now(&self, old: Entity) -> Entity {
         match self.moved.get(index(old)) {
             Some(&Some((from, to))) if from == old => to,
             _ => old,
         }
-    }
-
-    /// Whether every handle is as it was.
-    pub(super) fn is_identity(&self) -> bool {
-        self.moved.is_empty()
     }
 
     pub(super) fn is_scene(&self, entity: Entity) -> bool {
@@ -45,6 +41,7 @@ impl Handles {
 }
 
 impl EntityMapper for Handles {
+    #[inline]
     fn get_mapped(&mut self, source: Entity) -> Entity {
         self.now(source)
     }
@@ -61,6 +58,7 @@ fn put<T: Copy>(slots: &mut Vec<Option<T>>, entity: Entity, value: T) {
     slots[index(entity)] = Some(value);
 }
 
+#[inline]
 fn index(entity: Entity) -> usize {
     entity.index_u32() as usize
 }

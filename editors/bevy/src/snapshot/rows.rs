@@ -1,5 +1,4 @@
 use bevy_ecs::component::IS_RESOURCE;
-use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
 use bevy_ecs::storage::TableId;
 
@@ -36,29 +35,31 @@ impl RowOrder {
 /// Bevy has no way to swap rows, but an entity that leaves its table and returns has
 /// swapped with the last. Each such swap sends the last entity home, or opens a new cycle.
 fn sort(world: &mut World, table: TableId, wanted: &[Entity]) {
-    let now = rows(world, table);
-    if now.len() != wanted.len() {
-        return;
-    }
-    let misplaced = Vec::from_iter((0..now.len()).filter(|&row| now[row] != wanted[row]));
-    let homes = EntityHashMap::from_iter(misplaced.iter().map(|&row| (wanted[row], row)));
-    if !misplaced.iter().all(|&row| homes.contains_key(&now[row])) {
-        return;
-    }
-
-    let last = wanted.len() - 1;
-    let mut unsettled = misplaced.iter().copied().peekable();
-    for _ in 0..2 * misplaced.len() {
-        let now = rows(world, table);
-        if now.len() != wanted.len() {
-            return;
+    let Some(mut homes) = homes(world, table, wanted) else { return };
+    let last = homes.len() - 1;
+    for row in 0..last {
+        while homes[row] as usize != row {
+            let leaving = Some(homes[last] as usize).filter(|&home| home != last).unwrap_or(row);
+            homes.swap(leaving, last);
+            let Some(&entity) = rows(world, table).get(leaving) else { return };
+            world.entity_mut(entity).insert(Aside).remove::<Aside>();
         }
-        while unsettled.next_if(|&row| now[row] == wanted[row]).is_some() {}
-        let Some(&first) = unsettled.peek() else { return };
-        let entity =
-            now[homes.get(&now[last]).copied().filter(|&home| home != last).unwrap_or(first)];
-        world.entity_mut(entity).insert(Aside).remove::<Aside>();
     }
+}
+
+/// For each row, the row in which its entity belongs. `None` if the table is in order, or
+/// has other entities than it had.
+fn homes(world: &World, table: TableId, wanted: &[Entity]) -> Option<Vec<u32>> {
+    let now = rows(world, table);
+    if now.len() != wanted.len() || now == wanted {
+        return None;
+    }
+    let mut homes = vec![0; wanted.len()];
+    for (home, &entity) in (0..).zip(wanted) {
+        let place = world.entities().get_spawned(entity).ok().filter(|it| it.table_id == table)?;
+        homes[place.table_row.index()] = home;
+    }
+    Some(homes)
 }
 
 fn rows(world: &World, table: TableId) -> &[Entity] {
