@@ -83,5 +83,7 @@ fn credentials(identity: &Identity) -> Result<Arc<SingleCertAndKey>, Error> {
 /// library, which every user would have to build.
 #[allow(deprecated, reason = "rustls flags ring for that alone")]
 fn provider() -> CryptoProvider {
-    rustls::crypto::ring::default_provider()
+    use rustls::crypto::ring::{default_provider, kx_group};
+    // The default offers P-384 first, which takes half of the time of a large mesh's start.
+    CryptoProvider { kx_groups: vec![kx_group::X25519], ..default_provider() }
 }
