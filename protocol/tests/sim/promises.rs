@@ -171,6 +171,17 @@ fn promise_5_a_request_that_crosses_a_users_press_does_not_undo_it_for_good() {
 }
 
 #[test]
+fn promise_5_the_report_of_a_resume_is_not_taken_for_that_of_the_stop_behind_it() {
+    let mut world = World::new(1);
+    world.open_with(0, "far", |editor| editor.lag = ms(10));
+    [Play, Pause].into_iter().for_each(|action| world.lead(0, action));
+    [Resume, Stop].into_iter().for_each(|action| _ = world.try_lead(0, Lead::new(action)).unwrap());
+    world.run(ms(25));
+    world.lead(0, Play);
+    assert_eq!(world.states(), [Playing]);
+}
+
+#[test]
 fn promise_5_a_healed_partition_ends_in_one_state() {
     let mut world = trio();
     world.network.carries_broadcasts = false;

@@ -59,6 +59,8 @@ impl Flight {
             Request::Step { to, .. } => {
                 !state.is_in_play() || state == EditorState::Paused && frame >= to
             }
+            // It is sent without waiting for a pause or a resume, whose report may come first.
+            Request::Stop {} => !state.is_in_play(),
             _ => state != old_state,
         };
     }
