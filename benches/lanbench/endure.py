@@ -5,6 +5,7 @@ import statistics
 import sys
 import time
 from collections import defaultdict
+from itertools import pairwise
 
 from . import lab, measure
 from .api import Json
@@ -14,8 +15,9 @@ from .node import Usage
 
 AGREE_SECONDS = 5
 GIVE_UP_SECONDS = 30
-# How much a node may gain between the second quarter of the run and the last.
-GROWTH = {"resident_mb": 1.0, "threads": 0, "descriptors": 0}
+# How much a node may gain between the second quarter of the run and the last; the first is spent
+# filling buffers. Its pool of workers has one to three threads: two file writers and a timer.
+GROWTH = {"resident_mb": 1.0, "threads": 2, "descriptors": 0}
 
 
 class Soak:
@@ -98,24 +100,19 @@ class Soak:
             print(f"| {fault} | {len(times)} | {median:.2f} s | {slowest:.2f} s |")
             passed &= slowest <= AGREE_SECONDS
 
-        print("\n| Node that grew most | Second quarter | Last quarter |\n|---|--:|--:|")
+        print("\n| Node that grew most | Floor of each quarter |\n|---|---|")
         for resource, allowance in GROWTH.items():
-            levels = [_quarters([getattr(u, resource) for u in s]) for s in self.usage.values()]
-            early, late = max(levels, key=lambda level: level[1] - level[0])
-            print(f"| {resource} | {early:.3g} | {late:.3g} |")
-            passed &= late - early <= allowance
+            nodes = [_floors([getattr(u, resource) for u in s]) for s in self.usage.values()]
+            floors = max(nodes, key=lambda floors: floors[3] - floors[1])
+            print(f"| {resource} | {', '.join(f'{floor:.3g}' for floor in floors)} |")
+            passed &= floors[3] - floors[1] <= allowance
         return passed
 
 
-def _quarters(values: list[float]) -> tuple[float, float]:
-    """The floors of the second and the last quarter.
-
-    A leak raises the floor, and a passing worker thread does not. The first quarter is spent
-    filling buffers.
-    """
-    quarter = max(1, len(values) // 4)
-    second, last = values[: 2 * quarter][-quarter:], values[-quarter:]
-    return min(second), min(last)
+def _floors(values: list[float]) -> list[float]:
+    """The lowest value of each quarter. A leak raises it, and a passing peak does not."""
+    starts = [len(values) * quarter // 4 for quarter in range(5)]
+    return [min(values[start : max(end, start + 1)]) for start, end in pairwise(starts)]
 
 
 def main(mode: str, minutes: str, seed: str) -> int:
