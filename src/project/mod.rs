@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-pub(crate) use plan::{Environment, Plan, same_folder};
+pub(crate) use plan::{Environment, same_folder};
 
 /// The name that commands look for in the working directory.
 pub(crate) const FILE_NAME: &str = "playsync.toml";

@@ -2,6 +2,7 @@ use std::fs;
 
 use tempfile::TempDir;
 
+use super::plan::Plan;
 use super::*;
 use crate::process::{Process, ProcessId};
 

@@ -50,7 +50,7 @@ fn mistakes_are_answered_with_their_cause_and_the_connection_lives_on() {
                 "{cause}"
             );
         }
-        let hello = json!({"name": "a", "instance": "1", "state": "editing", "pid": 7.0, "can": ["fly"], "new": 1});
+        let hello = json!({"name": "a", "instance": "1", "state": "editing", "pid": 7.0, "can": ["fly"], "new": 1, "tags": null});
         assert_eq!(api.hello(hello).unwrap()["api"], 1);
 
         api.send_bytes(b"{not json\n").unwrap();

@@ -80,7 +80,11 @@ fn editors_past_the_limit_are_refused_until_one_leaves() {
             let mut api = host.connect();
             api.hello(hello("Game", instance)).map(|_| api)
         };
-        let mut editors: Vec<_> = (0..EDITORS).map(|instance| attach(instance).unwrap()).collect();
+        // All connect before any speaks, as they may when their node has restarted.
+        let mut editors: Vec<_> = (0..EDITORS).map(|_| host.connect()).collect();
+        for (instance, api) in editors.iter_mut().enumerate() {
+            api.hello(hello("Game", instance)).unwrap();
+        }
         for instance in EDITORS..10 * EDITORS {
             assert!(attach(instance).err().unwrap().to_string().contains("has 64 editors already"));
         }

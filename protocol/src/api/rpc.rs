@@ -136,8 +136,9 @@ impl Message {
         format!("{{\"jsonrpc\":\"2.0\",{body}}}\n")
     }
 
-    /// Reads a call's parameters as `T`.
-    pub fn params<T: DeserializeOwned>(params: Value) -> Result<T, RpcError> {
+    /// Reads a call's parameters as `T`. A key that is null counts as absent.
+    pub fn params<T: DeserializeOwned>(mut params: Value) -> Result<T, RpcError> {
+        params.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, it| !it.is_null()));
         serde_json::from_value(params).map_err(|error| {
             RpcError::invalid(format!("invalid params: {:.200}", error.to_string()))
         })

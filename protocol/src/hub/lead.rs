@@ -20,7 +20,7 @@ impl Hub {
         lead: Lead,
         peers: impl FnOnce() -> Vec<PeerStatus>,
     ) -> Result<Led, RpcError> {
-        let frames = lead.frames.unwrap_or(1);
+        let frames = lead.frames.filter(|_| lead.action == Action::Step).unwrap_or(1);
         if !(1..=limits::STEP_FRAMES).contains(&frames) {
             let most = limits::STEP_FRAMES;
             return Err(RpcError::invalid(format!("frames must be from 1 to {most}")));

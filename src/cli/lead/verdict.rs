@@ -46,7 +46,9 @@ impl Verdict {
             let is = now.editor(&was.id);
             let (outcome, reason) = outcome(is, &led.command, superseded);
             // An old report is no verdict on this play.
-            let ended_a_play = action == Action::Stop && was.state != EditorState::Editing;
+            let has_reported = is.is_some_and(|is| is.leak_history != was.leak_history);
+            let has_played = was.state != EditorState::Editing || has_reported;
+            let ended_a_play = action == Action::Stop && has_played;
             let leaks = is.filter(|_| ended_a_play && outcome == Outcome::Reached);
             let mut leaks = leaks.and_then(|is| is.report.leaks.clone()).unwrap_or_default();
             leaks.retain(|leak| leak.count > 0);

@@ -17,6 +17,8 @@ use super::{Event, Refusal};
 
 /// Editors connect from their frame loop, which can stall for a while before `hello`.
 const HELLO_TIMEOUT: Duration = Duration::from_secs(30);
+/// Far more than a `hello` needs, and all that a stranger can make the node hold.
+const HELLO_BYTES: usize = 128 << 10;
 const LAST_WORDS: Duration = Duration::from_millis(500);
 
 pub(super) struct Task {
@@ -36,7 +38,7 @@ impl Task {
         // Without this, an answer and the state that follows it are 40 ms apart.
         let _ = stream.set_nodelay(true);
         let (read, write) = stream.split();
-        let mut reader = Reader { socket: read, lines: LineBuffer::new(limits::MESSAGE_BYTES) };
+        let mut reader = Reader { socket: read, lines: LineBuffer::new(HELLO_BYTES) };
         let mut write = BufWriter::new(write);
         let writing = async {
             // What the client wrote before it left is still read to the end.
@@ -56,6 +58,7 @@ impl Task {
         let Ok(Some(first)) = timeout(HELLO_TIMEOUT, reader.next()).await else { return };
         match first {
             Ok(hello) if self.has_token(&hello) => {
+                reader.lines.set_limit(limits::MESSAGE_BYTES);
                 self.tell(Event::Message(self.connection, hello)).await;
             }
             Ok(Message::Request { id, .. }) => return self.refuse(id, Refusal::NoToken).await,

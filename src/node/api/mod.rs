@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use playsync_protocol::api::{Message, NodeFile, RpcError};
 use playsync_protocol::hub::Connection;
+use playsync_protocol::limits;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::mpsc;
 
@@ -18,7 +19,8 @@ use self::connection::Task;
 pub(crate) use self::outbox::{Outbox, Reply};
 
 /// Connections that have not said `hello`. One more displaces the oldest.
-const STRANGERS: usize = 32;
+/// There is room for every editor to come back at once when the node restarts.
+const STRANGERS: usize = limits::EDITORS + 16;
 /// Commands and dashboards.
 const CLIENTS: usize = 64;
 /// Lines on their way to the loop. Each can be as long as the limit.
@@ -62,7 +64,7 @@ pub(super) enum Refusal {
     NoToken,
     #[error("malformed line; send one JSON-RPC message a line")]
     Malformed(RpcError),
-    #[error("a line is longer than 1 MiB; send less at a time")]
+    #[error("a line is longer than 1 MiB, or a first line than 128 KiB; send less at a time")]
     TooLong,
     #[error("more than {CLIENTS} clients; close some dashboards or scripts")]
     TooManyClients,
