@@ -19,8 +19,8 @@ pub(crate) enum Event {
     Heartbeat { peer: NodeId, offset_micros: i64, rtt: Duration },
     /// A datagram or a frame came.
     Message { peer: NodeId, envelope: Envelope },
-    /// [`Mesh::has_room`](super::Mesh::has_room) is true again.
-    Room { peer: NodeId },
+    /// [`Mesh::has_room`](super::Mesh::has_room) is true again for some peer.
+    Room,
     /// A peer that was gone is no longer listed.
     Forgotten { peer: NodeId },
     /// Something was turned away, by this node or by the other.

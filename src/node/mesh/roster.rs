@@ -167,7 +167,7 @@ impl Roster {
                 self.peers.entry(peer).and_modify(|peer| peer.round_trip = Some(rtt));
                 self.events.push_back(Event::Heartbeat { peer, offset_micros, rtt });
             }
-            Report::Room => self.events.push_back(Event::Room { peer }),
+            Report::Room => self.events.push_back(Event::Room),
             Report::Health(status::Link::Gone) => self.end(peer, Close::Silent, Setback::Silence),
             Report::Health(health) => self.set_health(peer, health),
             Report::Lost => {

@@ -94,7 +94,7 @@ async fn a_datagram_overtakes_frames_and_room_is_announced() {
     for (byte, length) in [(3, 50), (1, Envelope::BODY_BYTES), (2, 5000)] {
         assert!(b.message().await == envelope(byte, length), "message {byte} is out of turn");
     }
-    a.wait(|event| matches!(event, Event::Room { .. }).then_some(())).await;
+    a.wait(|event| matches!(event, Event::Room).then_some(())).await;
     assert!(a.mesh.has_room(b.id));
 }
 
