@@ -171,6 +171,15 @@ fn a_peer_describes_only_its_own_editors_and_only_so_many() {
 }
 
 #[test]
+fn a_session_that_honest_peers_would_refuse_never_becomes_the_current_one() {
+    let mut world = World::new(1);
+    let row = json!({"id": format!("{}-1", node_id(LIAR).short()), "session": " "});
+    let update = Update(row.to_string(), "{}".to_owned(), None, false);
+    assert!(tell(&mut world, 0, &Envelope::seal(&update)).is_err());
+    assert_eq!(world.status(0).session.name, "default");
+}
+
+#[test]
 fn mangled_messages_never_panic_or_wedge() {
     let mut world = trio(1);
     world.network.capture = Some(Vec::new());

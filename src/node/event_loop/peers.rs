@@ -49,7 +49,7 @@ impl EventLoop {
                 }
             }
             // The hub is about to advance, and finds the room then.
-            Event::Room { .. } => {}
+            Event::Room => {}
             Event::Forgotten { peer } => core.hub.forget_peer(peer),
             Event::Rejected { source, reason } => core.reject(source, reason),
             Event::Pairing(channel) => self.team.handle_pairing(channel),

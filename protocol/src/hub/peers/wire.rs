@@ -129,7 +129,7 @@ impl IntentMessage {
         now: Time,
         transit: Duration,
     ) -> Result<(String, Intent), Malformed> {
-        text::check_name(&self.session).map_err(|_| Malformed("a session's name is invalid"))?;
+        check_session(&self.session)?;
         text::shorten(&mut self.source, 2 * limits::NAME_BYTES + 1);
         let ago = |age| now - Duration::from_micros(age);
         let release = self.release.map(|after| {
@@ -179,6 +179,7 @@ impl Update {
         let standing: Standing = from_json(&self.standing)?;
         let mut record = Record { row, standing, stale_since, kill_at, lost_at: None };
         record.trim();
+        check_session(&record.row.session)?;
         let report = self.report.map(|json| {
             let mut report: Report = from_json(&json)?;
             report.trim();
@@ -192,6 +193,10 @@ impl Only {
     pub(crate) fn new(editor: EditorId, command: &Command, frames: u64) -> Self {
         Self { editor, command: command.id, action: command.action, frames }
     }
+}
+
+fn check_session(name: &str) -> Result<(), Malformed> {
+    text::check_name(name).map_err(|_| Malformed("a session's name is invalid"))
 }
 
 fn to_json(value: &impl Serialize) -> String {
