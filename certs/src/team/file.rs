@@ -43,7 +43,8 @@ impl Team {
         let _lock = stored::lock(&path)?;
         if let Some(TeamFile { owner, records }) = stored::read(&path)? {
             // Only records that are new here are verified again.
-            if owner != self.me || self.merge(records) == Err(super::Error::Forged) {
+            let is_merged = owner == self.me && self.merge(records.iter().cloned()).is_ok();
+            if !is_merged || !records.iter().all(|record| self.holds(record)) {
                 Self::load(home, self.me)?;
             }
         }

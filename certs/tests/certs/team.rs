@@ -144,7 +144,10 @@ fn a_file_that_was_edited_or_is_of_another_key_is_reported_and_kept() {
     let path = home.path().join("trust.json");
     paired(1, &[(1, 2)]).save(home.path()).unwrap();
     let sound = fs::read_to_string(&path).unwrap();
+    let orphan = Record::sign(&key(2), Act::Admit, id(3), "");
+    let orphaned = serde_json::json!({"version": 1, "owner": id(1), "records": [orphan]});
     for (me, text, cause) in [
+        (1, orphaned.to_string(), "an admission is missing"),
         (1, sound.replace("host2", "host9"), "not signed"),
         (1, sound[..sound.len() / 2].to_owned(), "EOF"),
         (2, sound.clone(), "belongs to the key"),
