@@ -1,0 +1,12 @@
+//! What the targets share: a [`Hub`](playsync_protocol::hub::Hub) in virtual time, driven by a
+//! script and checked after every step.
+
+mod calls;
+mod checks;
+mod editors;
+mod node;
+mod script;
+
+pub use checks::assert_is_text;
+pub use node::Node;
+pub use script::{Step, steps};
