@@ -7,14 +7,16 @@ use crate::harness::*;
 
 /// Runs a scenario as two tests, `NAME::lan` and `NAME::secure`.
 macro_rules! in_both_modes {
-    ($name:ident, $hosts:literal) => {
+    ($(#[$attribute:meta])* $name:ident, $hosts:literal) => {
         mod $name {
             #[test]
+            $(#[$attribute])*
             fn lan() {
                 super::lab($hosts, |lab| super::$name(lab, false));
             }
 
             #[test]
+            $(#[$attribute])*
             fn secure() {
                 super::lab($hosts, |lab| super::$name(lab, true));
             }
@@ -91,54 +93,48 @@ pub(crate) fn block_multicast(lab: &Lab) {
     }
 }
 
-#[test]
-fn a_default_route_and_a_first_address_that_lead_nowhere_are_passed_over() {
-    lab(2, |lab| {
-        without_ipv6(lab);
-        for host in lab.hosts() {
-            let k = host.number();
-            host.sh(&format!(
-                "ip link add vpn type veth peer name nowhere; ip link set nowhere up
-                ip addr add 10.8.0.{k}/24 dev vpn; ip link set vpn up
-                ip route replace default via 10.8.0.254; ip addr add 10.1.{k}.1/24 dev eth0"
-            ));
-        }
-        Studio::open(lab, false).plays_as_one();
-    });
+in_both_modes!(a_default_route_and_a_first_address_that_lead_nowhere_are_passed_over, 2);
+fn a_default_route_and_a_first_address_that_lead_nowhere_are_passed_over(lab: &Lab, secure: bool) {
+    without_ipv6(lab);
+    for host in lab.hosts() {
+        let k = host.number();
+        host.sh(&format!(
+            "ip link add vpn type veth peer name nowhere; ip link set nowhere up
+            ip addr add 10.8.0.{k}/24 dev vpn; ip link set vpn up
+            ip route replace default via 10.8.0.254; ip addr add 10.1.{k}.1/24 dev eth0"
+        ));
+    }
+    Studio::open(lab, secure).plays_as_one();
 }
 
-#[test]
-fn with_no_network_one_machine_stays_in_step_and_joins_when_one_appears() {
-    lab(2, |lab| {
-        let (laptop, desktop) = (lab.host(1), lab.host(2));
-        laptop.sh("ip link set eth0 down");
-        let studio = Studio::open(lab, false);
-        let second = laptop.editor("Clone");
-        second.press(Action::Play);
-        studio.editors[0].wait_for(EditorState::Playing);
-        second.press(Action::Stop);
-        studio.editors[0].wait_for(EditorState::Editing);
+in_both_modes!(with_no_network_one_machine_stays_in_step_and_joins_when_one_appears, 2);
+fn with_no_network_one_machine_stays_in_step_and_joins_when_one_appears(lab: &Lab, secure: bool) {
+    let (laptop, desktop) = (lab.host(1), lab.host(2));
+    laptop.sh("ip link set eth0 down");
+    let studio = Studio::open(lab, secure);
+    let second = laptop.editor("Clone");
+    second.press(Action::Play);
+    studio.editors[0].wait_for(EditorState::Playing);
+    second.press(Action::Stop);
+    studio.editors[0].wait_for(EditorState::Editing);
 
-        laptop.sh("ip link set eth0 up");
-        desktop.wait_editor("Clone", EditorState::Editing);
-        studio.editors[1].press(Action::Play);
-        second.wait_for(EditorState::Playing);
-    });
+    laptop.sh("ip link set eth0 up");
+    desktop.wait_editor("Clone", EditorState::Editing);
+    studio.editors[1].press(Action::Play);
+    second.wait_for(EditorState::Playing);
 }
 
-#[test]
-fn a_stop_given_while_an_interface_is_down_arrives_when_it_is_up() {
-    lab(2, |lab| {
-        let studio = Studio::open(lab, true);
-        studio.agrees(EditorState::Editing);
-        studio.editors[0].press(Action::Play);
-        studio.agrees(EditorState::Playing);
-        lab.host(2).sh("ip link set eth0 down");
-        studio.editors[0].press(Action::Stop);
-        wait_alone(&lab.host(2));
-        lab.host(2).sh("ip link set eth0 up");
-        studio.agrees(EditorState::Editing);
-    });
+in_both_modes!(a_stop_given_while_an_interface_is_down_arrives_when_it_is_up, 2);
+fn a_stop_given_while_an_interface_is_down_arrives_when_it_is_up(lab: &Lab, secure: bool) {
+    let studio = Studio::open(lab, secure);
+    studio.agrees(EditorState::Editing);
+    studio.editors[0].press(Action::Play);
+    studio.agrees(EditorState::Playing);
+    lab.host(2).sh("ip link set eth0 down");
+    studio.editors[0].press(Action::Stop);
+    wait_alone(&lab.host(2));
+    lab.host(2).sh("ip link set eth0 up");
+    studio.agrees(EditorState::Editing);
 }
 
 in_both_modes!(addresses_that_change_during_a_play_are_found_again, 2);
@@ -170,37 +166,33 @@ fn dialling_machines_that_are_switched_off_does_not_stall_live_links() {
     });
 }
 
-#[test]
-fn link_local_ipv6_is_enough() {
-    lab(2, |lab| {
-        lab.hosts().iter().for_each(|host| drop(host.sh("ip -4 addr flush dev eth0")));
-        let mut studio = Studio::open(lab, false);
-        studio.plays_as_one();
-        assert!(lab.host(1).status().peers[0].address.starts_with("[fe80:"));
+in_both_modes!(link_local_ipv6_is_enough, 2);
+fn link_local_ipv6_is_enough(lab: &Lab, secure: bool) {
+    lab.hosts().iter().for_each(|host| drop(host.sh("ip -4 addr flush dev eth0")));
+    let mut studio = Studio::open(lab, secure);
+    studio.plays_as_one();
+    assert!(lab.host(1).status().peers[0].address.starts_with("[fe80:"));
 
-        // The remembered address must keep its scope.
-        studio.nodes.iter_mut().for_each(|node| drop(node.terminate()));
-        lab.nodes(&["--discovery", "off"]);
-    });
+    // The remembered address must keep its scope.
+    studio.nodes.iter_mut().for_each(|node| drop(node.terminate()));
+    lab.nodes(&["--discovery", "off", "--secure"][..if secure { 3 } else { 2 }]);
 }
 
-#[test]
-fn without_multicast_peers_are_named_and_a_name_is_looked_up_again() {
-    lab(3, |lab| {
-        block_multicast(lab);
-        let names = lab.folder().join("hosts");
-        std::fs::write(&names, "127.0.0.1 localhost\n10.52.0.99 build-box\n").unwrap();
-        lab.sh(&format!("mount --bind '{}' /etc/hosts", names.display()));
-        let studio = Studio::open_with(lab.hosts(), true, |host| match host {
-            1 => &["--peer", "build-box:8053", "--peer", "10.52.0.2:8053"],
-            2 => &["--peer", "10.52.0.3"],
-            _ => &[],
-        });
-        lab.host(2).wait_status("both others", |status| status.linked() == 2);
-        assert_eq!(lab.host(1).status().linked(), 1);
-        std::fs::write(&names, "127.0.0.1 localhost\n10.52.0.3 build-box\n").unwrap();
-        studio.plays_as_one();
+in_both_modes!(without_multicast_peers_are_named_and_a_name_is_looked_up_again, 3);
+fn without_multicast_peers_are_named_and_a_name_is_looked_up_again(lab: &Lab, secure: bool) {
+    block_multicast(lab);
+    let names = lab.folder().join("hosts");
+    std::fs::write(&names, "127.0.0.1 localhost\n10.52.0.99 build-box\n").unwrap();
+    lab.sh(&format!("mount --bind '{}' /etc/hosts", names.display()));
+    let studio = Studio::open_with(lab.hosts(), secure, |host| match host {
+        1 => &["--peer", "build-box:8053", "--peer", "10.52.0.2:8053"],
+        2 => &["--peer", "10.52.0.3"],
+        _ => &[],
     });
+    lab.host(2).wait_status("both others", |status| status.linked() == 2);
+    assert_eq!(lab.host(1).status().linked(), 1);
+    std::fs::write(&names, "127.0.0.1 localhost\n10.52.0.3 build-box\n").unwrap();
+    studio.plays_as_one();
 }
 
 in_both_modes!(two_nodes_that_each_reach_only_a_third_follow_each_other, 3);
@@ -235,57 +227,54 @@ fn a_partition_with_a_command_on_each_side_heals_to_one_state(lab: &Lab, secure:
     studio.agrees(EditorState::Editing);
 }
 
-#[test]
-fn nodes_that_started_on_two_sides_of_a_partition_meet_when_it_heals() {
-    lab(3, |lab| {
-        lab.cut(&[3]);
-        let studio = Studio::open(lab, false);
-        // Past the announcements that a node makes when it starts.
-        stays(Duration::from_secs(4), "the far side to be unknown", || {
-            lab.host(3).status().peers.is_empty()
-        });
-        lab.heal();
-        studio.plays_as_one();
+in_both_modes!(nodes_that_started_on_two_sides_of_a_partition_meet_when_it_heals, 3);
+fn nodes_that_started_on_two_sides_of_a_partition_meet_when_it_heals(lab: &Lab, secure: bool) {
+    lab.cut(&[3]);
+    let studio = Studio::open(lab, secure);
+    // Past the announcements that a node makes when it starts.
+    stays(Duration::from_secs(4), "the far side to be unknown", || {
+        lab.host(3).status().peers.is_empty()
     });
+    lab.heal();
+    studio.plays_as_one();
 }
 
-#[test]
-fn a_node_that_was_frozen_catches_up_without_replaying_what_it_missed() {
-    lab(3, |lab| {
-        let studio = Studio::open(lab, false);
-        studio.plays_as_one();
-        let before = studio.editors[2].methods().len();
-        studio.nodes[2].freeze();
-        lab.host(1).wait_status("it to be gone", |s| s.peers.iter().any(|p| p.link == Link::Gone));
-        for (action, state) in [
-            (Action::Play, EditorState::Playing),
-            (Action::Stop, EditorState::Editing),
-            (Action::Play, EditorState::Playing),
-        ] {
-            studio.editors[0].press(action);
-            studio.editors[1].wait_for(state);
-        }
-        let seconds = std::env::var("PLAYSYNC_TEST_FREEZE").map_or(0, |text| text.parse().unwrap());
-        std::thread::sleep(Duration::from_secs(seconds));
-        studio.nodes[2].thaw();
-        studio.agrees(EditorState::Playing);
-        assert_eq!(studio.editors[2].methods()[before..], ["play"]);
-    });
+in_both_modes!(a_node_that_was_frozen_catches_up_without_replaying_what_it_missed, 3);
+fn a_node_that_was_frozen_catches_up_without_replaying_what_it_missed(lab: &Lab, secure: bool) {
+    let studio = Studio::open(lab, secure);
+    studio.plays_as_one();
+    let before = studio.editors[2].methods().len();
+    studio.nodes[2].freeze();
+    lab.host(1).wait_status("it to be gone", |s| s.peers.iter().any(|p| p.link == Link::Gone));
+    for (action, state) in [
+        (Action::Play, EditorState::Playing),
+        (Action::Stop, EditorState::Editing),
+        (Action::Play, EditorState::Playing),
+    ] {
+        studio.editors[0].press(action);
+        studio.editors[1].wait_for(state);
+    }
+    let seconds = std::env::var("PLAYSYNC_TEST_FREEZE").map_or(0, |text| text.parse().unwrap());
+    std::thread::sleep(Duration::from_secs(seconds));
+    studio.nodes[2].thaw();
+    studio.agrees(EditorState::Playing);
+    assert_eq!(studio.editors[2].methods()[before..], ["play"]);
 }
 
-#[test]
-#[ignore = "needs Avahi"]
-fn a_node_shares_mdns_with_avahi() {
-    lab(2, |lab| {
-        let host = lab.host(1);
-        let config = host.write("avahi.conf", "[server]\nenable-dbus=no\n");
-        let mut avahi = host.command("avahi-daemon");
-        avahi.args(["--no-drop-root", "--no-chroot", "--no-rlimits", "-f"]).arg(config);
-        let mut avahi = Process::start("avahi", &mut avahi);
-        avahi.wait_line("Server startup complete");
-        Studio::open(lab, false).plays_as_one();
-        assert!(avahi.is_running() && !avahi.stderr().contains("conflict"), "{}", avahi.stderr());
-    });
+in_both_modes!(
+    #[ignore = "needs Avahi"]
+    a_node_shares_mdns_with_avahi,
+    2
+);
+fn a_node_shares_mdns_with_avahi(lab: &Lab, secure: bool) {
+    let host = lab.host(1);
+    let config = host.write("avahi.conf", "[server]\nenable-dbus=no\n");
+    let mut avahi = host.command("avahi-daemon");
+    avahi.args(["--no-drop-root", "--no-chroot", "--no-rlimits", "-f"]).arg(config);
+    let mut avahi = Process::start("avahi", &mut avahi);
+    avahi.wait_line("Server startup complete");
+    Studio::open(lab, secure).plays_as_one();
+    assert!(avahi.is_running() && !avahi.stderr().contains("conflict"), "{}", avahi.stderr());
 }
 
 in_both_modes!(two_nodes_share_a_host_that_has_no_network, 1);
