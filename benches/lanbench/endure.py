@@ -16,7 +16,7 @@ from .node import Usage
 AGREE_SECONDS = 5
 GIVE_UP_SECONDS = 30
 # How much a node may gain between the second quarter of the run and the last; the first is spent
-# filling buffers. Its pool of workers has one to three threads: two file writers and a timer.
+# filling buffers. Its pool of workers, for file writes and a timer, grows and shrinks.
 GROWTH = {"resident_mb": 1.0, "threads": 2, "descriptors": 0}
 
 
@@ -81,7 +81,8 @@ class Soak:
             }
             for part, values in seen.items():
                 if values != wanted[part]:
-                    return f"host 1 is {self.state}, and host {host} has {part} {values}"
+                    odd = [row for row in status["editors"] if row["state"] != self.state]
+                    return f"host 1 is {self.state}, and host {host} has {part} {values}: {odd}"
         return None
 
     def ask(self, host: int, word: str) -> Json:

@@ -131,21 +131,25 @@ def false_alarms(run: Run) -> None:
 
 def crowd(run: Run) -> None:
     linked, samples, costs = {}, {}, {}
-    for contender in [*run.modes, LINK, BROADCAST]:
-        with group(contender) as running:
-            if contender == BROADCAST:
-                running.start(lab.hosts())
-            else:
-                linked[contender] = measure.link_up(running, lab.hosts()) / 1e3
+    for mode in run.modes:
+        with Playsync(mode) as running:
+            linked[mode] = measure.link_up(running, lab.hosts()) / 1e3
             running.settle()
-            if isinstance(running, Playsync):
-                costs[contender] = measure.idle(running, 15 * run.scale)
-            samples[contender] = measure.reach(running, run.rounds(30))
-    median, title = _at(50, samples), "64 hosts: reach, median"
+            costs[mode] = measure.idle(running, 15 * run.scale)
+            samples[mode] = measure.reach(running, run.rounds(30))
     run.show("64 hosts: all linked", " s", linked, "within 20 s", lambda _: 20)
+    _show_idle(run, "64 hosts: idle node", costs, 1.5, 40)
+
+    for contender in (BROADCAST, LINK):
+        with group(contender) as other:
+            # Started at once, 64 Link peers can keep two cores busy and never all meet.
+            for host in lab.hosts():
+                other.start([host])
+            other.drain(3)
+            samples[contender] = measure.reach(other, run.rounds(30))
+    median, title = _at(50, samples), "64 hosts: reach, median"
     run.show(title, " ms", median, "5 × faster than Link", lambda _: median[LINK] / 5)
     run.show_misses("64 hosts", samples)
-    _show_idle(run, "64 hosts: idle node", costs, 1.5, 40)
 
 
 def idle(run: Run) -> None:
