@@ -6,7 +6,7 @@ use playsync_protocol::api::Lead;
 use playsync_protocol::limits;
 use playsync_protocol::status::{Outcome, Transport};
 
-use crate::world::{World, ms, only, secs};
+use crate::world::{World, ms, node_id, only, secs};
 
 /// Two nodes with an editor each, and legacy editors that they have heard from.
 fn with_scripts(names: &[&str]) -> World {
@@ -150,12 +150,23 @@ fn an_unlinked_node_is_obeyed_by_datagram_and_only_for_its_own_session() {
         world.open_with(node, "Game", |editor| editor.profile.session = Some(session.to_owned()));
     }
     world.partition(&[0]);
-    world.run(secs(5));
+    world.run(secs(10));
     world.lead(0, Play);
     world.heal();
     world.run(secs(5));
     assert_eq!(world.states(), [Playing, Playing, Editing]);
     assert_eq!(world.editors[1].methods(), "play");
+}
+
+#[test]
+fn a_broadcast_that_waited_while_a_node_was_suspended_is_no_command() {
+    let mut world = with_scripts(&[]);
+    [Play, Stop].into_iter().for_each(|action| world.lead(0, action));
+    let waiting = world.nodes[0].broadcasts[0].clone();
+    world.with_hub(1, |hub, now| hub.handle_gone(now, node_id(0)));
+    world.broadcast(0, &waiting);
+    world.run(secs(1));
+    assert_eq!(world.editors[1].methods(), "play stop");
 }
 
 #[test]

@@ -13,6 +13,8 @@ use crate::hub::session::{Command, CommandId, Manner, Session};
 use crate::status::Mode;
 use crate::{Action, EditorState, Time, limits};
 
+/// A node that was suspended finds its peers gone and their old broadcasts waiting, in any order.
+const JUST_LOST: Duration = Duration::from_secs(5);
 /// When the table is full, a name that has been silent for this long gives up its place.
 const SPARE_AFTER: Duration = Duration::from_secs(10 * 60);
 
@@ -56,7 +58,7 @@ impl Hub {
         self.legacy.note_broadcast(now, direction, is_ours);
         // Two sessions must not fight over the legacy editors.
         self.legacy.teller.take_if(|teller| !is_ours && teller.direction != direction);
-        let mut linked = self.peers.iter().filter(|(_, peer)| peer.round_trip().is_some());
+        let mut linked = self.peers.iter().filter(|(_, peer)| peer.was_linked_at(now - JUST_LOST));
         let is_linked = linked.any(|(id, _)| id.short() == sender.node);
         (is_ours && !is_linked && !self.has_just_made(now, session, direction, DEBT))
             .then_some(direction)

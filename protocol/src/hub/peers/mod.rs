@@ -122,6 +122,10 @@ impl Peer {
         self.lost.is_none().then(|| self.clock.map(|(_, rtt)| rtt).unwrap_or_default())
     }
 
+    pub(super) fn was_linked_at(&self, time: Time) -> bool {
+        self.lost.is_none_or(|lost| lost > time)
+    }
+
     pub(super) fn owe_roster(&mut self) {
         self.owed.roster = self.lost.is_none();
     }
