@@ -15,6 +15,9 @@
 
 #[doc(hidden)]
 pub mod cli;
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing;
 
 mod client;
 mod error;

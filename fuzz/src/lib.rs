@@ -4,9 +4,11 @@
 mod calls;
 mod checks;
 mod editors;
+mod home;
 mod node;
 mod script;
 
 pub use checks::assert_is_text;
+pub use home::Home;
 pub use node::Node;
 pub use script::{Step, steps};

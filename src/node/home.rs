@@ -92,7 +92,7 @@ impl Drop for Doorplate {
 }
 
 /// What the last node left, and a notice if that was damaged and has been set aside.
-pub(super) fn recall(home: &Path) -> Result<(Memory, Option<String>), Error> {
+pub(crate) fn recall(home: &Path) -> Result<(Memory, Option<String>), Error> {
     let path = home.join(STATE_FILE);
     match stored::read::<State>(&path) {
         Ok(state) => Ok((state.map(|state| state.0).unwrap_or_default(), None)),

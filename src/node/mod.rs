@@ -4,7 +4,7 @@ mod api;
 pub(crate) mod clock;
 mod core;
 mod event_loop;
-mod home;
+pub(crate) mod home;
 mod journal;
 pub(crate) mod legacy;
 pub(crate) mod logs;

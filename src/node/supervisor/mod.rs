@@ -8,7 +8,7 @@ mod directory;
 mod messages;
 mod place;
 mod remote;
-mod worker;
+pub(crate) mod worker;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;

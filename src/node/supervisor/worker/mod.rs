@@ -5,7 +5,7 @@ mod job;
 mod launched;
 mod names;
 mod projects;
-mod record;
+pub(crate) mod record;
 mod start;
 mod stop;
 mod task;

@@ -25,7 +25,7 @@ const FOLDER: &str = "processes";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Record {
+pub(crate) struct Record {
     /// The project file that was handed over last.
     pub file: Option<PathBuf>,
     editors: Vec<Entry>,

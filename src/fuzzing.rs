@@ -1,0 +1,58 @@
+//! The readers of this crate's files, for the targets in `fuzz/`.
+
+use std::fmt::Debug;
+use std::path::Path;
+
+use playsync_certs::stored::{self, Stored};
+use playsync_protocol::hub::Memory;
+use playsync_protocol::{limits, text};
+
+use crate::node::mesh::KnownPeers;
+use crate::node::supervisor::worker::record::Record;
+use crate::process::keeper::Run;
+use crate::project::{self, Project};
+use crate::settings::{self, LastRun, Options, Settings};
+
+/// A file's name, and what reads it from a folder or returns what the user is told.
+pub type Reader = (&'static str, fn(&Path) -> Result<(), String>);
+
+/// The TOML files.
+pub const WRITTEN_BY_PEOPLE: [Reader; 2] =
+    [(settings::CONFIG_FILE, config), (project::FILE_NAME, project)];
+
+/// The JSON files, but for `state.json` and those of `playsync-certs`.
+pub const STORED: [Reader; 4] = [
+    ("last-run.json", |home| rewrite::<LastRun>(&home.join("last-run.json"))),
+    (KnownPeers::FILE, |home| rewrite::<KnownPeers>(&home.join(KnownPeers::FILE))),
+    ("processes.json", |home| rewrite::<Record>(&home.join("processes.json"))),
+    ("run.json", |folder| rewrite::<Run>(&folder.join("run.json"))),
+];
+
+/// Reads `state.json` as a node does when it starts.
+pub fn recall(home: &Path) -> Result<Memory, String> {
+    let (memory, notice) = crate::node::home::recall(home).map_err(|error| error.to_string())?;
+    notice.map_or(Ok(memory), Err)
+}
+
+fn config(home: &Path) -> Result<(), String> {
+    Settings::resolve(home, &Options::default()).map(drop).map_err(|error| error.to_string())
+}
+
+fn project(folder: &Path) -> Result<(), String> {
+    let Project { instances, .. } = Project::load(folder).map_err(|error| error.to_string())?;
+    assert!((1..=limits::EDITORS).contains(&instances.len()));
+    for instance in &instances {
+        assert_eq!(text::check_name(&instance.name), Ok(()));
+        assert_eq!(instances.iter().filter(|other| other.answers_to(&instance.name)).count(), 1);
+        assert!(instance.entry.cwd.is_absolute() && instance.entry.tags.len() <= limits::TAGS);
+    }
+    Ok(())
+}
+
+/// What was read can be written, and is the same when it is read again.
+fn rewrite<T: Stored + PartialEq + Debug>(path: &Path) -> Result<(), String> {
+    let value: T = stored::read(path).map_err(|error| error.to_string())?.expect("it exists");
+    stored::write(path, &value).expect("what was read can be written");
+    assert_eq!(stored::read(path).expect("what was written can be read"), Some(value));
+    Ok(())
+}
