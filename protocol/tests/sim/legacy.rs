@@ -1,7 +1,7 @@
 //! Beside editors that have only the legacy script.
 
-use playsync_protocol::Action::{Play, Stop};
-use playsync_protocol::EditorState::{Editing, Playing};
+use playsync_protocol::Action::{Pause, Play, Stop};
+use playsync_protocol::EditorState::{Editing, Paused, Playing};
 use playsync_protocol::api::Lead;
 use playsync_protocol::limits;
 use playsync_protocol::status::{Outcome, Transport};
@@ -167,6 +167,17 @@ fn a_broadcast_that_waited_while_a_node_was_suspended_is_no_command() {
     world.broadcast(0, &waiting);
     world.run(secs(1));
     assert_eq!(world.editors[1].methods(), "play stop");
+}
+
+#[test]
+fn a_node_that_has_just_started_does_not_undo_a_pause_with_the_broadcast_of_its_play() {
+    let mut world = with_scripts(&[]);
+    world.kill(1);
+    [Play, Pause].into_iter().for_each(|action| _ = world.try_lead(0, Lead::new(action)).unwrap());
+    world.run(ms(10));
+    world.start(1);
+    world.run(secs(2));
+    assert_eq!(world.states(), [Paused; 2]);
 }
 
 #[test]

@@ -13,8 +13,9 @@ use crate::hub::session::{Command, CommandId, Manner, Session};
 use crate::status::Mode;
 use crate::{Action, EditorState, Time, limits};
 
-/// A node that was suspended finds its peers gone and their old broadcasts waiting, in any order.
-const JUST_LOST: Duration = Duration::from_secs(5);
+/// After a start or a lost link, another node's broadcast is no command for this long. Its link
+/// is about to say the same or something later, and after a suspension the broadcast is old.
+const RELINKING: Duration = Duration::from_secs(5);
 /// When the table is full, a name that has been silent for this long gives up its place.
 const SPARE_AFTER: Duration = Duration::from_secs(10 * 60);
 
@@ -58,8 +59,9 @@ impl Hub {
         self.legacy.note_broadcast(now, direction, is_ours);
         // Two sessions must not fight over the legacy editors.
         self.legacy.teller.take_if(|teller| !is_ours && teller.direction != direction);
-        let mut linked = self.peers.iter().filter(|(_, peer)| peer.was_linked_at(now - JUST_LOST));
-        let is_linked = linked.any(|(id, _)| id.short() == sender.node);
+        let mut linked = self.peers.iter().filter(|(_, peer)| peer.was_linked_at(now - RELINKING));
+        let is_linked =
+            now < self.started + RELINKING || linked.any(|(id, _)| id.short() == sender.node);
         (is_ours && !is_linked && !self.has_just_made(now, session, direction, DEBT))
             .then_some(direction)
     }
