@@ -147,11 +147,11 @@ fn promise_4_nothing_echoes_and_nothing_is_acted_on_twice() {
 
 #[test]
 fn promise_5_commands_given_at_once_end_in_one_state_and_stop_wins() {
-    for stopper in 0..3 {
+    for (stopper, rival) in (0..3).flat_map(|node| [(node, Pause), (node, Play)]) {
         let mut world = trio();
         world.lead(0, Play);
         for node in 0..3 {
-            world.try_lead(node, Lead::new(if node == stopper { Stop } else { Pause })).unwrap();
+            world.try_lead(node, Lead::new(if node == stopper { Stop } else { rival })).unwrap();
         }
         world.run(secs(1));
         assert_eq!(world.states(), [Editing; 3]);
