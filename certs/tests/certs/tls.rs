@@ -2,6 +2,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use playsync_certs::{Identity, tls};
+use rustls::client::ResolvesClientCert;
 use rustls::pki_types::UnixTime;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::time_provider::TimeProvider;
@@ -61,6 +62,24 @@ fn a_certificate_without_its_key_fails_at_either_end() {
     let (client, mut server) = configs();
     server.cert_resolver = borrowed_certificate(&key(2));
     assert_eq!(connect(client, server).unwrap_err(), NOT_THE_OWNER);
+}
+
+#[test]
+fn a_client_without_a_certificate_is_refused() {
+    #[derive(Debug)]
+    struct Nameless;
+    impl ResolvesClientCert for Nameless {
+        fn resolve(&self, _: &[&[u8]], _: &[rustls::SignatureScheme]) -> Option<Arc<CertifiedKey>> {
+            None
+        }
+
+        fn has_certs(&self) -> bool {
+            false
+        }
+    }
+    let (mut client, server) = configs();
+    client.client_auth_cert_resolver = Arc::new(Nameless);
+    assert_eq!(connect(client, server).unwrap_err(), Error::NoCertificatesPresented);
 }
 
 #[test]
