@@ -115,7 +115,9 @@ fn order(order: &Order) -> Result<Option<Run>> {
     // This node may itself descend from a launch.
     command.env_remove(MARK);
     // Its working directory would keep a drive busy, and on Windows a folder undeletable.
-    command.current_dir(env::temp_dir().ancestors().last().unwrap_or(Path::new("/")));
+    let temp = env::temp_dir();
+    let root = temp.ancestors().last().filter(|root| root.has_root());
+    command.current_dir(root.unwrap_or(Path::new("/")));
     let mut keeper = platform::spawn_keeper(&mut command)
         .context("cannot run `playsync keep`; put playsync on PATH")?;
     let (mut input, output) = keeper.stdin.take().zip(keeper.stdout.take()).context("no pipes")?;

@@ -70,6 +70,20 @@ fn a_launch_that_fails_says_why() {
     });
 }
 
+/// Under a node that `env` started with `setting`, a program runs and its exit status is known.
+fn launches_under(lab: &Lab, setting: &str) {
+    let host = lab.host(1);
+    project(&host, &plain("dies", "exit 3"));
+    Process::start("node", host.command("env").arg(setting).arg(binary()).arg("node"));
+    host.wait_status("the node", |_| true);
+    host.run(&["launch", "dies"]).expect_code(1).expect_text("exited with status 3");
+}
+
+#[test]
+fn a_node_with_an_empty_tmpdir_can_launch() {
+    lab(1, |lab| launches_under(lab, "TMPDIR="));
+}
+
 #[test]
 fn servers_come_up_first_and_go_down_last() {
     lab(1, |lab| {
