@@ -85,6 +85,11 @@ fn a_node_with_an_empty_tmpdir_can_launch() {
 }
 
 #[test]
+fn an_exit_status_is_known_under_a_node_that_ignores_sigchld() {
+    lab(1, |lab| launches_under(lab, "--ignore-signal=CHLD"));
+}
+
+#[test]
 fn servers_come_up_first_and_go_down_last() {
     lab(1, |lab| {
         let host = lab.host(1);

@@ -53,6 +53,8 @@ pub(crate) fn become_keeper() -> io::Result<()> {
     for kind in [SignalKind::terminate(), SignalKind::hangup(), SignalKind::interrupt()] {
         drop(signal(kind)?);
     }
+    // Whoever started the node may ignore this one, and `wait` then gets no exit status.
+    drop(signal(SignalKind::child())?);
     Ok(())
 }
 
