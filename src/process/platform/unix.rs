@@ -37,8 +37,9 @@ pub(crate) fn group_of(process: u32) -> Option<u32> {
     sys::getpgid(Some(process)).ok()?.as_raw_pid().try_into().ok()
 }
 
+/// A keeper is known by its name, which a renamed file and `/proc/self/exe` would not give it.
 pub(crate) fn spawn_keeper(command: &mut Command) -> io::Result<Child> {
-    command.spawn()
+    command.arg0("playsync").spawn()
 }
 
 /// Frees the keeper from the node's terminal, and from a `killall playsync`.

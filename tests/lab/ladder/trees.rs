@@ -97,6 +97,8 @@ fn a_program_outlives_a_sigterm_to_every_playsync_process() {
         project(&host, &plain("server", script));
         let mut node = host.node(&[]);
         host.ok(&["up"]);
+        let line = format!("/proc/{}/cmdline", pid_in(&host, "keeper"));
+        assert_eq!(std::fs::read_to_string(line).unwrap(), "playsync\0keep\0");
         node.terminate();
         host.sh("kill $(cat keeper); touch go");
         node.restart();
