@@ -36,7 +36,14 @@ impl Tree {
 
     /// Takes in new processes, and returns whether there were any.
     pub(crate) fn refresh(&mut self) -> bool {
-        let mut others = scan();
+        self.take_in(scan())
+    }
+
+    fn take_in(&mut self, mut others: Vec<Process>) -> bool {
+        // A scan that failed is empty, and must not pass for every member having exited.
+        if others.is_empty() {
+            return false;
+        }
         let holders: BTreeMap<u32, ProcessId> = others.iter().map(|p| (p.id.pid, p.id)).collect();
         // An editor may have started this node or an earlier one, and so every other editor.
         others.retain(|process| process.id.pid != std::process::id() && !keeper::is_one(process));
@@ -148,6 +155,16 @@ pub(super) mod tests {
         assert!(!child.is_running() && bystander.is_running());
         other.kill().unwrap();
         other.wait().unwrap();
+    }
+
+    #[test]
+    fn a_failed_scan_loses_no_member() {
+        let (mut shell, root, _) = family("echo $$; exec sleep 60");
+        let mut tree = Tree::new(vec![root], None);
+        assert!(!tree.take_in(Vec::new()));
+        assert_eq!(tree.running().count(), 1);
+        shell.kill().unwrap();
+        shell.wait().unwrap();
     }
 
     #[test]
