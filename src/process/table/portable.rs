@@ -1,5 +1,7 @@
 //! Asks `sysinfo`, on Windows and macOS.
 
+use std::path::Path;
+
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use crate::process::keeper::MARK;
@@ -31,14 +33,16 @@ fn describe(process: &sysinfo::Process) -> Process {
     let pid = process.pid().as_u32();
     let mut environment = process.environ().iter().filter_map(|pair| pair.to_str());
     let mark = environment.find_map(|pair| pair.strip_prefix(MARK)?.strip_prefix('='));
+    let cwd = process.cwd().map(Path::to_owned).unwrap_or_default();
     Process {
         id: ProcessId { pid, started: process.start_time() },
         parent: process.parent().map_or(0, Pid::as_u32),
         group: platform::group_of(pid),
         name: process.name().to_string_lossy().into_owned(),
         args: process.cmd().iter().map(|arg| arg.to_string_lossy().into_owned()).collect(),
-        program: process.exe().map(Into::into).unwrap_or_default(),
-        cwd: process.cwd().map(Into::into).unwrap_or_default(),
+        // macOS gives the path that it was started by, such as `target/debug/game`.
+        program: process.exe().map(|program| cwd.join(program)).unwrap_or_default(),
+        cwd,
         mark: mark.map(str::to_owned),
     }
 }
