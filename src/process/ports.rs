@@ -4,7 +4,9 @@
 //! would look like a player, and says nothing about UDP.
 
 use std::fs;
-use std::process::{Command, Stdio};
+use std::process::Command;
+
+use super::platform;
 
 /// Whether something on this machine listens on TCP `port`, or has bound UDP `port`.
 pub(crate) fn is_bound(port: u16) -> bool {
@@ -13,7 +15,7 @@ pub(crate) fn is_bound(port: u16) -> bool {
         return ["tcp", "tcp6", "udp", "udp6"].into_iter().any(|t| in_proc(&read(t), port));
     }
     let program = if cfg!(target_os = "macos") { "/usr/sbin/netstat" } else { "netstat" };
-    let listing = Command::new(program).arg("-an").stdin(Stdio::null()).output();
+    let listing = platform::run_tool(Command::new(program).arg("-an"));
     listing.is_ok_and(|listing| in_netstat(&String::from_utf8_lossy(&listing.stdout), port))
 }
 

@@ -3,7 +3,7 @@
 use std::io;
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle, RawHandle};
 use std::os::windows::process::CommandExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 
 use crate::process::{Exit, ProcessId, keeper};
 
@@ -37,8 +37,12 @@ pub(crate) fn terminate_group(leader: ProcessId) -> io::Result<()> {
 pub(crate) fn terminate(id: ProcessId) -> io::Result<()> {
     let Some(_pinned) = open(id).ok().filter(|_| id.is_running()) else { return Ok(()) };
     let mut taskkill = Command::new("taskkill");
-    taskkill.args(["/PID", &id.pid.to_string()]).creation_flags(CREATE_NO_WINDOW);
-    taskkill.stdin(Stdio::null()).output().map(drop)
+    run_tool(taskkill.args(["/PID", &id.pid.to_string()])).map(drop)
+}
+
+/// Runs a tool of the system. Under a parent without a console it would open a window.
+pub(crate) fn run_tool(command: &mut Command) -> io::Result<Output> {
+    command.creation_flags(CREATE_NO_WINDOW).stdin(Stdio::null()).output()
 }
 
 /// Sends Ctrl-Break. It costs the caller its own console, so a helper process does it.
@@ -50,7 +54,8 @@ pub(crate) fn interrupt(group: u32) -> io::Result<()> {
     Ok(())
 }
 
-/// Not needed here: a child names its parent even after that has exited.
+/// Windows documents no call for this, so a child that is started during a kill is found
+/// only by the mark of its launch.
 pub(crate) fn suspend(_: ProcessId) {}
 
 pub(crate) fn kill(id: ProcessId) -> io::Result<()> {
