@@ -77,7 +77,7 @@ fn entry(value: Value<'_>, folder: &Path) -> Result<Entry, Mistake> {
     let name = table
         .read("name", name)?
         .ok_or_else(|| value.mistake("this editor has no name", r#"add name = "client""#))?;
-    let path = |value: Value<'_>| Ok(resolve(folder, &value.path()?));
+    let path = |value: Value<'_>| Ok(normalize(&locate(folder, &value.path()?)));
     let mut args = Vec::new();
     let program = match (table.get("command"), table.get("unity"), table.get("godot")) {
         (Some(command), None, None) => {
@@ -105,7 +105,7 @@ fn entry(value: Value<'_>, folder: &Path) -> Result<Entry, Mistake> {
     Ok(Entry {
         name,
         program,
-        executable: table.read("executable", path)?,
+        executable: table.read("executable", Value::path)?.map(|file| locate(folder, &file)),
         args,
         role: table.read("role", Value::name)?,
         count: table.read("count", |n| n.number(1..=limits::EDITORS as u16))?.unwrap_or(1).into(),
@@ -118,11 +118,13 @@ fn entry(value: Value<'_>, folder: &Path) -> Result<Entry, Mistake> {
 }
 
 /// `path` as seen from `folder`, with a leading `~/` for the user's home.
-pub(super) fn resolve(folder: &Path, path: &str) -> PathBuf {
-    normalize(&match (path.strip_prefix("~/"), std::env::home_dir()) {
+///
+/// Links stay: snaps, `rustup` and Python's environments go by the name they are run as.
+pub(super) fn locate(folder: &Path, path: &str) -> PathBuf {
+    match (path.strip_prefix("~/"), std::env::home_dir()) {
         (Some(rest), Some(home)) => home.join(rest),
-        _ => folder.join(path),
-    })
+        _ => folder.join(path).components().collect(),
+    }
 }
 
 fn name(value: Value<'_>) -> Result<String, Mistake> {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use playsync_protocol::api::EditorProfile;
 
+use super::entry::locate;
 use super::{Entry, Instance, Program, Ready, godot, unity};
 use crate::process::{self, Launch, Process};
 
@@ -132,7 +133,6 @@ pub(super) fn find_on_path(name: &str, env: &Environment) -> Option<PathBuf> {
     std::env::split_paths(&path).find_map(|folder| with_extension(&folder.join(name)))
 }
 
-/// Links are not resolved: `rustup` and Python's environments go by the name they are run as.
 fn find_command(program: &str, cwd: &Path, env: &Environment) -> Result<PathBuf> {
     if !program.contains(std::path::is_separator) {
         return find_on_path(program, env).with_context(|| {
@@ -145,10 +145,7 @@ fn find_command(program: &str, cwd: &Path, env: &Environment) -> Result<PathBuf>
             }
         });
     }
-    let path = match (program.strip_prefix("~/"), std::env::home_dir()) {
-        (Some(rest), Some(home)) => home.join(rest),
-        _ => cwd.join(program).components().collect(),
-    };
+    let path = locate(cwd, program);
     with_extension(&path)
         .with_context(|| format!("there is no {}; build it, or correct `command`", path.display()))
 }

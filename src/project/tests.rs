@@ -139,6 +139,18 @@ fn godot_is_found_by_its_variable_before_the_path() {
     assert_eq!(program(&chosen), chosen);
 }
 
+#[cfg(unix)]
+#[test]
+fn an_executable_that_is_a_link_is_run_by_the_name_of_the_link() {
+    let folder = TempDir::new().unwrap();
+    write(&folder, "game/project.godot", "");
+    let launcher = write(&folder, "snap", "");
+    let link = launcher.with_file_name("godot4");
+    std::os::unix::fs::symlink(&launcher, &link).unwrap();
+    let table = "[[editor]]\nname = 'g'\ngodot = 'game'\nexecutable = 'godot4'";
+    assert_eq!(plan(&load(&folder, table).unwrap()[0], &[]).unwrap().launch.program, link);
+}
+
 #[test]
 fn an_open_editor_is_told_from_its_workers_and_from_other_projects() {
     let folder = TempDir::new().unwrap();
