@@ -17,17 +17,17 @@ pub(super) fn check_project(project: &Path) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn find_editor(env: &Environment) -> Result<PathBuf> {
+pub(super) fn find_editor(cwd: &Path, env: &Environment) -> Result<PathBuf> {
     if let Some(chosen) = variable(env, "GODOT").map(PathBuf::from) {
         let mut files = [chosen.join(WITHIN_BUNDLE), chosen.clone()].into_iter();
         return (files.find(|file| file.is_absolute() && file.is_file()))
-            .or_else(|| find_on_path(chosen.to_str()?, env))
+            .or_else(|| find_on_path(chosen.to_str()?, cwd, env))
             .with_context(|| {
                 format!("GODOT is {}; set it to the editor's full path", chosen.display())
             });
     }
     let bundle = Path::new("/Applications/Godot.app").join(WITHIN_BUNDLE);
-    (["godot", "godot4", "godot-mono"].iter().find_map(|name| find_on_path(name, env)))
+    (["godot", "godot4", "godot-mono"].iter().find_map(|name| find_on_path(name, cwd, env)))
         .or_else(|| bundle.is_file().then_some(bundle))
         .context("Godot is not on PATH; set GODOT or `executable` to the editor's path")
 }

@@ -80,7 +80,7 @@ impl Instance {
             }
             Program::Godot(project) => {
                 godot::check_project(project)?;
-                let editor = chosen.map_or_else(|| godot::find_editor(&env), Ok)?;
+                let editor = chosen.map_or_else(|| godot::find_editor(&entry.cwd, &env), Ok)?;
                 (editor, godot::args(text(project)?), godot::has_bridge(project))
             }
         };
@@ -128,14 +128,15 @@ pub(super) fn variable(env: &Environment, name: &str) -> Option<OsString> {
     value.or_else(|| std::env::var_os(name)).filter(|value| !value.is_empty())
 }
 
-pub(super) fn find_on_path(name: &str, env: &Environment) -> Option<PathBuf> {
+/// A relative folder of `PATH` starts at `cwd`, where the program will be run.
+pub(super) fn find_on_path(name: &str, cwd: &Path, env: &Environment) -> Option<PathBuf> {
     let path = variable(env, "PATH")?;
-    std::env::split_paths(&path).find_map(|folder| with_extension(&folder.join(name)))
+    std::env::split_paths(&path).find_map(|folder| with_extension(&cwd.join(folder).join(name)))
 }
 
 fn find_command(program: &str, cwd: &Path, env: &Environment) -> Result<PathBuf> {
     if !program.contains(std::path::is_separator) {
-        return find_on_path(program, env).with_context(|| {
+        return find_on_path(program, cwd, env).with_context(|| {
             if with_extension(&cwd.join(program)).is_some() {
                 format!("{program} is not on PATH; write \"./{program}\" for the one in its folder")
             } else if program.contains(' ') {

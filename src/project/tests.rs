@@ -152,6 +152,14 @@ fn an_executable_that_is_a_link_is_run_by_the_name_of_the_link() {
 }
 
 #[test]
+fn a_relative_folder_on_the_path_starts_where_the_program_runs() {
+    let folder = TempDir::new().unwrap();
+    let program = write(&folder, "tools/bot", "");
+    let bot = &load(&folder, "[[editor]]\nname = 'b'\ncommand = ['bot']").unwrap()[0];
+    assert_eq!(plan(bot, &[("PATH", "tools".as_ref())]).unwrap().launch.program, program);
+}
+
+#[test]
 fn an_open_editor_is_told_from_its_workers_and_from_other_projects() {
     let folder = TempDir::new().unwrap();
     write(&folder, "Game/ProjectSettings/ProjectVersion.txt", "m_EditorVersion: 2022.3.1f1");
