@@ -51,6 +51,7 @@ impl Instance {
         let entry = &self.entry;
         ensure!(entry.cwd.is_dir(), "its `cwd`, {}, is not a folder", entry.cwd.display());
         let mut env = shell.clone();
+        env.retain(|name, _| !entry.env.keys().any(|own| is_same_variable(name, own)));
         env.extend(entry.env.clone());
         env.extend(
             [
@@ -123,8 +124,8 @@ pub(crate) fn same_folder(a: &Path, b: &Path) -> bool {
 
 /// A variable of the user's shell, or else of the node.
 pub(super) fn variable(env: &Environment, name: &str) -> Option<OsString> {
-    let matches = |key: &str| key == name || cfg!(windows) && key.eq_ignore_ascii_case(name);
-    let value = env.iter().find(|(key, _)| matches(key)).map(|(_, value)| value.into());
+    let value =
+        env.iter().find(|(key, _)| is_same_variable(key, name)).map(|(_, value)| value.into());
     value.or_else(|| std::env::var_os(name)).filter(|value| !value.is_empty())
 }
 
@@ -149,6 +150,11 @@ fn find_command(program: &str, cwd: &Path, env: &Environment) -> Result<PathBuf>
     let path = locate(cwd, program);
     with_extension(&path)
         .with_context(|| format!("there is no {}; build it, or correct `command`", path.display()))
+}
+
+/// To Windows, the shell's `Path` and a project's `PATH` are one variable.
+fn is_same_variable(a: &str, b: &str) -> bool {
+    a == b || cfg!(windows) && a.eq_ignore_ascii_case(b)
 }
 
 fn with_extension(path: &Path) -> Option<PathBuf> {

@@ -85,13 +85,14 @@ fn an_instance_is_told_who_it_is() {
     let instances = load(&folder, format!("{SERVER}{more}")).unwrap();
     assert!(plan(&instances[1], &[]).unwrap_err().contains("build it"));
 
-    let program = write(&folder, "my server", "");
-    let launch = plan(&instances[1], &[("N", "shell".as_ref())]).unwrap().launch;
+    let (program, shell) = (write(&folder, "my server", ""), Path::new("shell"));
+    let launch = plan(&instances[1], &[("N", shell), ("n", shell)]).unwrap().launch;
     assert_eq!(launch.program, program);
     let told = ["NAME", "ROLE", "INDEX", "COUNT", "TAGS"];
     let told = told.map(|name| launch.env[&format!("PLAYSYNC_{name}")].as_str());
     assert_eq!(told, ["sérveur-2", "client", "2", "2", "a,b"]);
     assert_eq!(launch.env["N"], "1");
+    assert_eq!(launch.env.contains_key("n"), cfg!(unix));
     assert!(Path::new(&launch.env["PLAYSYNC_HOME"]).is_absolute());
 }
 
