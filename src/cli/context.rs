@@ -26,7 +26,7 @@ pub(crate) struct Usage(String);
 /// A failure whose JSON document has been printed already: exit status 1, and no second one.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub(crate) struct Reported(pub String);
+struct Reported(String);
 
 impl Usage {
     pub(crate) fn new(message: impl ToString) -> Self {
@@ -50,6 +50,15 @@ impl Context {
         let output = if self.json { json_line(document)? } else { printable_lines(&text) };
         // Unlike `println!`, this does not panic when the reader of a pipe has left.
         writeln!(io::stdout().lock(), "{output}")
+    }
+}
+
+/// The end of a command that has `printed` its result. A reader that has closed the pipe must not
+/// turn a `failure` into a success.
+pub(super) fn conclude(printed: io::Result<()>, failure: Option<String>) -> anyhow::Result<()> {
+    match failure {
+        Some(failure) => Err(Reported(failure).into()),
+        None => Ok(printed?),
     }
 }
 

@@ -29,7 +29,7 @@ use std::sync::atomic::Ordering;
 use clap::{Parser, Subcommand};
 use playsync_protocol::Action;
 
-use self::context::{Context, Reported, Usage};
+use self::context::{Context, Usage, conclude};
 use crate::process::keeper;
 
 /// Makes game editors on a network play, pause, step and stop as one.

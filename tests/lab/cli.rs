@@ -71,6 +71,25 @@ fn a_node_whose_log_nobody_reads_keeps_serving() {
 }
 
 #[test]
+fn a_closed_pipe_leaves_the_exit_status_as_it_would_be() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        host.node(&[]);
+        let editor = host.editor("broken");
+        editor.refuse("play", "error CS1002");
+        host.wait_editor("broken", EditorState::Editing);
+        host.write("playsync.toml", "[[editor]]\nname = 'absent'\ncommand = ['./absent']");
+        host.write(".playsync/config.toml", "secrue = true");
+        for (line, code) in [("status", 0), ("play --wait", 1), ("up --json", 1), ("doctor", 1)] {
+            let (reader, writer) = std::io::pipe().unwrap();
+            drop(reader);
+            let status = host.command(binary()).args(line.split(' ')).stdout(writer).status();
+            assert_eq!(status.unwrap().code(), Some(code), "{line}");
+        }
+    });
+}
+
+#[test]
 fn the_manual_names_every_command_and_every_flag_of_a_node() {
     lab(1, |lab| {
         let help = |args: &[&str]| lab.host(1).ok(args).stdout;

@@ -15,8 +15,7 @@ use serde_json::json;
 use self::finding::{Finding, Level};
 use self::setup::Setup;
 use self::survey::Survey;
-use super::Context;
-use super::context::Reported;
+use super::{Context, conclude};
 use crate::settings::Options;
 
 #[derive(Debug, clap::Args)]
@@ -43,10 +42,10 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let document =
         json!({"ok": problems == 0, "configuration": setup.to_json(), "findings": findings});
     let lines: Vec<_> = findings.iter().map(Finding::to_string).collect();
-    context.report(&document, lines.join("\n"))?;
-    match problems {
-        0 => Ok(()),
-        1 => Err(Reported("found a problem".to_owned()).into()),
-        _ => Err(Reported(format!("found {problems} problems")).into()),
-    }
+    let failure = match problems {
+        0 => None,
+        1 => Some("found a problem".to_owned()),
+        _ => Some(format!("found {problems} problems")),
+    };
+    conclude(context.report(&document, lines.join("\n")), failure)
 }

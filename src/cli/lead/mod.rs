@@ -9,7 +9,7 @@ use playsync_protocol::status::Status;
 use playsync_protocol::{Action, limits};
 
 pub(super) use self::verdict::Verdict;
-use super::{Context, Reported};
+use super::{Context, conclude};
 use crate::client::{self, Client};
 use crate::settings::Wait;
 
@@ -107,6 +107,5 @@ fn give(context: &Context, mut lead: Lead, args: Args) -> anyhow::Result<()> {
         return Ok(context.report(&led, format_args!("told {whom} to {}", lead.action))?);
     }
     let verdict = lead_and_wait(&mut client, &lead, args.timeout.into())?;
-    context.report(&verdict, verdict.summary())?;
-    verdict.failure().map_or(Ok(()), |failure| Err(Reported(failure).into()))
+    conclude(context.report(&verdict, verdict.summary()), verdict.failure())
 }

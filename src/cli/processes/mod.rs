@@ -9,7 +9,7 @@ use playsync_protocol::ladder::Unsaved;
 use serde::Serialize;
 
 pub(super) use self::progress::Spinner;
-use super::{Context, Reported, Usage};
+use super::{Context, Usage, conclude};
 use crate::client::{self, Client};
 use crate::node::supervisor::api::{Outcome, Progress};
 pub(super) use crate::node::supervisor::api::{Outcomes, Params, Terms, Verb};
@@ -148,10 +148,12 @@ pub(super) fn run(context: &Context, command: Command) -> anyhow::Result<()> {
     let (failed, done): (Vec<_>, Vec<_>) = outcomes.editors.iter().partition(|e| e.error.is_some());
     let lines =
         |all: Vec<&Outcome>| all.iter().map(|e| e.to_string()).collect::<Vec<_>>().join("\n");
-    if context.json || !done.is_empty() {
-        context.report(&Document { all: &outcomes, only }, lines(done))?;
-    }
-    if outcomes.ok { Ok(()) } else { Err(Reported(lines(failed)).into()) }
+    let printed = if context.json || !done.is_empty() {
+        context.report(&Document { all: &outcomes, only }, lines(done))
+    } else {
+        Ok(())
+    };
+    conclude(printed, (!outcomes.ok).then(|| lines(failed)))
 }
 
 /// Parameters that hand the node `file`, or else the working directory's if there is one,

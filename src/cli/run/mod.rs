@@ -18,7 +18,7 @@ use self::interrupts::Interrupts;
 use self::plays::{Length, Plays};
 use self::summary::{Kind, Summary};
 use super::processes::{self, Outcomes, Params, Spinner, Terms, Verb, Waits};
-use super::{Context, Reported, Usage, node};
+use super::{Context, Usage, conclude, node};
 use crate::client;
 use crate::node::supervisor::api::Effect;
 use crate::{Node, project};
@@ -100,15 +100,11 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
     summary.elapsed_ms = began.elapsed().as_millis() as u64;
 
     let written = junit.map(|mut file| file.write_all(junit::render(&summary).as_bytes()));
-    // A reader that has closed the pipe must not turn a failure into a success.
-    let printed = context.report(&summary, &summary);
-    if let Some(Err(error)) = written {
-        return Err(Reported(format!("cannot write the JUnit file: {error}")).into());
-    }
-    match summary.findings.iter().find(|finding| finding.fails) {
-        Some(first) => Err(Reported(format!("the run failed: {first}")).into()),
-        None => Ok(printed?),
-    }
+    let failure = match (written, summary.findings.iter().find(|finding| finding.fails)) {
+        (Some(Err(error)), _) => Some(format!("cannot write the JUnit file: {error}")),
+        (_, first) => first.map(|first| format!("the run failed: {first}")),
+    };
+    conclude(context.report(&summary, &summary), failure)
 }
 
 impl Run<'_> {
