@@ -96,9 +96,8 @@ fn remove(context: &Context, member: String, with_admitted: bool) -> anyhow::Res
     }
 
     let removal: Removal = call(context, api::REMOVE, Remove { member })?;
-    if !context.json {
-        context.report(&(), explain(&removal))?;
-    }
+    // Output that nobody reads is no reason to leave the admitted machines in the team.
+    let explained = if context.json { Ok(()) } else { context.report(&(), explain(&removal)) };
     let any = !removal.admitted.is_empty();
     let admitted_removed =
         any && (with_admitted || (!context.json && confirm("Remove them too?")?));
@@ -107,6 +106,7 @@ fn remove(context: &Context, member: String, with_admitted: bool) -> anyhow::Res
             call::<Removal>(context, api::REMOVE, Remove { member: member.id.to_string() })?;
         }
     }
+    explained?;
     let id = removal.removed.id.short();
     let text = match admitted_removed {
         true => "Removed them too.".to_owned(),
