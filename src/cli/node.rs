@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::Context;
 use super::node_log::NodeLog;
 use crate::settings::{LastRun, Options};
-use crate::{Error, Node, Settings};
+use crate::{Error, Node, Settings, project};
 
 /// Long enough to outlast a lunch, and a restart of the editor that started it.
 const UNUSED: Duration = Duration::from_secs(2 * 60 * 60);
@@ -51,7 +51,7 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
 impl Flags {
     pub(super) fn settings(&self, context: &Context) -> Result<Settings, Error> {
         let mut settings = Settings::resolve(&context.home, &self.options)?;
-        let here = Some(PathBuf::from("playsync.toml")).filter(|file| file.is_file());
+        let here = Some(PathBuf::from(project::FILE_NAME)).filter(|file| file.is_file());
         settings.file = self.file.clone().or(here).map(std::path::absolute).transpose()?;
         Ok(settings)
     }

@@ -20,6 +20,8 @@ impl Stored for LastRun {
 }
 
 impl LastRun {
+    pub(crate) const FILE: &str = "last-run.json";
+
     pub(crate) fn read(home: &Path) -> Result<Option<Self>, stored::Error> {
         stored::read(&path(home))
     }
@@ -39,5 +41,5 @@ impl LastRun {
 }
 
 fn path(home: &Path) -> PathBuf {
-    home.join("last-run.json")
+    home.join(LastRun::FILE)
 }

@@ -50,7 +50,7 @@ fn exposed(home: &Path) -> Vec<Finding> {
         (home.join(playsync_protocol::api::NodeFile::NAME), READ_OR_WRITE, "get at the token in"),
         (home.join(Team::FILE), WRITE, "change"),
         (home.join(crate::settings::CONFIG_FILE), WRITE, "change"),
-        (home.join("last-run.json"), WRITE, "change"),
+        (home.join(LastRun::FILE), WRITE, "change"),
     ];
     let finding = |(path, forbidden, harm): (std::path::PathBuf, u32, &str)| {
         let mode = path.metadata().ok()?.permissions().mode();
