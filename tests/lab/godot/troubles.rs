@@ -34,6 +34,7 @@ fn a_godot_editor_leads_only_what_its_user_did_and_says_what_went_wrong() {
         desk.every_way_of_ending_a_game_leads_a_stop();
         desk.a_breakpoint_pauses_everyone();
         desk.a_leak_gets_one_notice();
+        desk.a_changed_preference_is_not_counted_as_a_play();
         desk.solo_neither_leads_nor_follows();
         desk.the_scene_and_the_revision_are_reported();
         desk.a_quit_waits_for_unsaved_work();
@@ -104,6 +105,16 @@ impl Desk {
         // Only the addon can bring the game's output to the node: nothing launched this editor.
         self.host.ok(&["logs", NAME]).expect_text("I am racer").expect_text("a warning with");
         self.project.set_mode("");
+    }
+
+    fn a_changed_preference_is_not_counted_as_a_play(&self) {
+        let history = self.host.wait_editor(NAME, Editing).leak_history;
+        self.project.user("prefer:sync_pause:off");
+        self.wait_row("the preference", |row| !row.follow.pause);
+        stays(MOMENT, "the leak history is the same", || {
+            self.host.wait_editor(NAME, Editing).leak_history == history
+        });
+        self.project.user("prefer:sync_pause:on");
     }
 
     fn solo_neither_leads_nor_follows(&self) {

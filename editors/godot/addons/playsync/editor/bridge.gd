@@ -26,6 +26,8 @@ var _reported: Dictionary = {}
 var _report_due_ms: int = 0
 ## The leaks of the last run, for a node that was not there to hear of them.
 var _leaks: Variant = null
+## The run of a node that has heard of them, and would count a repeat as another play.
+var _leaks_told_to: String = ""
 var _quitting: bool = false
 var _quit_at_ms: int = 0
 
@@ -166,16 +168,21 @@ func _report_state(user: bool) -> void:
 	client.notify("state", state)
 
 
+func _report_leaks() -> void:
+	_leaks_told_to = client.node_run()
+	client.notify("report", {"leaks": _leaks})
+
+
 func _on_attached() -> void:
-	if _leaks != null and playback.state == "editing":
-		client.notify("report", {"leaks": _leaks})
+	if _leaks != null and playback.state == "editing" and _leaks_told_to != client.node_run():
+		_report_leaks()
 
 
 func _on_run_finished(leaks: Variant) -> void:
 	_leaks = leaks if measures_leaks() else null
 	if _leaks == null:
 		return
-	client.notify("report", {"leaks": leaks})
+	_report_leaks()
 	if leaks:
 		push_warning("playsync: this run leaked. %s" % Leaks.describe(leaks))
 

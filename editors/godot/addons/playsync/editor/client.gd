@@ -57,6 +57,11 @@ func problem() -> String:
 	return ""
 
 
+## Differs for each run of a node.
+func node_run() -> String:
+	return _link.token
+
+
 func hello(params: Dictionary) -> void:
 	params.token = _link.token
 	_link.send({"id": "hello", "method": "hello", "params": params})
