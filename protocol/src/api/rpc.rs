@@ -137,9 +137,8 @@ impl Message {
     }
 
     /// Reads a call's parameters as `T`. A key that is null counts as absent.
-    pub fn params<T: DeserializeOwned>(mut params: Value) -> Result<T, RpcError> {
-        params.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, it| !it.is_null()));
-        serde_json::from_value(params).map_err(|error| {
+    pub fn params<T: DeserializeOwned>(params: Value) -> Result<T, RpcError> {
+        serde_json::from_value(without_nulls(params)).map_err(|error| {
             RpcError::invalid(format!("invalid params: {:.200}", error.to_string()))
         })
     }
@@ -154,13 +153,21 @@ pub(super) fn parse_call<T: DeserializeOwned>(
     if !methods.contains(&method) {
         return Err(RpcError::no_method(method));
     }
-    Message::params(Value::from_iter([("method", json!(method)), ("params", params)]))
+    let call = [("method", json!(method)), ("params", without_nulls(params))];
+    Message::params(Value::from_iter(call))
 }
 
 /// The reverse of [`parse_call`].
 pub(super) fn split_call(call: impl Serialize) -> (String, Value) {
     let mut call = json!(call);
     (call["method"].as_str().unwrap_or_default().to_owned(), call["params"].take())
+}
+
+fn without_nulls(mut params: Value) -> Value {
+    if let Value::Object(keys) = &mut params {
+        keys.retain(|_, value| !value.is_null());
+    }
+    params
 }
 
 /// GDScript has one JSON number type, and writes 5 as `5.0`.
@@ -181,6 +188,7 @@ fn round_whole_numbers(value: &mut Value) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::api::{Notice, Request};
 
     #[test]
     fn every_kind_of_message_survives_a_round_trip() {
@@ -202,6 +210,14 @@ mod tests {
         let line = "\u{feff}{\"id\":1.0,\"method\":\"m\",\"params\":{\"n\":[5.0,0.5]}}";
         let expected = Message::request(1, "m", json!({"n": [5, 0.5]}));
         assert_eq!(Message::parse(line.as_bytes()), Ok(expected));
+    }
+
+    #[test]
+    fn a_null_parameter_counts_as_absent_in_notices_and_requests() {
+        let log = Notice::parse("log", json!({"level": null, "text": "hi"}));
+        assert_eq!(log, Ok(Notice::Log { level: String::new(), text: "hi".to_owned() }));
+        let play = Request::parse("play", json!({"hold": null}));
+        assert_eq!(play, Ok(Request::Play { hold: false }));
     }
 
     #[test]
