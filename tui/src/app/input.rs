@@ -48,6 +48,8 @@ impl App {
             KeyCode::Backspace => self.edit(|typed| _ = typed.pop()),
             _ if self.dialog.is_some() => self.answer(key),
             KeyCode::Enter if is_typing => self.typing_filter = false,
+            // With nothing to clear, it would go back to the first page.
+            KeyCode::Esc if is_typing && self.filter().is_empty() => self.typing_filter = false,
             _ => {
                 self.typing_filter = false;
                 if let Some(action) = Action::of_key(key) {

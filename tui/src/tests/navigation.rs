@@ -100,6 +100,14 @@ fn logs_are_searched_and_narrowed_to_one_editor() {
 }
 
 #[test]
+fn giving_up_a_filter_before_typing_it_stays_on_the_page() {
+    let mut user = User::of(studio::quiet());
+    user.press("4/").sees("esc clears it");
+    user.press("⎋").does_not_see("esc clears it").sees("following");
+    user.press("⎋").does_not_see("following");
+}
+
+#[test]
 fn the_end_of_long_details_can_be_reached() {
     let mut user = studio::troubled(Options::default());
     user.resize(80, 12).press("j\n").does_not_see("Process").press("G").sees("Process");
