@@ -99,9 +99,7 @@ pub(super) fn remark(app: &App) -> Line<'_> {
     let (listed, total) = (app.roster.rows().count(), app.roster.total);
     let session = app.session();
     let mut parts = Vec::new();
-    parts.extend(
-        (!app.filter().is_empty()).then(|| Span::styled(format!("/{}", app.filter()), KEY)),
-    );
+    parts.extend(text::filter_remark(app.filter()));
     parts.extend((app.sort != Sort::Name).then(|| format!("by {}", app.sort.as_str()).into()));
     parts.extend(session.start_spread_ms.map(|ms| format!("start spread {}", millis(ms)).into()));
     parts.extend(session.frame_spread.map(|frames| match frames {

@@ -54,9 +54,7 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App, page: Page) {
 
 fn remark(app: &App) -> Line<'_> {
     let mut parts = Vec::new();
-    parts.extend(
-        (!app.filter().is_empty()).then(|| Span::styled(format!("/{}", app.filter()), KEY)),
-    );
+    parts.extend(text::filter_remark(app.filter()));
     let only = app.selected().filter(|_| app.one_editor);
     parts.extend(only.map(|(row, _)| Span::styled(format!("only {}", row.label), KEY)));
     let dropped = app.journal(app.page).dropped();

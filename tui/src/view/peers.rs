@@ -27,8 +27,7 @@ pub(super) fn height(app: &App) -> u16 {
 pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     let listed = app.listed_peers();
     let linked = app.model.status.peers.iter().filter(|peer| peer.link == Link::Connected);
-    let filter =
-        (!app.filter().is_empty()).then(|| Span::styled(format!("/{}", app.filter()), KEY));
+    let filter = text::filter_remark(app.filter());
     let remark = filter.into_iter().chain([quiet(format!("{} connected", linked.count()))]);
     let mut inside = canvas.panel(area, Page::Peers.title(), text::dotted(remark));
     let selected = listed.iter().position(|id| app.peer.is(id));

@@ -9,14 +9,14 @@ use ratatui::text::{Line, Span};
 
 use super::canvas::Canvas;
 use super::text::{self, compact, quiet};
-use super::theme::{self, KEY};
+use super::theme;
 use crate::app::{App, Page};
 use crate::model::{Tone, contains};
 
 pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     let is_open = app.page == Page::Rejected;
     let filter = if is_open { app.filter() } else { "" };
-    let remark = (!filter.is_empty()).then(|| Span::styled(format!("/{filter}"), KEY));
+    let remark = text::filter_remark(filter);
     let inside = canvas.panel(area, Page::Rejected.title(), text::dotted(remark));
 
     let all = &app.model.status.rejected;

@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use super::theme::QUIET;
+use super::theme::{KEY, QUIET};
 
 pub(super) fn width(line: &Line) -> usize {
     let span_width = |span: &Span| match span.content.is_ascii() {
@@ -70,6 +70,11 @@ pub(super) fn dotted<'a>(parts: impl IntoIterator<Item = Span<'a>>) -> Line<'a> 
 
 pub(super) fn quiet<'a>(text: impl Into<std::borrow::Cow<'a, str>>) -> Span<'a> {
     Span::styled(text, QUIET)
+}
+
+/// What a panel's frame says of its filter, if it has one.
+pub(super) fn filter_remark(filter: &str) -> Option<Span<'static>> {
+    (!filter.is_empty()).then(|| Span::styled(format!("/{filter}"), KEY))
 }
 
 /// `1 editor`, `2 editors`.
