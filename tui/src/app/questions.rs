@@ -5,13 +5,14 @@ use playsync_protocol::status::{EditorStatus, Transport};
 use playsync_protocol::{Action as Verb, NodeId};
 
 use super::dialog::{Choice, Question};
-use crate::model::Model;
+use crate::model::{Model, some_of};
 use crate::{Command, Unsaved};
 
 /// Makes a question from an editor's name, as the user knows it, and its status.
 pub(super) type AboutEditor = fn(&str, &EditorStatus) -> Question;
 
 const LADDER: &str = "It is asked to exit, and killed only if it doesn't.";
+const NAMES_SHOWN: usize = 8;
 
 impl Question {
     pub(super) fn move_alone(name: &str, editor: &EditorStatus) -> Self {
@@ -55,16 +56,15 @@ impl Question {
 
     pub(super) fn down(model: &Model) -> Self {
         let editors = model.status.editors.iter();
-        let unsaved: Vec<_> = editors
+        let unsaved = editors
             .filter(|editor| editor.transport == Transport::Local && editor.managed)
             .filter(|editor| editor.unsaved)
-            .map(|editor| editor.name.clone())
-            .collect();
+            .map(|editor| editor.name.clone());
         let mut text = "Each is asked to exit, and killed only if it doesn't.".to_owned();
         let command = |unsaved| Command::Down { unsaved };
         let mut choices = vec![choice('y', "quit all", command(Unsaved::Keep))];
-        if !unsaved.is_empty() {
-            text += &format!(" There is unsaved work in {}.", some_of(&unsaved));
+        if let Some(names) = some_of(unsaved, NAMES_SHOWN) {
+            text += &format!(" There is unsaved work in {names}.");
             choices = save_or_discard(command);
         }
         Self { title: "Quit every editor of playsync.toml?".to_owned(), text, choices }
@@ -81,9 +81,9 @@ impl Question {
         let admitted = admitted.map(|member| member.id);
         let admitted: Vec<_> =
             admitted.filter(|other| ![id, model.status.node.id].contains(other)).collect();
-        if !admitted.is_empty() {
-            let names: Vec<_> = admitted.iter().map(|id| model.node_label(*id)).collect();
-            text += &format!(" It admitted {}.", some_of(&names));
+        let names = some_of(admitted.iter().map(|id| model.node_label(*id)), NAMES_SHOWN);
+        if let Some(names) = names {
+            text += &format!(" It admitted {names}.");
             let all = Command::TrustRemove([vec![id], admitted].concat());
             choices.push(choice('a', "remove those too", all));
         }
@@ -129,12 +129,4 @@ fn save_or_discard(command: impl Fn(Unsaved) -> Command) -> Vec<Choice> {
         choice('s', "save first", command(Unsaved::Save)),
         choice('d', "discard the work", command(Unsaved::Discard)),
     ]
-}
-
-fn some_of(names: &[String]) -> String {
-    const NAMED: usize = 8;
-    match names.split_at_checked(NAMED) {
-        Some((named, rest @ [_, ..])) => format!("{} and {} more", named.join(", "), rest.len()),
-        _ => names.join(", "),
-    }
 }

@@ -16,7 +16,7 @@ use playsync_protocol::status::{Link, PeerStatus, Status};
 pub(crate) use clock::{Clock, duration, millis};
 pub(crate) use journal::{Entry, Journal, Position};
 pub(crate) use lanes::Lane;
-pub(crate) use notes::{Note, Tone};
+pub(crate) use notes::{Note, Tone, some_of};
 pub(crate) use roster::{Machine, Roster, Row, Sort};
 pub(crate) use search::{contains, find};
 

@@ -174,6 +174,12 @@ fn differs<'a>(
     (Tone::Warning, format!("{fact} {own}, not {usual}"))
 }
 
+/// The first `most` of `names`, and how many more there are. `None` if there are none.
+pub(crate) fn some_of(mut names: impl Iterator<Item = String>, most: usize) -> Option<String> {
+    let list = names.by_ref().take(most).reduce(|list, name| list + ", " + &name)?;
+    Some(format!("{list}{}", and_more(names.count() as u64)))
+}
+
 fn and_more(count: u64) -> String {
     if count == 0 { String::new() } else { format!(" and {count} more") }
 }

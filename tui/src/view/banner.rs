@@ -7,7 +7,9 @@ use ratatui::text::{Line, Span};
 use super::canvas::{Canvas, cells, cut_bottom};
 use super::{text, theme};
 use crate::app::App;
-use crate::model::{Connection, Tone, duration};
+use crate::model::{Connection, Tone, duration, some_of};
+
+const NAMES_SHOWN: usize = 4;
 
 /// Takes the rows that it needs off the bottom of `area`, up to a third of them.
 pub(super) fn draw(canvas: &mut Canvas, area: &mut Rect, app: &App) {
@@ -43,26 +45,19 @@ fn notices(app: &App) -> Vec<(Tone, String)> {
         Some((left_ms, format!("{} is quitting: kill in {left_s}s.{key}", name(editor))))
     });
     let waited_for = app.session().waiting_for.iter().filter_map(|id| status.editor(id)).map(name);
+    let waited_for = some_of(waited_for, NAMES_SHOWN);
     let suspects = status.peers.iter().filter(|peer| peer.link == Link::Suspect);
 
     let mut notices = Vec::new();
     notices.extend(countdowns.min().map(|(_, notice)| (Tone::Warning, notice)));
-    notices.extend(few(waited_for).map(|names| (Tone::Accent, format!("waiting for {names}"))));
+    notices.extend(waited_for.map(|names| (Tone::Accent, format!("waiting for {names}"))));
     notices.extend(status.warnings.iter().map(|warning| (Tone::Warning, warning.clone())));
     let is_idle = app.roster.present == 0 && app.roster.total > 0 && !app.options.read_only;
     let is_ours = |editor: &EditorStatus| editor.managed && editor.node == Some(status.node.id);
     if is_idle && status.editors.iter().any(is_ours) {
         notices.push((Tone::Accent, "U launches the editors of playsync.toml".to_owned()));
     }
-    let silent = few(suspects.map(|peer| model.node_label(peer.id)));
+    let silent = some_of(suspects.map(|peer| model.node_label(peer.id)), NAMES_SHOWN);
     notices.extend(silent.map(|names| (Tone::Warning, format!("no answer from {names}"))));
     notices
-}
-
-fn few(mut names: impl Iterator<Item = String>) -> Option<String> {
-    let mut list = names.by_ref().take(4).reduce(|list, name| list + ", " + &name)?;
-    if let more @ 1.. = names.count() {
-        list += &format!(" and {more} more");
-    }
-    Some(list)
 }
