@@ -67,7 +67,7 @@ impl Bevy {
     }
 
     /// Declares the component or resource `T` the editor's own: it is neither restored,
-    /// removed nor reported.
+    /// removed nor reported. A type that is registered, here or by [`new`](Self::new), stays so.
     pub fn ignore<T: 'static>(mut self) -> Self {
         self.known.entry(TypeId::of::<T>()).or_insert(Treatment::Ignored);
         self
