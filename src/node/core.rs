@@ -1,5 +1,7 @@
 //! What every part of a node works with.
 
+use std::time::Duration;
+
 use playsync_protocol::Time;
 use playsync_protocol::event::{Event, EventKind};
 use playsync_protocol::hub::Hub;
@@ -21,7 +23,8 @@ pub(crate) struct Core {
     /// Something outside the hub has changed the status document.
     pub(super) has_changed: bool,
     pub(super) must_restart: bool,
-    pub(super) untold_since: Option<Time>,
+    /// When `untold` is due to be told.
+    pub(super) tell_at: Option<Time>,
     untold: Vec<Event>,
     journal: Journal,
 }
@@ -37,23 +40,27 @@ impl Core {
             rejections,
             has_changed: false,
             must_restart: false,
-            untold_since: None,
+            tell_at: None,
             untold: Vec::new(),
             journal: Journal::default(),
         }
     }
 
-    /// Notes that something has just happened. It is told a moment later, when editors and peers
-    /// have been served.
+    /// Notes that something has just happened, to be told at the end of this turn of the loop.
     pub(crate) fn publish(&mut self, kind: EventKind) {
+        self.publish_within(Duration::ZERO, kind);
+    }
+
+    /// The same, but it and whatever follows it are told after `delay`.
+    pub(super) fn publish_within(&mut self, delay: Duration, kind: EventKind) {
         self.has_changed = true;
-        self.untold_since.get_or_insert_with(clock::now);
+        self.tell_at.get_or_insert_with(|| clock::now() + delay);
         self.untold.push(Event::new(clock::wall_ms(), kind));
     }
 
     /// Tells observers, and the node's own log, what has happened.
     pub(super) fn tell(&mut self) {
-        self.untold_since = None;
+        self.tell_at = None;
         for event in std::mem::take(&mut self.untold) {
             self.journal.write(clock::now(), &event.kind);
             self.observers.publish(&event);

@@ -8,8 +8,6 @@ use playsync_protocol::Time;
 use super::EventLoop;
 use crate::node::clock;
 
-/// Editors and peers are served before observers.
-const AFTER_AN_EVENT: Duration = Duration::from_millis(8);
 /// A burst of changes is written and shown once.
 const AFTER_A_CHANGE: Duration = Duration::from_millis(30);
 /// Ages and round trips move without any change.
@@ -33,8 +31,7 @@ impl Chores {
 
 impl EventLoop {
     pub(super) fn next_chore(&self) -> Time {
-        let telling = self.core.untold_since.map(|since| since + AFTER_AN_EVENT);
-        telling.map_or(self.chores.due, |at| at.min(self.chores.due))
+        self.core.tell_at.map_or(self.chores.due, |at| at.min(self.chores.due))
     }
 
     /// Breaks if the node has been unused for as long as it was told to stay.
@@ -43,7 +40,7 @@ impl EventLoop {
         if core.hub.poll_changed() | std::mem::take(&mut core.has_changed) {
             chores.due = chores.due.min(chores.not_before.max(now + AFTER_A_CHANGE));
         }
-        if core.untold_since.is_some_and(|since| now >= since + AFTER_AN_EVENT) {
+        if core.tell_at.is_some_and(|at| now >= at) {
             core.tell();
         }
         if self.api.is_used() {

@@ -25,6 +25,8 @@ use super::supervisor::Supervisor;
 use super::team::Team;
 use crate::{Error, Settings};
 
+/// Editors and peers hear of a transition before observers do.
+const AFTER_EDITORS: Duration = Duration::from_millis(8);
 /// Long enough for the tasks of the local API to write their last answers.
 const LAST_ANSWERS: Duration = Duration::from_millis(20);
 
@@ -68,8 +70,11 @@ impl EventLoop {
     }
 
     pub(super) async fn run(mut self, stop: &Notify) -> Ending {
+        let mut is_news = true;
         let ending = loop {
-            self.settle();
+            if std::mem::replace(&mut is_news, true) {
+                self.settle();
+            }
             if self.core.must_restart {
                 break Ending::Restart;
             }
@@ -79,7 +84,7 @@ impl EventLoop {
             let hub = &self.core.hub;
             self.alarm.set(hub.poll_timeout(), self.next_chore(), hub.poll_release(clock::now()));
             tokio::select! {
-                event = self.core.mesh.next() => self.handle_mesh_events(event),
+                event = self.core.mesh.next() => is_news = self.handle_mesh_events(event),
                 event = self.api.next() => self.handle_api_events(event),
                 event = self.legacy.next() => self.handle_legacy(event),
                 wake = self.team.next() => self.team.handle(wake, &mut self.core),
@@ -107,7 +112,7 @@ impl EventLoop {
                 Output::Datagram(peer, envelope) => self.core.mesh.send_datagram(peer, &envelope),
                 Output::Send(peer, envelope) => self.core.mesh.send(peer, &envelope),
                 Output::Broadcast(text) => self.legacy.broadcast(&text),
-                Output::Event(event) => self.core.publish(event),
+                Output::Event(event) => self.core.publish_within(AFTER_EDITORS, event),
                 Output::Duty(duty) => self.supervisor.handle_duty(duty, &mut self.core),
             }
         }
@@ -131,17 +136,18 @@ impl EventLoop {
         let mut status = self.core.status();
         status.warnings = self.core.mesh.warnings();
         status.warnings.extend(self.legacy.warning().into_iter().chain(self.saver.warning()));
-        status.warnings.extend(self.team.warnings().into_iter().chain(self.supervisor.warnings()));
+        status.warnings.extend(self.team.warning().into_iter().chain(self.supervisor.warnings()));
         status
     }
 
     async fn close(self) {
-        let Self { mut core, mut api, saver, doorplate, .. } = self;
+        let Self { mut core, mut api, team, saver, doorplate, .. } = self;
         core.tell();
         drop(doorplate);
         api.close_all();
         saver.save(core.hub.memory());
-        tokio::join!(core.mesh.shutdown(), saver.finish(), tokio::time::sleep(LAST_ANSWERS));
+        let last_answers = tokio::time::sleep(LAST_ANSWERS);
+        tokio::join!(core.mesh.shutdown(), team.finish(), saver.finish(), last_answers);
     }
 }
 

@@ -14,12 +14,16 @@ const BATCH: usize = 64;
 
 impl EventLoop {
     /// Takes what is waiting behind `first` too, so that editors get only the latest intent.
-    pub(super) fn handle_mesh_events(&mut self, first: Event) {
-        self.handle_mesh(first);
-        for _ in 1..BATCH {
-            let Some(event) = self.core.mesh.try_next() else { break };
+    ///
+    /// Returns whether there was anything but heartbeats, which give the hub nothing to do.
+    pub(super) fn handle_mesh_events(&mut self, first: Event) -> bool {
+        let (mut first, mut is_news) = (Some(first), false);
+        for _ in 0..BATCH {
+            let Some(event) = first.take().or_else(|| self.core.mesh.try_next()) else { break };
+            is_news |= !matches!(event, Event::Heartbeat { .. });
             self.handle_mesh(event);
         }
+        is_news
     }
 
     fn handle_mesh(&mut self, event: Event) {
@@ -36,7 +40,7 @@ impl EventLoop {
                 core.publish(EventKind::peer(peer, name, link, rtt_ms));
                 if link == Link::Gone {
                     core.hub.handle_gone(now, peer);
-                    self.team.handle_gone(peer, core);
+                    self.team.handle_gone(peer);
                     self.supervisor.handle_gone(peer);
                 }
             }

@@ -42,13 +42,15 @@ impl Keeper {
         self.gossip.team()
     }
 
-    /// For messages from and to peers. What they change must be [saved](Keeper::save).
+    /// For messages from and to peers. What they change must be [saved](Keeper::saving).
     pub(super) fn gossip(&mut self) -> &mut Gossip {
         &mut self.gossip
     }
 
-    pub(super) fn save(&mut self) -> Result<(), RpcError> {
-        self.commit(self.team().clone())
+    /// The work of saving the team as it is now, for another thread.
+    pub(super) fn saving(&self) -> impl FnOnce() -> Result<Team, RpcError> + use<> {
+        let (home, team) = (self.home.clone(), self.team().clone());
+        move || save(&home, team)
     }
 
     pub(super) fn link(&mut self, peer: NodeId, name: &str) {
@@ -161,15 +163,20 @@ impl Keeper {
     }
 
     /// Saves first, so that what a user was told has happened outlives a restart.
-    fn commit(&mut self, mut team: Team) -> Result<(), RpcError> {
-        if Identity::load(&self.home).map_err(RpcError::failed)?.map(|key| key.id())
-            != Some(team.me())
-        {
-            return Err(RpcError::failed("the key in the home has changed; restart the node"));
-        }
-        team.save(&self.home).map_err(RpcError::failed)?;
-        self.gossip.handle_change(&team).map_err(RpcError::failed)
+    fn commit(&mut self, team: Team) -> Result<(), RpcError> {
+        self.gossip.handle_change(&save(&self.home, team)?).map_err(RpcError::failed)
     }
+}
+
+/// Writes `team`, and returns it with whatever another process has added to the file.
+fn save(home: &Path, mut team: Team) -> Result<Team, RpcError> {
+    // A new key must not appear between the check and the write.
+    let _lock = stored::lock(&home.join(Identity::FILE)).map_err(RpcError::failed)?;
+    if Identity::load(home).map_err(RpcError::failed)?.map(|key| key.id()) != Some(team.me()) {
+        return Err(RpcError::failed("the key in the home has changed; restart the node"));
+    }
+    team.save(home).map_err(RpcError::failed)?;
+    Ok(team)
 }
 
 /// Gives `home` a new key and no team, whatever state the old files are in.

@@ -5,25 +5,28 @@ mod exchange;
 mod guest;
 mod host;
 mod keeper;
+mod pacer;
 mod pairing;
+mod saver;
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use playsync_certs::Identity;
 use playsync_certs::pairing::Introduction;
-use playsync_certs::team::{Act, Message, Standing};
+use playsync_certs::team::{self, Act, Message, Standing};
+use playsync_protocol::NodeId;
 use playsync_protocol::api::RpcError;
 use playsync_protocol::peer::{Envelope, Kind, Malformed, Refusal};
-use playsync_protocol::{NodeId, Time};
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
 use self::api::{Paired, describe};
 pub(crate) use self::keeper::{Keeper, renew};
+use self::pacer::Pacer;
 use self::pairing::Pairing;
+use self::saver::Saver;
 use super::api::Reply;
 use super::clock;
 use super::core::Core;
@@ -32,7 +35,6 @@ use crate::{Error, Settings};
 
 /// The envelope whose body is a [`Message`].
 const GOSSIP: Kind = Kind(Kind::TEAM.start);
-const SAVE_RETRY: Duration = Duration::from_secs(5);
 
 /// Drives the team within a node.
 pub(crate) struct Team {
@@ -41,17 +43,22 @@ pub(crate) struct Team {
     pairing: Pairing,
     /// The standings that the rest of the node has been told of.
     told: BTreeMap<NodeId, Standing>,
-    /// Why what members have said is not on disk yet, and when to try again.
-    unsaved: Option<(RpcError, Time)>,
+    pacer: Pacer,
+    saver: Saver,
 }
 
 /// Something for [`Team::handle`].
 pub(crate) enum Wake {
     Paired(SocketAddr),
-    WrongCode { source: String },
+    WrongCode {
+        source: String,
+    },
     Candidates(oneshot::Sender<Vec<(Vec<SocketAddr>, bool)>>),
     OfferEnded,
-    SaveAgain,
+    /// It is some peer's turn to compare digests.
+    Turn,
+    /// A write has ended, and if it worked the file holds this.
+    Saved(Option<team::Team>),
 }
 
 /// What pairing tasks share with the loop.
@@ -71,7 +78,8 @@ impl Team {
         let told = keeper.team().standings().collect();
         let (sender, wakes) = mpsc::channel(16);
         let shared = Shared { keeper: Arc::new(Mutex::new(keeper)), wakes: sender };
-        Ok(Self { pairing: Pairing::new(shared.clone()), shared, wakes, told, unsaved: None })
+        let (pairing, (pacer, saver)) = (Pairing::new(shared.clone()), Default::default());
+        Ok(Self { shared, wakes, pairing, told, pacer, saver })
     }
 
     /// What the mesh asks about a key. It takes the keeper's lock, so never call the mesh with that.
@@ -89,7 +97,8 @@ impl Team {
         tokio::select! {
             Some(wake) = self.wakes.recv() => wake,
             () = self.pairing.offer_ended() => Wake::OfferEnded,
-            () = clock::sleep_until(self.unsaved.as_ref().map(|(_, at)| *at)) => Wake::SaveAgain,
+            () = clock::sleep_until(self.pacer.deadline()) => Wake::Turn,
+            saved = self.saver.next(&self.shared) => Wake::Saved(saved),
         }
     }
 
@@ -102,9 +111,17 @@ impl Team {
             ),
             Wake::Candidates(answer) => drop(answer.send(core.mesh.pair_candidates())),
             Wake::OfferEnded => self.pairing.withdraw(&core.mesh),
-            Wake::SaveAgain => self.save(),
+            Wake::Turn => {
+                if let Some(peer) = self.pacer.poll(clock::now()) {
+                    self.shared.keeper().gossip().handle_link(peer);
+                }
+            }
+            // Only a team that is full cannot take what another process has added.
+            Wake::Saved(team) => {
+                drop(team.map(|it| self.shared.keeper().gossip().handle_change(&it)))
+            }
         }
-        self.spread(core);
+        self.spread(core, None);
     }
 
     pub(crate) fn call(&mut self, method: &str, params: Value, reply: Reply, core: &mut Core) {
@@ -120,7 +137,7 @@ impl Team {
             }
             _ => {
                 let result = self.shared.keeper().call(method, params);
-                self.spread(core);
+                self.spread(core, None);
                 reply.send(result);
             }
         }
@@ -131,11 +148,12 @@ impl Team {
     }
 
     pub(crate) fn handle_linked(&mut self, peer: NodeId, name: &str, core: &mut Core) {
-        self.change(core, |keeper| keeper.link(peer, name));
+        self.change(core, peer, |keeper| keeper.link(peer, name));
     }
 
-    pub(crate) fn handle_gone(&mut self, peer: NodeId, _core: &mut Core) {
+    pub(crate) fn handle_gone(&mut self, peer: NodeId) {
         self.shared.keeper().unlink(peer);
+        self.pacer.forget(peer);
     }
 
     pub(crate) fn handle_peer(
@@ -150,39 +168,41 @@ impl Team {
         let message =
             Message::decode(&envelope.body).map_err(|_| Malformed("its team cannot be read"))?;
         if let Err(error) =
-            self.change(core, |keeper| keeper.gossip().handle_message(peer, message))
+            self.change(core, peer, |keeper| keeper.gossip().handle_message(peer, message))
         {
             core.reject(peer.to_string(), error.to_string());
         }
         Ok(())
     }
 
-    pub(crate) fn warnings(&self) -> Vec<String> {
-        let unsaved = self.unsaved.iter();
-        unsaved
-            .map(|(error, _)| format!("a change to the team is not saved yet: {error}"))
-            .collect()
+    pub(crate) fn warning(&self) -> Option<String> {
+        self.saver.warning()
     }
 
-    /// Makes a change that no user waits for. It holds at once, even if it cannot be saved.
-    fn change<T>(&mut self, core: &mut Core, change: impl FnOnce(&mut Keeper) -> T) -> T {
+    /// Waits for the last write.
+    pub(crate) async fn finish(self) {
+        self.saver.finish(&self.shared).await;
+    }
+
+    /// Makes a change that `peer` has caused. It holds at once, even if it cannot be saved.
+    fn change<T>(
+        &mut self,
+        core: &mut Core,
+        peer: NodeId,
+        change: impl FnOnce(&mut Keeper) -> T,
+    ) -> T {
         let records = |shared: &Shared| shared.keeper().team().records().count();
         let before = records(&self.shared);
         let result = change(&mut self.shared.keeper());
         if records(&self.shared) != before {
-            self.save();
+            self.saver.save_soon();
         }
-        self.spread(core);
+        self.spread(core, Some(peer));
         result
     }
 
-    fn save(&mut self) {
-        let saved = self.shared.keeper().save();
-        self.unsaved = saved.err().map(|error| (error, clock::now() + SAVE_RETRY));
-    }
-
-    /// Tells members, the mesh and the user of whatever has changed.
-    fn spread(&mut self, core: &mut Core) {
+    /// Tells members, the mesh and the user of whatever has changed, here or through `source`.
+    fn spread(&mut self, core: &mut Core, source: Option<NodeId>) {
         let mut keeper = self.shared.keeper();
         let gossip: Vec<_> = std::iter::from_fn(|| keeper.gossip().poll_message()).collect();
         let is_news =
@@ -191,8 +211,15 @@ impl Team {
         let news: Vec<_> = news.map(|(id, standing)| (keeper.member(id), standing)).collect();
         drop(keeper);
 
+        // Answers, removals and this machine's own changes never wait.
+        let is_removal = news.iter().any(|(_, standing)| *standing == Standing::Removed);
+        let is_paced = source.is_some() && !is_removal && self.told.len() > pacer::FEW;
         for (peer, message) in gossip {
-            core.mesh.send(peer, &Envelope { kind: GOSSIP, body: message.encode() });
+            if is_paced && (Some(peer) != source || matches!(message, Message::Summary { .. })) {
+                self.pacer.owe(clock::now(), peer);
+            } else {
+                core.mesh.send(peer, &Envelope { kind: GOSSIP, body: message.encode() });
+            }
         }
         if !news.is_empty() {
             core.mesh.trust_changed();

@@ -55,6 +55,30 @@ fn a_full_disk_loses_no_member_and_a_removal_that_was_heard_still_holds() {
 }
 
 #[test]
+fn a_node_whose_disk_hangs_while_it_saves_the_team_still_follows() {
+    lab(2, |lab| {
+        let (slow, other) = (lab.host(1), lab.host(2));
+        lab.team(&[]);
+        let (follower, leader) = (slow.editor("Game"), other.editor("Game"));
+        // Every write of the team waits for this lock.
+        let hang = fs::File::open(slow.home().join("trust.lock")).unwrap();
+        hang.lock().unwrap();
+
+        other.ok(&["trust", "add", &"a".repeat(32), "--name", "laptop"]);
+        wait_until("the new member to be heard of", || {
+            listed(&slow, "members").contains(&"laptop".to_owned())
+        });
+        leader.press(Action::Play);
+        follower.wait_for(EditorState::Playing);
+
+        drop(hang);
+        wait_until("the new member to be saved", || {
+            fs::read_to_string(slow.home().join("trust.json")).unwrap().contains("laptop")
+        });
+    });
+}
+
+#[test]
 fn a_cloned_machine_is_detected_and_the_command_shown_mends_it_while_it_runs() {
     lab(2, |lab| {
         let (original, clone) = (lab.host(1), lab.host(2));

@@ -37,6 +37,30 @@ fn a_removed_node_stays_out_after_every_restart_and_of_a_member_that_was_away() 
 }
 
 #[test]
+fn in_a_large_team_admissions_and_removals_are_passed_on_to_a_member_out_of_reach() {
+    lab(3, |lab| {
+        let (first, far) = (lab.host(1), lab.host(3));
+        for key in 1..=20 {
+            first.ok(&["trust", "add", &format!("{key:032x}"), "--name", &format!("key{key}")]);
+        }
+        let middle = lab.host(2);
+        admit(&first, &middle);
+        admit(&middle, &far);
+        middle.node(&["--secure", "--discovery", "off"]);
+        for end in [&far, &first] {
+            end.node(&["--secure", "--discovery", "off", "--peer", &middle.address().to_string()]);
+        }
+        wait_until("the team to spread", || listed(&far, "members").len() == 23);
+
+        first.ok(&["trust", "add", &"a".repeat(32), "--name", "laptop"]);
+        wait_until("the admission to spread", || listed(&far, "members").len() == 24);
+        first.ok(&["trust", "remove", "laptop"]);
+        wait_until("the removal to spread", || listed(&far, "removed") == ["laptop"]);
+        assert_eq!(far.status().linked(), 1);
+    });
+}
+
+#[test]
 fn what_a_removed_node_signs_afterwards_reaches_nobody() {
     lab(4, |lab| {
         let (remover, removed, friend) = (lab.host(1), lab.host(3), lab.host(4));
