@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use crate::Time;
 
-/// Samples kept: about this many seconds' worth.
+/// Samples kept, one for each beat.
 const WINDOW: usize = 16;
 /// The round trip that is shown is the shortest of this many.
 const RECENT: usize = 3;

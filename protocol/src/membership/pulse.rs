@@ -5,12 +5,16 @@ use crate::Time;
 use crate::peer::{Echo, Heartbeat};
 use crate::status::Link;
 
+/// The time between beats, for every [`LINKS_A_BEAT`] links that the node has.
 const BEAT: Duration = Duration::from_secs(1);
-/// The silence after which a peer is probed.
-const QUIET: Duration = Duration::from_millis(1200);
+const LINKS_A_BEAT: usize = 32;
+/// With a slower beat, a broken link would not be replaced within five seconds.
+const SLOWEST_BEAT: Duration = Duration::from_secs(3);
+/// A peer is probed when its beat is this late.
+const GRACE: Duration = Duration::from_millis(200);
 const PROBE: Duration = Duration::from_millis(50);
-/// Unanswered probes that make 2 s and 2.7 s of silence. Probes are counted, not time, so that a
-/// node that was frozen itself asks before it blames anybody.
+/// Unanswered probes that make 0.8 s and 1.5 s. Probes are counted, not time, so that a node that
+/// was frozen itself asks before it blames anybody.
 const SUSPECT_AFTER: u32 = 16;
 const GONE_AFTER: u32 = 30;
 /// A new link beats quickly until it has this many samples, or has tried this often.
@@ -21,10 +25,11 @@ const LONGEST_EXCHANGE: Duration = Duration::from_secs(3);
 
 /// The heartbeats of one link: whether the peer answers, and what its clock reads.
 ///
-/// One side asks once a second and the other answers, which costs a packet less than two
+/// One side asks at every beat and the other answers, which costs a packet less than two
 /// independent beats. Every heartbeat echoes the last one heard, so both sides measure.
 #[derive(Debug)]
 pub struct Pulse {
+    period: Duration,
     next_beat: Option<Time>,
     quick_beats: u32,
     next_probe: Time,
@@ -39,18 +44,26 @@ impl Pulse {
     /// The pulse of a link that came up `now`. Exactly one of its two sides `asks`.
     pub fn new(now: Time, asks: bool) -> Self {
         Self {
+            period: BEAT,
             next_beat: asks.then_some(now),
             quick_beats: FIRST_BEATS,
-            next_probe: now + QUIET,
+            next_probe: now + BEAT + GRACE,
             probes: 0,
             last: None,
             clock: ClockFilter::default(),
         }
     }
 
+    /// Slows the beat for a node that has many `links`.
+    ///
+    /// The two sides need not agree: the quicker one probes, and that serves as the beat.
+    pub fn pace(&mut self, links: usize) {
+        self.period = (BEAT * links.div_ceil(LINKS_A_BEAT) as u32).clamp(BEAT, SLOWEST_BEAT);
+    }
+
     /// Notes that something, anything, came from the peer.
     pub fn heard(&mut self, now: Time) {
-        (self.next_probe, self.probes) = (now + QUIET, 0);
+        (self.next_probe, self.probes) = (now + self.period + GRACE, 0);
     }
 
     /// Takes in a heartbeat, and returns the answer if it asks for one.
@@ -85,7 +98,7 @@ impl Pulse {
         if let Some(beat) = &mut self.next_beat {
             self.quick_beats = self.quick_beats.saturating_sub(1);
             let quick = self.quick_beats > 0 && self.clock.samples() < FIRST_SAMPLES;
-            *beat = now + if quick { PROBE } else { BEAT };
+            *beat = now + if quick { PROBE } else { self.period };
         }
         Some(self.heartbeat(now, true))
     }
@@ -175,6 +188,28 @@ mod tests {
         wire.sent = 0;
         wire.run(10_000, 0);
         assert_eq!(wire.sent, 20);
+    }
+
+    #[test]
+    fn a_node_with_many_links_beats_more_slowly_and_still_finds_the_dead() {
+        for (links, seconds) in [(32, 1), (63, 2), (255, 3)] {
+            let mut wire = Wire::new(0);
+            wire.sides.iter_mut().for_each(|side| side.pace(links));
+            wire.run(1500, 0);
+            wire.sent = 0;
+            assert_eq!(wire.run(60_000, 0), Link::Connected);
+            assert_eq!(wire.sent, 120 / seconds, "{links} links");
+            assert_eq!(wire.run(seconds as i64 * 1000 + 1700, 100), Link::Gone, "{links} links");
+        }
+    }
+
+    #[test]
+    fn sides_that_beat_at_different_paces_raise_no_alarm() {
+        for slow in 0..2 {
+            let mut wire = Wire::new(0);
+            wire.sides[slow].pace(255);
+            assert_eq!(wire.run(120_000, 20), Link::Connected, "side {slow}");
+        }
     }
 
     #[test]

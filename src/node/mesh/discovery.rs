@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::bail;
 use playsync_protocol::limits;
+use playsync_protocol::membership::Dials;
 use tokio::sync::oneshot;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 
@@ -42,6 +43,7 @@ pub(super) async fn run(shared: Arc<Shared>, port: u16, mut stop: oneshot::Recei
 
 async fn browse(shared: &Shared, mdns: &mut Mdns, port: u16) -> anyhow::Result<()> {
     let (run, mode, name) = (shared.run(), shared.greeter.mode, &shared.greeter.name);
+    let advert = || Advert { run, mode, name, port, pairing: *shared.pairing.borrow() };
     let mut offer = shared.pairing.subscribe();
     offer.mark_changed();
     let (mut seen, mut asker) = (HashMap::<String, Sighting>::new(), Asker::default());
@@ -49,9 +51,7 @@ async fn browse(shared: &Shared, mdns: &mut Mdns, port: u16) -> anyhow::Result<(
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
         tokio::select! {
-            Ok(()) = offer.changed() => {
-                mdns.advertise(&Advert { run, mode, name, port, pairing: *offer.borrow() })?;
-            }
+            Ok(()) = offer.changed() => mdns.advertise(&advert())?,
             _ = ticks.tick() => {
                 if mdns.load().await? > LOAD {
                     bail!("the network is flooded with records");
@@ -59,13 +59,18 @@ async fn browse(shared: &Shared, mdns: &mut Mdns, port: u16) -> anyhow::Result<(
                 let is_lower = |other: &Sighting| other.run < run && shared.dials().expects(other.run);
                 match asker.tick(!seen.values().any(is_lower), seen.len()) {
                     Some(Turn::Ask) => mdns.ask_again()?,
+                    Some(Turn::Announce) => mdns.advertise(&advert())?,
                     Some(Turn::Listen) => mdns.stop_asking()?,
                     None => {}
                 }
             }
             heard = mdns.next() => {
                 let Some(heard) = heard else { bail!("its responder stopped") };
+                let before = seen.len();
                 take_in(shared, &mut seen, heard);
+                if seen.len() > before && asker.meet_stranger() {
+                    mdns.ask_again()?;
+                }
                 if seen.len() > INSTANCES {
                     bail!("the network announces more than {INSTANCES} nodes");
                 }
@@ -78,16 +83,21 @@ async fn browse(shared: &Shared, mdns: &mut Mdns, port: u16) -> anyhow::Result<(
 ///
 /// mDNS asks ever more rarely, up to an hour apart, so nodes that started on two sides of a
 /// partition would not meet when it heals. Answers are multicast and every node pays for each, so
-/// only the lowest id of a group asks, and starts its series of queries over now and then.
+/// only the lowest id of a group asks, and starts its series of queries over now and then. In a
+/// large group it does so seldom, and between times announces itself, which nobody answers. The
+/// asker of another group takes that as its cue.
 #[derive(Default)]
 struct Asker {
     listening: bool,
+    /// Its last turn was an announcement.
+    announcing: bool,
     ticks: u32,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 enum Turn {
     Ask,
+    Announce,
     Listen,
 }
 
@@ -97,13 +107,22 @@ impl Asker {
 
     fn tick(&mut self, is_lowest: bool, nodes: usize) -> Option<Turn> {
         let was_listening = std::mem::replace(&mut self.listening, !is_lowest);
+        self.announcing = false;
         if !is_lowest {
             return (!was_listening).then_some(Turn::Listen);
         }
         // Queries are then at most 3 s apart, or 15 s.
         let period = if nodes <= Self::FEW { 3 } else { 15 };
         self.ticks = if was_listening || self.ticks + 1 >= period { 0 } else { self.ticks + 1 };
-        (self.ticks == 0).then_some(Turn::Ask)
+        self.announcing = nodes > Self::FEW && self.ticks >= 2;
+        if self.announcing { Some(Turn::Announce) } else { (self.ticks == 0).then_some(Turn::Ask) }
+    }
+
+    /// Notes a node that was not known, and returns whether to ask who has come with it.
+    fn meet_stranger(&mut self) -> bool {
+        let asks = std::mem::take(&mut self.announcing);
+        self.ticks = if asks { 0 } else { self.ticks };
+        asks
     }
 }
 
@@ -118,7 +137,10 @@ fn take_in(shared: &Shared, seen: &mut HashMap<String, Sighting>, heard: Heard) 
                 Some(old) if old.pairing == new.pairing => return,
                 Some(_) => {}
                 None => {
-                    shared.reschedule(|dials, now| dials.announce(now, new.run, &new.addresses))
+                    let is_welcome = shared.greeter.admits(new.run.id).is_ok();
+                    let announce =
+                        if is_welcome { Dials::announce } else { Dials::announce_stranger };
+                    shared.reschedule(|dials, now| announce(dials, now, new.run, &new.addresses));
                 }
             }
         }
@@ -142,6 +164,16 @@ mod tests {
         let mut asker = Asker::default();
         let turns = [true, true, true, false, false, true].map(|lowest| asker.tick(lowest, 8));
         assert_eq!(turns, [None, None, Some(Turn::Ask), Some(Turn::Listen), None, Some(Turn::Ask)]);
-        assert_eq!((0..30).filter_map(|_| asker.tick(true, 64)).count(), 2);
+        assert!(!asker.meet_stranger());
+    }
+
+    #[test]
+    fn a_large_group_is_asked_seldom_unless_a_stranger_shows_up() {
+        let mut asker = Asker::default();
+        let turns: Vec<_> = (0..32).filter_map(|_| asker.tick(true, 64)).collect();
+        assert_eq!(turns.iter().filter(|&turn| *turn == Turn::Ask).count(), 2);
+        assert_eq!(turns.last(), Some(&Turn::Announce));
+        assert_eq!([asker.meet_stranger(), asker.meet_stranger()], [true, false]);
+        assert_eq!(asker.tick(true, 64), None);
     }
 }

@@ -1,7 +1,6 @@
 //! One live connection: a task that reads, writes and keeps the pulse, and a handle to it.
 
 use std::net::SocketAddr;
-use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -11,7 +10,6 @@ use playsync_protocol::{NodeId, limits, status};
 use quinn::{Connection, RecvStream, SendDatagramError, SendStream};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
-use tokio::time::{Instant, sleep};
 
 use super::channel::{self, Channel, Failure, close_of, read_frame};
 use super::endpoint::{RECEIVE_WINDOW, canonical};
@@ -125,13 +123,7 @@ impl Task {
     async fn keep_pulse(&self) {
         let mut pulse = Pulse::new(clock::now(), self.shared.run().id < self.peer);
         let (mut health, mut open) = (pulse.link(), true);
-        let (mut timer, mut timer_due) = (pin!(sleep(std::time::Duration::ZERO)), None);
         while health != status::Link::Gone {
-            // A timer that is early costs one idle turn; resetting it for every datagram, more.
-            if timer_due.is_none_or(|due| pulse.deadline() < due) {
-                timer_due = Some(pulse.deadline());
-                timer.as_mut().reset(Instant::now() + pulse.deadline().since(clock::now()));
-            }
             tokio::select! {
                 datagram = self.connection.read_datagram(), if open => match datagram {
                     Ok(bytes) => {
@@ -142,8 +134,8 @@ impl Task {
                     }
                     Err(_) => open = false,
                 },
-                () = &mut timer => {
-                    timer_due = None;
+                // A new timer each time: one that is only put off still wakes the thread.
+                () = clock::sleep_until(Some(pulse.deadline())) => {
                     self.beat(pulse.poll(clock::now()));
                 }
             }
@@ -156,6 +148,7 @@ impl Task {
 
     fn receive(&self, pulse: &mut Pulse, bytes: &[u8]) -> Result<Option<Report>, Malformed> {
         let now = clock::now();
+        pulse.pace(self.shared.dials().links());
         pulse.heard(now);
         let envelope = Envelope::from_bytes(bytes)?;
         if envelope.kind != Heartbeat::KIND {

@@ -28,6 +28,8 @@ pub(super) struct Roster {
     pub(super) remembered: Remembered,
     shared: Arc<Shared>,
     peers: BTreeMap<NodeId, Peer>,
+    /// The latest keys that the gate turned away, and where each was.
+    strangers: VecDeque<(NodeId, SocketAddr)>,
     links_made: u64,
 }
 
@@ -45,8 +47,8 @@ struct Peer {
 
 impl Roster {
     pub(super) fn new(shared: Arc<Shared>, remembered: Remembered) -> Self {
-        let (events, clones, peers) = Default::default();
-        Self { events, clones, remembered, shared, peers, links_made: 0 }
+        let (events, clones, peers, strangers) = Default::default();
+        Self { events, clones, remembered, shared, peers, strangers, links_made: 0 }
     }
 
     pub(super) fn link(&self, id: NodeId) -> Option<&Link> {
@@ -96,6 +98,7 @@ impl Roster {
 
     /// Ends the links that the gate no longer passes, and drops what they have sent.
     pub(super) fn apply_gate(&mut self) {
+        self.call_back();
         let linked = self.peers.iter().filter_map(|(&id, peer)| Some((id, peer.link.as_ref()?)));
         for (id, address) in linked.map(|(id, link)| (id, link.address())).collect::<Vec<_>>() {
             if let Err(refusal) = self.shared.greeter.admits(id) {
@@ -204,6 +207,26 @@ impl Roster {
     fn reject(&mut self, address: SocketAddr, id: Option<NodeId>, failure: Failure) {
         self.clones.note(self.shared.run().id, address, id, failure);
         self.events.push_back(Event::rejected(address, id, failure));
+        if let (Some(id), Failure::Refused(Refusal::NotPaired)) = (id, failure) {
+            self.strangers.retain(|&(known, _)| known != id);
+            self.strangers.push_front((id, address));
+            self.strangers.truncate(limits::NODES);
+            self.call_back();
+        }
+    }
+
+    /// Dials the strangers that have become members, since they would not try again for seconds.
+    ///
+    /// A machine that has just paired is called by the whole team before it has heard of them.
+    fn call_back(&mut self) {
+        let shared = &self.shared;
+        self.strangers.retain(|&(id, address)| {
+            let is_welcome = shared.greeter.admits(id).is_ok();
+            if is_welcome {
+                shared.reschedule(|dials, now| dials.remember(now, address, Some(id)));
+            }
+            !is_welcome
+        });
     }
 
     fn longest_gone(&self) -> Option<(Time, NodeId)> {

@@ -62,7 +62,7 @@ impl Shared {
         ordered: mpsc::Sender<Note>,
     ) -> Self {
         Self {
-            dials: Mutex::new(Dials::new(greeter.run)),
+            dials: Mutex::new(Dials::new(clock::now(), greeter.run)),
             greeter,
             scope,
             urgent,

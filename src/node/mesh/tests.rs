@@ -163,3 +163,21 @@ async fn pairing_crosses_modes_but_only_while_it_is_offered() {
     let accepted = b.wait(|e| if let Event::Pairing(channel) = e { Some(channel) } else { None });
     assert_eq!((accepted.await.peer, dialled.peer), (a.id, b.id));
 }
+
+#[tokio::test]
+async fn a_stranger_that_was_turned_away_is_called_back_once_it_is_a_member() {
+    let is_member = Arc::new(AtomicBool::new(false));
+    let gate = is_member.clone();
+    let gate = move |_| if gate.load(Relaxed) { Ok(()) } else { Err(Refusal::NotPaired) };
+    let mut newcomer = Node::start(true, Arc::new(gate));
+    let member = Node::start(true, Arc::new(|_| Ok(())));
+    member.mesh.add_hint(newcomer.address());
+    newcomer.rejection().await;
+    assert_eq!(newcomer.mesh.shared.dials().addresses().count(), 0);
+
+    is_member.store(true, Relaxed);
+    newcomer.mesh.trust_changed();
+    let to_dial: Vec<_> = newcomer.mesh.shared.dials().addresses().collect();
+    assert_eq!(to_dial, [(member.address(), Some(member.id))]);
+    newcomer.wait_link(status::Link::Connected).await;
+}

@@ -58,8 +58,10 @@ impl Entry {
         (self.dialling_since, self.answered) = (None, false);
     }
 
+    /// Whether it is long dead. A known node is not, for as long as its announcement lasts.
     pub(super) fn is_cold(&self) -> bool {
-        !self.configured && self.failures >= COLD_AFTER
+        let is_expected = self.configured || (self.proved.is_some() && self.announced.is_some());
+        !is_expected && self.failures >= COLD_AFTER
     }
 
     pub(super) fn start_over(&mut self, due: Time) {

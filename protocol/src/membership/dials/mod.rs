@@ -18,7 +18,7 @@ const ADDRESSES: usize = limits::NODES * ADDRESSES_A_NODE;
 /// At most this many dials are younger than [`PATIENCE`], so that a crowd of nodes starting at once
 /// overflows no receive buffer, and dead addresses delay live ones only briefly.
 const YOUNG_DIALS: usize = 8;
-/// The head start that one address of a node gets over the next, and the lower id over the higher.
+/// The head start that one address of a node gets over the next, and one node over the other.
 const PATIENCE: Duration = Duration::from_millis(200);
 /// What each address that awaits its first dial adds to that, up to [`CROWD`] of them.
 const CROWDING: Duration = Duration::from_millis(60);
@@ -28,11 +28,14 @@ const STAND_BY: Duration = Duration::from_secs(3);
 /// All cold addresses together are dialled once in this long.
 const COLD_PERIOD: Duration = Duration::from_millis(500);
 const SPREAD: Duration = Duration::from_millis(20);
+/// A node that has run for this long has heard of everyone who was there before it.
+const SETTLED_AFTER: Duration = Duration::from_secs(1);
 
 /// Every address at which a node may be, with the schedule for trying it.
 #[derive(Debug)]
 pub struct Dials {
     own: NodeId,
+    started: Time,
     entries: BTreeMap<SocketAddr, Entry>,
     /// Includes this node, so that an address that leads back to it is left alone.
     linked: BTreeMap<NodeId, Boot>,
@@ -52,10 +55,11 @@ pub enum Setback {
 }
 
 impl Dials {
-    /// An empty schedule for the run `own`.
-    pub fn new(own: Run) -> Self {
+    /// An empty schedule for the run `own`, which starts `now`.
+    pub fn new(now: Time, own: Run) -> Self {
         Self {
             own: own.id,
+            started: now,
             entries: BTreeMap::new(),
             linked: BTreeMap::from([(own.id, own.boot)]),
             next_cold: Time::from_micros(i64::MIN),
@@ -93,11 +97,9 @@ impl Dials {
             entry.announced.take_if(|_| withdrawn);
             !(withdrawn && entry.is_hearsay())
         });
-        // The lower id goes first, so that two nodes seldom dial each other at once. When a crowd
-        // starts, everyone is busy and the first dial needs longer.
-        let crowd = self.entries.values().filter(|e| e.is_fresh() && e.is_wanted(&self.linked));
-        let head_start = PATIENCE + CROWDING * crowd.count().min(CROWD) as u32;
-        let mut due = if self.own <= run.id { now } else { now + head_start };
+        let crowd = self.crowd();
+        let head_start = head_start(crowd);
+        let mut due = if self.goes_first(now, run, crowd) { now } else { now + head_start };
         for &address in addresses {
             let spread = self.jitter.up_to(SPREAD);
             let Some(entry) = self.entry(address, due + spread) else { return };
@@ -110,9 +112,16 @@ impl Dials {
         }
     }
 
-    /// Tries everything again soon, because the network or the team has changed.
+    /// Like [`Dials::announce`], for a key that is not welcome.
+    ///
+    /// Members go first: they may know it, and then its handshake is not wasted on a refusal.
+    pub fn announce_stranger(&mut self, now: Time, run: Run, addresses: &[SocketAddr]) {
+        self.announce(now + head_start(self.crowd()).min(STAND_BY), run, addresses);
+    }
+
+    /// Tries what has failed again soon, because the network or the team has changed.
     pub fn hurry(&mut self, now: Time) {
-        for entry in self.entries.values_mut() {
+        for entry in self.entries.values_mut().filter(|entry| !entry.is_fresh()) {
             entry.due = entry.due.min(now + self.jitter.up_to(SPREAD));
             entry.failures = entry.failures.min(COLD_AFTER - 1);
             entry.refusals = 0;
@@ -172,6 +181,11 @@ impl Dials {
     pub fn knows(&self, host: IpAddr) -> bool {
         let from_host = self.entries.range(SocketAddr::new(host, 0)..);
         from_host.take_while(|(address, _)| address.ip() == host).any(|(_, e)| e.proved.is_some())
+    }
+
+    /// How many nodes are linked.
+    pub fn links(&self) -> usize {
+        self.linked.len() - 1
     }
 
     /// Whether `run` is linked, or is announced and may soon be.
@@ -241,6 +255,20 @@ impl Dials {
         }
     }
 
+    /// How many addresses await their first dial.
+    fn crowd(&self) -> usize {
+        self.entries.values().filter(|e| e.is_fresh() && e.is_wanted(&self.linked)).count()
+    }
+
+    /// Whether this node dials `run` before it is dialled, so that the two seldom dial at once.
+    fn goes_first(&self, now: Time, run: Run, crowd: usize) -> bool {
+        if crowd > 0 || now.since(self.started) < SETTLED_AFTER {
+            return self.own <= run.id;
+        }
+        // A newcomer has yet to hear of us, while a node that is back remembers our address.
+        !self.entries.values().any(|entry| entry.proved == Some(run.id))
+    }
+
     /// The wanted addresses that are not being dialled, each with its turn.
     fn waiting(&self) -> impl Iterator<Item = (Time, SocketAddr, &Entry)> {
         let waits = |entry: &Entry| entry.dialling_since.is_none() && entry.is_wanted(&self.linked);
@@ -275,6 +303,11 @@ impl Dials {
         }
         Some(self.entries.entry(address).or_insert_with(|| Entry { due, ..Entry::default() }))
     }
+}
+
+/// When a crowd starts, everyone is busy and the first dial needs longer.
+fn head_start(crowd: usize) -> Duration {
+    PATIENCE + CROWDING * crowd.min(CROWD) as u32
 }
 
 /// Enough randomness to keep nodes out of step, from a seed, so that tests repeat.

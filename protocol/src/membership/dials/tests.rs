@@ -14,7 +14,7 @@ fn address(host: u32) -> SocketAddr {
 }
 
 fn dials() -> Dials {
-    Dials::new(run(5, 1))
+    Dials::new(START, run(5, 1))
 }
 
 fn due(dials: &mut Dials, now: Time) -> Vec<SocketAddr> {
@@ -53,6 +53,29 @@ fn the_lower_id_dials_first_and_the_higher_soon_after() {
     dials.announce(START, run(9, 1), &[address(9)]);
     assert_eq!(due(&mut dials, START + SPREAD), [address(9)]);
     assert_eq!(due(&mut dials, START + SPREAD + PATIENCE), [address(1)]);
+}
+
+#[test]
+fn a_settled_node_dials_a_newcomer_at_once_and_lets_one_that_is_back_dial() {
+    let (mut dials, now) = (dials(), START + SETTLED_AFTER);
+    dials.linked(START, run(9, 1), address(9));
+    dials.unlinked(START, run(9, 1).id, Setback::Goodbye);
+    dials.announce(now, run(9, 2), &[address(9)]);
+    assert_eq!(due(&mut dials, now + SPREAD), []);
+    dials.linked(now + SPREAD, run(9, 2), address(9));
+
+    dials.announce(now + SPREAD, run(1, 1), &[address(1)]);
+    assert_eq!(due(&mut dials, now + 2 * SPREAD), [address(1)]);
+}
+
+#[test]
+fn members_are_dialled_before_strangers_and_news_of_the_team_keeps_the_turns() {
+    let mut dials = dials();
+    dials.announce_stranger(START, run(8, 1), &[address(8)]);
+    dials.announce(START, run(9, 1), &[address(9)]);
+    dials.hurry(START);
+    assert_eq!(due(&mut dials, START + SPREAD), [address(9)]);
+    assert_eq!(due(&mut dials, START + SPREAD + PATIENCE), [address(8)]);
 }
 
 #[test]
@@ -128,6 +151,16 @@ fn long_dead_addresses_share_two_dials_a_second_until_one_answers() {
     dials.reached(now, found, run(9, 1).id);
     dials.linked(now, run(9, 1), found);
     assert!(keep_failing(&mut dials, now, SPREAD * 2, Setback::Silence).len() >= 49);
+}
+
+#[test]
+fn a_known_node_that_is_still_announced_does_not_queue_behind_dead_addresses() {
+    let mut dials = dials();
+    dials.remember(START, address(99), Some(run(9, 1).id));
+    dials.announce(START, run(9, 1), &[address(99)]);
+    (0..50).for_each(|host| dials.remember(START, address(host), None));
+    keep_failing(&mut dials, START, 100 * SECOND, Setback::Silence);
+    assert!(due(&mut dials, START + 101 * SECOND).contains(&address(99)));
 }
 
 #[test]
