@@ -51,6 +51,9 @@ impl Hub {
     pub(in crate::hub) fn deliver_intents(&mut self, timer: &mut Timer) {
         let (now, peers) = (timer.now, self.peers.len());
         for (&id, peer) in &mut self.peers {
+            if peer.owed.intents.is_empty() && peer.owed.acks.is_empty() {
+                continue;
+            }
             peer.owed.intents.retain(|name, delivery| {
                 let Some(intent) = self.sessions.get(name).and_then(Session::intent) else {
                     return false;
@@ -129,7 +132,7 @@ impl Hub {
             // A leader that has restarted gets it with its new link.
             if id != leader {
                 peer.owed.forwards.insert(session.to_owned());
-                peer.owed.flush_by(at);
+                peer.owed.flush_after_rest(at);
             }
         }
     }

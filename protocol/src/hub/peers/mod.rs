@@ -42,6 +42,8 @@ struct Owed {
     records: BTreeMap<EditorId, bool>,
     roster: bool,
     flush_at: Option<Time>,
+    /// What nobody waits for is not sent before this.
+    rests_until: Option<Time>,
 }
 
 impl Hub {
@@ -140,5 +142,9 @@ impl Peer {
 impl Owed {
     fn flush_by(&mut self, time: Time) {
         self.flush_at = Some(self.flush_at.map_or(time, |at| at.min(time)));
+    }
+
+    fn flush_after_rest(&mut self, time: Time) {
+        self.flush_by(self.rests_until.map_or(time, |until| until.max(time)));
     }
 }

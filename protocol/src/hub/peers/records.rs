@@ -15,6 +15,11 @@ use crate::{EditorState, NodeId, Time, limits};
 /// What is sent to one peer before asking again whether its stream has room.
 const BATCH_BYTES: usize = 256 << 10;
 const RETRY: Duration = Duration::from_millis(20);
+/// Every command has each node write to every other. So in a mesh of more than [`FEW`] the stream
+/// to a peer rests this long for each further node, and a burst of commands costs one exchange.
+const REST: Duration = Duration::from_millis(20);
+const FEW: usize = 16;
+const LONGEST_REST: Duration = Duration::from_secs(2);
 /// Room for the reports of all other nodes. Past it only small ones are kept.
 const REPORT_BYTES: usize = 8 << 20;
 const SMALL_REPORT_BYTES: usize = 2 << 10;
@@ -58,9 +63,18 @@ impl Hub {
         // Each node sends to every other, so ticks get rarer as the mesh grows.
         let tick_delay = Duration::from_millis(30) * self.peers.len().max(8) as u32;
         let at = now + if can_wait { tick_delay } else { self.flush_delay() };
-        for peer in self.peers.values_mut().filter(|peer| peer.lost.is_none()) {
+        let record = self.editors.get(editor).and_then(|editor| editor.record.as_ref());
+        let intent = record.and_then(|record| self.sessions.get(&record.row.session)?.intent());
+        let all_wait =
+            record.is_some_and(Record::is_server) || intent.is_some_and(|it| it.round.together);
+        let leader = intent.map(|intent| intent.command.by);
+        for (&id, peer) in self.peers.iter_mut().filter(|(_, peer)| peer.lost.is_none()) {
             *peer.owed.records.entry(editor.clone()).or_default() |= with_report;
-            peer.owed.flush_by(at);
+            if all_wait || leader == Some(id) {
+                peer.owed.flush_by(at);
+            } else {
+                peer.owed.flush_after_rest(at);
+            }
         }
     }
 
@@ -76,6 +90,7 @@ impl Hub {
         has_room: impl Fn(NodeId) -> bool,
     ) {
         let now = timer.now;
+        let rest = (REST * self.peers.len().saturating_sub(FEW) as u32).min(LONGEST_REST);
         for (&id, peer) in &mut self.peers {
             let owed = &mut peer.owed;
             if !owed.flush_at.map_or(owed.roster, |at| timer.has_passed(at)) {
@@ -101,6 +116,7 @@ impl Hub {
                 bytes += envelope.as_ref().map_or(0, |envelope| envelope.body.len());
                 self.outputs.extend(envelope.map(|envelope| Output::Send(id, envelope)));
             }
+            owed.rests_until = Some(now + rest);
             owed.flush_at = (bytes >= BATCH_BYTES).then_some(now + RETRY);
             owed.flush_at.into_iter().for_each(|at| timer.wake_at(at));
         }
