@@ -16,8 +16,8 @@ from .node import Usage
 AGREE_SECONDS = 5
 GIVE_UP_SECONDS = 30
 # How much a node may gain between the second quarter of the run and the last; the first is spent
-# filling buffers. Its pool of workers, for file writes and a timer, grows and shrinks.
-GROWTH = {"resident_mb": 1.0, "threads": 2, "descriptors": 0}
+# filling buffers.
+GROWTH = {"resident_mb": 1.0, "threads": 0, "descriptors": 0}
 
 
 class Soak:

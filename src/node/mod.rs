@@ -17,6 +17,7 @@ pub(crate) mod team;
 
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use tokio::runtime;
 use tokio::sync::Notify;
@@ -24,6 +25,9 @@ use tokio::sync::Notify;
 use self::event_loop::{Ending, EventLoop};
 use self::home::HomeLock;
 use crate::{Error, Settings};
+
+/// Threads for writing files and looking up names are seldom needed, and are not kept waiting.
+const WORKER_LINGER: Duration = Duration::from_millis(200);
 
 /// A node that runs on a thread of its own. Dropping it stops it.
 #[derive(Debug)]
@@ -59,7 +63,8 @@ impl Node {
         let told_to_stop = stop.clone();
         let thread = thread::Builder::new().name("node".to_owned()).spawn(move || {
             let _lock = lock;
-            let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
+            let mut builder = runtime::Builder::new_current_thread();
+            let runtime = builder.enable_all().thread_keep_alive(WORKER_LINGER).build()?;
             let result = runtime.block_on(async {
                 if heeds_signals {
                     signals::forward_to(told_to_stop.clone())?;
