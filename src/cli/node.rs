@@ -35,7 +35,7 @@ pub(super) struct Flags {
 pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let _log = NodeLog::start();
     let node = if args.auto {
-        match start_as_last_time(context) {
+        match start_as_last_time(context, args.flags.file) {
             // Editors that open together each start one.
             Err(Error::AlreadyRunning(_)) => return Ok(()),
             started => started?,
@@ -68,9 +68,10 @@ impl Flags {
     }
 }
 
-fn start_as_last_time(context: &Context) -> Result<Node, Error> {
+fn start_as_last_time(context: &Context, file: Option<PathBuf>) -> Result<Node, Error> {
     let last = LastRun::read(&context.home).map_err(Error::stored)?.unwrap_or_default();
     let mut settings = Settings::resolve(&context.home, &last.flags)?;
+    settings.file = file.map(std::path::absolute).transpose()?;
     settings.exit_when_unused = Some(UNUSED);
     Node::start_in_foreground(settings)
 }

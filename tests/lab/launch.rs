@@ -12,6 +12,16 @@ const MOMENT: Duration = Duration::from_millis(500);
 const IDLE: &str = "echo up; exec sleep 600";
 
 #[test]
+fn a_node_started_as_last_time_takes_the_file_that_it_is_given() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let file = host.write("elsewhere/editors.toml", plain("c", IDLE));
+        let _node = host.node(&["--auto", "--file", file.to_str().unwrap()]);
+        assert!(host.wait_editor("c", EditorState::Stopped).managed);
+    });
+}
+
+#[test]
 fn nothing_runs_until_asked_and_a_second_launch_is_harmless() {
     lab(1, |lab| {
         let host = lab.host(1);
