@@ -119,6 +119,9 @@ impl<E: Engine> PlayController<E> {
                 return self.answer(call, agreed);
             }
             (Request::Stop { .. }, _) => None,
+            (Request::Play { .. }, None) if self.is_quitting() => {
+                return self.answer(call, Err(RpcError::failed("the editor is quitting")));
+            }
             (Request::Play { hold: true, .. }, _) => Some(Pace::Held),
             (Request::Play { .. }, _) | (Request::Resume { .. }, Some(_)) => Some(Pace::RUNNING),
             (Request::Pause { frame, .. }, Some(pace)) => Some(pace.pausing(now, frame)),
@@ -140,8 +143,12 @@ impl<E: Engine> PlayController<E> {
         }
     }
 
+    fn is_quitting(&self) -> bool {
+        self.link.as_ref().is_some_and(|link| link.quit_at.is_some())
+    }
+
     fn prepare_to_quit(&mut self, save: bool) -> Result<(), RpcError> {
-        if self.link.as_ref().is_some_and(|link| link.quit_at.is_some()) {
+        if self.is_quitting() {
             return Ok(());
         }
         if save && self.on_quit.is_some() {

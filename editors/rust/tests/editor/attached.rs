@@ -169,6 +169,7 @@ fn promise_2_a_quit_leaves_play_and_saves_without_leading_and_happens_once() {
     rig.ask("play", json!({}));
     assert_eq!(rig.ask("quit", json!({"save": true})), ["exiting", "leaks null", "editing", "ok"]);
     assert_eq!(rig.ask("quit", json!({})), ["ok"]);
+    assert_eq!(rig.ask("play", json!({})), ["the editor is quitting"]);
 
     eventually(|| rig.editor.should_quit().then_some(()));
     assert_eq!(
