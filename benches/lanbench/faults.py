@@ -2,6 +2,7 @@
 
 import random
 import signal
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -54,6 +55,15 @@ def new_address(_group: Playsync, dice: random.Random) -> Leaders:
 
 
 @contextmanager
+def interface_down(_group: Playsync, dice: random.Random) -> Leaders:
+    host = dice.choice(lab.hosts())
+    subprocess.run(lab.on(host, "ip", "link", "set", "eth0", "down"), check=True)
+    yield [host, *_others(dice, host)[:1]]
+    subprocess.run(lab.on(host, "ip", "link", "set", "eth0", "up"), check=True)
+    lab.do("move", host, host)
+
+
+@contextmanager
 def reload(group: Playsync, dice: random.Random) -> Leaders:
     host = dice.choice(lab.hosts())
     group.tell(host, "reload")
@@ -61,7 +71,7 @@ def reload(group: Playsync, dice: random.Random) -> Leaders:
     group.tell(host, "return")
 
 
-FAULTS = [loss, partition, kill, freeze, new_address, reload]
+FAULTS = [loss, partition, kill, freeze, new_address, interface_down, reload]
 
 
 def _others(dice: random.Random, *hosts: int) -> list[int]:

@@ -121,11 +121,14 @@ class Playsync(Group):
             self.forget(host)
 
     def start(self, hosts: Iterable[int]) -> float:
-        nodes, began = [self.nodes[host] for host in hosts], time.time()
+        nodes = [self.nodes[host] for host in hosts]
         for node in nodes:
             self.latest[node.host] = {}
-            node.start()
+            node.prepare()
             self._processes.append(node.process)
+        began = time.time()
+        for node in nodes:
+            node.launch()
         self._watchers += [node.watch(self._reporter(node.host)) for node in nodes]
         return began
 

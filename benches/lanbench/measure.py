@@ -87,14 +87,28 @@ def joins(group: Group, rounds: int) -> tuple[Samples, Samples]:
     return first, again
 
 
+def merge(group: Playsync) -> float:
+    """From joining two halves of the LAN, which have never met, until all hosts know all others."""
+    half = lab.size() // 2
+    lab.do("cut", *lab.hosts()[half:])
+    group.start(lab.hosts())
+    group.wait_for("peers", lab.hosts()[:half], half - 1)
+    # Past the queries that a node makes when it starts.
+    group.drain(17)
+    healed = time.time()
+    lab.do("heal")
+    return (max(group.wait_for("peers", lab.hosts(), lab.size() - 1)) - healed) * 1e3
+
+
 def dead_peer(group: Group, rounds: int) -> Samples:
     """From killing the last host until every other host shows it gone."""
     *others, last = lab.hosts()
     samples = Samples()
     group.start(others)
-    for _ in range(rounds):
+    for turn in range(rounds):
         link_up(group, [last])
-        group.drain(1)
+        # Each round strikes at another point between two heartbeats.
+        group.drain(1 + turn / rounds)
         killed = time.time()
         group.stop(last, kill=True)
         samples.times.append((max(group.wait_for("peers", others, len(others) - 1)) - killed) * 1e3)

@@ -15,6 +15,7 @@ from . import lab
 from .api import Connection, Json
 
 MODES = ("lan", "secure")
+WAIT_THEN_RUN = 'echo; read -r _; exec "$@" >>"$0" 2>&1'
 
 
 class Usage(NamedTuple):
@@ -40,11 +41,21 @@ class Node:
         other._run("trust", "add", ids[0])
 
     def start(self) -> None:
-        command = self._command("node", *(["--secure"] if self.mode == "secure" else []))
-        with (self.home / "output").open("ab") as output:
-            self.process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=output, stderr=output
-            )
+        self.prepare()
+        self.launch()
+
+    def prepare(self) -> None:
+        """Enters the host and waits there. No contender is timed on the lab's own work."""
+        node = self._command("node", *(["--secure"] if self.mode == "secure" else []))
+        command = lab.on(self.host, "sh", "-c", WAIT_THEN_RUN, str(self.home / "output"), *node)
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert self.process.stdout
+        with self.process.stdout as ready:
+            ready.readline()
+
+    def launch(self) -> None:
+        assert self.process.stdin
+        self.process.stdin.close()
 
     def stop(self, *, kill: bool) -> None:
         (self.process.kill if kill else self.process.terminate)()
@@ -97,7 +108,7 @@ class Node:
         return Usage(cpu_seconds, pages * os.sysconf("SC_PAGESIZE") / 1e6, threads, descriptors)
 
     def _command(self, *arguments: str) -> list[str]:
-        return lab.on(self.host, os.environ["PLAYSYNC_BIN"], *arguments, "--home", str(self.home))
+        return [os.environ["PLAYSYNC_BIN"], *arguments, "--home", str(self.home)]
 
     def _run(self, *arguments: str) -> bytes:
-        return subprocess.check_output(self._command(*arguments))
+        return subprocess.check_output(lab.on(self.host, *self._command(*arguments)))

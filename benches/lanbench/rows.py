@@ -102,7 +102,7 @@ def join(run: Run) -> None:
     firsts, agains = {}, {}
     for contender in [*run.modes, LINK]:
         with group(contender) as running:
-            firsts[contender], agains[contender] = measure.joins(running, run.rounds(3))
+            firsts[contender], agains[contender] = measure.joins(running, run.rounds(11))
     first, again = _at(50, firsts), _at(50, agains)
     run.show("First join, median", " ms", first, "no slower than Link", lambda _: first[LINK])
     run.show("Rejoin, median", " ms", again, "5 × faster than Link", lambda _: again[LINK] / 5)
@@ -112,7 +112,7 @@ def dead(run: Run) -> None:
     samples = {}
     for contender in [*run.modes, LINK]:
         with group(contender) as running:
-            samples[contender] = measure.dead_peer(running, run.rounds(3))
+            samples[contender] = measure.dead_peer(running, run.rounds(5))
     median, title = _at(50, samples), "Dead peer shown as gone, median"
     run.show(title, " ms", median, "half of Link's time", lambda _: median[LINK] / 2)
 
@@ -150,6 +150,14 @@ def crowd(run: Run) -> None:
     median, title = _at(50, samples), "64 hosts: reach, median"
     run.show(title, " ms", median, "5 × faster than Link", lambda _: median[LINK] / 5)
     run.show_misses("64 hosts", samples)
+
+
+def halves(run: Run) -> None:
+    linked = {}
+    for mode in run.modes:
+        with Playsync(mode) as running:
+            linked[mode] = measure.merge(running) / 1e3
+    run.show("Two groups of 32 that never met: all linked", " s", linked, "within 5 s", lambda _: 5)
 
 
 def idle(run: Run) -> None:
@@ -203,6 +211,7 @@ ROWS: dict[str, tuple[int, Callable[[Run], None]]] = {
     "dead": (8, dead),
     "false-alarms": (8, false_alarms),
     "crowd": (64, crowd),
+    "halves": (64, halves),
     "idle": (8, idle),
     "logs": (8, logs),
 }
