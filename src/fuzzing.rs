@@ -1,11 +1,12 @@
-//! The readers of this crate's files, for the targets in `fuzz/`.
+//! The readers of this crate's files and messages, for the targets in `fuzz/`.
 
 use std::fmt::Debug;
 use std::path::Path;
 
 use playsync_certs::stored::{self, Stored};
 use playsync_protocol::hub::Memory;
-use playsync_protocol::{limits, text};
+use playsync_protocol::peer::{Envelope, Malformed};
+use playsync_protocol::{NodeId, limits, text};
 
 use crate::node::mesh::KnownPeers;
 use crate::node::supervisor::worker::record::Record;
@@ -32,6 +33,16 @@ pub const STORED: [Reader; 4] = [
 pub fn recall(home: &Path) -> Result<Memory, String> {
     let (memory, notice) = crate::node::home::recall(home).map_err(|error| error.to_string())?;
     notice.map_or(Ok(memory), Err)
+}
+
+/// The log lines that are kept of a message from `peer`.
+pub fn log_lines(peer: NodeId, envelope: &Envelope) -> Result<Vec<String>, Malformed> {
+    crate::node::logs::read_any(peer, envelope)
+}
+
+/// What is printed of a message about launching or quitting.
+pub fn control_lines(envelope: &Envelope) -> Result<Vec<String>, Malformed> {
+    crate::node::supervisor::read_any(envelope)
 }
 
 fn config(home: &Path) -> Result<(), String> {

@@ -15,7 +15,7 @@
 
 #[doc(hidden)]
 pub mod cli;
-#[cfg(fuzzing)]
+#[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub mod fuzzing;
 

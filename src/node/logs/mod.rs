@@ -17,6 +17,8 @@ use serde::{Deserialize, Serialize};
 use self::call::Call;
 pub(crate) use self::call::{Lines, Params};
 use self::queue::Queue;
+#[cfg(feature = "fuzzing")]
+pub(crate) use self::remote::read_any;
 use self::store::Store;
 use super::clock;
 use super::core::Core;

@@ -126,6 +126,21 @@ pub(super) fn secure_peers(core: &Core) -> BTreeSet<NodeId> {
     peers.filter(|_| core.settings.secure).map(|peer| peer.id).collect()
 }
 
+/// Reads a message of any of these kinds as [`Logs::handle_peer`] does, and returns its lines.
+#[cfg(feature = "fuzzing")]
+pub(crate) fn read_any(peer: NodeId, envelope: &Envelope) -> Result<Vec<String>, Malformed> {
+    let page = match envelope.kind {
+        Fetch::KIND => envelope.open::<Fetch>().map(|_| None)?,
+        Fetched::KIND => envelope.open::<Fetched>()?.result.ok(),
+        Follow::KIND => envelope.open::<Follow>().map(|_| None)?,
+        Page::KIND => Some(envelope.open()?),
+        _ => None,
+    };
+    let Some(mut page) = page else { return Ok(Vec::new()) };
+    page.check(peer)?;
+    Ok(page.entries.into_iter().map(|entry| entry.text).collect())
+}
+
 impl Page {
     /// As many of the last `entries` as fit in one message.
     fn fitting((mut entries, dropped): (Vec<Entry>, u64)) -> Self {

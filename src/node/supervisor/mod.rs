@@ -28,6 +28,8 @@ use self::directory::Directory;
 use self::messages::{BridgeFacts, Call, Inbox, Input, Output, Row, Ticket};
 pub(super) use self::place::Place;
 use self::remote::Caller;
+#[cfg(feature = "fuzzing")]
+pub(crate) use self::remote::read_any;
 use self::worker::Worker;
 use super::api::Reply;
 use super::clock;

@@ -158,6 +158,25 @@ impl Supervisor {
     }
 }
 
+/// Reads a message of any of these kinds, and returns what a command would print of it.
+#[cfg(feature = "fuzzing")]
+pub(crate) fn read_any(envelope: &Envelope) -> Result<Vec<String>, Malformed> {
+    Ok(match envelope.kind {
+        Request::KIND => {
+            read::<super::api::Terms>(&envelope.open::<Request>()?.terms).map(|_| Vec::new())?
+        }
+        Update::KIND => {
+            let progress: Progress = read(&envelope.open::<Update>()?.progress)?;
+            progress.editors.iter().map(ToString::to_string).collect()
+        }
+        Response::KIND => match envelope.open::<Response>()?.outcomes {
+            Ok(json) => vec![read::<Outcomes>(&json)?.to_string()],
+            Err(_) => Vec::new(),
+        },
+        _ => Vec::new(),
+    })
+}
+
 fn read<T: DeserializeOwned>(json: &str) -> Result<T, Malformed> {
     serde_json::from_str(json).map_err(|_| Malformed("its JSON cannot be read"))
 }
