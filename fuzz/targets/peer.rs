@@ -25,7 +25,7 @@ struct Peer {
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut node = Node::new(input, Memory::default());
-    let pulse = || Pulse::new(node.now, true);
+    let pulse = || Pulse::new(node.now, true, node.now);
     let mut peers = [4, 1, 2, 3].map(|n| Peer { id: NodeId::from_bytes([n; 16]), pulse: pulse() });
     for step in steps(input) {
         let peer = &mut peers[usize::from(step.source)];

@@ -30,6 +30,8 @@ const LONGEST_EXCHANGE: Duration = Duration::from_secs(3);
 #[derive(Debug)]
 pub struct Pulse {
     period: Duration,
+    /// Its beats are a whole number of periods from this.
+    phase: Time,
     next_beat: Option<Time>,
     quick_beats: u32,
     next_probe: Time,
@@ -42,9 +44,10 @@ pub struct Pulse {
 
 impl Pulse {
     /// The pulse of a link that came up `now`. Exactly one of its two sides `asks`.
-    pub fn new(now: Time, asks: bool) -> Self {
+    pub fn new(now: Time, asks: bool, phase: Time) -> Self {
         Self {
             period: BEAT,
+            phase,
             next_beat: asks.then_some(now),
             quick_beats: FIRST_BEATS,
             next_probe: now + BEAT + GRACE,
@@ -98,7 +101,10 @@ impl Pulse {
         if let Some(beat) = &mut self.next_beat {
             self.quick_beats = self.quick_beats.saturating_sub(1);
             let quick = self.quick_beats > 0 && self.clock.samples() < FIRST_SAMPLES;
-            *beat = now + if quick { PROBE } else { self.period };
+            let soonest = now + PROBE;
+            let lead = self.phase.as_micros().saturating_sub(soonest.as_micros());
+            let wait = lead.rem_euclid(self.period.as_micros() as i64).unsigned_abs();
+            *beat = if quick { soonest } else { soonest + Duration::from_micros(wait) };
         }
         Some(self.heartbeat(now, true))
     }
@@ -131,6 +137,7 @@ mod tests {
 
     /// The second side's clock is a day ahead.
     const CLOCKS: [i64; 2] = [0, 86_400_000_000];
+    const PHASE: Time = Time::from_micros(300_000);
     const DELAY_MS: i64 = 10;
 
     /// Both sides of a link, a millisecond at a time.
@@ -144,7 +151,8 @@ mod tests {
 
     impl Wire {
         fn new(seed: u64) -> Self {
-            let sides = [0, 1].map(|side| Pulse::new(Time::from_micros(CLOCKS[side]), side == 0));
+            let sides =
+                [0, 1].map(|side| Pulse::new(Time::from_micros(CLOCKS[side]), side == 0, PHASE));
             let random = fastrand::Rng::with_seed(seed);
             Self { sides, flying: VecDeque::new(), ms: 0, sent: 0, random }
         }
@@ -188,6 +196,16 @@ mod tests {
         wire.sent = 0;
         wire.run(10_000, 0);
         assert_eq!(wire.sent, 20);
+    }
+
+    #[test]
+    fn beats_keep_to_their_phase_however_late_the_timer() {
+        let mut wire = Wire::new(0);
+        wire.run(1200, 0);
+        let asker = &mut wire.sides[0];
+        assert_eq!(asker.deadline(), PHASE + BEAT);
+        asker.poll(PHASE + BEAT + Duration::from_millis(7));
+        assert_eq!(asker.next_beat, Some(PHASE + 2 * BEAT));
     }
 
     #[test]
@@ -246,7 +264,7 @@ mod tests {
 
     #[test]
     fn absurd_stamps_give_no_measurement() {
-        let mut pulse = Pulse::new(Time::default(), true);
+        let mut pulse = Pulse::new(Time::default(), true, PHASE);
         for (sent, held) in [(i64::MIN, 0), (i64::MAX, 1), (0, u64::MAX)] {
             let beat = Heartbeat { sent: i64::MAX, asks: true, echo: Some(Echo { sent, held }) };
             pulse.handle(Time::from_micros(5), &beat);

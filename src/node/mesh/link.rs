@@ -3,10 +3,11 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 
-use playsync_protocol::membership::{Pulse, Timing};
+use playsync_protocol::membership::{Pulse, Run, Timing};
 use playsync_protocol::peer::{Close, Envelope, Heartbeat, Kind, Malformed, Payload, Refusal};
-use playsync_protocol::{NodeId, limits, status};
+use playsync_protocol::{NodeId, Time, limits, status};
 use quinn::{Connection, RecvStream, SendDatagramError, SendStream};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
@@ -20,6 +21,10 @@ use crate::node::clock;
 const CROWDED: usize = 128 << 10;
 /// With this many, the peer has stopped reading.
 const STALLED: usize = 8 * limits::MESSAGE_BYTES;
+
+/// A node's beats follow each other closely, since waking with cold caches is most of their cost,
+/// but not so closely that one waits for another and spoils its round trip.
+const BEAT_SLOT: Duration = Duration::from_millis(2);
 
 /// The handle to a link. Dropping it ends the task.
 pub(super) struct Link {
@@ -121,7 +126,10 @@ struct Task {
 impl Task {
     /// Reads datagrams and sends heartbeats until the peer is gone.
     async fn keep_pulse(&self) {
-        let mut pulse = Pulse::new(clock::now(), self.shared.run().id < self.peer);
+        let Run { id, boot } = self.shared.run();
+        let phase =
+            Time::from_micros((boot.0 >> 32) as i64) + BEAT_SLOT * (self.number % 64) as u32;
+        let mut pulse = Pulse::new(clock::now(), id < self.peer, phase);
         let (mut health, mut open) = (pulse.link(), true);
         while health != status::Link::Gone {
             tokio::select! {
