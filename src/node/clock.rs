@@ -3,7 +3,7 @@
 //! A laptop that wakes must know that its last command is hours old, and
 //! `Instant` stands still during sleep on Linux and macOS.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use playsync_protocol::Time;
 
@@ -28,8 +28,10 @@ pub(crate) fn now() -> Time {
 
 /// Waits until `time`, or for ever without one.
 pub(crate) async fn sleep_until(time: Option<Time>) {
-    match time {
-        Some(time) => tokio::time::sleep(time.since(now())).await,
+    match time.map(|time| time.since(now())) {
+        // tokio would wait for its next tick, which a busy `select!` in a loop never lets it see.
+        Some(Duration::ZERO) => tokio::task::coop::consume_budget().await,
+        Some(left) => tokio::time::sleep(left).await,
         None => std::future::pending().await,
     }
 }
@@ -37,4 +39,19 @@ pub(crate) async fn sleep_until(time: Option<Time>) {
 /// Milliseconds since 1970, for display only.
 pub(crate) fn wall_ms() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_time_that_has_passed_is_not_starved_by_a_flood() {
+        let has_rung = tokio::select! {
+            biased;
+            () = sleep_until(Some(now())) => true,
+            () = std::future::ready(()) => false,
+        };
+        assert!(has_rung);
+    }
 }
