@@ -26,6 +26,7 @@ mod node;
 mod process;
 mod project;
 mod settings;
+mod sync;
 
 pub use error::Error;
 pub use node::Node;

@@ -8,7 +8,7 @@ use std::io::{self, BufRead, BufReader, PipeReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitCode, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 use std::{env, thread};
 
@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::output::{Splitter, Writer};
 use super::{Exit, Launch, Process, ProcessId, platform};
+use crate::sync::lock;
 
 /// The variable by which a launch's descendants are known, even once they are orphans.
 pub(crate) const MARK: &str = "PLAYSYNC_LAUNCH";
@@ -170,7 +171,7 @@ fn keep(launch: &Launch, folder: &Path, awaited: Option<&str>) -> Result<()> {
 
     let run = Mutex::new(run);
     let update = |change: &dyn Fn(&mut Run)| {
-        let mut run = run.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut run = lock(&run);
         change(&mut run);
         // A folder that is gone belongs to a launch that has been replaced.
         if folder.exists() {

@@ -2,7 +2,7 @@
 
 use std::net::{Shutdown, TcpStream};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use playsync_certs::team::Member;
 use playsync_protocol::NodeId;
@@ -11,6 +11,7 @@ use serde_json::json;
 
 use crate::client::{Client, Error, Notification};
 use crate::node::team::api::{self, describe};
+use crate::sync::lock;
 
 /// One pairing, which another thread can cancel: the node gives it up with the connection.
 #[derive(Clone, Default)]
@@ -75,7 +76,7 @@ impl Pairing {
     }
 
     fn attempt(&self) -> MutexGuard<'_, Attempt> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

@@ -1,11 +1,12 @@
 //! Ctrl-C and SIGTERM, turned into a closed connection so that any wait for the node ends.
 
 use std::net::{Shutdown, TcpStream};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::{io, thread};
 
 use crate::cli::Context;
 use crate::client::{self, Client};
+use crate::sync::lock;
 
 #[derive(Clone, Default)]
 pub(super) struct Interrupts(Arc<Mutex<State>>);
@@ -52,7 +53,7 @@ impl Interrupts {
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

@@ -11,7 +11,8 @@ use tokio::sync::oneshot;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 
 use super::mdns::{Advert, Heard, Mdns, Sighting};
-use super::shared::{Shared, Topic, lock};
+use super::shared::{Shared, Topic};
+use crate::sync::lock;
 
 const TICK: Duration = Duration::from_secs(2);
 const RESTART_AFTER: Duration = Duration::from_secs(2);

@@ -15,8 +15,9 @@ use tokio::time::timeout;
 use super::channel::{Channel, Failure, greeting, proven_id};
 use super::endpoint::canonical;
 use super::scope::Scope;
-use super::shared::{Note, Shared, Topic, lock};
+use super::shared::{Note, Shared, Topic};
 use crate::node::clock;
+use crate::sync::lock;
 
 const TLS_TIMEOUT: Duration = Duration::from_secs(8);
 /// Pairing connections that may be open at once.

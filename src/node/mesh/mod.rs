@@ -48,8 +48,9 @@ pub(crate) use self::remembered::KnownPeers;
 use self::remembered::Remembered;
 use self::roster::Roster;
 pub(crate) use self::scope::Scope;
-use self::shared::{Note, Shared, Topic, lock};
+use self::shared::{Note, Shared, Topic};
 use crate::Settings;
+use crate::sync::lock;
 
 /// The UDP port that a node takes if it is free.
 pub(crate) const DEFAULT_PORT: u16 = 8053;

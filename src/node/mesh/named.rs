@@ -12,7 +12,8 @@ use tokio::task::JoinSet;
 use super::DEFAULT_PORT;
 use super::endpoint::canonical;
 use super::scope::Scope;
-use super::shared::{Shared, Topic, lock};
+use super::shared::{Shared, Topic};
+use crate::sync::lock;
 
 /// A name is looked up again this often, for as long as nobody at its addresses is linked.
 const LOOKUP_PERIOD: Duration = Duration::from_secs(2);

@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use playsync_protocol::membership::{Dials, Run};
 use playsync_protocol::{NodeId, Time};
@@ -12,6 +12,7 @@ use super::link::Report;
 use super::scope::Scope;
 use super::{Event, PairChannel};
 use crate::node::clock;
+use crate::sync::lock;
 
 /// What the tasks of a mesh have in common. No lock is held across an `await`.
 pub(super) struct Shared {
@@ -107,9 +108,4 @@ impl Shared {
     pub(super) fn warnings(&self) -> Vec<String> {
         lock(&self.warnings).values().cloned().collect()
     }
-}
-
-/// A task that panicked must not take the others with it.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

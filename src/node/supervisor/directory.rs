@@ -1,11 +1,12 @@
 //! Which project entry a bridge belongs to. `hello` needs the answer at once,
 //! so the worker keeps this list where the loop can read it.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use playsync_protocol::api::EditorProfile;
 
 use crate::process::ProcessId;
+use crate::sync::lock;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Directory(Arc<Mutex<Vec<Listing>>>);
@@ -57,6 +58,6 @@ impl Directory {
     }
 
     fn lock(&self) -> MutexGuard<'_, Vec<Listing>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }

@@ -9,6 +9,7 @@ use playsync_protocol::hub::{EditorId, Presence, Process};
 
 use super::api::{Outcomes, Params, Progress, Verb};
 use crate::process::Line;
+use crate::sync::lock;
 
 /// Past this many waiting inputs, a new one replaces an older one on the same subject.
 const CROWDED: usize = 1024;
@@ -95,7 +96,7 @@ pub(super) struct Inbox {
 
 impl Inbox {
     pub(super) fn push(&self, input: Input) {
-        let mut inputs = self.inputs.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut inputs = lock(&self.inputs);
         if inputs.len() >= CROWDED {
             inputs.retain(|older| !input.replaces(older));
         }
@@ -105,7 +106,7 @@ impl Inbox {
 
     /// Everything that is waiting, after waiting at most `patience` for there to be something.
     pub(super) fn take(&self, patience: Duration) -> VecDeque<Input> {
-        let inputs = self.inputs.lock().unwrap_or_else(PoisonError::into_inner);
+        let inputs = lock(&self.inputs);
         let waited = self.arrived.wait_timeout_while(inputs, patience, |inputs| inputs.is_empty());
         std::mem::take(&mut waited.unwrap_or_else(PoisonError::into_inner).0)
     }

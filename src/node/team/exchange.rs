@@ -15,9 +15,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 
+use super::Shared;
 use super::api::Paired;
-use super::{Shared, lock};
 use crate::node::mesh::PairChannel;
+use crate::sync::lock;
 
 /// How long the other end may take over one message.
 const PATIENCE: Duration = Duration::from_secs(5);

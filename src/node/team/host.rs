@@ -10,10 +10,11 @@ use tokio::task::JoinSet;
 
 use super::api::{self, Paired, Shown, WrongGuess};
 use super::exchange::{self, Unproven};
-use super::{Shared, Wake, lock, source};
+use super::{Shared, Wake, source};
 use crate::node::api::Reply;
 use crate::node::clock;
 use crate::node::mesh::PairChannel;
+use crate::sync::lock;
 
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(5 * 60);
 const LONGEST_LIFETIME: Duration = Duration::from_secs(60 * 60);

@@ -11,7 +11,7 @@ mod saver;
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use playsync_certs::Identity;
 use playsync_certs::pairing::Introduction;
@@ -31,6 +31,7 @@ use super::api::Reply;
 use super::clock;
 use super::core::Core;
 use super::mesh::{Gate, PairChannel};
+use crate::sync::lock;
 use crate::{Error, Settings};
 
 /// The envelope whose body is a [`Message`].
@@ -266,8 +267,4 @@ impl Shared {
 /// The other end of `channel`, as `rejected` names it.
 fn source(channel: &PairChannel) -> String {
     format!("{} ({})", channel.address().ip(), channel.peer)
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
