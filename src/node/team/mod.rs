@@ -118,9 +118,8 @@ impl Team {
                 }
             }
             // Only a team that is full cannot take what another process has added.
-            Wake::Saved(team) => {
-                drop(team.map(|it| self.shared.keeper().gossip().handle_change(&it)))
-            }
+            Wake::Saved(Some(team)) => _ = self.shared.keeper().gossip().handle_change(&team),
+            Wake::Saved(None) => {}
         }
         self.spread(core, None);
     }
