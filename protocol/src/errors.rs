@@ -20,12 +20,22 @@ pub struct PlayError {
     /// The line in that file, from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
+    /// The callers, innermost first, each as `FILE:LINE in FUNCTION`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<String>,
     /// How often it happened.
     #[serde(default = "once")]
     pub count: u64,
     /// Whether the project's `ignore_errors` covers it. Only a node sets this.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ignored: bool,
+    /// From a bridge: the number of the play that it belongs to, as in the bridge's `state`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub play: Option<u64>,
+    /// From a bridge: how often it has happened in that play so far. It outranks `count`, and
+    /// makes a repeat harmless.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub total: Option<u64>,
 }
 
 words! {
@@ -51,12 +61,25 @@ pub struct Verdict {
     /// Why.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
+    /// From a bridge: the number of the play that it belongs to, as in the bridge's `state`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub play: Option<u64>,
 }
 
 impl PlayError {
     /// One occurrence, at no known place.
     pub fn new(kind: ErrorKind, text: impl Into<String>) -> Self {
-        Self { kind, text: text.into(), file: None, line: None, count: 1, ignored: false }
+        Self {
+            kind,
+            text: text.into(),
+            file: None,
+            line: None,
+            stack: Vec::new(),
+            count: 1,
+            ignored: false,
+            play: None,
+            total: None,
+        }
     }
 
     /// The same error, at `line` of `file`.
@@ -99,7 +122,7 @@ impl ErrorKind {
 impl Verdict {
     /// A success or a failure. An empty `text` is none.
     pub fn new(passed: bool, text: impl Into<String>) -> Self {
-        Self { passed, text: Some(text.into()).filter(|text| !text.is_empty()) }
+        Self { passed, text: Some(text.into()).filter(|text| !text.is_empty()), play: None }
     }
 }
 

@@ -1,11 +1,12 @@
 //! Messages, codecs and state machines of playsync, without I/O.
 //!
-//! [`api`], [`status`], [`event`], [`errors`], [`report`], [`values`] and [`network`]
-//! describe the local API and are stable. The `internals` feature adds what only a node needs.
+//! [`api`], [`status`], [`event`], [`findings`], [`errors`], [`report`], [`values`] and
+//! [`network`] describe the local API and are stable. The `internals` feature adds what only a node needs.
 
 pub mod api;
 pub mod errors;
 pub mod event;
+pub mod findings;
 pub mod limits;
 pub mod network;
 pub mod report;

@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use crate::api::{Capability, Follow};
 use crate::errors::{PlayError, Verdict};
+use crate::findings::Finding;
 use crate::network::Network;
 use crate::report::Report;
 use crate::values::{CheckCounts, Desync};
@@ -87,6 +88,8 @@ pub struct SessionStatus {
     /// What keeps its games from finding each other, each with its fix.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub problems: Vec<String>,
+    /// What is wrong with the latest play that this machine led or followed, failures first.
+    pub findings: Vec<Finding>,
     /// The first desync of its latest play.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub desync: Option<Desync>,
@@ -176,6 +179,9 @@ pub struct EditorStatus {
     /// Its game's word on its latest play.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
+    /// Set if its machine keeps its game's text and data from this one: how to have them shared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<String>,
     /// Entries dropped at the limits: by report key, under `errors` and `values`, and lines under `logs`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub dropped: BTreeMap<String, u64>,

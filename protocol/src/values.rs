@@ -31,6 +31,9 @@ pub struct Values {
 pub struct Checks {
     /// Each key, tick and value.
     pub checks: Vec<(String, u64, Value)>,
+    /// By key: how far two games' numbers may lie apart and still count as equal.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub tolerances: BTreeMap<String, f64>,
     /// How many the bridge has had no room for since its last notification.
     pub dropped: u64,
     /// Which of the editor's several games this is, from 1.

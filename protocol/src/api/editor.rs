@@ -45,6 +45,9 @@ pub enum Request {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         to: Option<u64>,
     },
+    /// Run no further frame and keep every connection, until `stop` or `quit`.
+    #[non_exhaustive]
+    Halt {},
     /// Leave Play.
     #[non_exhaustive]
     Stop {},
@@ -69,7 +72,9 @@ impl Request {
 
     /// Reads a request from a node.
     pub fn parse(method: &str, params: Value) -> Result<Self, RpcError> {
-        parse_call(&["play", "pause", "resume", "step", "stop", "quit", "ping"], method, params)
+        const METHODS: &[&str] =
+            &["play", "pause", "resume", "step", "halt", "stop", "quit", "ping"];
+        parse_call(METHODS, method, params)
     }
 
     /// The request as a message with this id.
@@ -116,9 +121,7 @@ impl Notice {
     pub fn parse(method: &str, params: Value) -> Result<Self, RpcError> {
         const METHODS: &[&str] = &["state", "report", "log", "bye", "error", "verdict", "values"];
         match method {
-            "check" => Message::params(params).map(|Check { key, tick, value, game }| {
-                Self::Checks(Checks { checks: vec![(key, tick, value)], game, dropped: 0 })
-            }),
+            "check" => Message::params(params).map(|check: Check| Self::Checks(check.into())),
             "checks" => Message::params(params).map(Self::Checks),
             _ => parse_call(METHODS, method, params),
         }
@@ -138,10 +141,18 @@ struct Check {
     tick: u64,
     #[serde(default)]
     value: Value,
+    tolerance: Option<f64>,
     game: Option<u8>,
 }
 
-/// Where an editor is. An absent optional key keeps its last value, `reason` excepted.
+impl From<Check> for Checks {
+    fn from(Check { key, tick, value, tolerance, game }: Check) -> Self {
+        let tolerances = tolerance.map(|tolerance| (key.clone(), tolerance)).into_iter().collect();
+        Self { checks: vec![(key, tick, value)], tolerances, game, dropped: 0 }
+    }
+}
+
+/// Where an editor is. An absent optional key keeps its last value, `reason` and `ended` excepted.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct StateReport {
@@ -154,6 +165,12 @@ pub struct StateReport {
     /// Ticks since Play.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub frame: Option<u64>,
+    /// The number of its latest play, which the bridge counts from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub play: Option<u64>,
+    /// How its game ended, unless by an ordinary stop.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended: Option<Ended>,
     /// Whether it has unsaved work.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unsaved: Option<bool>,
@@ -188,6 +205,21 @@ words! {
         /// Anything else, which never leads.
         #[serde(other)]
         Other = "other",
+    }
+}
+
+words! {
+    /// How a game ended, if not by an ordinary stop.
+    Ended {
+        /// It exited by itself, with status 0.
+        Quit = "quit",
+        /// It was asked to stop, would not, and was killed.
+        Killed = "killed",
+        /// It ended by a signal, or with a status other than 0.
+        Crashed = "crashed",
+        /// A word that a later release added.
+        #[serde(other)]
+        Unknown = "unknown",
     }
 }
 

@@ -138,6 +138,8 @@ words! {
         Step = "step",
         /// `play` with `hold`, and then `resume`.
         Hold = "hold",
+        /// `halt`, the first step of a stop.
+        Halt = "halt",
         /// `quit`.
         Quit = "quit",
         /// Printing a `notice` in the editor's console.

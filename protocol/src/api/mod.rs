@@ -9,7 +9,7 @@ mod rpc;
 #[cfg(feature = "internals")]
 mod setup;
 
-pub use editor::{By, ByeReason, Notice, Request, StateReport};
+pub use editor::{By, ByeReason, Ended, Notice, Request, StateReport};
 pub use hello::{Capability, EditorProfile, Follow, Hello, NodeFile, VERSION, Welcome};
 pub use lead::{Lead, Led, Subscribe};
 pub use lines::{LineBuffer, LineTooLong};
