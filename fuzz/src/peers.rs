@@ -2,7 +2,7 @@
 
 use playsync_protocol::membership::{Boot, Input, LinkId};
 use playsync_protocol::node;
-use playsync_protocol::wire::{Features, Hello, Preface, Purpose};
+use playsync_protocol::wire::{Envelope, Hello, Preface, Purpose};
 
 use crate::Node;
 
@@ -15,7 +15,7 @@ impl Node {
             link,
             Preface::new(self.status().node.mode, Purpose::Link).to_bytes(),
         ));
-        self.hear(Input::Frame(link, hello.seal(Features::ALL).to_datagram()));
+        self.hear(Input::Frame(link, Envelope::seal(&hello).to_datagram()));
         Some(link)
     }
 

@@ -6,7 +6,7 @@
 //! | `!` | it says goodbye |
 //! | `:` | it connects, and sends a preface and then frames |
 //! | `;` | it sends a datagram |
-//! | `u` | it sends a row of the first release, its standing and its report, as JSON parted by tabs |
+//! | `u` | it sends an editor's record, which is given as JSON |
 
 #![no_main]
 
@@ -31,7 +31,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
             }
             (b'!', _) => node.unlink(link.take()),
             (b';', Some(link)) => node.send(link, step.bytes.clone()),
-            (b'u', Some(link)) => node.send(link, row(&step.bytes)),
+            (b'u', Some(link)) => node.send(link, record(&step.bytes)),
             _ => node.take(&step),
         }
         node.advance();
@@ -52,13 +52,8 @@ fn stream(node: &mut Node, link: LinkId, bytes: &[u8]) -> Option<()> {
     }
 }
 
-/// Puts the lengths before the texts, which mutation alone would seldom get right.
-fn row(texts: &[u8]) -> Vec<u8> {
-    let string = |text: &[u8]| [&[0xfc][..], &(text.len() as u32).to_le_bytes()[..], text].concat();
-    let mut texts = texts.split(|&byte| byte == b'\t');
-    let mut bytes: Vec<u8> =
-        [34, 0].into_iter().chain(texts.by_ref().take(2).flat_map(string)).collect();
-    bytes.extend(texts.next().map_or(vec![0], |report| [vec![1], string(report)].concat()));
-    bytes.push(texts.next().is_some().into());
-    bytes
+/// Mutation alone would seldom get the lengths in MessagePack right.
+fn record(json: &[u8]) -> Vec<u8> {
+    let record: serde_json::Value = serde_json::from_slice(json).unwrap_or_default();
+    [vec![37, 0], rmp_serde::to_vec(&record).unwrap()].concat()
 }

@@ -33,16 +33,14 @@ impl Build {
     pub(crate) fn check(home: &Path) -> Option<Outdated> {
         #[derive(Deserialize)]
         struct File {
-            build: Option<Build>,
+            build: Build,
         }
         let file = std::fs::read(home.join(NodeFile::NAME)).ok()?;
         Self::own().compare(serde_json::from_slice::<File>(&file).ok()?.build)
     }
 
-    fn compare(&self, node: Option<Self>) -> Option<Outdated> {
+    fn compare(&self, node: Self) -> Option<Outdated> {
         let older = || Outdated("an older build than this command".to_owned());
-        // The first release does not say.
-        let Some(node) = node else { return Some(older()) };
         if node.release != self.release {
             let text = format!("release {}, and this command is {}", node.release, self.release);
             return Some(Outdated(text));
@@ -65,16 +63,15 @@ mod tests {
     fn an_older_node_is_noticed_even_if_it_has_the_same_version() {
         let ours = build("0.1.0", 500, 20);
         let text = |node| ours.compare(node).unwrap().0;
-        assert!(text(None).contains("older build"));
-        assert!(text(Some(build("0.1.0", 400, 10))).contains("older build"));
-        assert!(text(Some(build("0.2.0", 500, 20))).starts_with("release 0.2.0, and"));
+        assert!(text(build("0.1.0", 400, 10)).contains("older build"));
+        assert!(text(build("0.2.0", 500, 20)).starts_with("release 0.2.0, and"));
     }
 
     #[test]
     fn a_copy_a_later_build_and_an_embedded_node_are_not_outdated() {
         let embedded = Build { release: "0.1.0".to_owned(), file: None };
         for node in [build("0.1.0", 500, 10), build("0.1.0", 600, 30), embedded] {
-            assert_eq!(build("0.1.0", 500, 20).compare(Some(node)), None);
+            assert_eq!(build("0.1.0", 500, 20).compare(node), None);
         }
     }
 }

@@ -24,7 +24,7 @@ pub(crate) use claim::confirm;
 pub(crate) use output::Tail;
 #[cfg(unix)]
 pub(crate) use platform::allow_more_descriptors;
-pub(crate) use platform::{kill, terminate};
+pub(crate) use platform::kill;
 pub(crate) use ports::is_bound;
 pub(crate) use table::scan;
 pub(crate) use tree::Tree;

@@ -174,7 +174,7 @@ fn another_release_is_a_warning_and_another_version_of_the_link_a_problem() {
             tokio::spawn(async move {
                 let connection = newer.accept().await.unwrap().await.unwrap();
                 let _stream = connection.accept_bi().await.unwrap();
-                connection.close(Close::Refused(Refusal::OtherVersion).code().into(), b"");
+                connection.close(Close::Refused(Refusal::Older).code().into(), b"");
             });
             let flags = ["--discovery=off", "--peer=10.52.0.2:9001", "--peer=10.52.0.2:9002"];
             let host = lab.host(1);
@@ -183,8 +183,8 @@ fn another_release_is_a_warning_and_another_version_of_the_link_a_problem() {
         diagnosis.has("warning", "version", "runs release 0.0.1", "same release").has(
             "problem",
             "version",
-            "9002 speaks another version",
-            "same release",
+            "9002 runs a newer playsync",
+            "on this machine",
         );
     });
 }

@@ -11,7 +11,7 @@ use super::links::Greeted;
 use super::{Admit, Event, LinkId, Membership, Output, Run};
 use crate::rejections::{Reason, Rejection, Source};
 use crate::timer::{Timer, Timers};
-use crate::wire::{Close, Envelope, Failure, Features, Hello, Payload, Preface, Purpose};
+use crate::wire::{Close, Envelope, Failure, Hello, Payload, Preface, Purpose};
 use crate::wire::{Refusal, Summary};
 use crate::{NodeId, Time, limits, text};
 
@@ -112,7 +112,7 @@ impl Membership {
     pub(super) fn handle_hello(&mut self, now: Time, id: LinkId, frame: &[u8]) {
         let Some((peer, address, is_dialled)) = self.greetings.peer(id) else { return };
         let envelope = Envelope::from_bytes(frame).ok().filter(|it| it.kind == Hello::KIND);
-        let Some((mut hello, features)) = envelope.and_then(|it| Hello::open(&it).ok()) else {
+        let Some(mut hello) = envelope.and_then(|envelope| envelope.open::<Hello>().ok()) else {
             return self.fail_greeting(now, id, Refusal::Malformed.into());
         };
         text::shorten(&mut hello.name, limits::NAME_BYTES);
@@ -120,7 +120,7 @@ impl Membership {
         // Both ends rank a connection by the serial of the lower id.
         hello.serial = if self.config.run.id < peer { id.0 } else { hello.serial };
         let run = Run { id: peer, boot: hello.boot };
-        let greeted = Greeted { id, peer, address, hello, features };
+        let greeted = Greeted { id, peer, address, hello };
         // The team may have changed since the preface.
         match self.admits(peer).and_then(|()| self.links.adopt(now, greeted)) {
             Err(refusal) => self.fail_greeting(now, id, refusal.into()),
@@ -175,7 +175,7 @@ impl Membership {
                     self.write_preface(id, Purpose::Link);
                 }
                 let hello = Hello { boot: self.config.run.boot, serial: id.0, name, release };
-                self.write(id, &hello.seal(Features::ALL));
+                self.write(id, &Envelope::seal(&hello));
                 self.links.outputs.push_back(Output::Read(id));
             }
             Purpose::Pair if !self.discovery.is_pairing() => return Err(Refusal::NotPairing),

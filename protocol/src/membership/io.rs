@@ -9,7 +9,7 @@ use super::discovery::{Heard, MdnsCommand};
 use crate::NodeId;
 use crate::rejections::Rejection;
 use crate::status::Link;
-use crate::wire::{Boot, Close, Envelope, Failure, Features, Preface};
+use crate::wire::{Boot, Close, Envelope, Failure, Preface};
 
 /// One process of a node, from its start to its exit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -80,7 +80,6 @@ pub(crate) enum Event {
         peer: NodeId,
         name: String,
         address: SocketAddr,
-        features: Features,
     },
     /// A peer has become connected, suspect or gone.
     Health {

@@ -14,9 +14,7 @@ use super::tiebreak::{Decision, Tiebreak};
 use crate::rejections::{Reason, Rejection, Source};
 use crate::status::{self, PeerStatus};
 use crate::timer::{Timer, Timers};
-use crate::wire::{
-    Close, Envelope, Failure, Features, Heartbeat, Hello, Malformed, Payload, Refusal,
-};
+use crate::wire::{Close, Envelope, Failure, Heartbeat, Hello, Malformed, Payload, Refusal};
 use crate::{NodeId, Time, limits};
 
 /// How long a peer that is gone is still shown.
@@ -66,7 +64,6 @@ pub(super) struct Greeted {
     pub peer: NodeId,
     pub address: SocketAddr,
     pub hello: Hello,
-    pub features: Features,
 }
 
 /// A link whose peer is to be dialled again.
@@ -136,7 +133,7 @@ impl Links {
     /// Makes a connection its peer's link unless that has a better one, and if so says whether the
     /// peer is a run that we have been linked with before.
     pub(super) fn adopt(&mut self, now: Time, greeted: Greeted) -> Result<Option<bool>, Refusal> {
-        let Greeted { id, peer: node, address, hello, features } = greeted;
+        let Greeted { id, peer: node, address, hello } = greeted;
         if node == self.own.id {
             return if hello.boot == self.own.boot { Ok(None) } else { Err(Refusal::Cloned) };
         }
@@ -154,7 +151,7 @@ impl Links {
         });
         let is_open = peer.link.as_ref().is_some_and(|link| link.is_open);
         let decision = peer.tiebreak.judge(hello.boot, hello.serial, is_open);
-        debug!(link = id.0, peer = ?node, %address, ?features, ?decision, "greeted");
+        debug!(link = id.0, peer = ?node, %address, ?decision, "greeted");
         let old_link_ends = match decision {
             Decision::Relinked => Close::Unneeded,
             // After a real restart, nobody is left to hear this.
@@ -171,12 +168,7 @@ impl Links {
             self.outputs.push_back(Output::Close(old.id, old_link_ends));
         }
         self.by_link.insert(id, node);
-        self.events.push_back(Event::Linked {
-            peer: node,
-            name: hello.name.clone(),
-            address,
-            features,
-        });
+        self.events.push_back(Event::Linked { peer: node, name: hello.name.clone(), address });
         peer.hello = hello;
         peer.address = address;
         self.review(now, node);

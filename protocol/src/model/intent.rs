@@ -125,11 +125,6 @@ impl Intent {
         (self.counter, self.stamper, self.command.id, self.round.release.is_some())
     }
 
-    /// Whether its command is old enough to lose to a peer's, whatever the counters.
-    pub(crate) fn is_settled(&self, now: Time) -> bool {
-        now > self.command.issued + CLOSE
-    }
-
     pub(crate) fn is_in_play(&self) -> bool {
         self.state != SessionState::Editing
     }

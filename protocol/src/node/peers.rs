@@ -23,9 +23,9 @@ impl Node {
                 event => !matches!(event, Event::Heartbeat(..)),
             };
             match event {
-                Event::Linked { peer, name, address, features } => {
+                Event::Linked { peer, name, address } => {
                     self.rejections.forgive(peer);
-                    self.sessions.handle_linked(now, peer, features);
+                    self.sessions.handle_linked(now, peer);
                     self.team.handle(now, TeamInput::Linked(peer, &name));
                     let for_games = Some(address.ip()).filter(|ip| !needs_an_interface(ip));
                     let for_games = for_games.or_else(|| self.membership.ipv4_address_of(peer));
@@ -102,7 +102,6 @@ impl Node {
                 // A removal holds before the next message is read.
                 self.advance_team();
             }
-            // A later release has added it.
             _ => {}
         }
         Ok(())

@@ -48,7 +48,7 @@ impl Replication {
     /// Leaves to the leader of a new intent all that it may reach, until it says whom it does.
     pub(super) fn choose_relay(&mut self, now: Time, name: &str) {
         let until = now + self.gathering_time() * ACK_PATIENCE + LEADER_PATIENCE;
-        let readers: BTreeSet<_> = self.digest_readers().map(short_id).collect();
+        let readers: BTreeSet<_> = self.linked().map(short_id).collect();
         let Some(session) = self.sessions.get_mut(name) else { return };
         let (leader, relay) = (session.intent.stamper, &mut session.relay);
         relay.heard.clear();
@@ -158,7 +158,7 @@ impl Replication {
     /// Sends the next digest of the session that we lead, if one is due.
     fn lead(&mut self, timers: &mut Timers, name: &str, has_room: &dyn Fn(NodeId) -> bool) {
         let (now, gathering_time) = (timers.now, self.gathering_time());
-        let readers: Vec<_> = self.digest_readers().filter(|&id| has_room(id)).collect();
+        let readers: Vec<_> = self.linked().filter(|&id| has_room(id)).collect();
         let Some(session) = self.sessions.get_mut(name) else { return };
         let (awaited, audience): (Vec<_>, Vec<_>) =
             readers.into_iter().partition(|&id| session.deliveries.is_awaiting(id));

@@ -16,9 +16,6 @@ const INTERVAL_A_PEER: Duration = Duration::from_micros(250);
 const LONGEST_INTERVAL: Duration = Duration::from_millis(250);
 /// An acknowledgement waits this long: it would wake the leader while that still tells others.
 const ACK_DELAY: Duration = Duration::from_millis(2);
-/// On a new link an old intent waits this long for the peer's. A node of the first release would
-/// obey the higher counter, however old, until it was put right.
-const LISTENING: Duration = Duration::from_millis(100);
 
 #[derive(Debug, Default)]
 pub(super) struct Deliveries {
@@ -33,9 +30,8 @@ impl Deliveries {
         self.unacknowledged.contains_key(&peer)
     }
 
-    pub(super) fn begin_on_new_link(&mut self, now: Time, peer: NodeId, intent: &Intent) {
-        let due = if intent.is_settled(now) { now + LISTENING } else { now };
-        self.unacknowledged.insert(peer, (due, 0));
+    pub(super) fn begin_on_new_link(&mut self, now: Time, peer: NodeId) {
+        self.unacknowledged.insert(peer, (now, 0));
     }
 
     pub(super) fn forget(&mut self, peer: NodeId) {

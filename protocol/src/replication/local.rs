@@ -8,7 +8,7 @@ use crate::model::{EditorId, Record};
 use crate::report::Report;
 use crate::status::Mode;
 use crate::timer::{Timer, Timers};
-use crate::wire::{EditorList, Envelope, IntentMessage, Update, Version, v1};
+use crate::wire::{EditorList, Envelope, IntentMessage, Update, Version};
 use crate::{NodeId, Time};
 
 /// What is sent to one peer before asking again whether its stream has room.
@@ -32,7 +32,7 @@ pub(super) struct Local {
 enum Message {
     Forward(String),
     EditorList,
-    Record { id: EditorId, with_report: bool, is_typed: bool },
+    Record { id: EditorId, with_report: bool },
 }
 
 impl Replication {
@@ -108,7 +108,6 @@ impl Replication {
         let mut batch = BTreeMap::<Message, Option<Transmit>>::new();
         let mut peers = std::mem::take(&mut self.peers);
         for (&id, peer) in &mut peers {
-            let is_typed = peer.reads_digests();
             let pending = &mut peer.pending;
             if !pending.flush_at.is_some_and(|at| timers.set(Timer::Flush, at).has_expired()) {
                 continue;
@@ -120,7 +119,7 @@ impl Replication {
                 } else if std::mem::take(&mut pending.editor_list) {
                     Message::EditorList
                 } else if let Some((id, with_report)) = pending.records.pop_first() {
-                    Message::Record { id, with_report, is_typed }
+                    Message::Record { id, with_report }
                 } else {
                     break;
                 };
@@ -151,18 +150,14 @@ impl Replication {
             Message::EditorList => {
                 Envelope::seal(&EditorList(self.editors.keys().cloned().collect()))
             }
-            Message::Record { id, with_report, is_typed } => {
+            Message::Record { id, with_report } => {
                 let local = self.editors.get(id)?;
                 let (mut record, report) =
                     (local.record.clone(), with_report.then_some(&local.report));
                 if self.mode != Mode::Secure {
                     record.redact();
                 }
-                if *is_typed {
-                    Envelope::seal(&Update::new(now, local.version, record, report.cloned()))
-                } else {
-                    Envelope::seal(&v1::Row::new(now, &record, report))
-                }
+                Envelope::seal(&Update::new(now, local.version, record, report.cloned()))
             }
         })
     }

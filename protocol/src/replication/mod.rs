@@ -20,7 +20,7 @@ use crate::event::EventKind;
 use crate::model::{EditorId, Intent, LINGER, Record};
 use crate::status::{EditorStatus, Mode};
 use crate::timer::{Timer, Timers};
-use crate::wire::{Envelope, Features, short_id};
+use crate::wire::{Envelope, short_id};
 use crate::{NodeId, Time};
 
 /// The records of all editors, and what each peer has yet to be sent.
@@ -76,12 +76,12 @@ impl Replication {
     }
 
     /// Notes a new link to a peer, which may have missed anything.
-    pub(crate) fn handle_linked(&mut self, now: Time, id: NodeId, features: Features) {
+    pub(crate) fn handle_linked(&mut self, now: Time, id: NodeId) {
         self.drop_link(now, id);
         let pending = PendingSends::everything(now, self.editors.keys());
-        self.peers.entry(id).or_default().link(now, features, pending);
+        self.peers.entry(id).or_default().link(now, pending);
         for session in self.sessions.values_mut() {
-            session.deliveries.begin_on_new_link(now, id, &session.intent);
+            session.deliveries.begin_on_new_link(now, id);
         }
     }
 
@@ -119,8 +119,8 @@ impl Replication {
         self.peers.get_mut(&id).filter(|peer| peer.is_linked())
     }
 
-    pub(crate) fn takes_readings(&self, id: NodeId) -> bool {
-        self.peers.get(&id).is_some_and(Peer::takes_readings)
+    pub(crate) fn is_linked(&self, id: NodeId) -> bool {
+        self.peers.get(&id).is_some_and(Peer::is_linked)
     }
 
     pub(crate) fn has_editor_in(&self, id: NodeId, session: &str) -> bool {
@@ -174,14 +174,13 @@ impl Replication {
         remotes.for_each(|remote| remote.distrust(id));
     }
 
-    /// The linked peers that take digests.
-    fn digest_readers(&self) -> impl Iterator<Item = NodeId> {
-        self.peers.iter().filter(|(_, peer)| peer.reads_digests()).map(|(&id, _)| id)
+    pub(crate) fn linked(&self) -> impl Iterator<Item = NodeId> {
+        self.peers.iter().filter(|(_, peer)| peer.is_linked()).map(|(&id, _)| id)
     }
 
     /// Whether `peer` hears of the activity in `session` from its leader, and not from us.
     fn is_covered(&self, session: &str, peer: NodeId) -> bool {
         self.sessions.get(session).is_some_and(|it| it.relay.covered.contains(&short_id(peer)))
-            && self.peers[&peer].reads_digests()
+            && self.peers[&peer].is_linked()
     }
 }

@@ -8,7 +8,7 @@ use crate::Time;
 use crate::event::EventKind;
 use crate::membership::Timing;
 use crate::model::EditorId;
-use crate::wire::{Features, IntentMessage};
+use crate::wire::IntentMessage;
 
 #[derive(Debug, Default)]
 pub(crate) struct Peer {
@@ -19,7 +19,6 @@ pub(crate) struct Peer {
     pub timing: Option<Timing>,
     /// Its latest forward for each session, until there is a `timing` to tell their age.
     pub untimed: BTreeMap<String, IntentMessage>,
-    features: Features,
     pub(super) editors: BTreeMap<EditorId, Remote>,
     pub(super) pending: PendingSends,
 }
@@ -48,21 +47,13 @@ impl Peer {
         Some(now.since(Time::from_micros(sent.saturating_sub(self.timing?.offset_micros))))
     }
 
-    pub(super) fn is_linked(&self) -> bool {
+    pub(crate) fn is_linked(&self) -> bool {
         self.lost.is_none()
     }
 
-    pub(super) fn reads_digests(&self) -> bool {
-        self.is_linked() && self.features.has(Features::DIGESTS)
-    }
-
-    pub(super) fn takes_readings(&self) -> bool {
-        self.is_linked() && self.features.has(Features::READINGS)
-    }
-
-    pub(super) fn link(&mut self, now: Time, features: Features, pending: PendingSends) {
+    pub(super) fn link(&mut self, now: Time, pending: PendingSends) {
         let editors = std::mem::take(&mut self.editors);
-        *self = Self { linked: now, heard: now, features, editors, pending, ..Self::default() };
+        *self = Self { linked: now, heard: now, editors, pending, ..Self::default() };
     }
 
     pub(super) fn lose(&mut self, now: Time, events: &mut Vec<EventKind>) {

@@ -15,7 +15,7 @@ const SMALL_REPORT_BYTES: usize = 4 << 10;
 #[derive(Debug, Default)]
 pub(super) struct Remote {
     pub record: Record,
-    /// What its own node last sent on the present link. A node of the first release has no versions.
+    /// What its own node last sent on the present link.
     pub direct: Option<(Version, Activity)>,
     /// The leader from whose digest `record` has its activity, and the number of that version.
     relayed: Option<(NodeId, u64)>,
@@ -87,7 +87,7 @@ impl Replication {
         update: Update,
         bytes: usize,
     ) -> Result<(), Malformed> {
-        let version = Some(update.version).filter(|version| version.number > 0);
+        let version = update.version;
         let (mut record, report) = update.read(now, sender)?;
         for error in &mut record.about.errors {
             error.ignored |= error.is_covered_by(&self.ignored_errors);
@@ -100,12 +100,6 @@ impl Replication {
         let remote = peer.editors.entry(record.id.clone()).or_default();
         let shown = &remote.record.activity;
 
-        if version.is_none() {
-            let is_new_report = report.as_ref().is_some_and(|report| {
-                *report != remote.report || record.activity.leak_history != shown.leak_history
-            });
-            record.activity.reports = shown.reports.wrapping_add(is_new_report.into());
-        }
         if let Some(report) = report {
             remote.report = if has_room { report } else { Report::default() };
             remote.report_bytes = has_room.then_some(bytes);
@@ -116,10 +110,10 @@ impl Replication {
 
         // A digest may have overtaken this message.
         let handle = remote.direct.as_ref().map(|(old, _)| old.handle);
-        remote.relayed.take_if(|(_, number)| {
-            version.is_none_or(|new| handle != Some(new.handle) || new.number >= *number)
-        });
-        remote.direct = version.map(|version| (version, record.activity.clone()));
+        remote
+            .relayed
+            .take_if(|(_, number)| handle != Some(version.handle) || version.number >= *number);
+        remote.direct = Some((version, record.activity.clone()));
         if remote.relayed.is_some() {
             record.activity = shown.clone();
             record.stale_since = remote.record.stale_since;
@@ -128,7 +122,7 @@ impl Replication {
         self.events.extend(remote.show(record));
         self.has_changed = true;
 
-        let Some((version, session)) = version.zip(self.sessions.get(&name)) else { return Ok(()) };
+        let Some(session) = self.sessions.get(&name) else { return Ok(()) };
         if let Some(early) = session.relay.heard.get(&version.handle) {
             self.events.extend(remote.take_relayed(now, session.intent.stamper, early));
         }

@@ -7,8 +7,8 @@ use super::sleep::RELINKING;
 use super::state::{Comparison, Session};
 use crate::membership::Timing;
 use crate::model::Command;
-use crate::wire::{Ack, Digest, EditorList, Envelope, Features, IntentMessage, Malformed, Only};
-use crate::wire::{Payload, Update, v1};
+use crate::wire::{Ack, Digest, EditorList, Envelope, IntentMessage, Malformed, Only};
+use crate::wire::{Payload, Update};
 use crate::{NodeId, Time, limits};
 
 /// An intent that took longer has waited in a queue, and may be superseded.
@@ -18,9 +18,9 @@ const DRIFT: Duration = Duration::from_millis(10);
 
 impl Sessions {
     /// Notes a new link to a peer, which may have missed anything.
-    pub fn handle_linked(&mut self, now: Time, id: NodeId, features: Features) {
+    pub fn handle_linked(&mut self, now: Time, id: NodeId) {
         self.notice_sleep(now);
-        self.replication.handle_linked(now, id, features);
+        self.replication.handle_linked(now, id);
     }
 
     /// Takes a heartbeat's measurements.
@@ -44,7 +44,7 @@ impl Sessions {
         self.machines.remove(&id);
     }
 
-    /// Takes a message of the session kinds. One that a later release added is skipped.
+    /// Takes a message of the session kinds.
     pub fn handle_peer(
         &mut self,
         now: Time,
@@ -62,10 +62,6 @@ impl Sessions {
             }
             Ack::KIND => self.handle_ack(id, envelope.open()?),
             Update::KIND => replication.handle_update(now, id, envelope.open()?, bytes)?,
-            v1::Row::KIND => {
-                let update = envelope.open::<v1::Row>()?.into_update()?;
-                replication.handle_update(now, id, update, bytes)?;
-            }
             Digest::KIND => replication.handle_digest(now, id, envelope.open()?)?,
             EditorList::KIND => replication.handle_editor_list(id, envelope.open()?),
             // It bears no time, so one that may have waited through a sleep is dropped.

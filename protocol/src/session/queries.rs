@@ -66,7 +66,7 @@ impl Sessions {
     }
 
     pub(crate) fn is_reader(&self, peer: NodeId) -> bool {
-        self.replication.takes_readings(peer)
+        self.replication.is_linked(peer)
     }
 
     /// Writes a line in the console of each local editor of `session`.

@@ -23,8 +23,8 @@ pub enum Refusal {
     Removed = 17,
     #[error("other mode: start both nodes with --secure, or neither")]
     OtherMode = 18,
-    #[error("other version: install the same release of playsync on both machines")]
-    OtherVersion = 19,
+    #[error("other version: that machine's playsync is newer; upgrade playsync on this machine")]
+    Newer = 19,
     #[error("not pairing: no code is on offer; run `playsync pair` for one")]
     NotPairing = 20,
     #[error("cloned key: two machines share it; run `playsync id --new` on one, then pair again")]
@@ -44,6 +44,8 @@ pub enum Refusal {
     Stalled = 26,
     #[error("failed TLS handshake: no proof of a playsync key")]
     Handshake = 27,
+    #[error("other version: that machine's playsync is older; upgrade playsync on that machine")]
+    Older = 28,
 }
 
 /// Why a connection did not get through, or did not last.
@@ -79,22 +81,20 @@ impl Close {
         }
     }
 
-    /// What `code` means. One that this release does not know is a refusal by another version.
+    /// What `code` means. One that this release does not know comes from a newer one.
     pub fn from_code(code: u64) -> Self {
         let refusals = Refusal::ALL.map(Self::Refused);
         let mut known = [Self::Unneeded, Self::Goodbye, Self::Silent].into_iter().chain(refusals);
-        known
-            .find(|close| u64::from(close.code()) == code)
-            .unwrap_or(Self::Refused(Refusal::OtherVersion))
+        known.find(|close| u64::from(close.code()) == code).unwrap_or(Self::Refused(Refusal::Older))
     }
 }
 
 impl Refusal {
-    const ALL: [Self; 12] = [
+    const ALL: [Self; 13] = [
         Self::NotPaired,
         Self::Removed,
         Self::OtherMode,
-        Self::OtherVersion,
+        Self::Newer,
         Self::NotPairing,
         Self::Cloned,
         Self::Full,
@@ -103,6 +103,7 @@ impl Refusal {
         Self::TooLarge,
         Self::Stalled,
         Self::Handshake,
+        Self::Older,
     ];
 
     /// The reason as the side that was turned away shows it.
@@ -115,6 +116,8 @@ impl Refusal {
             Self::Malformed | Self::TooLarge | Self::Handshake => {
                 "it could not read what this node sent; install the same release on both machines"
             }
+            Self::Newer => &Self::Older.to_string(),
+            Self::Older => &Self::Newer.to_string(),
             _ => &self.to_string(),
         };
         format!("refused by that node: {reason}")
@@ -129,14 +132,14 @@ mod tests {
     fn golden_close_codes() {
         let meaning = |code| format!("{:?}", Close::from_code(code)).replace("Refused", "");
         assert_eq!(
-            (0..3).chain(16..28).map(meaning).collect::<Vec<_>>().join(" "),
-            "Unneeded Goodbye Silent (NotPaired) (Removed) (OtherMode) (OtherVersion) (NotPairing) \
-             (Cloned) (Full) (Busy) (Malformed) (TooLarge) (Stalled) (Handshake)"
+            (0..3).chain(16..29).map(meaning).collect::<Vec<_>>().join(" "),
+            "Unneeded Goodbye Silent (NotPaired) (Removed) (OtherMode) (Newer) (NotPairing) \
+             (Cloned) (Full) (Busy) (Malformed) (TooLarge) (Stalled) (Handshake) (Older)"
         );
     }
 
     #[test]
     fn a_code_from_a_later_release_points_at_the_version() {
-        assert_eq!(Close::from_code(1 << 40), Close::Refused(Refusal::OtherVersion));
+        assert_eq!(Close::from_code(1 << 40), Close::Refused(Refusal::Older));
     }
 }

@@ -7,8 +7,7 @@ use crate::limits;
 /// Deeper than any message nests, and far too shallow to overflow a stack.
 const DEPTH: usize = 16;
 
-/// One message between nodes. A release skips the kinds that it does not know,
-/// and the bytes that follow the fields that it does know.
+/// One message between nodes.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Envelope {
     /// What the body holds.
@@ -40,7 +39,7 @@ impl Kind {
 
 /// A message that can be put in an envelope.
 pub trait Payload: Serialize + DeserializeOwned {
-    /// Its number, which is never reused.
+    /// Its number.
     const KIND: Kind;
     /// How it is written.
     const ENCODING: Encoding = Encoding::Bincode;
@@ -49,9 +48,9 @@ pub trait Payload: Serialize + DeserializeOwned {
 /// How a payload is written.
 #[derive(Debug, Clone, Copy)]
 pub enum Encoding {
-    /// Its fields in order. Nothing can be added but at the very end.
+    /// Its fields in order, which is the shortest.
     Bincode,
-    /// Its fields by name, so that any part of it can grow.
+    /// Its fields by name, for the public types, which leave out what is absent.
     MessagePack,
 }
 

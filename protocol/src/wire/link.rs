@@ -2,29 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Envelope, Kind, Malformed, Payload};
+use super::{Kind, Payload};
 
 /// A random number that a node draws each time it starts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Boot(pub u64);
-
-/// What a node can do beyond the first release, one bit each. It follows the node's [`Hello`].
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Features(u64);
-
-impl Features {
-    /// It reads typed records, and sends and reads digests.
-    pub const DIGESTS: Self = Self(1);
-    /// It sends and reads readings, checks and listings of files.
-    pub const READINGS: Self = Self(2);
-    /// All that this release can do.
-    pub const ALL: Self = Self(Self::DIGESTS.0 | Self::READINGS.0);
-
-    /// Whether `feature` is among them.
-    pub fn has(self, feature: Self) -> bool {
-        self.0 & feature.0 == feature.0
-    }
-}
 
 /// The first frame in each direction, sent only to a key that is welcome.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -42,20 +24,6 @@ pub struct Hello {
 impl Hello {
     /// The longest frame that may hold one.
     pub const FRAME_BYTES: usize = 4096;
-
-    /// Wraps it, with the sender's `features`.
-    pub fn seal(self, features: Features) -> Envelope {
-        Envelope::seal(&(self, features))
-    }
-
-    /// Reads a hello. That of the first release ends before its features.
-    pub fn open(envelope: &Envelope) -> Result<(Self, Features), Malformed> {
-        envelope.open().or_else(|_| Ok((envelope.open()?, Features::default())))
-    }
-}
-
-impl Payload for (Hello, Features) {
-    const KIND: Kind = Hello::KIND;
 }
 
 impl Payload for Hello {
@@ -111,6 +79,7 @@ impl Payload for Summary {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::wire::Envelope;
 
     fn hello() -> Hello {
         Hello { boot: Boot(0x0102_0304_0506), serial: 7, name: "é".into(), release: "0.1".into() }
@@ -121,15 +90,6 @@ mod tests {
         let frame = Envelope::seal(&hello()).to_frame().unwrap();
         assert_eq!(hex::encode(&frame), "130000000000fd06050403020100000702c3a903302e31");
         assert_eq!(Envelope::from_bytes(&frame[4..]).unwrap().open(), Ok(hello()));
-    }
-
-    #[test]
-    fn a_hello_is_read_with_or_without_features_and_by_the_first_release() {
-        let (first, later) = (Envelope::seal(&hello()), hello().seal(Features::ALL));
-        assert_eq!(later.body, [&first.body[..], &[3]].concat());
-        assert_eq!(Hello::open(&first), Ok((hello(), Features::default())));
-        assert_eq!(Hello::open(&later), Ok((hello(), Features::ALL)));
-        assert_eq!(later.open(), Ok(hello()));
     }
 
     #[test]
@@ -145,13 +105,6 @@ mod tests {
         let (name, release, sessions) = ("a".into(), "1".into(), vec!["b".into()]);
         let summary = Summary { refusal: None, name, release, sessions };
         assert_eq!(hex::encode(Envelope::seal(&summary).to_datagram()), "02000001610131010162");
-    }
-
-    #[test]
-    fn fields_that_a_later_release_appends_are_skipped() {
-        let mut envelope = Envelope::seal(&hello());
-        envelope.body.extend(b"\x05later");
-        assert_eq!(envelope.open(), Ok(hello()));
     }
 
     #[test]

@@ -7,12 +7,11 @@ mod intent;
 mod link;
 mod preface;
 mod record;
-pub(crate) mod v1;
 
 pub use self::close::{Close, Failure, Refusal};
 pub use self::envelope::{Encoding, Envelope, Kind, Malformed, Payload};
 pub use self::framing::{frame, frame_length};
 pub(crate) use self::intent::{Ack, IntentMessage, LONGEST_RELEASE_DELAY, Only};
-pub use self::link::{Boot, Echo, Features, Heartbeat, Hello, Summary};
+pub use self::link::{Boot, Echo, Heartbeat, Hello, Summary};
 pub use self::preface::{Preface, Purpose};
 pub(crate) use self::record::{Digest, EditorList, Handle, ShortId, Update, Version, short_id};

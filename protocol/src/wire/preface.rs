@@ -1,4 +1,4 @@
-use std::ops::RangeInclusive;
+use std::cmp::Ordering;
 
 use super::Refusal;
 use crate::status::Mode;
@@ -9,8 +9,6 @@ const MAGIC: &[u8; 8] = b"playsync";
 /// changes, so that any two releases can tell whether they understand each other.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Preface {
-    /// The versions of the peer link that the sender speaks.
-    pub versions: RangeInclusive<u16>,
     /// The sender's mode.
     pub mode: Mode,
     /// What the side that dialled wants.
@@ -31,39 +29,40 @@ pub enum Purpose {
 impl Preface {
     /// Its length.
     pub const BYTES: usize = 14;
-    /// The versions that this release speaks. New kinds and trailing fields need no new one.
-    pub const VERSIONS: RangeInclusive<u16> = 1..=1;
+    /// The version of the peer link. Any change to a message raises it.
+    pub const VERSION: u16 = 2;
 
     /// This release's preface.
     pub fn new(mode: Mode, purpose: Purpose) -> Self {
-        Self { versions: Self::VERSIONS, mode, purpose }
+        Self { mode, purpose }
     }
 
     /// Its bytes.
     pub fn to_bytes(&self) -> [u8; Self::BYTES] {
-        let [a, b] = self.versions.start().to_le_bytes();
-        let [c, d] = self.versions.end().to_le_bytes();
+        let [low, high] = Self::VERSION.to_le_bytes();
+        let mode = (self.mode == Mode::Secure).into();
         let mut bytes = [0; Self::BYTES];
         let (magic, rest) = bytes.split_at_mut(MAGIC.len());
         magic.copy_from_slice(MAGIC);
-        rest.copy_from_slice(&[a, b, c, d, (self.mode == Mode::Secure).into(), self.purpose as u8]);
+        rest.copy_from_slice(&[low, high, 0, 0, mode, self.purpose as u8]);
         bytes
     }
 
     /// Reads a preface that this release can go on with.
     pub fn from_bytes(bytes: &[u8; Self::BYTES]) -> Result<Self, Refusal> {
-        let Some(&[a, b, c, d, mode, purpose]) = bytes.strip_prefix(MAGIC) else {
+        let Some(&[low, high, _, _, mode, purpose]) = bytes.strip_prefix(MAGIC) else {
             return Err(Refusal::Malformed);
         };
-        let versions = u16::from_le_bytes([a, b])..=u16::from_le_bytes([c, d]);
-        if !Self::VERSIONS.into_iter().any(|version| versions.contains(&version)) {
-            return Err(Refusal::OtherVersion);
+        match u16::from_le_bytes([low, high]).cmp(&Self::VERSION) {
+            Ordering::Less => return Err(Refusal::Older),
+            Ordering::Greater => return Err(Refusal::Newer),
+            Ordering::Equal => {}
         }
         let mode = [Mode::Lan, Mode::Secure].get(usize::from(mode)).copied();
         let purposes = [Purpose::Link, Purpose::Pair, Purpose::Probe];
         let purpose = purposes.into_iter().find(|&known| known as u8 == purpose);
-        let (mode, purpose) = mode.zip(purpose).ok_or(Refusal::OtherVersion)?;
-        Ok(Self { versions, mode, purpose })
+        let (mode, purpose) = mode.zip(purpose).ok_or(Refusal::Malformed)?;
+        Ok(Self { mode, purpose })
     }
 }
 
@@ -74,9 +73,9 @@ mod tests {
     #[test]
     fn golden_prefaces() {
         for (mode, purpose, bytes) in [
-            (Mode::Lan, Purpose::Link, b"playsync\x01\0\x01\0\0\0"),
-            (Mode::Secure, Purpose::Pair, b"playsync\x01\0\x01\0\x01\x01"),
-            (Mode::Lan, Purpose::Probe, b"playsync\x01\0\x01\0\0\x02"),
+            (Mode::Lan, Purpose::Link, b"playsync\x02\0\0\0\0\0"),
+            (Mode::Secure, Purpose::Pair, b"playsync\x02\0\0\0\x01\x01"),
+            (Mode::Lan, Purpose::Probe, b"playsync\x02\0\0\0\0\x02"),
         ] {
             assert_eq!(&Preface::new(mode, purpose).to_bytes(), bytes);
             assert_eq!(Preface::from_bytes(bytes), Ok(Preface::new(mode, purpose)));
@@ -84,15 +83,15 @@ mod tests {
     }
 
     #[test]
-    fn a_later_release_is_welcome_while_it_speaks_our_version() {
-        assert!(Preface::from_bytes(b"playsync\x01\0\x09\0\0\0").is_ok());
-        assert_eq!(Preface::from_bytes(b"playsync\x02\0\x09\0\0\0"), Err(Refusal::OtherVersion));
+    fn another_version_is_refused_as_older_or_newer() {
+        assert_eq!(Preface::from_bytes(b"playsync\x01\0\x01\0\0\0"), Err(Refusal::Older));
+        assert_eq!(Preface::from_bytes(b"playsync\x03\0\0\0\0\0"), Err(Refusal::Newer));
     }
 
     #[test]
     fn an_unknown_mode_or_purpose_is_never_taken_for_a_known_one() {
-        assert_eq!(Preface::from_bytes(b"playsync\x01\0\x02\0\x02\0"), Err(Refusal::OtherVersion));
-        assert_eq!(Preface::from_bytes(b"playsync\x01\0\x02\0\0\x03"), Err(Refusal::OtherVersion));
+        assert_eq!(Preface::from_bytes(b"playsync\x02\0\0\0\x02\0"), Err(Refusal::Malformed));
+        assert_eq!(Preface::from_bytes(b"playsync\x02\0\0\0\0\x03"), Err(Refusal::Malformed));
     }
 
     #[test]

@@ -12,7 +12,7 @@ use crate::report::Report;
 use crate::status::Outcome;
 use crate::{EditorState, NodeId, Time};
 
-/// One of the sender's editors, whole. Its fields are named, so a later release can add some.
+/// One of the sender's editors, whole.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Update {

@@ -3,9 +3,9 @@
 use playsync_protocol::Action::{Pause, Play, Stop};
 use playsync_protocol::EditorState::{Editing, Paused, Playing};
 use playsync_protocol::api::Lead;
-use playsync_protocol::wire::{Envelope, Payload};
+use playsync_protocol::wire::Envelope;
 
-use crate::liars::{Intent, intent, tell};
+use crate::liars::{Intent, tell};
 use crate::world::{World, ms, node_id, secs};
 
 fn trio() -> World {
@@ -42,21 +42,6 @@ fn promise_5_counters_decide_between_closer_commands() {
     world.heal();
     world.run(secs(2));
     assert_eq!(world.states(), [Editing; 3]);
-}
-
-#[test]
-fn promise_5_a_later_command_is_lifted_above_the_counters_of_nodes_that_know_no_ages() {
-    let mut world = trio();
-    [Play, Stop].repeat(3).into_iter().for_each(|action| world.lead(0, action));
-    world.run(secs(5));
-    world.network.capture = Some(Vec::new());
-    assert!(tell(&mut world, 0, &Envelope::seal(&intent(2, Play))));
-    world.run(secs(1));
-    assert_eq!(world.states(), [Playing; 3]);
-    let sent = world.network.capture.take().unwrap();
-    let intents = sent.iter().filter(|envelope| envelope.kind == Intent::KIND);
-    let lowest = intents.map(|it| it.open::<Intent>().unwrap().counter).min();
-    assert_eq!(lowest, Some(8));
 }
 
 #[test]

@@ -110,16 +110,3 @@ fn a_pause_shows_the_values_of_its_frame_everywhere_and_to_a_node_that_comes_lat
     world.lead(1, Play);
     assert_eq!(shown(&world, 2), (None, json!({}), None));
 }
-
-#[test]
-fn a_node_of_the_first_release_is_sent_neither_checks_nor_readings() {
-    let mut world = World::with_nodes(0, 2, |number, node| node.is_first_release = number == 1);
-    world.open_everywhere();
-    world.lead(0, Play);
-    world.network.capture = Some(Vec::new());
-    check(&mut world, 0, 0..5, |_| 1);
-    say(&mut world, 0, "values", json!({"values": {"hp": 1}}));
-    world.lead(0, Stop);
-    let kinds = world.network.capture.iter().flatten().map(|envelope| envelope.kind.0);
-    assert!(kinds.max().is_some_and(|kind| kind < 160));
-}

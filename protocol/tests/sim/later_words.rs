@@ -3,7 +3,7 @@
 
 use playsync_protocol::api::{ByeReason, Hello, Lead, Notice};
 use playsync_protocol::event::{Event, EventKind};
-use playsync_protocol::status::{Status, StopMethod};
+use playsync_protocol::status::Status;
 use playsync_protocol::supervisor::ladder::Unsaved;
 use playsync_protocol::wire::Envelope;
 use playsync_protocol::{Action, EditorState};
@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::liars::{LIAR, Update, intent, tell};
+use crate::liars::{LIAR, intent, tell};
 use crate::world::{World, node_id, secs};
 
 const LATER: &str = "a word from a later release";
@@ -65,16 +65,6 @@ fn every_event_is_read_whole() {
     assert_eq!(sentence("peer"), "node Game is unknown");
     assert_eq!(sentence("error"), "Game has a logged error: oh");
     assert_eq!(sentence(LATER), EventKind::Unknown.to_string());
-}
-
-#[test]
-fn a_peers_record_is_kept() {
-    let mut world = World::new(1);
-    let standing = json!({"round": [1, LATER]});
-    let update = Update(row().to_string(), standing.to_string(), None, false);
-    assert!(tell(&mut world, 0, &Envelope::seal(&update)));
-    let row = world.status(0).editors.pop().unwrap();
-    assert_eq!((row.name.as_str(), row.stop_method), ("Game", Some(StopMethod::Unknown)));
 }
 
 #[test]

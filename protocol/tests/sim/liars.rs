@@ -2,7 +2,7 @@
 
 use playsync_protocol::Action::{self, Pause, Play, Stop};
 use playsync_protocol::EditorState::{Editing, Held, Paused, Playing};
-use playsync_protocol::wire::{Envelope, Features, Kind, Payload};
+use playsync_protocol::wire::{Encoding, Envelope, Kind, Payload};
 use playsync_protocol::{NodeId, limits};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -27,15 +27,18 @@ pub(crate) struct Intent {
     is_forwarded: bool,
 }
 
+/// An editor's record, by the names of its fields.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Update(pub String, pub String, pub Option<String>, pub bool);
+#[serde(transparent)]
+struct Update(serde_json::Value);
 
 impl Payload for Intent {
     const KIND: Kind = Kind(32);
 }
 
 impl Payload for Update {
-    const KIND: Kind = Kind(34);
+    const KIND: Kind = Kind(37);
+    const ENCODING: Encoding = Encoding::MessagePack;
 }
 
 pub(crate) fn intent(counter: u64, action: Action) -> Intent {
@@ -62,7 +65,7 @@ pub(crate) fn tell(world: &mut World, node: usize, envelope: &Envelope) -> bool 
 
 /// The same for many things. Returns how many were taken.
 fn tell_all(world: &mut World, node: usize, all: impl IntoIterator<Item = Envelope>) -> usize {
-    let link = world.link_impostor(node, LIAR, Features::ALL);
+    let link = world.link_impostor(node, LIAR);
     let taken = all.into_iter().filter(|envelope| world.send_on(node, link, envelope)).count();
     world.unlink_impostor(node, link);
     taken
@@ -156,8 +159,8 @@ fn a_flood_of_sessions_displaces_none_that_is_in_use() {
 fn a_peer_describes_only_its_own_editors_and_only_so_many() {
     let mut world = trio(0);
     let update = |id: &str| {
-        let row = json!({"id": id, "name": "x".repeat(9999), "node": node_id(1), "role": "server", "session": "default"});
-        Envelope::seal(&Update(row.to_string(), "{}".to_owned(), None, false))
+        let about = json!({"name": "x".repeat(9999), "role": "server", "session": "default"});
+        Envelope::seal(&Update(json!({"id": id, "about": about})))
     };
     let theirs = world.editors[1].id.clone().unwrap();
     assert!(!tell(&mut world, 0, &update(&theirs)));
@@ -173,8 +176,8 @@ fn a_peer_describes_only_its_own_editors_and_only_so_many() {
 #[test]
 fn a_session_that_honest_peers_would_refuse_never_becomes_the_current_one() {
     let mut world = World::new(1);
-    let row = json!({"id": format!("{}-1", node_id(LIAR).short()), "session": " "});
-    let update = Update(row.to_string(), "{}".to_owned(), None, false);
+    let id = format!("{}-1", node_id(LIAR).short());
+    let update = Update(json!({"id": id, "about": {"session": " "}}));
     assert!(!tell(&mut world, 0, &Envelope::seal(&update)));
     assert_eq!(world.status(0).session.name, "default");
 }

@@ -42,7 +42,7 @@ fn legacy_editors_are_still_told_after_a_short_stall() {
 }
 
 #[test]
-fn promise_7_the_late_broadcast_of_a_sleeper_of_the_first_release_restarts_nobody() {
+fn promise_7_a_broadcast_that_arrives_after_its_nodes_sleep_restarts_nobody() {
     let mut world = trio(0, |_, _| {});
     world.lead(2, Play);
     world.freeze(2, secs(12));

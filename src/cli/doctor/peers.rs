@@ -23,6 +23,14 @@ pub(super) fn check(setup: &Setup, survey: &Survey) -> Vec<Finding> {
     let probed = survey.nodes.iter().map(|node| match &node.outcome {
         Ok(answer) => judge(setup, survey, node, answer),
         Err(Failure::Unreachable) => silent(setup, node),
+        Err(Failure::Refused(Refusal::Older) | Failure::RefusedByPeer(Refusal::Newer)) => {
+            let text = format!("{} runs an older playsync", node.addresses[0]);
+            Check::Version.problem(text, "upgrade playsync on that machine")
+        }
+        Err(Failure::Refused(Refusal::Newer) | Failure::RefusedByPeer(Refusal::Older)) => {
+            let text = format!("{} runs a newer playsync", node.addresses[0]);
+            Check::Version.problem(text, "upgrade playsync on this machine")
+        }
         Err(Failure::Refused(refusal) | Failure::RefusedByPeer(refusal)) => {
             refused(node.addresses[0].to_string(), *refusal)
         }
@@ -108,8 +116,6 @@ fn refused(who: String, refusal: Refusal) -> Finding {
             format!("{who} shares its key with another node, as cloned machines do"),
             CLONE_FIX,
         ),
-        Refusal::OtherVersion => Check::Version
-            .problem(format!("{who} speaks another version of the link"), SAME_RELEASE),
         _ => Check::Peer.problem(
             format!("{who} cannot be spoken to ({refusal})"),
             "check that the address and port are those of a playsync node",

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, ensure};
 use playsync_editor::read_node_file;
-use playsync_protocol::api::{NodeFile, RpcError};
+use playsync_protocol::api::NodeFile;
 use serde_json::{Value, json};
 
 use crate::cli::Context;
@@ -40,12 +40,8 @@ fn stop(home: &Path) -> anyhow::Result<bool> {
     let file = match (asked, file) {
         (Err(Error::NoNode(_)), _) => return Ok(false),
         (Ok(_) | Err(Error::Closed), file) => file?,
-        (Err(Error::Refused(error)), Ok(file)) if error.code == RpcError::NO_METHOD => {
-            signal(&file, false).context("the node is too old to be asked to stop")?;
-            file
-        }
         (Err(Error::Silent), Ok(file)) => {
-            signal(&file, true).context("the node does not answer")?;
+            kill(&file).context("the node does not answer")?;
             file
         }
         (Err(error), _) => return Err(error.into()),
@@ -59,14 +55,12 @@ fn stop(home: &Path) -> anyhow::Result<bool> {
     Ok(true)
 }
 
-/// Ends the node's process, unless that is a program which only embeds the node.
-fn signal(&NodeFile { pid, port, .. }: &NodeFile, is_frozen: bool) -> anyhow::Result<()> {
+/// Kills the node's process, unless that is a program which only embeds the node.
+fn kill(&NodeFile { pid, port, .. }: &NodeFile) -> anyhow::Result<()> {
     let id = process::confirm(pid, port)
         .context("its process cannot be seen from here; end it where it was started")?;
     let mut processes = process::scan().into_iter();
     let is_command = processes.any(|it| it.id == id && it.is_named_like("playsync"));
     ensure!(is_command, "it is part of another program; close that (process {})", id.pid);
-    // On Windows, a process with no window cannot be asked.
-    let end = if is_frozen || cfg!(windows) { process::kill } else { process::terminate };
-    end(id).with_context(|| format!("cannot end process {}", id.pid))
+    process::kill(id).with_context(|| format!("cannot end process {}", id.pid))
 }

@@ -1,4 +1,4 @@
-//! Peers that are broken, hostile, or from a later release.
+//! Peers that are broken, hostile, or of another release.
 
 use std::net::UdpSocket;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -22,7 +22,8 @@ fn a_bad_greeting_is_refused_with_its_reason() {
         let preface = Preface::new(Mode::Lan, Purpose::Link).to_bytes();
         let greetings = [
             (b"GET / HTTP/1.1\r\n".to_vec(), Refusal::Malformed),
-            (b"playsync\x07\0\x09\0\0\0".to_vec(), Refusal::OtherVersion),
+            (b"playsync\x01\0\x01\0\0\0".to_vec(), Refusal::Older),
+            (b"playsync\x07\0\0\0\0\0".to_vec(), Refusal::Newer),
             (Preface::new(Mode::Secure, Purpose::Link).to_bytes().to_vec(), Refusal::OtherMode),
             ([&preface[..], b"\x03\0\0\0\0\0\xff"].concat(), Refusal::Malformed),
             ([&preface[..], &5000u32.to_le_bytes()].concat(), Refusal::TooLarge),

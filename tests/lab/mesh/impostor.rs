@@ -78,8 +78,7 @@ impl Impostor {
     pub(crate) async fn link(from: &Endpoint, node: SocketAddr, name: &str) -> Self {
         let mut impostor = Self::connect(from, node).await;
         let hello = Hello { boot: Boot(1), serial: 0, name: name.into(), release: "9.9".into() };
-        let mut hello = Envelope::seal(&hello);
-        hello.body.extend(b"a field from a later release");
+        let hello = Envelope::seal(&hello);
         impostor.write(&Preface::new(Mode::Lan, Purpose::Link).to_bytes()).await;
         impostor.write(&hello.to_frame().unwrap()).await;
         let connection = impostor.connection.clone();

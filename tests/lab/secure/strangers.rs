@@ -135,7 +135,7 @@ fn a_stranger_is_told_why_and_nothing_else() {
         member.editor("Racer");
         for (preface, refusal, shown) in [
             (mock::link_preface(), Refusal::NotPaired, "not paired"),
-            (*b"playsync\x63\0\x63\0\x01\0", Refusal::OtherVersion, "other version"),
+            (*b"playsync\x63\0\x63\0\x01\0", Refusal::Newer, "other version"),
         ] {
             let greet = async || mock::greet(mock::stranger(), &member, &preface).await;
             assert_eq!(mock::run_on(&stranger, greet), (Vec::new(), Some(refusal)));

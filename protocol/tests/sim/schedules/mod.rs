@@ -72,10 +72,7 @@ fn populate(seed: u64, Size { nodes, editors, .. }: Size) -> World {
     let mut rng = fastrand::Rng::with_seed(!seed);
     let (legacy, together) = (rng.u8(..4) == 0, rng.u8(..3) == 0);
     let follow_delay = ms(if rng.u8(..8) == 0 { 300 } else { 0 });
-    let has_old_nodes = rng.u8(..4) == 0;
-    let mut world = World::with_nodes(seed, nodes, |_, node| {
-        node.is_first_release = has_old_nodes && rng.bool();
-        let config = &mut node.config;
+    let mut world = World::with(seed, nodes, |_, config| {
         (config.legacy, config.together) = (legacy, together);
         (config.start_timeout, config.follow_delay) = (secs(5), follow_delay);
     });

@@ -1,7 +1,7 @@
 //! What an editor does with its user's presses and its node's requests.
 //!
-//! The local API leaves open what a request does in a state that it was not meant for, and the
-//! first release's bridges differ there. Those stay installed, so each has its model.
+//! The local API leaves open what a request does in a state that it was not meant for, and
+//! bridges differ there. So each has its model.
 
 use playsync_protocol::Action::{self, Pause, Play, Resume, Step, Stop};
 use playsync_protocol::EditorState::{self, Editing, Entering, Exiting, Held, Paused, Playing};

@@ -3,19 +3,14 @@
 use playsync_protocol::membership::{Admit, Boot, Input, LinkId};
 use playsync_protocol::node;
 use playsync_protocol::status::Mode;
-use playsync_protocol::wire::{Envelope, Features, Hello, Preface, Purpose};
+use playsync_protocol::wire::{Envelope, Hello, Preface, Purpose};
 
 use super::network::address;
 use super::{World, node_id};
 
 impl World {
     /// Links `node` with a peer that claims to be the node `number`.
-    pub(crate) fn link_impostor(
-        &mut self,
-        node: usize,
-        number: usize,
-        features: Features,
-    ) -> LinkId {
+    pub(crate) fn link_impostor(&mut self, node: usize, number: usize) -> LinkId {
         let (now, core) =
             (self.nodes[node].clock(self.now), self.nodes[node].core.as_mut().unwrap());
         let Admit::Accept(id) = core.admit(now, address(number), true) else {
@@ -26,7 +21,7 @@ impl World {
         for input in [
             Input::Secured(id, node_id(number)),
             Input::Preface(id, Preface::new(Mode::Lan, Purpose::Link).to_bytes()),
-            Input::Frame(id, hello.seal(features).to_datagram()),
+            Input::Frame(id, Envelope::seal(&hello).to_datagram()),
         ] {
             self.input(node, node::Input::Net(input));
         }

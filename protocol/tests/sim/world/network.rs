@@ -194,15 +194,11 @@ impl World {
         }
         let Some(stream) = self.network.streams.get_mut(&from) else { return };
         let ((to, theirs), is_cut) = (stream.to, self.network.cuts.contains(&(node, stream.to.0)));
-        let is_first_release = self.nodes[node].is_first_release || self.nodes[to].is_first_release;
         let input = match packet {
             _ if self.nodes[to].runs != stream.to_run => return,
             Packet::Bytes(..) if is_cut => return stream.held.push(packet),
             Packet::Bytes(bytes, 1) => {
                 membership::Input::Preface(theirs, bytes[..Preface::BYTES].try_into().unwrap())
-            }
-            Packet::Bytes(bytes, 2) if is_first_release => {
-                membership::Input::Frame(theirs, bytes[4..bytes.len() - 1].to_vec())
             }
             Packet::Bytes(bytes, _) => {
                 // Small writes go unreported for a while, as they do in the real driver.

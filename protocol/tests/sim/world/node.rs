@@ -30,8 +30,6 @@ pub(crate) struct Node {
     peers: KnownPeers,
     /// Whether it stores its last changes when it is killed.
     pub saves: bool,
-    /// It and its peers see no features in each other's hello, as with the first release.
-    pub is_first_release: bool,
     pub events: Vec<EventKind>,
     pub broadcasts: Vec<String>,
     /// Its client's calls, and the answers to those that have one.
@@ -78,7 +76,6 @@ impl Node {
             team: Team::new(node_id(number)),
             peers: KnownPeers::default(),
             saves: true,
-            is_first_release: false,
             events: Vec::new(),
             broadcasts: Vec::new(),
             calls: BTreeMap::new(),
