@@ -35,7 +35,7 @@ pub(super) fn share_folders(original: &Path, clone: &Path) -> Result<bool> {
     Ok(has_changed)
 }
 
-pub(super) fn create(target: &Path, link: &Path) -> Result<()> {
+pub(crate) fn create(target: &Path, link: &Path) -> Result<()> {
     make_link(target, link).map_err(|error| {
         let context = match error.kind() {
             io::ErrorKind::StorageFull => cannot("link to", target)(),
@@ -50,7 +50,7 @@ pub(super) fn create(target: &Path, link: &Path) -> Result<()> {
 }
 
 /// Removes a link or a file, and never what a link leads to.
-pub(super) fn remove(path: &Path) -> io::Result<()> {
+pub(crate) fn remove(path: &Path) -> io::Result<()> {
     match fs::remove_file(path) {
         // To Windows a junction is a folder.
         Err(_) if cfg!(windows) && path.is_symlink() => fs::remove_dir(path),

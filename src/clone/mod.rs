@@ -4,7 +4,7 @@
 //! only calls [`update_before_launch`].
 
 mod layout;
-mod link;
+pub(crate) mod link;
 mod make;
 mod mirror;
 mod open;

@@ -1,6 +1,7 @@
 //! Godot projects, and where the editor is.
 
 pub(crate) mod player;
+mod saves;
 
 use std::fs;
 use std::path::{Path, PathBuf};

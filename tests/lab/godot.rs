@@ -11,5 +11,6 @@ mod names;
 mod playtest;
 mod project;
 mod run;
+mod saves;
 mod team;
 mod troubles;

@@ -119,7 +119,7 @@ impl Launches {
         if is_unattended {
             project::do_without_display(&mut command, &instance.entry);
         }
-        project::godot_player::import_first(&mut command, &instance.entry, &self.home);
+        project::godot_player::adapt(&mut command, &instance.entry, &self.home);
         if let Some(port) = free_port {
             ensure!(!process::is_bound(port), "port {port} is in use; stop what has it open");
         }

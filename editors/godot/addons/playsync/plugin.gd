@@ -9,6 +9,7 @@ const Bridge := preload("editor/bridge.gd")
 const Channel := preload("channel.gd")
 const Dock := preload("editor/dock.gd")
 const IdentityFile := preload("shared/identity_file.gd")
+const Internals := preload("editor/internals.gd")
 const Profile := preload("editor/profile.gd")
 const RunButtons := preload("editor/run_buttons.gd")
 const RunInstances := preload("editor/run_instances.gd")
@@ -26,12 +27,15 @@ const JOBS: PackedStringArray = ["--import", "--export", "--build-solutions", "-
 const COMMAND_LINE_BYTES: int = 1 << 16
 ## The editor's sleep between frames while a start is imminent. In the background it is 100 ms.
 const ALERT_SLEEP_USEC: int = 2000
+const RUN_SCENE_SINCE: int = 0x040600
 
 var _bridge: RefCounted
 var _buttons: RefCounted
 var _instances: RefCounted
 var _toolbar: MenuButton
 var _dock: Control
+## What the games of the latest run are told.
+var _identity: Dictionary = {}
 ## A hash of the scripts that the bridge was made from. Unset once an update has replaced them.
 var _sources: int = 0
 var _own_sleep_usec: int = 0
@@ -91,19 +95,20 @@ func _exit_tree() -> void:
 
 func _build() -> bool:
 	if _bridge:
-		var identity: Dictionary = _bridge.on_build()
-		OS.set_environment(Channel.IDENTITY, var_to_str(identity))
-		IdentityFile.write(identity)
-		_instances.mark()
+		_identity = _bridge.on_build()
+		OS.set_environment(Channel.IDENTITY, var_to_str(_identity))
+		IdentityFile.write(_identity)
+		# Later if it can be, since the compilers of other addons are to have the editor's variables.
+		if Engine.get_version_info().hex < RUN_SCENE_SINCE:
+			_instances.mark(_identity)
 		FileAccess.open(IMPORTED, FileAccess.WRITE)
 	return true
 
 
 ## Godot calls this from 4.6 on.
 func _run_scene(_scene: String, arguments: PackedStringArray) -> PackedStringArray:
-	# Another addon's build may have run frames since ours.
-	if _bridge:
-		_instances.mark()
+	if _bridge and _identity:
+		_instances.mark(_identity)
 	if DisplayServer.get_name() == "headless":
 		arguments.append("--headless")
 	return arguments
@@ -119,6 +124,8 @@ func _start() -> void:
 	_bridge = Bridge.new(get_undo_redo())
 	_buttons = RunButtons.new(_bridge)
 	_instances = RunInstances.new()
+	if Internals.run_bar():
+		Internals.run_bar().connect("play_pressed", _instances.unmark)
 	_toolbar = Toolbar.new(_bridge)
 	_dock = Dock.new(_bridge)
 	_bridge.setup.offered.connect(_dock.reveal.unbind(1))
