@@ -6,6 +6,7 @@
 use crate::errors::{ErrorKind, PlayError};
 
 use super::Line;
+use super::trace::{self, Frame, Owner};
 
 /// How Godot begins a message, with or without `USER `. `None` is a warning.
 const GODOT: [(&str, Option<ErrorKind>); 4] = [
@@ -14,12 +15,16 @@ const GODOT: [(&str, Option<ErrorKind>); 4] = [
     ("SHADER ERROR: ", Some(ErrorKind::Logged)),
     ("WARNING: ", None),
 ];
-/// The calls in a Unity trace that make its message an error.
-const UNITY: [(&str, ErrorKind); 3] = [
-    ("UnityEngine.Debug:LogError", ErrorKind::Logged),
-    ("UnityEngine.Debug:LogAssertion", ErrorKind::Script),
-    ("UnityEngine.Debug:Assert", ErrorKind::Script),
+/// The calls of `UnityEngine.Debug` that make a message an error. Any other makes it none.
+const UNITY: [(&str, ErrorKind); 4] = [
+    ("LogError", ErrorKind::Logged),
+    ("LogException", ErrorKind::Script),
+    ("LogAssertion", ErrorKind::Script),
+    ("Assert", ErrorKind::Script),
 ];
+/// What Godot writes on a line of its own, before an exception that ends the game.
+const UNHANDLED: &str = "Unhandled exception";
+const STACK_FRAMES: usize = 16;
 /// Further lines that one of Godot's messages may have before its trace.
 const MESSAGE_LINES: u8 = 8;
 
@@ -58,33 +63,51 @@ struct Message {
     text: String,
     kind: Option<ErrorKind>,
     level: Option<&'static str>,
-    place: Option<(String, u32)>,
+    /// The innermost of the frames that are most to blame.
+    place: Option<Frame>,
+    stack: Vec<Frame>,
+    is_godots: bool,
     has_trace: bool,
     lines_left: u8,
     is_taken: bool,
 }
 
 impl Scanner {
-    /// Classifies `lines`, and returns the errors among them.
+    /// Classifies `lines`, and returns the errors that are complete. The end of a trace can
+    /// decide what its message is, so the last one waits for the next, or for a scan of no lines.
     pub fn scan(&mut self, lines: Vec<Line>) -> (Vec<Scanned>, Vec<PlayError>) {
         let mut errors = Vec::new();
+        if lines.is_empty() {
+            errors.extend(self.finish());
+        }
         let classify = |line: Line| {
-            if is_trace(&line.text) {
+            if self.message.is_traced_by(&line.text) {
                 self.message.add_trace(&line.text);
                 return Scanned { line, part: Part::Trace, level: self.message.level };
             }
             let (message, prefix) = Message::new(&line.text);
             let level = message.level;
-            if level.is_none() && !self.message.has_trace && self.message.lines_left > 0 {
+            let is_awaited = self.message.text == UNHANDLED;
+            if (level.is_none() || is_awaited)
+                && !self.message.has_trace
+                && self.message.lines_left > 0
+            {
                 self.message.lines_left -= 1;
+                if is_awaited {
+                    self.message.text = message.text;
+                }
             } else {
                 errors.extend(std::mem::replace(&mut self.message, message).take_error());
             }
             Scanned { line, part: Part::Message { prefix }, level }
         };
         let lines = lines.into_iter().map(classify).collect();
-        errors.extend(self.message.take_error());
         (lines, errors)
+    }
+
+    /// The error that the output ends with, if any.
+    pub fn finish(&mut self) -> Option<PlayError> {
+        self.message.take_error()
     }
 }
 
@@ -107,24 +130,44 @@ impl Message {
             text: text.to_owned(),
             kind,
             level: kind.map(|_| "error").or(godot.map(|_| "warning")),
+            is_godots: godot.is_some(),
             lines_left: if godot.is_some() { MESSAGE_LINES } else { 0 },
             ..Self::default()
         };
         (message, line.len() - text.len())
     }
 
+    /// A .NET trace counts only in a message of Godot's. Elsewhere the game printed what it caught.
+    fn is_traced_by(&self, line: &str) -> bool {
+        trace::is_trace(line)
+            || self.is_godots && trace::is_dotnet(line)
+            || self.has_trace && trace::is_divider(line)
+    }
+
     fn add_trace(&mut self, line: &str) {
-        self.has_trace = true;
-        let call = UNITY.iter().find(|(call, _)| line.starts_with(call));
-        self.kind = self.kind.or(call.map(|(_, kind)| *kind));
-        // The engine's own source is the place only if no script is named.
-        let is_script = |(file, _): &(String, u32)| {
-            file.starts_with("res://") || file.ends_with(".cs") && file.contains("Assets")
-        };
-        if let Some(place) = place(line)
-            && self.place.as_ref().is_none_or(|known| !is_script(known) && is_script(&place))
-        {
-            self.place = Some(place);
+        let is_first = !std::mem::replace(&mut self.has_trace, true);
+        let frame = Frame::parse(line);
+        let owner = frame.as_ref().map_or(Owner::Engine, Frame::owner);
+        if let Some(call) = line.strip_prefix("UnityEngine.Debug:") {
+            self.kind =
+                UNITY.iter().find(|(name, _)| call.starts_with(name)).map(|(_, kind)| *kind);
+        } else if self.is_godots && self.kind.is_some() && is_exception(&self.text) {
+            // Godot logs a C# exception as it does any error. If the game caught and logged it,
+            // the `at:` under the exception's own trace names the game's code.
+            if is_first && trace::is_dotnet(line) {
+                self.kind = Some(ErrorKind::Script);
+            } else if !is_first && line.trim().starts_with("at: ") && owner != Owner::Engine {
+                self.kind = Some(ErrorKind::Logged);
+            }
+        }
+        let Some(frame) = frame else { return };
+        // Godot's backtrace begins with the frame that its `at:` has named.
+        let is_repeat = line.trim().starts_with("[0]") && self.stack.last() == Some(&frame);
+        if owner != Owner::Engine && !is_repeat && self.stack.len() < STACK_FRAMES {
+            self.stack.push(frame.clone());
+        }
+        if self.place.as_ref().is_none_or(|known| known.owner() < owner) {
+            self.place = Some(frame);
         }
     }
 
@@ -132,7 +175,10 @@ impl Message {
         let kind = self.kind.filter(|_| self.has_trace && !self.is_taken)?;
         self.is_taken = true;
         let mut error = PlayError::new(kind, &self.text);
-        (error.file, error.line) = self.place.clone().unzip();
+        (error.file, error.line) = self.place.take().map(|place| (place.file, place.line)).unzip();
+        for Frame { function, file, line } in &self.stack {
+            error.stack.push(format!("{file}:{line} in {function}"));
+        }
         Some(error)
     }
 }
@@ -154,41 +200,75 @@ fn traced(line: &str) -> Option<(&'static str, &str)> {
 /// Whether `line` begins with the name of an exception, as in `System.IO.IOException: …`.
 fn is_exception(line: &str) -> bool {
     let name = line.split_once(": ").map_or(line, |(name, _)| name);
+    // Some of .NET's have a code, as in `System.Net.Sockets.SocketException (111): …`.
+    let name = name.split_once(" (").map_or(name, |(name, _)| name);
     name.ends_with("Exception") && !name.contains(' ')
-}
-
-fn is_trace(line: &str) -> bool {
-    let text = line.trim();
-    let is_indented = line.starts_with([' ', '\t']);
-    let is_numbered = text.strip_prefix('[').is_some_and(|rest| rest.starts_with(char::is_numeric));
-    let godot = text.starts_with("at: ")
-        || text.ends_with("backtrace (most recent call first):")
-        || is_numbered && text.ends_with(')');
-    let mono = text.starts_with("at ") && text.contains(" [0x");
-    // As in `Player:Start ()`, or `Player.Update () (at Assets/Player.cs:12)`.
-    let unity = text.ends_with(')')
-        && text.split_once(" (").is_some_and(|(call, rest)| {
-            !call.contains(' ') && (call.starts_with("UnityEngine.") || rest.contains(") (at "))
-        });
-    is_indented && (godot || mono) || unity
-}
-
-/// The `FILE:LINE` at the end of a line of a trace.
-fn place(line: &str) -> Option<(String, u32)> {
-    let (rest, number) = line.trim_end().trim_end_matches(')').rsplit_once(':')?;
-    let (_, file) = [") (at ", "] in ", " ("].iter().find_map(|mark| rest.split_once(mark))?;
-    let number = number.parse().ok().filter(|number| *number > 0)?;
-    Some((file.to_owned(), number))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn lines(output: &str) -> Vec<Line> {
+        output.lines().map(|text| Line { time_ms: 0, text: text.to_owned() }).collect()
+    }
+
     fn scan(scanner: &mut Scanner, output: &str) -> (Vec<Scanned>, Vec<String>) {
-        let lines = output.lines().map(|text| Line { time_ms: 0, text: text.to_owned() });
-        let (lines, errors) = scanner.scan(lines.collect());
+        let (lines, mut errors) = scanner.scan(lines(output));
+        errors.extend(scanner.finish());
         (lines, errors.iter().map(|error| format!("{} {error}", error.kind)).collect())
+    }
+
+    #[test]
+    fn a_csharp_exception_in_godot_is_a_script_error_unless_the_game_caught_it() {
+        let output = "\
+ERROR: System.InvalidOperationException: no wind
+ ---> System.IO.IOException: no map
+   at System.IO.File.Open(String path)
+   at Sky.Load() in /kites (old)/Sky.cs:line 4
+   --- End of inner exception stack trace ---
+   at Kite._Process(Double delta) in /kites (old)/Kite.cs:line 12
+   at Godot.Node.InvokeGodotClassMethod(godot_string_name& method) in /godot/Node.cs:line 2401
+   at: void Godot.NativeInterop.ExceptionUtils.LogException(System.Exception) (/godot/ExceptionUtils.cs:113)
+ERROR: Unhandled exception
+System.Net.Sockets.SocketException (111): refused
+   at Net.Dial() in C:\\kites\\Net.cs:line 7
+   at: void Godot.NativeInterop.ExceptionUtils.LogUnhandledException(System.Exception) (:0)
+ERROR: System.IO.IOException: caught
+   at Saves.Read() in /kites/Saves.cs:line 20
+   at: void Saves.Load() (/kites/Saves.cs:24)
+System.IO.IOException: printed
+   at Saves.Read() in /kites/Saves.cs:line 20";
+        let expected = [
+            "script /kites (old)/Sky.cs:4: System.InvalidOperationException: no wind",
+            r"script C:\kites\Net.cs:7: System.Net.Sockets.SocketException (111): refused",
+            "logged /kites/Saves.cs:20: System.IO.IOException: caught",
+        ];
+        assert_eq!(scan(&mut Scanner::default(), output).1, expected);
+        let stack = &Scanner::default().scan(lines(output)).1[0].stack;
+        assert_eq!(
+            stack,
+            &["/kites (old)/Sky.cs:4 in Sky.Load", "/kites (old)/Kite.cs:12 in Kite._Process"]
+        );
+    }
+
+    #[test]
+    fn an_exception_that_unity_code_caught_is_what_it_was_logged_as() {
+        let place = "Assets/Saves.cs:20: IOException: no save";
+        for (call, kind) in [
+            ("Log (object)", None),
+            ("LogWarning(Object)", None),
+            ("LogError (object)", Some("logged")),
+            ("LogException (System.Exception)", Some("script")),
+        ] {
+            let mut scanner = Scanner::default();
+            let start = "IOException: no save\n  at Saves.Load () [0x00010] in Assets/Saves.cs:20 ";
+            assert_eq!(scanner.scan(lines(start)).1, []);
+            let rest =
+                format!("   --- End of inner exception stack trace ---\nUnityEngine.Debug:{call}");
+            let expected = Vec::from_iter(kind.map(|kind| format!("{kind} {place}")));
+            assert_eq!(scan(&mut scanner, &rest).1, expected, "{call}");
+        }
     }
 
     #[test]
@@ -260,11 +340,19 @@ XYZ ERROR game: not a log line";
     }
 
     #[test]
-    fn an_error_that_arrives_in_pieces_is_found_once() {
+    fn an_error_that_arrives_in_pieces_is_found_once_with_its_callers() {
         let mut scanner = Scanner::default();
-        let pieces =
-            ["SCRIPT ERROR: x", "  at: f (res://a.gd:1)", "  [0] f (res://a.gd:1)", "next"];
-        let errors = pieces.map(|piece| scan(&mut scanner, piece).1).concat();
-        assert_eq!(errors, ["script res://a.gd:1: x"]);
+        let pieces = [
+            "SCRIPT ERROR: x",
+            "  at: f (res://a.gd:1)",
+            "  [0] f (res://a.gd:1)",
+            "  [1] g (res://b.gd:5)",
+            "",
+            "next",
+        ];
+        let errors = pieces.map(|piece| scanner.scan(lines(piece)).1);
+        assert_eq!(errors.each_ref().map(Vec::len), [0, 0, 0, 0, 1, 0]);
+        assert_eq!(errors[4][0].to_string(), "res://a.gd:1: x");
+        assert_eq!(errors[4][0].stack, ["res://a.gd:1 in f", "res://b.gd:5 in g"]);
     }
 }

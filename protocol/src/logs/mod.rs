@@ -6,6 +6,7 @@ mod engine;
 mod queue;
 mod remote;
 mod store;
+mod trace;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;

@@ -208,7 +208,11 @@ impl Launch {
         self.run.refresh(&self.folder, &mut self.run_bytes);
         self.is_over |= self.run.exit.is_some();
         let (lines, lost) = self.tail.read();
-        let (lines, errors) = self.scanner.scan(lines);
-        (!lines.is_empty() || lost > 0).then_some(Written { id, name, lines, lost, errors })
+        let (lines, mut errors) = self.scanner.scan(lines);
+        if self.is_over {
+            errors.extend(self.scanner.finish());
+        }
+        let has_news = !lines.is_empty() || !errors.is_empty() || lost > 0;
+        has_news.then_some(Written { id, name, lines, lost, errors })
     }
 }
