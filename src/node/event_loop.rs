@@ -23,6 +23,7 @@ use super::processes::Processes;
 use super::relay::Relays;
 use super::scanner::Scanner;
 use super::store::Store;
+use super::surveyor::Surveyor;
 use super::team::Team;
 use crate::process::ProcessIdExt;
 use crate::settings::LastRun;
@@ -44,6 +45,7 @@ pub(super) struct EventLoop {
     processes: Processes,
     relays: Relays,
     scanner: Scanner,
+    surveyor: Surveyor,
     store: Store,
     node_file: NodeFileGuard,
     journal: Journal,
@@ -67,6 +69,7 @@ impl EventLoop {
         let store = Store::start(inputs.clone(), node_file.restorer())?;
         let (processes, launches, project) = Processes::start(&settings, &inputs, &store)?;
         let (relays, scanner) = (Relays::new(inputs.clone()), Scanner::start(inputs.clone())?);
+        let surveyor = Surveyor::start(inputs.clone())?;
 
         let mut config = config(&settings, &identity);
         let mesh = Mesh::start(&settings, &identity, config.run(), inputs.clone());
@@ -108,6 +111,7 @@ impl EventLoop {
             processes,
             relays,
             scanner,
+            surveyor,
             store,
             node_file,
             journal,
@@ -186,6 +190,7 @@ impl EventLoop {
                 Output::Prepare(command) => self.processes.prepare(*command),
                 Output::Measure(games) => self.processes.measure(games),
                 Output::Scan(scan) => self.scanner.order(scan),
+                Output::Survey(survey) => self.surveyor.order(survey),
                 Output::Relay(id, order) => {
                     if let Some(answer) = self.relays.carry_out(id, order) {
                         self.node.handle(now(), answer);

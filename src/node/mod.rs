@@ -15,6 +15,7 @@ mod relay;
 mod scanner;
 mod signals;
 mod store;
+mod surveyor;
 pub(crate) mod team;
 
 use std::sync::{Arc, mpsc};

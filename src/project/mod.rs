@@ -1,7 +1,9 @@
 //! `playsync.toml`: the editors and programs of a project, and how to start each.
 
+pub(crate) mod bridge_copy;
 mod entry;
 mod files;
+pub(crate) mod git;
 mod godot;
 mod macos;
 mod plan;

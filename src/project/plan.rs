@@ -43,6 +43,7 @@ fn godot_session(project: &Path) -> Option<String> {
 pub(crate) fn plan(instance: &Instance, home: &Path, shell: &Environment) -> Result<Launch> {
     let entry = &instance.entry;
     ensure!(entry.cwd.is_dir(), "its `cwd`, {}, is not a folder", entry.cwd.display());
+    super::bridge_copy::check_entry(entry)?;
     let mut env = shell.clone();
     env.retain(|name, _| !entry.env.keys().any(|own| is_same_variable(name, own)));
     if entry.terminal {

@@ -34,6 +34,7 @@ mod networks;
 mod pairing;
 mod playtest;
 mod prepare;
+mod projects;
 mod relay;
 mod reports;
 mod run;

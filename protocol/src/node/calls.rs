@@ -177,6 +177,7 @@ impl Node {
             if self.supervisor.has_output(&id) {
                 self.logs.expect_echoes(&id);
             }
+            self.outputs.extend(self.sessions.survey_of(&id).map(Output::Survey));
             welcome
         };
         self.callers.admit(connection, wanted).map_err(RpcError::failed)?;

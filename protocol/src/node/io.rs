@@ -15,7 +15,7 @@ use crate::network::Traffic;
 use crate::readings::Usage;
 use crate::rejections::{ApiRefusal, Rejection};
 use crate::relays;
-use crate::session::{Connection, EditorId, PersistedState, RelayPort};
+use crate::session::{Connection, EditorId, PersistedState, RelayPort, Survey, Surveyed};
 use crate::supervisor::Ticket;
 use crate::supervisor::prepare::{self, Prepare};
 use crate::supervisor::system::{Observation, Orders, Origin, ProcessId};
@@ -39,6 +39,8 @@ pub enum Input {
     Usage(Vec<(EditorId, Usage)>),
     /// The answer to [`Output::Scan`].
     Scanned(Scan, Result<Listing, String>),
+    /// The answer to [`Output::Survey`].
+    Surveyed(EditorId, Surveyed),
     /// The answer to [`relays::Order::Open`].
     RelayOpened(EditorId, RelayPort),
     /// What a relay has carried so far.
@@ -108,6 +110,8 @@ pub enum Output {
     Measure(Vec<(Vec<ProcessId>, EditorId)>),
     /// Read a project's files.
     Scan(Scan),
+    /// Look at a project's git revision, and at its copy of the bridge.
+    Survey(Survey),
     /// Do this with a player's relay.
     Relay(EditorId, relays::Order),
     /// Pass on all that launched programs have written so far.

@@ -206,6 +206,7 @@ impl Node {
                 self.handle(now, Input::Warning(Topic::ProjectFiles, failure));
                 self.files.handle_listing(&scan, listing.ok(), &mut self.readings);
             }
+            Input::Surveyed(id, found) => self.sessions.handle_survey(&id, found),
             Input::OutputCollected => {
                 let (status, links) = (self.status(now.time), &mut self.membership.links);
                 self.logs.answer_oldest(now.time, &status, &mut self.callers, links);
@@ -361,6 +362,7 @@ impl Node {
                             self.logs.mark_play(self.now.wall_ms, id, name, *number);
                             self.readings.begin_play(id);
                             self.relays.begin_play(id);
+                            self.outputs.extend(self.sessions.survey_of(id).map(Output::Survey));
                         }
                         SupervisorCommand::Forgotten(id) => {
                             self.logs.forget(id);

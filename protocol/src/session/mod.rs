@@ -21,6 +21,7 @@ mod start;
 mod state;
 mod status;
 mod supervised;
+mod surveys;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
@@ -33,6 +34,7 @@ pub use self::relayed::RelayPort;
 use self::sleep::Sleep;
 use self::state::Session;
 pub use self::status::find_editor;
+pub use self::surveys::{Survey, Surveyed};
 use crate::api::{Request, Setup};
 use crate::event::EventKind;
 use crate::legacy::Legacy;

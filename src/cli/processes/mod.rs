@@ -15,6 +15,7 @@ use super::{Context, Usage, conclude, node};
 use crate::client::{self, Client};
 use crate::node::processes::has_running_launches;
 use crate::project;
+use crate::project::bridge_copy::{self, Outdated};
 use playsync_protocol::supervisor::api::{Outcome, Progress};
 pub(super) use playsync_protocol::supervisor::api::{Outcomes, Params, Terms, Verb};
 
@@ -183,6 +184,17 @@ pub(super) fn project_params(file: Option<&Path>) -> Result<Params, Usage> {
     Ok(Params { file: Some(project.file), env: env.collect(), ..Params::default() })
 }
 
+/// The node refuses to start an outdated bridge too, but it starts a player only at Play.
+fn check_bridges(params: &Params) -> Result<(), Outdated> {
+    let project = params.file.as_deref().and_then(|file| project::load(file).ok());
+    for instance in project.iter().flat_map(|project| &project.instances) {
+        if params.name.as_ref().is_none_or(|name| instance.answers_to(name)) {
+            bridge_copy::check_entry(&instance.entry)?;
+        }
+    }
+    Ok(())
+}
+
 /// Calls the node, and waits for as long as that takes. A launch first gets the clones it needs.
 pub(super) fn call(
     client: &mut Client,
@@ -192,6 +204,7 @@ pub(super) fn call(
 ) -> Result<Outcomes, client::Error> {
     let mut remarks = Vec::new();
     if matches!(verb, Verb::Up | Verb::Launch) {
+        check_bridges(params).map_err(RpcError::failed)?;
         remarks = clones::prepare(client, params, &mut progress)
             .map_err(|error| RpcError::failed(format!("{error:#}")))?;
     }

@@ -33,6 +33,7 @@ pub(super) struct Editor {
     pub bridge: Option<AttachedBridge>,
     pub process: Option<Process>,
     pub reports: Reports,
+    pub surveyed: super::Surveyed,
     pub errors: Errors,
     /// What its console was told of the present pause.
     pub told_of_pause: Option<PausedBy>,

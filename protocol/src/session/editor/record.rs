@@ -28,7 +28,8 @@ impl Editor {
             .or(trouble)
             .or(unaccepted.as_deref())
             .or(reported.and_then(|reported| reported.reason.as_deref()))
-            .or(reconciler.refusal());
+            .or(reconciler.refusal())
+            .or(self.surveyed.outdated.as_deref());
         let tags = profile.map(|profile| &profile.tags).filter(|tags| !tags.is_empty());
         let last_stop = process.and_then(|process| process.last_stop.clone());
         let pid = profile.and_then(|profile| profile.pid).filter(|_| !state.is_absent());
@@ -57,7 +58,8 @@ impl Editor {
             pid: process.and_then(|process| process.pid).or(pid),
             project: profile.and_then(|it| it.project.clone()).or_else(|| process?.project.clone()),
             scene: reported.and_then(|reported| reported.scene.clone()),
-            revision: reported.and_then(|reported| reported.revision.clone()),
+            revision: (reported.and_then(|reported| reported.revision.clone()))
+                .or_else(|| self.surveyed.revision.clone()),
             tags: tags.or(process.map(|process| &process.tags)).cloned().unwrap_or_default(),
             player: process.is_some_and(|process| process.player) || self.is_player(),
             port: self.port(),
