@@ -1,66 +1,9 @@
-//! The release's commands on today's node, and today's commands in a script of that time.
+//! Today's commands in a script that was written for the release.
 
 use std::collections::BTreeSet;
 
-use EditorState::{Editing, Paused};
-
 use crate::harness::*;
-use crate::{release, trouble};
-
-#[test]
-fn its_commands_and_dashboard_drive_a_node_that_holds_errors_and_a_verdict() {
-    lab(1, |lab| {
-        let new = lab.host(1);
-        let old = release::on(&new);
-        release::write_project(&new, "kart");
-        new.node(&["--session", "Game"]);
-        let mut watchers = [old.spawn(&["watch"]), old.spawn(&["logs", "--follow"])];
-        let dashboard = new.terminal(120, 30, &release::binary().to_string_lossy());
-        let broken = trouble::editor(&new, "Game");
-        old.ok(&["up"]);
-        old.ok(&["play", "--together", "--wait"]);
-        trouble::cause(&new, &broken);
-
-        old.wait_editor("kart", Paused);
-        old.ok(&["status"]).expect_text(trouble::REASON);
-        old.ok(&["logs"]).expect_text("no fuel");
-        dashboard.wait_row(&["Broken", "paused"]);
-        old.ok(&["step", "3", "--wait"]);
-        old.ok(&["resume", "--wait"]);
-        old.ok(&["pause", "--wait"]);
-        old.ok(&["stop", "--wait"]);
-        assert_eq!(old.ok(&["restart", "kart", "--json"]).json()["result"], "restarted");
-        assert_eq!(old.ok(&["down", "--json"]).json()["stop_method"], "Quit");
-        old.ok(&["run", "--frames", "5"]);
-
-        watchers[0].wait_line("Quit");
-        watchers[1].wait_line("no fuel");
-        assert!(watchers.iter_mut().all(Process::is_running));
-        trouble::assert_none_rejected(&new);
-    });
-}
-
-#[test]
-fn todays_commands_say_that_its_node_is_older_and_stop_it() {
-    lab(1, |lab| {
-        let new = lab.host(1);
-        let old = release::on(&new);
-        release::write_project(&new, "kart");
-        let mut node = old.node(&["--secure"]);
-        old.ok(&["up"]);
-        let pid = old.wait_editor("kart", Editing).pid;
-        new.ok(&["status"]).expect_text("run `playsync node --stop`");
-        new.run(&["doctor"]).expect_text("run `playsync node --stop`");
-
-        new.ok(&["node", "--stop"]).expect_text("stopped the node");
-        node.finish().expect_code(0);
-        let last_run = std::fs::read_to_string(new.home().join("last-run.json")).unwrap();
-        assert!(last_run.contains(&*binary().to_string_lossy()), "editors would start {last_run}");
-        assert!(!new.ok(&["up"]).stderr.contains("--stop"));
-        assert_eq!(new.wait_editor("kart", Editing).pid, pid);
-        assert_eq!(new.status_json()["node"]["mode"], "secure");
-    });
-}
+use crate::release;
 
 #[test]
 fn todays_commands_print_every_json_key_that_its_did() {

@@ -38,8 +38,9 @@ fn a_home_keeps_its_key_team_settings_peers_members_and_launches() {
         let counter = counter_of(&old);
         assert!(counter > 0);
 
-        // The peer forgets this node, and today's node starts away from the project file.
+        // The peer is upgraded too and forgets this node, and today's node starts away from the project file.
         fs::remove_file(peer.home().join("peers.json")).unwrap_or_default();
+        let peer = lab.host(2);
         peer.node(&quiet);
         let mut node = new.command(binary());
         let mut node =

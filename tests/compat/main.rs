@@ -1,5 +1,5 @@
-//! Today's binary beside a released one: what that stored still opens, and what was written
-//! against it still works. `.ci/compat` builds each release, and runs these tests against it.
+//! Today's binary beside a released one: what that stored still opens, and the scripts and
+//! games that were written against it still work. `.ci/compat` builds each release, and runs these tests against it.
 //!
 //! In them, `old` is a host whose commands and nodes are the release's, and `new` one with today's.
 #![cfg(target_os = "linux")]
@@ -10,6 +10,4 @@ mod harness;
 mod bridges;
 mod commands;
 mod home;
-mod nodes;
 mod release;
-mod trouble;

@@ -33,22 +33,10 @@ impl Unity {
     /// The flags are those of `tests/unity/Host/Program.cs`.
     #[track_caller]
     pub(crate) fn open(host: &Host, name: &str, session: &str, flags: &[&str]) -> Self {
-        Self::open_from(&BUILT, host, name, session, flags)
-    }
-
-    /// [`Unity::open`], with what was compiled into another folder.
-    #[track_caller]
-    pub(crate) fn open_from(
-        built: &Path,
-        host: &Host,
-        name: &str,
-        session: &str,
-        flags: &[&str],
-    ) -> Self {
         let project = host.folder().join(name);
         fs::create_dir_all(&project).unwrap();
         let mut mono = host.command("mono");
-        mono.arg("--debug").arg(built.join("Host.exe")).arg("-projectPath").arg(project);
+        mono.arg("--debug").arg(BUILT.join("Host.exe")).arg("-projectPath").arg(project);
         mono.args(["--product", session]).args(flags);
         let process = Process::start(&format!("{} unity {name}", host.name()), &mut mono);
         process.wait_line("opened");
