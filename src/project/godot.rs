@@ -1,7 +1,11 @@
 //! Godot projects, and where the editor is.
 
+mod csharp;
+mod import;
 pub(crate) mod player;
 mod saves;
+mod settings;
+mod sources;
 
 use std::fs;
 use std::path::{Path, PathBuf};

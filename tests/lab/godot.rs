@@ -8,6 +8,7 @@ mod engines;
 mod errors;
 mod macos;
 mod names;
+mod players;
 mod playtest;
 mod project;
 mod run;

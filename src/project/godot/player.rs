@@ -1,31 +1,21 @@
-//! Starts a game with no editor, once its project's files have been imported.
+//! Starts a game with no editor, once its project has been imported and built.
 //!
-//! Only Godot's editor imports assets and lists a project's classes, and a game that is started
-//! without that fails. It can take minutes, so a process of its own does it and then becomes the
-//! game: `playsync godot-player`.
+//! That can take minutes, so a process of its own does it and then becomes the game:
+//! `playsync godot-player`.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::thread::sleep;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::SystemTime;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use super::{PROJECT_FILE, has_bridge, opened_by, saves};
-use crate::process::{self, Launch, own};
-use crate::project::files::changed_at;
-use crate::project::plan::{has_open, variable};
+use super::{PROJECT_FILE, csharp, import, saves};
+use crate::process::{Launch, own};
+use crate::project::plan::variable;
 use crate::project::{Entry, Environment, Program};
 
-/// All that is older than this file has been imported. The addon also writes it, at each run.
-const STAMP: &str = ".godot/playsync_imported";
-const LOCK: &str = ".godot/playsync_import.lock";
-/// How long an open editor has to import, as it does when it follows the same play.
-const EDITOR_WAIT: Duration = Duration::from_secs(10);
-/// A project with more files and folders than this is imported for every play.
-const MOST_FILES: usize = 200_000;
 /// The last bytes of an export whose pack is embedded.
 const PACK_MAGIC: [u8; 4] = *b"GDPC";
 
@@ -86,7 +76,13 @@ fn import_first(launch: &mut Launch, project: &Path, home: &Path) {
 
 /// The whole of `playsync godot-player`.
 pub(crate) fn main(Args { project, godot, args }: &Args) -> ExitCode {
-    if let Err(error) = bring_up_to_date(project, godot) {
+    let start = SystemTime::now();
+    // The import runs the project's C# tools, if they have been built.
+    if let Err(error) = csharp::build(project, godot, start) {
+        eprintln!("playsync: {error:#}");
+        return ExitCode::FAILURE;
+    }
+    if let Err(error) = import::bring_up_to_date(project, godot) {
         eprintln!("playsync: {error:#}; open the project in Godot to import it");
     }
     // Only now, since the import is to have the user's own editor settings.
@@ -101,62 +97,6 @@ pub(crate) fn main(Args { project, godot, args }: &Args) -> ExitCode {
         eprintln!("playsync: cannot start {}: {error}", godot.display());
         ExitCode::FAILURE
     })
-}
-
-fn bring_up_to_date(project: &Path, godot: &Path) -> Result<()> {
-    let changed = last_change(project);
-    let is_imported = || {
-        let stamped = fs::metadata(project.join(STAMP)).and_then(|stamp| stamp.modified());
-        stamped.is_ok_and(|stamped| stamped >= changed)
-    };
-    if is_imported() {
-        return Ok(());
-    }
-    let folder = project.canonicalize()?;
-    if process::scan().iter().any(|process| has_open(process, opened_by, &folder)) {
-        let start = Instant::now();
-        while has_bridge(project) && !is_imported() && start.elapsed() < EDITOR_WAIT {
-            sleep(Duration::from_millis(20));
-        }
-        return Ok(());
-    }
-
-    // The project's other players wait here for the first.
-    fs::create_dir_all(project.join(".godot")).context("cannot write in the project")?;
-    let lock = File::create(project.join(LOCK)).context("cannot write in the project")?;
-    lock.lock()?;
-    if !is_imported() {
-        println!("playsync: importing the project's files");
-        let mut import = Command::new(godot);
-        let status =
-            import.args(["--headless", "--import", "--path"]).arg(project).output()?.status;
-        ensure!(status.success(), "Godot's import ended with {status}");
-        fs::write(project.join(STAMP), "\n")?;
-    }
-    Ok(())
-}
-
-/// When a file that Godot would look at last changed.
-fn last_change(project: &Path) -> SystemTime {
-    let (mut latest, mut seen) = (SystemTime::UNIX_EPOCH, 0);
-    let mut folders = vec![project.to_owned()];
-    while let Some(folder) = folders.pop() {
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            seen += 1;
-            if seen > MOST_FILES {
-                return SystemTime::now();
-            }
-            let (path, is_hidden) =
-                (entry.path(), entry.file_name().as_encoded_bytes().starts_with(b"."));
-            match fs::metadata(&path) {
-                Ok(_) if is_hidden => {}
-                Ok(file) if file.is_file() => latest = latest.max(changed_at(&file)),
-                Ok(_) if !path.join(".gdignore").exists() => folders.push(path),
-                _ => {}
-            }
-        }
-    }
-    latest
 }
 
 #[cfg(unix)]
@@ -175,23 +115,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_files_that_godot_looks_at_are_changes() {
-        let project = tempfile::tempdir().unwrap();
-        let write = |file: &str| {
-            let path = project.path().join(file);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(&path, "").unwrap();
-            path
-        };
-        for file in [".godot/cache", ".git/HEAD", "build/.gdignore", "build/game.pck"] {
-            write(file);
-        }
-        assert_eq!(last_change(project.path()), SystemTime::UNIX_EPOCH);
-        write("art/hero.png");
-        assert_ne!(last_change(project.path()), SystemTime::UNIX_EPOCH);
-    }
-
-    #[test]
     fn an_export_is_known_by_its_pack() {
         let folder = tempfile::tempdir().unwrap();
         let write = |file: &str, text: &str| {
@@ -206,13 +129,5 @@ mod tests {
         assert!(is_godot(&write("Mac.app/Contents/MacOS/Mac", "program")));
         assert!(is_godot(&write("embedded.exe", "program, pack, GDPC")));
         assert!(!is_godot(&write("unity.exe", "program")));
-    }
-
-    #[test]
-    fn an_unpacked_file_is_a_change_whatever_its_date() {
-        let project = tempfile::tempdir().unwrap();
-        let unpacked = File::create(project.path().join("hero.png")).unwrap();
-        unpacked.set_modified(SystemTime::UNIX_EPOCH).unwrap();
-        assert!(last_change(project.path()) > SystemTime::now() - Duration::from_secs(3600));
     }
 }

@@ -9,8 +9,10 @@ const Bridge := preload("editor/bridge.gd")
 const Channel := preload("channel.gd")
 const Dock := preload("editor/dock.gd")
 const IdentityFile := preload("shared/identity_file.gd")
+const Imports := preload("editor/imports.gd")
 const Internals := preload("editor/internals.gd")
 const Profile := preload("editor/profile.gd")
+const Run := preload("editor/run.gd")
 const RunButtons := preload("editor/run_buttons.gd")
 const RunInstances := preload("editor/run_instances.gd")
 const Toolbar := preload("editor/toolbar.gd")
@@ -20,8 +22,6 @@ const AUTOLOAD_PATH: String = "res://addons/playsync/playsync.gd"
 const EDITOR_SCRIPTS: PackedStringArray = [
 	"res://addons/playsync/editor/", "res://addons/playsync/shared/"
 ]
-## A file whose time tells a player that the editor has saved and imported all that is older.
-const IMPORTED: String = "res://.godot/playsync_imported"
 ## Arguments with which Godot opens a project for one job, and no user is there.
 const JOBS: PackedStringArray = ["--import", "--export", "--build-solutions", "--doctool"]
 const COMMAND_LINE_BYTES: int = 1 << 16
@@ -31,6 +31,7 @@ const RUN_SCENE_SINCE: int = 0x040600
 
 var _bridge: RefCounted
 var _buttons: RefCounted
+var _imports: RefCounted
 var _instances: RefCounted
 var _toolbar: MenuButton
 var _dock: Control
@@ -63,8 +64,8 @@ func _ready() -> void:
 
 
 func _process(_delta: float) -> void:
-	# The dock is missing after an update from a release that had none.
-	if _bridge and (not _sources or _dock == null):
+	# A part is missing after an update from a release that did not have it.
+	if _bridge and (not _sources or _imports == null):
 		# Godot reloads scripts under their living objects, whose new variables are then null.
 		_bridge.client.bye("reload")
 		_remove_bridge()
@@ -75,6 +76,7 @@ func _process(_delta: float) -> void:
 		return
 	_instances.unmark()
 	_bridge.poll()
+	_imports.poll(_bridge.run.phase in [Run.Phase.REFRESHING, Run.Phase.LAUNCHING])
 	_buttons.poll()
 	_toolbar.refresh()
 	_dock.refresh()
@@ -101,7 +103,7 @@ func _build() -> bool:
 		# Later if it can be, since the compilers of other addons are to have the editor's variables.
 		if Engine.get_version_info().hex < RUN_SCENE_SINCE:
 			_instances.mark(_identity)
-		FileAccess.open(IMPORTED, FileAccess.WRITE)
+		_imports.on_run()
 	return true
 
 
@@ -123,6 +125,7 @@ func _start() -> void:
 	_sources = _hash_sources()
 	_bridge = Bridge.new(get_undo_redo())
 	_buttons = RunButtons.new(_bridge)
+	_imports = Imports.new()
 	_instances = RunInstances.new()
 	if Internals.run_bar():
 		Internals.run_bar().connect("play_pressed", _instances.unmark)

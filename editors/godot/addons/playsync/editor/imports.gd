@@ -1,0 +1,45 @@
+@tool
+extends RefCounted
+## Imports for the project's players, and tells them when that is done.
+##
+## They speak through files (see `src/project/godot/import.rs`), since they have no engine yet.
+
+## A player makes this file to ask.
+const WANTED: String = "res://.godot/playsync_import_wanted"
+## All that is older than this file has been saved and imported.
+const IMPORTED: String = "res://.godot/playsync_imported"
+## The time of the latest run, for which the editor has built the project's C#.
+const RAN: String = "res://.godot/playsync_ran"
+const LOOK_EVERY_MS: int = 50
+
+var _look_at_ms: int = 0
+var _is_scanning: bool = false
+var _owes_answer: bool = false
+
+
+func _init() -> void:
+	EditorInterface.get_resource_filesystem().sources_changed.connect(_on_sources_changed)
+
+
+## The answer waits while the editor `is_launching` a game, since that builds the project.
+func poll(is_launching: bool) -> void:
+	if _owes_answer and not _is_scanning and not is_launching:
+		_owes_answer = false
+		FileAccess.open(IMPORTED, FileAccess.WRITE)
+	if _is_scanning or Time.get_ticks_msec() < _look_at_ms:
+		return
+	_look_at_ms = Time.get_ticks_msec() + LOOK_EVERY_MS
+	if FileAccess.file_exists(WANTED) and DirAccess.remove_absolute(WANTED) == OK:
+		_owes_answer = true
+		_is_scanning = true
+		EditorInterface.get_resource_filesystem().scan_sources()
+
+
+## Call when the editor has built the project, and starts its game.
+func on_run() -> void:
+	for stamp: String in [RAN, IMPORTED]:
+		FileAccess.open(stamp, FileAccess.WRITE)
+
+
+func _on_sources_changed(_any: bool) -> void:
+	_is_scanning = false
