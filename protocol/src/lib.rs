@@ -36,15 +36,17 @@ pub mod supervisor;
 pub mod wire;
 
 #[cfg(feature = "internals")]
-mod callers;
+mod access;
 #[cfg(feature = "internals")]
-mod checks;
+mod callers;
 #[cfg(feature = "internals")]
 mod control;
 #[cfg(feature = "internals")]
 mod legacy;
 #[cfg(feature = "internals")]
 mod model;
+#[cfg(feature = "internals")]
+mod play;
 #[cfg(feature = "internals")]
 mod replication;
 #[cfg(feature = "internals")]

@@ -22,6 +22,10 @@ pub const REPORT_ENTRIES: usize = 1000;
 pub const ERRORS: usize = 16;
 /// Bytes listed of an error's or a verdict's text. The log has more.
 pub const ERROR_BYTES: usize = 1024;
+/// Callers listed of an error.
+pub const CALLERS: usize = 16;
+/// Leaks, or other findings of one sort, listed for one editor's play.
+pub const INCIDENTS: usize = 16;
 /// Plays whose leaks are remembered for one editor.
 pub const LEAK_HISTORY: usize = 32;
 /// Log lines kept for one editor.

@@ -138,13 +138,6 @@ impl Readings {
         });
     }
 
-    /// Drops the values of an earlier play, which would pass for those of the latest.
-    pub(crate) fn drop_outdated(&mut self, sessions: &Sessions) {
-        let watching = self.local.iter().filter(|(_, local)| !local.reading.values.is_empty());
-        let outdated = watching.map(|(id, _)| id).filter(|id| sessions.has_sat_out(id));
-        outdated.cloned().collect::<Vec<_>>().iter().for_each(|id| self.begin_play(id));
-    }
-
     pub(crate) fn forget(&mut self, id: &EditorId) {
         self.update(id, Change::Urgent, |reading| *reading = Reading::default());
     }
@@ -174,7 +167,20 @@ impl Readings {
     /// Notes a new link to a peer. Both begin afresh.
     pub(crate) fn handle_linked(&mut self, peer: NodeId) {
         self.forget_peer(peer);
-        self.local.values_mut().for_each(|local| _ = local.behind.insert(peer));
+        self.resend_to(peer);
+    }
+
+    pub(crate) fn resend_to(&mut self, peer: NodeId) {
+        for local in self.local.values_mut() {
+            local.behind.insert(peer);
+        }
+    }
+
+    /// Nothing that a machine measured is current once it has left. What its files were stays true.
+    pub(crate) fn handle_gone(&mut self, peer: NodeId) {
+        for reading in self.remote.get_mut(&peer).into_iter().flat_map(BTreeMap::values_mut) {
+            *reading = Reading { files: reading.files, ..Reading::default() };
+        }
     }
 
     pub(crate) fn forget_peer(&mut self, peer: NodeId) {
@@ -215,14 +221,21 @@ impl Readings {
             if due.is_some_and(|at| timers.set(Timer::Readings, at).has_expired()) {
                 local.change = None;
                 local.sent = Some(timers.now);
-                local.behind = sessions.readers().collect();
+                local.behind = sessions.linked().collect();
                 self.has_changed = true;
             }
-            local.behind.retain(|peer| sessions.is_reader(*peer));
+            local.behind.retain(|peer| sessions.is_linked(*peer));
             let to: Vec<_> = local.behind.extract_if(.., |peer| links.has_room(*peer)).collect();
-            if !to.is_empty() {
-                let message = Message { editor: id.clone(), reading: local.reading.clone() };
-                links.send(&to, &Envelope::seal(&message));
+            let is_accepted = |peer: &NodeId| {
+                sessions.session_of(id).is_some_and(|session| sessions.shares_with(*peer, session))
+            };
+            let (accepted, strangers): (Vec<_>, Vec<_>) = to.into_iter().partition(is_accepted);
+            for (peers, is_whole) in [(accepted, true), (strangers, false)] {
+                if !peers.is_empty() {
+                    let reading =
+                        if is_whole { local.reading.clone() } else { local.reading.withheld() };
+                    links.send(&peers, &Envelope::seal(&Message { editor: id.clone(), reading }));
+                }
             }
         }
         self.local.retain(|_, it| {
@@ -232,19 +245,22 @@ impl Readings {
 
     /// Adds each editor's reading to its row.
     pub(crate) fn fill_in(&self, status: &mut Status) {
-        let playing = status.sessions.iter().filter(|it| it.state != crate::SessionState::Editing);
-        let playing: Vec<_> = playing.map(|session| &session.name).collect();
         for row in &mut status.editors {
             let reading = row.node.and_then(|node| self.get(node, &row.id.clone().into()));
             let Some(reading) = reading else { continue };
-            row.values =
-                reading.values.iter().map(|(key, it)| (key.clone(), it.to_value())).collect();
-            row.values_frame = reading.frame;
+            let session = status.sessions.iter().find(|session| session.name == row.session);
+            let play = session.and_then(|session| session.play.as_ref());
+            // The values of an earlier play would pass for those of the latest.
+            if row.state.is_in_play() || play.is_none_or(|play| play.editors.contains(&row.id)) {
+                let values = reading.values.iter();
+                row.values = values.map(|(key, value)| (key.clone(), value.to_value())).collect();
+                row.values_frame = reading.frame;
+            }
             row.network = reading.network;
             row.dropped
                 .extend((reading.dropped > 0).then(|| ("values".to_owned(), reading.dropped)));
             if row.state.is_in_play()
-                || row.state == EditorState::Running && playing.contains(&&row.session)
+                || row.state == EditorState::Running && play.is_some_and(|play| !play.over)
             {
                 row.fps = reading.fps;
                 row.memory_mb = reading.usage.map(|usage| usage.memory_mb);
@@ -266,6 +282,11 @@ impl Readings {
 }
 
 impl Reading {
+    /// The same without the game's values or its files' digest, for a stranger.
+    fn withheld(&self) -> Self {
+        Self { fps: self.fps, usage: self.usage, network: self.network, ..Self::default() }
+    }
+
     fn is_within_limits(&self) -> bool {
         let fits = |(key, value): (&String, &Canonical)| {
             key.len() <= 2 * limits::NAME_BYTES && value.len() <= limits::VALUE_BYTES

@@ -10,8 +10,7 @@ use crate::status::Rejected;
 use crate::wire::{Failure, Malformed};
 use crate::{NodeId, limits, text};
 
-pub(crate) const NO_CONTROL: &str =
-    "runs without --allow-control, which launching, quitting and changing a network need";
+pub(crate) const NO_CONTROL: &str = "is not paired with that machine or runs without --allow-control; launching, quitting and changing a network need both";
 
 const ROWS: usize = 64;
 
@@ -56,7 +55,7 @@ pub enum Reason {
     Team(String),
     #[error("this node {NO_CONTROL}")]
     NoControl,
-    #[error("logs need secure mode")]
+    #[error("logs need pairing; run `playsync pair`")]
     NoLogs,
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{limits, text};
 
-/// An editor's findings. `None` means not measured, and an empty list means clean.
+/// What an editor measured. `None` means not measured, and an empty list means clean.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -40,6 +40,9 @@ pub struct Leak {
     /// Where they were created, if that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+    /// Whether the project's `ignore_leaks` covers it. Only a node sets this.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ignored: bool,
 }
 
 /// A contribution that failed to attach.
@@ -75,10 +78,10 @@ pub struct Missing {
 }
 
 impl Report {
-    /// The number of leaked objects, if leaks were measured.
+    /// The number of leaked objects that are not ignored, if leaks were measured.
     pub fn leaked(&self) -> Option<u64> {
-        let leaks = self.leaks.as_ref()?;
-        Some(leaks.iter().fold(0, |sum, leak| leak.count.saturating_add(sum)))
+        let leaks = self.leaks.as_ref()?.iter().filter(|leak| !leak.ignored);
+        Some(leaks.fold(0, |sum, leak| leak.count.saturating_add(sum)))
     }
 
     /// Replaces the keys that `newer` has, and keeps the others.
@@ -111,7 +114,7 @@ impl Report {
 impl Leak {
     /// `count` objects of `category`, created at `detail`.
     pub fn new(category: impl Into<String>, count: u64, detail: Option<String>) -> Self {
-        Self { category: category.into(), count, detail }
+        Self { category: category.into(), count, detail, ignored: false }
     }
 }
 

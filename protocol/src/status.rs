@@ -88,9 +88,12 @@ pub struct SessionStatus {
     /// What keeps its games from finding each other, each with its fix.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub problems: Vec<String>,
-    /// What is wrong with the latest play that this machine led or followed, failures first.
+    /// The latest play that this machine led or followed, or watched without an editor.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub play: Option<PlayStatus>,
+    /// What is wrong with that play, failures first.
     pub findings: Vec<Finding>,
-    /// The first desync of its latest play.
+    /// The earliest desync of that play.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub desync: Option<Desync>,
     /// What came of that play's checks, if it had any.
@@ -99,6 +102,24 @@ pub struct SessionStatus {
     /// Whether its projects' files are still being compared for this play.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub comparing: bool,
+    /// Whose files could not be compared, and why.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uncompared: Option<String>,
+}
+
+/// One play of a session, from Play to Stop.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct PlayStatus {
+    /// The id of the command that began it.
+    pub id: String,
+    /// Ids of the editors that take part.
+    pub editors: Vec<String>,
+    /// Whether it has been stopped.
+    pub over: bool,
+    /// Whether it has been stopped, and its last checks have yet to be judged.
+    pub judging: bool,
 }
 
 /// A play that an editor leaves alone until its user accepts the machine that leads it.
@@ -179,6 +200,9 @@ pub struct EditorStatus {
     /// Its game's word on its latest play.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
+    /// What is wrong with its latest game, if that ran outside its session's play.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
     /// Set if its machine keeps its game's text and data from this one: how to have them shared.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub withheld: Option<String>,
@@ -447,6 +471,12 @@ impl Status {
         let labels: Vec<_> = projects.into_iter().take(4).map(|it| self.label(it)).collect();
         let verb = if total == 1 { "differs" } else { "differ" };
         Some(format!("{files} {verb} in {}", labels.join(", ")))
+    }
+
+    /// Every finding: of each session's play, and of the games that ran outside one.
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> + Clone {
+        let of_plays = self.sessions.iter().flat_map(|session| &session.findings);
+        of_plays.chain(self.editors.iter().flat_map(|editor| &editor.findings))
     }
 
     /// The name of this node or of a peer.

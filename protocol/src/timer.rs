@@ -13,11 +13,13 @@ pub(crate) enum Timer {
     Request,
     OvertakenRequest,
     LongestHold,
+    MissingBridge,
     Linger,
     // Sessions
     FollowDelay,
     StartTimeout,
     Release,
+    Halt,
     Alignment,
     Stillness,
     SleepCheck,
@@ -37,6 +39,7 @@ pub(crate) enum Timer {
     Heartbeat,
     // Inside a playtest
     Checks,
+    Correction,
     Readings,
     Usage,
     // Housekeeping

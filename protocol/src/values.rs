@@ -41,7 +41,7 @@ pub struct Checks {
     pub game: Option<u8>,
 }
 
-/// The first tick of a play on which two games differ. Its `Display` says where and how.
+/// The first tick of a play on which two games differ in one key. Its `Display` says where and how.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -55,6 +55,12 @@ pub struct Desync {
     /// The first place within the values at which they differ, as a JSON pointer.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub part: String,
+    /// Which match of the play it is in, from 1, unless that is the first.
+    #[serde(rename = "match", skip_serializing_if = "Option::is_none")]
+    pub rematch: Option<u32>,
+    /// The tick from which the games have agreed again, if they do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub healed: Option<u64>,
 }
 
 /// One game's side of a [`Desync`].
@@ -81,6 +87,8 @@ pub struct CheckCounts {
     pub alone: u64,
     /// Those that came too late or past a limit, and were never compared.
     pub dropped: u64,
+    /// Ticks that differed when the play ended, and that a rollback might yet have corrected.
+    pub unconfirmed: u64,
 }
 
 /// The characters of one value in a sentence.
@@ -89,6 +97,9 @@ const SHOWN: usize = 80;
 impl fmt::Display for Desync {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{} differs on tick {}", self.key, self.part, self.tick)?;
+        if let Some(number) = self.rematch {
+            write!(f, " of match {number}")?;
+        }
         let mut camps: Vec<(Option<&Value>, Vec<&str>)> = Vec::new();
         for CheckedValue { name, value, .. } in &self.values {
             let part = value.pointer(&self.part);
@@ -126,6 +137,9 @@ impl fmt::Display for CheckCounts {
         }
         if self.dropped > 0 {
             write!(f, ", {} too late or past a limit", self.dropped)?;
+        }
+        if self.unconfirmed > 0 {
+            write!(f, ", {} still open to correction at the end", self.unconfirmed)?;
         }
         Ok(())
     }

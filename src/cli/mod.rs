@@ -7,6 +7,7 @@ mod dashboard;
 #[cfg(feature = "bevy")]
 mod demo;
 mod doctor;
+mod findings;
 mod follow;
 mod id;
 mod init;

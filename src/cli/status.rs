@@ -1,24 +1,16 @@
 //! `playsync status`.
 
-use playsync_protocol::errors::PlayError;
-use playsync_protocol::status::{EditorStatus, Status};
+use playsync_protocol::status::{EditorStatus, Rejected, Status};
 use playsync_protocol::text::printable;
 use serde_json::{Value, json};
 
-use super::{Context, table};
+use super::{Context, findings, table};
 
 pub(super) fn run(context: &Context) -> anyhow::Result<()> {
     // The document goes out as it came, with whatever a later node has added.
     let document: Value = context.connect()?.call("status", json!({}))?;
     let status = serde_json::from_value(document.clone())?;
     Ok(context.report(&document, describe(&status))?)
-}
-
-/// An error on one line, with its kind and its count.
-pub(super) fn describe_error(error: &PlayError) -> String {
-    let ignored = if error.ignored { "ignored " } else { "" };
-    let times = if error.count > 1 { format!(" ({} times)", error.count) } else { String::new() };
-    format!("{ignored}{}: {error}{times}", error.kind.noun())
 }
 
 /// Sorts by machine, and `guest-9` before `guest-10`.
@@ -107,38 +99,37 @@ fn editors(status: &Status) -> Vec<String> {
 }
 
 fn trouble(status: &Status) -> Vec<String> {
-    let of_editors = status.editors.iter().flat_map(|editor| {
-        findings(editor).into_iter().map(|finding| format!("{}: {finding}", status.label(editor)))
-    });
-    let rejected = status.rejected.iter().map(|rejected| {
-        format!("rejected {} from {}: {}", rejected.count, rejected.source, rejected.reason)
-    });
-    let warnings = status.warnings.iter().map(|warning| format!("warning: {warning}"));
-    let problems = status.sessions.iter().flat_map(|session| {
-        let desync = session.desync.as_ref().map(|desync| format!("desync: {desync}"));
-        let checks = session.checks.filter(|it| it.dropped > 0).map(|counts| counts.to_string());
-        let files = status.differing_files(&session.name);
-        let lines = session.problems.iter().cloned().chain(desync).chain(checks).chain(files);
-        lines.map(|problem| format!("session {}: {problem}", session.name))
-    });
-    problems.chain(of_editors).chain(rejected).chain(warnings).collect()
+    let mut lines = Vec::new();
+    for session in &status.sessions {
+        let problems = session.problems.iter().chain(&session.uncompared);
+        lines.extend(problems.map(|problem| format!("session {}: {problem}", session.name)));
+    }
+    for finding in status.findings() {
+        let weight = if finding.fails { "FAIL" } else { "note" };
+        lines.push(format!("{weight} {}", findings::describe(status, finding)));
+        lines.extend(finding.stack.iter().map(|caller| format!("       at {caller}")));
+    }
+    for editor in &status.editors {
+        lines.extend(
+            remarks(editor).iter().map(|remark| format!("{}: {remark}", status.label(editor))),
+        );
+    }
+    for Rejected { count, source, reason, .. } in &status.rejected {
+        lines.push(format!("rejected {count} from {source}: {reason}"));
+    }
+    lines.extend(status.warnings.iter().map(|warning| format!("warning: {warning}")));
+    lines
 }
 
-fn findings(editor: &EditorStatus) -> Vec<String> {
-    let report = &editor.report;
-    let missing = report.declared.iter().flat_map(|declared| &declared.missing);
-    let is_listed = |reason: &String| editor.errors.iter().any(|it| it.to_string() == *reason);
+/// What there is to say of an editor that is no finding.
+fn remarks(editor: &EditorStatus) -> Vec<String> {
+    let is_listed =
+        |reason: &String| editor.errors.iter().any(|error| error.to_string() == *reason);
     let mut lines = Vec::from_iter(editor.reason.clone().filter(|reason| !is_listed(reason)));
-    lines.extend(editor.errors.iter().map(describe_error));
-    lines.extend(editor.verdict.iter().map(ToString::to_string));
-    lines.extend(report.leaks.iter().flatten().map(|leak| format!("leaked {leak}")));
-    lines.extend(report.suspects.iter().flatten().map(|leak| format!("may leak {leak}")));
-    lines.extend(
-        report.refused.iter().flatten().map(|it| format!("refused {}: {}", it.name, it.reason)),
-    );
-    lines.extend(report.unsupported.iter().flatten().map(|name| format!("unsupported {name}")));
-    lines.extend(report.ordering.iter().flatten().cloned());
-    lines.extend(missing.map(|it| format!("{} needs {}", it.name, it.needs.join(", "))));
+    lines.extend(editor.errors.iter().filter(|error| error.ignored).map(findings::describe_error));
+    let leaks = editor.report.leaks.iter().flatten();
+    lines.extend(leaks.filter(|leak| leak.ignored).map(|leak| format!("ignored leak: {leak}")));
+    lines.extend(editor.verdict.iter().filter(|verdict| verdict.passed).map(ToString::to_string));
     lines.extend(editor.dropped.iter().map(|(key, count)| format!("dropped {count} of {key}")));
     lines
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use playsync_protocol::findings::FindingKind;
 use playsync_protocol::status::{EditorStatus, SessionStatus, Status};
 use playsync_protocol::{SessionState, text};
 use serde_json::{Value, json};
@@ -49,6 +50,10 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         &differing,
         !keys.is_empty(),
     ));
+    let rows = status.editors.iter().filter(|editor| editor.session == *name);
+    let withheld =
+        rows.filter_map(|row| Some(format!("{}: {}", status.label(row), row.withheld.as_ref()?)));
+    let lines = lines.chain(withheld);
     Ok(context.report(
         &document,
         lines.map(|line| text::printable(&line).into_owned()).collect::<Vec<_>>().join("\n"),
@@ -96,7 +101,8 @@ fn footnotes(
 ) -> impl Iterator<Item = String> {
     let mark = (!differing.is_empty())
         .then(|| "* differs on this pause; a client may rightly lag".to_owned());
-    let desync = session.desync.as_ref().map(|desync| format!("desync: {desync}"));
+    let desyncs = session.findings.iter().filter(|finding| finding.kind == FindingKind::Desync);
+    let desync: Vec<_> = desyncs.map(ToString::to_string).collect();
     let age = (session.state == SessionState::Editing && has_values)
         .then(|| "these are from the last play, which is over".to_owned());
     mark.into_iter().chain(age).chain(desync).chain(session.checks.map(|counts| counts.to_string()))

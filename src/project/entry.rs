@@ -8,6 +8,7 @@ use std::time::Duration;
 use playsync_protocol::api::{Playtest, Server};
 use playsync_protocol::limits;
 use playsync_protocol::network::Conditions;
+use playsync_protocol::session::Ignores;
 use playsync_protocol::supervisor::variables;
 use playsync_protocol::text::check_name;
 
@@ -16,11 +17,12 @@ use super::value::{Key, Table, Value};
 use super::{Entry, Instance, Program, Project, Ready, normalize};
 use crate::settings::Wait;
 
-const IGNORED_ERRORS: usize = 256;
+const IGNORED_TEXTS: usize = 256;
 
 const FILE_KEYS: &[Key] = &[
     ("version", "1"),
     ("ignore_errors", r#"["shader cache"]"#),
+    ("ignore_leaks", r#"["clock-sample"]"#),
     ("tile", "false"),
     ("pause_on_desync", "true"),
     ("editor", "[[editor]]"),
@@ -91,24 +93,25 @@ pub(super) fn parse(source: &Source) -> Result<Project, Mistake> {
             return Err(table.mistake(problem, "lower `count`, or use a second machine"));
         }
     }
-    let ignore_errors = root.read("ignore_errors", ignore_errors)?;
-    if instances.is_empty() && ignore_errors.is_none() {
+    let errors = root.read("ignore_errors", ignored_texts)?;
+    let leaks = root.read("ignore_leaks", ignored_texts)?;
+    if instances.is_empty() && errors.is_none() && leaks.is_none() {
         let suggestion = "add an [[editor]] table with a `name` and a `command`";
         return Err(Mistake::new(0, "the file names no editor", suggestion));
     }
-    let ignore_errors = ignore_errors.unwrap_or_default();
+    let ignores = Ignores { errors: errors.unwrap_or_default(), leaks: leaks.unwrap_or_default() };
     let pause_on_desync = root.read("pause_on_desync", Value::flag)?.unwrap_or(false);
-    Ok(Project { file: source.file.clone(), instances, ignore_errors, pause_on_desync })
+    Ok(Project { file: source.file.clone(), instances, ignores, pause_on_desync })
 }
 
-fn ignore_errors(value: Value<'_>) -> Result<Vec<String>, Mistake> {
+fn ignored_texts(value: Value<'_>) -> Result<Vec<String>, Mistake> {
     let text = |value: Value<'_>| match value.text()? {
         text if text.trim().is_empty() => Err(value.must("cannot have a blank text in it")),
         text => Ok(text),
     };
     let texts = value.list()?.into_iter().map(text).collect::<Result<Vec<_>, _>>()?;
-    if texts.len() > IGNORED_ERRORS {
-        return Err(value.must(format!("takes up to {IGNORED_ERRORS} texts")));
+    if texts.len() > IGNORED_TEXTS {
+        return Err(value.must(format!("takes up to {IGNORED_TEXTS} texts")));
     }
     Ok(texts)
 }

@@ -128,9 +128,6 @@ impl Settings {
                 return wrong(&format!("the node's {what}"), &why);
             }
         }
-        if self.allow_control && !self.secure {
-            return wrong("--allow-control", &"needs --secure: without it anyone could use it");
-        }
         if self.legacy_port == 0 {
             return wrong("--legacy-port", &"cannot be 0; use `--legacy off` to do without it");
         }

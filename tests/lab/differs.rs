@@ -30,7 +30,7 @@ fn both(names: &str, more: Option<u64>) -> [(String, Option<u64>); 2] {
 #[test]
 fn an_edit_on_one_machine_is_named_at_play_and_a_file_that_only_it_has_is_counted() {
     lab(2, |lab| {
-        let _nodes = lab.nodes(&[]);
+        let _nodes = lab.colleagues(&[]);
         let (here, there) = (lab.host(1), lab.host(2));
         let (ours, _theirs) = (open(&here, "ours", "\n"), open(&there, "theirs", "\r\n"));
         there.editor_with("other engine", json!({"engine": "unity", "project": there.folder()}));

@@ -82,10 +82,11 @@ fn ignore_errors_is_read_at_each_play_and_a_flood_leaves_room_for_a_crash() {
 }
 
 #[test]
-fn another_machine_learns_of_errors_and_in_lan_mode_of_no_more_than_their_first_line() {
+fn an_accepted_machine_learns_of_errors_and_only_a_paired_one_of_the_last_lines() {
     lab(4, |lab| {
         let hosts = lab.hosts();
         let _nodes = (lab.nodes_on(&hosts[..2], &[]), lab.team_on(&hosts[2..], &[]));
+        accept_each_other(&hosts[..2]);
         for (pair, is_secure) in [(&hosts[..2], false), (&hosts[2..], true)] {
             let (here, there) = (&pair[0], &pair[1]);
             let bot = shell("bot", "echo password; exit 3") + "during_play = true";
@@ -93,15 +94,15 @@ fn another_machine_learns_of_errors_and_in_lan_mode_of_no_more_than_their_first_
             there.ok(&["up"]);
             let editor = there.editor("game");
             editor.press(Action::Play);
-            editor.notify("error", error("script", &format!("{}\npassword", "x".repeat(500))));
-            editor.notify("verdict", json!({"passed": false, "text": "no\npassword"}));
+            editor.notify("error", error("script", &format!("{}\nits trace", "x".repeat(500))));
+            editor.notify("verdict", json!({"passed": false, "text": "no"}));
             here.wait_status("the verdict", |it| {
                 it.named("game").is_some_and(|e| e.verdict.is_some())
             });
 
             let (game, bot) = (wait_errors(here, "game", 1), wait_errors(here, "bot", 1));
             assert_eq!(game.errors[0].place().unwrap(), "res://main.gd:5");
-            assert_eq!(game.errors[0].text.len(), if is_secure { 509 } else { 200 });
+            assert_eq!(game.errors[0].text.len(), 510);
             assert!(bot.errors[0].text.starts_with("it exited with status 3"));
             assert_eq!(here.status_json().to_string().contains("password"), is_secure);
             assert!(wait_errors(there, "bot", 1).errors[0].text.ends_with("last lines: password"));
@@ -112,7 +113,7 @@ fn another_machine_learns_of_errors_and_in_lan_mode_of_no_more_than_their_first_
 #[test]
 fn a_pause_by_an_error_is_explained_to_every_other_editor_that_can_print_it() {
     lab(2, |lab| {
-        let _nodes = lab.nodes(&[]);
+        let _nodes = lab.colleagues(&[]);
         let (here, there) = (lab.host(1), lab.host(2));
         let can = json!({"can": ["pause", "notice"]});
         let (culprit, other) = (here.editor_with("a", can.clone()), there.editor_with("b", can));

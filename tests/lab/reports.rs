@@ -10,7 +10,7 @@ fn row(status: &Value, name: &str) -> Value {
 #[test]
 fn a_leak_and_a_refusal_show_on_another_host_and_a_clean_editor_shows_neither() {
     lab(2, |lab| {
-        lab.nodes(&[]);
+        lab.colleagues(&[]);
         let (there, here) = (lab.host(1), lab.host(2));
         let faulty = there.sample_editor("faulty", &["--leak", "--refuse"]);
         there.sample_editor("clean", &[]);
@@ -50,7 +50,7 @@ fn a_leak_and_a_refusal_show_on_another_host_and_a_clean_editor_shows_neither() 
 #[test]
 fn a_sample_editors_user_leads_another_through_every_action() {
     lab(2, |lab| {
-        lab.nodes(&[]);
+        lab.colleagues(&[]);
         let leader = lab.host(1).sample_editor("leader", &["--fps", "1"]);
         let mut follower = lab.host(2).sample_editor("follower", &[]);
         follower.close_input();

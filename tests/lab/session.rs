@@ -35,7 +35,7 @@ fn each_command_returns_when_every_editor_has_got_there() {
 #[test]
 fn waiting_fails_naming_who_refused_crashed_or_leaked_and_ignores_a_newcomer() {
     lab(2, |lab| {
-        lab.nodes(&[]);
+        lab.colleagues(&[]);
         let (here, there) = (lab.host(1), lab.host(2));
         let (broken, doomed, leaky) =
             (there.editor("broken"), there.editor("doomed"), there.editor("leaky"));
@@ -54,8 +54,8 @@ fn waiting_fails_naming_who_refused_crashed_or_leaked_and_ignores_a_newcomer() {
         assert_eq!(newcomer.methods(), [""; 0]);
 
         leaky.notify("report", json!({"leaks": [{"category": "Texture", "count": 2}]}));
-        here.run(&["stop", "--wait"]).expect_code(1).expect_text("leaky@host2 leaked 2 Texture");
-        here.ok(&["stop", "--wait"]);
+        here.run(&["stop", "--wait"]).expect_code(1).expect_text("leaky@host2: leaked 2 Texture");
+        here.run(&["stop", "--wait"]).expect_code(1).expect_text("broken@host2: did not play");
     });
 }
 

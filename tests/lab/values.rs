@@ -6,7 +6,7 @@ use crate::ladder::fixture::*;
 #[test]
 fn values_stand_side_by_side_and_only_a_pause_marks_differences() {
     lab(2, |lab| {
-        let _nodes = lab.nodes(&[]);
+        let _nodes = lab.colleagues(&[]);
         let (here, there) = (lab.host(1), lab.host(2));
         let (ours, theirs) = (here.editor("ours"), there.editor("theirs"));
         here.wait_editor("theirs", EditorState::Editing);
@@ -56,7 +56,7 @@ fn a_desync_is_told_to_every_console_pauses_if_asked_and_fails_the_stop() {
                 shell("bot", "exec sleep 600")
             ),
         );
-        let _nodes = lab.nodes(&[]);
+        let _nodes = lab.colleagues(&[]);
         let hello = json!({"can": ["pause", "notice"]});
         let (ours, theirs) =
             (here.editor_with("ours", hello.clone()), there.editor_with("theirs", hello));

@@ -34,8 +34,6 @@ pub(crate) struct Control {
     askers: BTreeMap<Ticket, Asker>,
     forwarded: BTreeMap<Ticket, Forwarded>,
     last_ticket: Ticket,
-    /// Whether peers may call.
-    is_open_to_peers: bool,
 }
 
 /// A call that a peer has yet to answer.
@@ -57,7 +55,7 @@ enum Asker {
     Peer { peer: NodeId, ticket: Ticket },
 }
 
-// The strings hold the local API's JSON, which may gain keys from release to release.
+// The strings hold the local API's JSON.
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 struct Request {
@@ -121,8 +119,8 @@ impl Asker {
 
 impl Control {
     /// `last_ticket` is random, since a peer may still answer a call of this node's last run.
-    pub(crate) fn new(last_ticket: Ticket, is_open_to_peers: bool) -> Self {
-        Self { askers: BTreeMap::new(), forwarded: BTreeMap::new(), last_ticket, is_open_to_peers }
+    pub(crate) fn new(last_ticket: Ticket) -> Self {
+        Self { askers: BTreeMap::new(), forwarded: BTreeMap::new(), last_ticket }
     }
 
     /// Takes a local call. Returns it, unless it is refused or for a peer.
@@ -236,18 +234,19 @@ impl Control {
         }
     }
 
-    /// Takes a peer's message, and returns the call if it is one.
+    /// Takes a peer's message, and returns the call if it is one. `refusing` is this node's name
+    /// if that peer has no control here.
     pub(crate) fn handle_peer(
         &mut self,
         peer: NodeId,
         envelope: &Envelope,
-        node_name: &str,
+        refusing: Option<&str>,
         callers: &mut Callers,
         links: &mut Links,
     ) -> Result<Option<Task>, Reason> {
         let owed = |ticket| self.forwarded.get(&ticket).filter(|call| call.peer == peer);
         match envelope.kind {
-            Request::KIND => return self.serve(peer, envelope.open()?, node_name, callers, links),
+            Request::KIND => return self.serve(peer, envelope.open()?, refusing, callers, links),
             Update::KIND => {
                 let Update { ticket, progress } = envelope.open()?;
                 let progress: Progress = read(&progress)?;
@@ -294,14 +293,14 @@ impl Control {
         &mut self,
         peer: NodeId,
         request: Request,
-        node_name: &str,
+        refusing: Option<&str>,
         callers: &mut Callers,
         links: &mut Links,
     ) -> Result<Option<Task>, Reason> {
         let Request { ticket, method, name, terms } = request;
         let caller = Asker::Peer { peer, ticket };
         let (change, terms) = (read::<NetworkChange>(&terms)?, read(&terms)?);
-        if !self.is_open_to_peers {
+        if let Some(node_name) = refusing {
             let refusal = format!("refused: {node_name} {}", crate::rejections::NO_CONTROL);
             caller.answer(Err::<(), _>(RpcError::failed(refusal)), callers, links);
             return Err(Reason::NoControl);

@@ -2,7 +2,7 @@
 
 use crate::NodeId;
 use crate::api::RpcError;
-use crate::status::{Link, Mode, Status};
+use crate::status::{Link, Status, Trust};
 
 /// Where an editor is, and its name there. Without a name, all of that machine's are meant.
 #[derive(Debug, PartialEq)]
@@ -35,10 +35,10 @@ impl Place {
             return Ok(Self::Here { name, hint: None });
         }
         let label = status.node_name(node).unwrap_or_default();
-        if status.node.mode != Mode::Secure {
+        if !status.peers.iter().any(|peer| peer.id == node && peer.trust == Trust::Paired) {
             return Err(RpcError::failed(format!(
-                "refused: {label} is another machine, which needs secure mode; pair the nodes \
-                 and run both with --secure (and that one with --allow-control, to change anything there)"
+                "refused: {label} is not paired with this machine; run `playsync pair` on one and \
+                 `playsync pair CODE` on the other (and that one with --allow-control, to change anything there)"
             )));
         }
         if status.peers.iter().any(|peer| peer.id == node && peer.link == Link::Gone) {

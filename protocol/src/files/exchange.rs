@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::listing::{Hashes, Listing};
 use crate::membership::Links;
+use crate::model::Disclosure;
 use crate::wire::{Envelope, Kind, Malformed, Payload};
 use crate::{NodeId, limits};
 
@@ -18,8 +19,6 @@ const FETCHED: usize = 16;
 
 #[derive(Debug, Default)]
 pub(super) struct Exchange {
-    /// Whether paths may cross the network.
-    is_secure: bool,
     own: BTreeMap<u64, Arc<Listing>>,
     fetched: BTreeMap<u64, Fetch>,
 }
@@ -62,10 +61,6 @@ impl Payload for Page {
 }
 
 impl Exchange {
-    pub(super) fn new(is_secure: bool) -> Self {
-        Self { is_secure, ..Self::default() }
-    }
-
     /// Keeps the listing of a project on this machine, and returns its digest.
     pub(super) fn add(&mut self, listing: Listing) -> u64 {
         let digest = listing.digest();
@@ -109,10 +104,14 @@ impl Exchange {
         &mut self,
         peer: NodeId,
         envelope: &Envelope,
+        disclosure: impl Fn(u64) -> Disclosure,
         links: &mut Links,
     ) -> Result<(), Malformed> {
         match envelope.kind {
-            Ask::KIND => links.send(&[peer], &Envelope::seal(&self.page(&envelope.open()?))),
+            Ask::KIND => {
+                let ask: Ask = envelope.open()?;
+                links.send(&[peer], &Envelope::seal(&self.page(&ask, disclosure(ask.digest))));
+            }
             Page::KIND => {
                 let next = self.take_page(peer, envelope.open()?)?;
                 next.inspect(|ask| links.send(&[peer], &Envelope::seal(ask)));
@@ -122,10 +121,16 @@ impl Exchange {
         Ok(())
     }
 
-    fn page(&self, &Ask { digest, from }: &Ask) -> Page {
-        let listing = self.own.get(&digest).cloned().unwrap_or_default();
+    fn page(&self, &Ask { digest, from }: &Ask, disclosure: Disclosure) -> Page {
+        let listing = self.own.get(&digest).filter(|_| disclosure >= Disclosure::GameData);
+        let listing = listing.cloned().unwrap_or_default();
         let files = listing.files.iter().skip(from as usize).take(PAGE).copied().collect();
-        let paths = listing.paths.iter().filter(|_| self.is_secure).skip(from as usize).take(PAGE);
+        let paths = listing
+            .paths
+            .iter()
+            .filter(|_| disclosure == Disclosure::Logs)
+            .skip(from as usize)
+            .take(PAGE);
         let paths = paths.map(|path| path[..path.floor_char_boundary(PATH_BYTES)].to_owned());
         Page { digest, from, files, paths: paths.collect() }
     }
@@ -141,16 +146,20 @@ impl Exchange {
         else {
             return Ok(None);
         };
-        let has_paths = paths.len() == files.len() && paths.iter().all(|it| it.len() <= PATH_BYTES);
+        let has_paths = paths.len() == files.len() && listing.paths.len() == listing.files.len();
         if files.len() > PAGE
             || listing.files.len() + files.len() > limits::FILES
-            || self.is_secure && !has_paths
+            || paths.iter().any(|path| path.len() > PATH_BYTES)
         {
             *state = State::Failed;
             return Err(Malformed("its list of files is past the limits"));
         }
         listing.files.extend(&files);
-        listing.paths.extend(paths.into_iter().filter(|_| self.is_secure));
+        if has_paths {
+            listing.paths.extend(paths);
+        } else {
+            listing.paths.clear();
+        }
         if files.len() == PAGE {
             return Ok(Some(Ask { digest, from: listing.files.len() as u32 }));
         }
@@ -165,9 +174,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_listing_crosses_in_pages_and_its_paths_only_in_secure_mode() {
-        for (is_secure, count) in [(false, 2500), (true, 2000), (true, 0)] {
-            let [mut ours, mut theirs] = [(); 2].map(|()| Exchange::new(is_secure));
+    fn a_listing_crosses_in_pages_and_its_paths_only_to_a_paired_machine() {
+        for (is_paired, count) in [(false, 2500), (true, 2000), (true, 0)] {
+            let [mut ours, mut theirs] = [(); 2].map(|()| Exchange::default());
             let digest = theirs.add(Listing::new((0..count).map(|n| (format!("secret{n}"), n))));
             let peer = NodeId::default();
             ours.fetched.insert(
@@ -176,13 +185,17 @@ mod tests {
             );
             let mut next = Some(Ask { digest, from: 0 });
             while let Some(ask) = next {
-                let sealed = Envelope::seal(&theirs.page(&ask));
-                assert!(is_secure || !sealed.body.windows(6).any(|bytes| bytes == b"secret"));
+                let sealed =
+                    Envelope::seal(&theirs.page(
+                        &ask,
+                        if is_paired { Disclosure::Logs } else { Disclosure::GameData },
+                    ));
+                assert!(is_paired || !sealed.body.windows(6).any(|bytes| bytes == b"secret"));
                 next = ours.take_page(peer, sealed.open().unwrap()).unwrap();
             }
             let listing = ours.get(digest).unwrap();
             assert_eq!(listing.files.len() as u64, count);
-            assert_eq!(listing.paths.len() as u64, if is_secure { count } else { 0 });
+            assert_eq!(listing.paths.len() as u64, if is_paired { count } else { 0 });
         }
     }
 

@@ -27,6 +27,10 @@ pub(super) struct Differences {
 }
 
 impl Listing {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
     /// The listing of these relative paths, written with `/`, and their contents' hashes.
     pub fn new(files: impl IntoIterator<Item = (String, u64)>) -> Self {
         let hashed = |(path, content): (String, u64)| ((xxh3_64(path.as_bytes()), content), path);

@@ -14,10 +14,10 @@ use self::listing::Differences;
 pub use self::listing::Listing;
 use crate::NodeId;
 use crate::membership::Links;
-use crate::model::{CommandId, EditorId, Record, Stage};
+use crate::model::{CommandId, Disclosure, EditorId, Record, Stage};
 use crate::readings::Readings;
 use crate::session::Sessions;
-use crate::status::Status;
+use crate::status::{SessionStatus, Status};
 use crate::wire::{Envelope, Malformed};
 
 /// A project for the driver to read.
@@ -48,13 +48,11 @@ struct Comparison {
     digests: Vec<u64>,
     differences: Vec<Differences>,
     is_pending: bool,
+    /// The editors whose files could not be read, or fetched.
+    unread: BTreeSet<EditorId>,
 }
 
 impl Files {
-    pub(crate) fn new(is_secure: bool) -> Self {
-        Self { exchange: Exchange::new(is_secure), ..Self::default() }
-    }
-
     /// Takes the driver's answer to `scan`.
     pub(crate) fn handle_listing(
         &mut self,
@@ -72,9 +70,22 @@ impl Files {
         &mut self,
         peer: NodeId,
         envelope: &Envelope,
+        sessions: &Sessions,
+        readings: &Readings,
         links: &mut Links,
     ) -> Result<(), Malformed> {
-        self.exchange.handle_peer(peer, envelope, links)
+        let disclosure = |digest| {
+            let has_it = |record: &&Record| {
+                let files = readings.get(record.node, &record.id).and_then(|reading| reading.files);
+                record.node == sessions.node_id()
+                    && files.is_some_and(|(_, own)| own == Some(digest))
+            };
+            let owners = sessions.records().filter(has_it);
+            let disclosures =
+                owners.map(|record| sessions.access.disclosure(peer, &record.about.session));
+            disclosures.max().unwrap_or(Disclosure::Public)
+        };
+        self.exchange.handle_peer(peer, envelope, disclosure, links)
     }
 
     pub(crate) fn give_up_on(&mut self, peer: NodeId) {
@@ -123,8 +134,9 @@ impl Files {
     /// Adds what differs to each row.
     pub(crate) fn fill_in(&self, status: &mut Status) {
         for ((session, _), comparison) in &self.comparisons {
-            let sessions = status.sessions.iter_mut().chain([&mut status.session]);
-            sessions
+            status
+                .sessions
+                .iter_mut()
                 .filter(|it| it.name == *session)
                 .for_each(|it| it.comparing |= comparison.is_pending);
             for (id, digest) in &comparison.editors {
@@ -137,6 +149,32 @@ impl Files {
                 }
             }
         }
+    }
+
+    /// Says of the first editor in the play of `session` whose files were not compared with the others', why not.
+    pub(crate) fn why_uncompared(
+        &self,
+        session: &SessionStatus,
+        status: &Status,
+    ) -> Option<String> {
+        let ids = &session.play.as_ref()?.editors;
+        let rows =
+            status.editors.iter().filter(|row| row.engine.is_some() && ids.contains(&row.id));
+        let comparisons = self.comparisons.iter().filter(|((name, _), _)| *name == session.name);
+        let unread: Vec<_> = comparisons.flat_map(|(_, comparison)| &comparison.unread).collect();
+        rows.clone().find_map(|row| {
+            let is_apart =
+                || rows.clone().any(|other| other.engine == row.engine && other.node != row.node);
+            let why = match &row.withheld {
+                Some(how) if is_apart() => format!("they are {how}"),
+                _ if unread.iter().any(|id| id.as_str() == row.id) => {
+                    "they could not be read; see `playsync status` on its machine".to_owned()
+                }
+                None if row.project.is_none() && is_apart() => "it names no project".to_owned(),
+                _ => return None,
+            };
+            Some(format!("the files of {} were not compared, since {why}", status.label(row)))
+        })
     }
 
     /// An editor that enters while its project is being read waits for the next reading.
@@ -177,10 +215,10 @@ impl Comparison {
                     self.editors.insert(record.id.clone(), digest);
                     projects.insert((digest, project(record)));
                 }
-                Some(None) => {}
+                Some(None) => _ = self.unread.insert(record.id.clone()),
                 None => {
                     let will_tell =
-                        record.node == sessions.node_id() || sessions.is_reader(record.node);
+                        record.node == sessions.node_id() || sessions.is_linked(record.node);
                     let is_in = record.activity.round.is_some_and(|(round, stage)| {
                         round == self.play
                             && matches!(stage, Stage::Coming | Stage::Held | Stage::There)
@@ -193,10 +231,17 @@ impl Comparison {
             return false;
         }
         for (digest, (node, _)) in &projects {
-            if sessions.is_reader(*node) {
+            if sessions.is_linked(*node) {
                 exchange.fetch(*digest, *node, links);
             }
             self.is_pending |= exchange.is_fetching(*digest);
+        }
+        for (id, digest) in &self.editors {
+            if exchange.get(*digest).is_none() && !exchange.is_fetching(*digest) {
+                self.unread.insert(id.clone());
+            } else {
+                self.unread.remove(id);
+            }
         }
         let (digests, listings): (Vec<_>, Vec<_>) = projects
             .iter()

@@ -166,7 +166,7 @@ impl Logs {
         let count = params.lines.unwrap_or(usize::MAX).min(limits::LOG_LINES);
         let ((gathered, earlier), awaited, name) = match &scope {
             Scope::Everywhere => {
-                (self.store.latest(|_| true, count), self.secure_peers(links), None)
+                (self.store.latest(|_| true, count), self.paired_peers(links), None)
             }
             Scope::Here(editors) => {
                 (self.store.latest(|id| editors.has(id), count), [].into(), None)

@@ -21,7 +21,7 @@ pub use self::engine::{Part, Scanned, Scanner};
 use self::queue::Queue;
 use self::store::Store;
 use crate::callers::{Callers, Reply};
-use crate::errors::PlayError;
+use crate::errors::{PlayError, Verdict};
 use crate::event::{Event, EventKind};
 use crate::membership::Links;
 use crate::model::EditorId;
@@ -82,8 +82,8 @@ pub(crate) struct Logs {
     /// Whether something has happened that should not wait for that.
     is_stale: bool,
     last_call: u64,
-    /// Whether peers' logs can be read.
-    is_secure: bool,
+    /// The peers whose logs can be read, and who may read ours.
+    paired: BTreeSet<NodeId>,
 }
 
 /// One line. A burst's lines share their labels.
@@ -100,8 +100,8 @@ struct LogLine {
 }
 
 impl Logs {
-    pub(crate) fn new(is_secure: bool, last_call: u64) -> Self {
-        Self { is_secure, last_call, ..Self::default() }
+    pub(crate) fn new(last_call: u64) -> Self {
+        Self { last_call, ..Self::default() }
     }
 
     pub(crate) fn advance(
@@ -169,7 +169,22 @@ impl Logs {
             let times =
                 if error.count > 1 { format!("({} times) ", error.count) } else { String::new() };
             self.add_line(time_ms, id, name, "error", format!("{times}{place}{}", error.text));
+            for caller in error.stack.iter().take(limits::CALLERS) {
+                self.add_line(time_ms, id, name, "error", format!("  at {caller}"));
+            }
         }
+    }
+
+    /// Makes the line for a bridge's `verdict`.
+    pub(crate) fn add_verdict(
+        &mut self,
+        time_ms: u64,
+        id: &EditorId,
+        name: &str,
+        verdict: &Verdict,
+    ) {
+        let level = if verdict.passed { "info" } else { "error" };
+        self.add_line(time_ms, id, name, level, format!("verdict: {verdict}"));
     }
 
     /// Marks the start of an editor's play.
@@ -185,6 +200,15 @@ impl Logs {
     pub(crate) fn forget(&mut self, id: &EditorId) {
         self.store.forget(id);
         self.echoes.remove(id);
+    }
+
+    pub(crate) fn set_paired(&mut self, peer: NodeId, is_paired: bool) {
+        if is_paired {
+            self.paired.insert(peer);
+            self.is_stale = true;
+        } else if self.paired.remove(&peer) {
+            self.handle_gone(peer);
+        }
     }
 
     pub(crate) fn handle_gone(&mut self, peer: NodeId) {

@@ -1,4 +1,4 @@
-//! Logs between nodes, in secure mode. Nothing is sent that nobody is reading.
+//! Logs between nodes, which must be paired. Nothing is sent that nobody is reading.
 
 use std::collections::BTreeSet;
 
@@ -66,9 +66,6 @@ impl Logs {
         status: impl FnOnce() -> Status,
         links: &mut Links,
     ) -> Result<(), Reason> {
-        if !self.is_secure {
-            return Err(Reason::NoLogs);
-        }
         match envelope.kind {
             Fetch::KIND => {
                 let Fetch { number, name, lines } = envelope.open()?;
@@ -101,7 +98,7 @@ impl Logs {
 
     /// Follows the peers whose lines somebody here is reading, and no others.
     pub(super) fn update_following(&mut self, links: &mut Links) {
-        let mut wanted = self.secure_peers(links);
+        let mut wanted = self.paired_peers(links);
         wanted.retain(|&peer| self.is_watched || self.calls.iter().any(|call| call.follows(peer)));
         for peer in wanted.symmetric_difference(&self.followed) {
             links.send(&[*peer], &Envelope::seal(&Follow(wanted.contains(peer))));
@@ -110,8 +107,8 @@ impl Logs {
     }
 
     /// The peers that logs may be asked of.
-    pub(super) fn secure_peers(&self, links: &Links) -> BTreeSet<NodeId> {
-        if self.is_secure { links.linked().collect() } else { BTreeSet::new() }
+    pub(super) fn paired_peers(&self, links: &Links) -> BTreeSet<NodeId> {
+        links.linked().filter(|peer| self.paired.contains(peer)).collect()
     }
 
     /// Sends `peer` some of its queue, and returns whether it did.

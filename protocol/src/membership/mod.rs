@@ -174,6 +174,11 @@ impl Membership {
         known.map(|(address, _)| address.ip()).find(IpAddr::is_ipv4)
     }
 
+    /// Whether `--peer` names the node `id`, which is linked at `address`.
+    pub(crate) fn is_named(&self, id: NodeId, address: SocketAddr) -> bool {
+        self.dials.is_configured(address) || self.dials.is_configured_key(id)
+    }
+
     /// What is wrong now, each with its fix.
     pub(crate) fn warnings(&self, now: Time) -> impl Iterator<Item = String> {
         self.clones.warning(now).into_iter().chain(self.named.warnings())

@@ -2,17 +2,21 @@
 
 mod canonical;
 mod editor_id;
-mod error_texts;
+mod ignores;
 mod intent;
+mod ledger;
 mod news;
+mod privacy;
 mod record;
 
 pub(crate) use self::canonical::Canonical;
 pub use self::editor_id::EditorId;
 pub(crate) use self::editor_id::digest;
-pub(crate) use self::error_texts::with_last_lines;
+pub use self::ignores::Ignores;
 pub use self::intent::CommandId;
 pub(crate) use self::intent::{
     CLOSE, Command, CommandOptions, Intent, NotPlaying, Round, Stamp, compare_counters,
 };
+pub(crate) use self::ledger::{Incident, IncidentKind, Ledger};
+pub(crate) use self::privacy::{Disclosure, WITHHELD, with_last_lines, with_lines};
 pub(crate) use self::record::{Activity, Description, LINGER, Record, Stage, is_server};

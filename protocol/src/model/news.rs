@@ -10,26 +10,30 @@ impl Record {
     pub(crate) fn news(&self, old: Option<&Self>, report: &Report) -> Vec<EventKind> {
         let (id, name) = (|| self.id.to_string(), || self.about.name.clone());
         let Self { about, activity, .. } = self;
+        let ledger = &about.ledger;
         let mut news = Vec::new();
 
         if activity.reports != old.map_or(0, |old| old.activity.reports) {
-            let counted = about.errors.iter().filter(|error| !error.ignored);
+            let counted = ledger.errors.iter().filter(|error| !error.ignored);
             news.push(EventKind::Report {
                 id: id(),
                 name: name(),
                 report: Box::new(report.clone()),
                 errors: counted.fold(0, |sum, error| error.count.saturating_add(sum)),
-                verdict: about.verdict.clone(),
+                verdict: ledger.verdict.clone(),
             });
         }
 
-        let earlier = old.filter(|old| old.activity.play == activity.play).map(|old| &old.about);
+        let earlier = old
+            .filter(|old| old.activity.play_number == activity.play_number)
+            .map(|old| &old.about.ledger);
         let known = earlier.map_or(&[][..], |earlier| &earlier.errors);
-        for error in about.errors.iter().filter(|error| !known.iter().any(|it| it.is_same(error))) {
+        for error in ledger.errors.iter().filter(|error| !known.iter().any(|it| it.is_same(error)))
+        {
             news.push(EventKind::Error { id: id(), name: name(), error: error.clone() });
         }
-        if let Some(verdict) = about.verdict.clone()
-            && earlier.is_none_or(|earlier| earlier.verdict != about.verdict)
+        if let Some(verdict) = ledger.verdict.clone()
+            && earlier.is_none_or(|earlier| earlier.verdict != ledger.verdict)
         {
             news.push(EventKind::Verdict { id: id(), name: name(), verdict });
         }

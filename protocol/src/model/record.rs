@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CommandId, EditorId, Round};
+use super::{CommandId, EditorId, Intent, Ledger, Round};
 use crate::api::{Capability, Follow};
-use crate::errors::{PlayError, Verdict};
 use crate::report::Report;
 use crate::status::{EditorStatus, Offer, Outcome, Progress, StopMethod};
 use crate::{EditorState, NodeId, Time, limits, text};
@@ -37,8 +36,12 @@ pub(crate) struct Description {
     pub session: String,
     pub role: Option<String>,
     pub reason: Option<String>,
-    pub errors: Vec<PlayError>,
-    pub verdict: Option<Verdict>,
+    /// Whether that is in the node's own words, which anybody may read.
+    pub is_reason_public: bool,
+    /// Whether its node has left out its game's text and data.
+    pub is_withheld: bool,
+    /// What has gone wrong in [`Activity::play`].
+    pub ledger: Ledger,
     pub dropped: BTreeMap<String, u64>,
     pub stop_method: Option<StopMethod>,
     pub stop_reason: Option<String>,
@@ -68,7 +71,7 @@ pub(crate) struct Description {
     pub accepts: Option<Vec<NodeId>>,
 }
 
-/// What changes in every play. It travels in digests, whose layout is fixed.
+/// What changes in every play. It travels in digests.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Activity {
@@ -84,8 +87,12 @@ pub(crate) struct Activity {
     /// The frame on which this pause first found it.
     pub paused_at: Option<(CommandId, u64)>,
     pub enter_ms: Option<u64>,
-    /// The number of the play that its errors belong to.
-    pub play: u32,
+    /// The round and the command of its session that it is left out of, for want of its user's consent.
+    pub declined: Option<(CommandId, CommandId)>,
+    /// The play that its game is part of, or was last.
+    pub play: Option<CommandId>,
+    /// How many plays it has begun.
+    pub play_number: u32,
     /// How many reports it has made.
     pub reports: u32,
     pub leak_history: Vec<u64>,
@@ -115,6 +122,7 @@ impl Record {
                 Stage::Failed
             }
             Some((_, stage)) => stage,
+            None if self.activity.declined.is_some_and(|(id, _)| id == round) => Stage::Exempt,
             // Its node has yet to say.
             None if self.is_expected()
                 && self.about.follow.enter
@@ -154,12 +162,25 @@ impl Record {
             && (accepts || self.node == leader)
     }
 
+    /// Whether it is in a play of its own, having declined that of `intent`.
+    pub(crate) fn is_elsewhere(&self, intent: Option<&Intent>) -> bool {
+        let is_in = |round: Option<CommandId>| round == intent.map(|intent| intent.round.id);
+        let declined = self.activity.declined.map(|(round, _)| round);
+        is_in(declined) && declined.is_some() && !is_in(self.activity.round.map(|(round, _)| round))
+    }
+
+    /// Whether its game has been started, and has yet to end.
+    pub(crate) fn has_a_game(&self) -> bool {
+        let state = self.activity.state;
+        state.is_in_play() || matches!(state, EditorState::Entering | EditorState::Exiting)
+    }
+
     pub(crate) fn can_be_held(&self) -> bool {
         !self.is_server() && self.about.can.contains(&Capability::Hold)
     }
 
     /// Whether it paused for a reason of its own, and not for a refusal to carry on.
-    pub(crate) fn is_halted(&self) -> bool {
+    pub(crate) fn is_paused_by_error(&self) -> bool {
         let has_refused = matches!(self.activity.command, Some((_, Outcome::Failed)));
         self.activity.state == EditorState::Paused && self.about.reason.is_some() && !has_refused
     }
@@ -180,7 +201,8 @@ impl Record {
         let mut unticked = self.clone();
         unticked.activity.frame = old.activity.frame;
         unticked.about.dropped.clone_from(&old.about.dropped);
-        for (error, old) in unticked.about.errors.iter_mut().zip(&old.about.errors) {
+        unticked.about.ledger.dropped = old.about.ledger.dropped;
+        for (error, old) in unticked.about.ledger.errors.iter_mut().zip(&old.about.ledger.errors) {
             error.count = old.count;
         }
         self.activity.state == EditorState::Playing && unticked == *old
@@ -188,7 +210,11 @@ impl Record {
 
     /// Its row. `heard` is when its source last showed that it is alive.
     pub(crate) fn to_status(&self, now: Time, heard: Time, report: &Report) -> EditorStatus {
-        let (about, activity) = (self.about.clone(), &self.activity);
+        let mut about = self.about.clone();
+        if about.ledger.dropped > 0 {
+            about.dropped.insert("errors".to_owned(), about.ledger.dropped);
+        }
+        let activity = &self.activity;
         let progress =
             |(id, outcome): (CommandId, _)| Progress { command: id.to_string(), outcome };
         EditorStatus {
@@ -202,8 +228,8 @@ impl Record {
             age_ms: now.millis_since(self.stale_since.unwrap_or(heard)),
             frame: activity.frame,
             report: report.clone(),
-            errors: about.errors,
-            verdict: about.verdict,
+            errors: about.ledger.errors,
+            verdict: about.ledger.verdict,
             dropped: about.dropped,
             leak_history: activity.leak_history.clone(),
             stop_method: about.stop_method,
@@ -237,11 +263,7 @@ impl Description {
     pub(crate) fn trim(&mut self) {
         self.tags.truncate(limits::TAGS);
         self.tags.shrink_to_fit();
-        self.errors.truncate(limits::ERRORS);
-        self.errors.shrink_to_fit();
-        self.errors.iter_mut().for_each(PlayError::trim);
-        let verdict = self.verdict.as_mut().and_then(|verdict| verdict.text.as_mut());
-        verdict.into_iter().for_each(|it| text::shorten(it, limits::ERROR_BYTES));
+        self.ledger.trim();
         if let Some(accepts) = &mut self.accepts {
             accepts.truncate(limits::NODES);
             accepts.shrink_to_fit();

@@ -7,6 +7,7 @@ use super::{ApiInput, Node, Output, TeamMethod};
 use crate::Action;
 use crate::api::{self, Hello, Lead, Message, Notice, RpcError, Subscribe, Welcome};
 use crate::callers::{Reply, Role};
+use crate::errors::PlayError;
 use crate::event::EventKind;
 use crate::rejections::{Reason, Source};
 use crate::session::{Connection, EditorId};
@@ -234,10 +235,16 @@ impl Node {
                 self.logs.add_bridge_line(now.wall_ms, &id, &name, level, text);
             }
             Notice::Error(error) => {
-                self.logs.add_error(now.wall_ms, &id, &name, &error);
-                sessions.handle_error(&id, error);
+                let count = sessions.handle_error(&id, error.clone());
+                if count > 0 {
+                    self.logs.add_error(now.wall_ms, &id, &name, &PlayError { count, ..error });
+                }
             }
-            Notice::Verdict(verdict) => sessions.handle_verdict(&id, verdict),
+            Notice::Verdict(verdict) => {
+                if sessions.handle_verdict(&id, verdict.clone()) {
+                    self.logs.add_verdict(now.wall_ms, &id, &name, &verdict);
+                }
+            }
             Notice::Values(values) => self.readings.handle_values(&id, values),
             Notice::Checks(checks) => {
                 self.checks.handle_local(

@@ -19,18 +19,19 @@ use self::housekeeping::Housekeeping;
 pub use self::io::{ApiInput, Input, Output, Topic};
 pub use self::team::{Team, TeamCall, TeamInput, TeamMethod, TeamOutput, describe};
 use crate::Time;
+use crate::access::{Ground, Right};
 use crate::callers::{Callers, Reply};
-use crate::checks::Checks;
 use crate::control::{Control, Task};
 use crate::event::EventKind;
 use crate::files::Files;
 use crate::logs::Logs;
 use crate::membership::{self, Admit, Boot, KnownPeers, LinkId, Membership, Run};
+use crate::play::checks::Checks;
 use crate::readings::Readings;
 use crate::rejections::{Reason, Rejection, Rejections, Source};
 use crate::relays::Relays;
 use crate::session::{self, PersistedState, Sessions, SupervisorCommand};
-use crate::status::{Mode, PeerStatus, Status, Trust};
+use crate::status::{PeerStatus, Status, Trust};
 use crate::supervisor::project::Project;
 use crate::supervisor::system::ProcessId;
 use crate::supervisor::{Inherited, Saved, Supervisor, Ticket};
@@ -47,8 +48,6 @@ pub struct Config {
     pub peers: Vec<String>,
     /// Whether it ignores every other node.
     pub answers_only_peers: bool,
-    /// Whether paired nodes may launch and quit its editors.
-    pub allow_control: bool,
     /// It stops once it has had no editor and no client for this long.
     pub exit_when_unused: Option<Duration>,
     /// How long after editors and peers its observers hear of a transition.
@@ -140,12 +139,12 @@ impl Node {
             sessions,
             has_session_news: true,
             supervisor,
-            control: Control::new(rng.u32(..).into(), mode == Mode::Secure && config.allow_control),
-            logs: Logs::new(mode == Mode::Secure, rng.u32(..).into()),
+            control: Control::new(rng.u32(..).into()),
+            logs: Logs::new(rng.u32(..).into()),
             readings: Readings::default(),
             checks: Checks::default(),
             relays: Relays::default(),
-            files: Files::new(mode == Mode::Secure),
+            files: Files::default(),
             callers: Callers::default(),
             team,
             team_calls: BTreeMap::new(),
@@ -200,6 +199,10 @@ impl Node {
                 self.relays.handle_traffic(&id, traffic, &mut self.readings)
             }
             Input::Scanned(scan, listing) => {
+                let listing = listing.and_then(|listing| match listing.is_empty() {
+                    true => Err("it has none, or all are ignored".to_owned()),
+                    false => Ok(listing),
+                });
                 let failure = listing.as_ref().err().map(|why| {
                     format!("the files in {} are not compared: {why}", scan.folder.display())
                 });
@@ -313,8 +316,8 @@ impl Node {
         status.node.port = self.config.port;
         status.peers = self.peer_statuses();
         self.readings.fill_in(&mut status);
-        self.checks.fill_in(&mut status);
         self.files.fill_in(&mut status);
+        self.add_findings(&mut status);
         status.rejected = self.rejections.rows();
         let warnings = self.membership.warnings(now).chain(self.warnings.values().cloned());
         status.warnings = warnings.chain(self.supervisor.warning()).collect();
@@ -322,9 +325,8 @@ impl Node {
     }
 
     fn peer_statuses(&self) -> Vec<PeerStatus> {
-        let is_secure = self.config.sessions.mode == Mode::Secure;
         let with_trust = |peer: PeerStatus| {
-            let is_paired = is_secure && self.membership.admits(peer.id).is_ok();
+            let is_paired = self.sessions.access.has(peer.id, Ground::Paired);
             PeerStatus { trust: if is_paired { Trust::Paired } else { Trust::Unverified }, ..peer }
         };
         self.membership.links.statuses().map(with_trust).collect()
@@ -349,6 +351,11 @@ impl Node {
                 }
                 session::Output::Setup(connection, setup) => {
                     self.callers.notify(connection, "setup", serde_json::json!(setup));
+                }
+                session::Output::RightsChanged(peer) => {
+                    self.readings.resend_to(peer);
+                    self.checks.tell_again();
+                    self.logs.set_paired(peer, self.sessions.access.allows(peer, Right::Logs));
                 }
                 session::Output::Close(connection) => self.callers.close(connection),
                 session::Output::Broadcast(text) => self.outputs.push_back(Output::Broadcast(text)),
@@ -394,7 +401,13 @@ impl Node {
     /// Carries out a call of a local client or of a peer.
     fn begin_task(&mut self, task: Option<Task>) {
         match task {
-            Some(Task::Process(call)) => self.supervisor.handle_call(self.now.time, call),
+            Some(Task::Process(call)) => {
+                // `playsync run` starts from the file.
+                if call.params.owner.is_some() {
+                    self.relays.restore();
+                }
+                self.supervisor.handle_call(self.now.time, call);
+            }
             Some(Task::Network(ticket, change)) => {
                 let result = self.relays.handle_change(&change, &self.sessions);
                 self.control.answer(ticket, result, &mut self.callers, &mut self.membership.links);

@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use super::{Node, TeamInput};
 use crate::NodeId;
+use crate::access::{Ground, Right};
 use crate::event::EventKind;
 use crate::membership::Event;
 use crate::rejections::{Reason, Rejection, Source};
@@ -35,6 +36,8 @@ impl Node {
                     );
                     self.drop_calls_with(peer);
                     self.readings.handle_linked(peer);
+                    self.checks.tell_again();
+                    self.note_whether_named(peer);
                     self.known_peers
                         .iter_mut()
                         .for_each(|it| it.note(peer, address, self.now.wall_ms));
@@ -46,12 +49,14 @@ impl Node {
                     if link == Link::Gone {
                         self.sessions.handle_gone(now, peer);
                         self.team.handle(now, TeamInput::Gone(peer));
+                        self.readings.handle_gone(peer);
                         self.drop_calls_with(peer);
                     }
                 }
                 Event::Heartbeat(peer, timing) => {
                     self.sessions.handle_heartbeat(now, peer, timing);
-                    // A link can be older than its node's announcement.
+                    // A link can be older than its node's announcement, or the lookup of its name.
+                    self.note_whether_named(peer);
                     self.sessions.fill_in_address(peer, || self.membership.ipv4_address_of(peer));
                 }
                 Event::Message(peer, envelope) => {
@@ -70,6 +75,17 @@ impl Node {
         }
     }
 
+    fn note_whether_named(&mut self, peer: NodeId) {
+        let is_known =
+            self.config.peers.is_empty() || self.sessions.access.has(peer, Ground::Named);
+        if !is_known
+            && self.sessions.linked_at(peer).is_some_and(|at| self.membership.is_named(peer, at))
+        {
+            self.sessions.access.set(peer, Ground::Named, true);
+            self.has_session_news = true;
+        }
+    }
+
     /// What was sent on a link may be lost with it.
     fn drop_calls_with(&mut self, peer: NodeId) {
         self.control.give_up_on(peer, &mut self.callers);
@@ -84,19 +100,25 @@ impl Node {
                 self.sessions.handle_peer(now, peer, envelope)?
             }
             kind if Kind::LOGS.contains(&kind) => {
+                if !self.sessions.access.allows(peer, Right::Logs) {
+                    return Err(Reason::NoLogs);
+                }
                 self.logs.handle_peer(peer, envelope, || self.sessions.status(now), links)?;
             }
             kind if Kind::CONTROL.contains(&kind) => {
-                let name = &self.config.sessions.name;
+                let is_allowed = self.sessions.access.allows(peer, Right::Control);
+                let refusing = (!is_allowed).then_some(self.config.sessions.name.as_str());
                 let call =
-                    self.control.handle_peer(peer, envelope, name, &mut self.callers, links)?;
+                    self.control.handle_peer(peer, envelope, refusing, &mut self.callers, links)?;
                 self.begin_task(call);
             }
             kind if Kind::READINGS.contains(&kind) => self.readings.handle_peer(peer, envelope)?,
             kind if Kind::CHECKS.contains(&kind) => {
-                self.checks.handle_peer(peer, envelope, &self.sessions)?
+                self.checks.handle_peer(now, peer, envelope, &self.sessions)?
             }
-            kind if Kind::FILES.contains(&kind) => self.files.handle_peer(peer, envelope, links)?,
+            kind if Kind::FILES.contains(&kind) => {
+                self.files.handle_peer(peer, envelope, &self.sessions, &self.readings, links)?
+            }
             _ if envelope.kind == GOSSIP => {
                 self.team.handle(now, TeamInput::Gossip(peer, &envelope.body));
                 // A removal holds before the next message is read.

@@ -2,12 +2,14 @@
 
 use super::{Node, Output};
 use crate::event::EventKind;
+use crate::findings::{Finding, FindingKind};
+use crate::play::in_order;
+use crate::status::Status;
 use crate::timer::Timers;
 
 impl Node {
     /// Brings the relays and the comparison of files in line with the sessions, which have changed.
     pub(super) fn follow_sessions(&mut self) {
-        self.readings.drop_outdated(&self.sessions);
         self.relays.advance(&mut self.sessions, &mut self.readings);
         self.outputs
             .extend(self.relays.orders.drain(..).map(|(id, order)| Output::Relay(id, order)));
@@ -30,6 +32,9 @@ impl Node {
             let event = EventKind::Desync { session: news.session.clone(), desync: news.desync };
             self.announce(&news.session, event);
         }
+        if std::mem::take(&mut self.checks.has_changed) {
+            self.note_change();
+        }
     }
 
     pub(super) fn advance_readings(&mut self, timers: &mut Timers) {
@@ -41,6 +46,22 @@ impl Node {
         if std::mem::take(&mut self.readings.has_changed) {
             self.note_change();
         }
+    }
+
+    /// Completes each session's findings with those of its checks and files, and puts them in order.
+    pub(super) fn add_findings(&self, status: &mut Status) {
+        let mut sessions = std::mem::take(&mut status.sessions);
+        for session in &mut sessions {
+            self.checks.fill_in(session, &self.sessions);
+            let differs = status.differing_files(&session.name);
+            session.findings.extend(differs.map(|text| Finding::new(FindingKind::Differs, text)));
+            session.uncompared = self.files.why_uncompared(session, status);
+            in_order(&mut session.findings);
+            if session.name == status.session.name {
+                status.session.clone_from(session);
+            }
+        }
+        status.sessions = sessions;
     }
 
     /// Tells observers, and the consoles of the session's editors.

@@ -68,6 +68,7 @@ struct Relay {
     /// What its entry says. A change of that replaces what was set live.
     configured: Option<Conditions>,
     network: Network,
+    was_playing: bool,
     /// What the driver was last told.
     route: Route,
 }
@@ -145,6 +146,13 @@ impl Relays {
         }
     }
 
+    /// Undoes what was set live.
+    pub(crate) fn restore(&mut self) {
+        for relay in self.relays.values_mut() {
+            relay.configured = None;
+        }
+    }
+
     /// Opens, steers and closes the relays, as the project and the session now are.
     pub(crate) fn advance(&mut self, sessions: &mut Sessions, readings: &mut Readings) {
         let wanted: BTreeMap<_, _> = sessions.networks().collect();
@@ -168,6 +176,13 @@ impl Relays {
             }
         }
         for (id, relay) in &mut self.relays {
+            let play = sessions.session_of(id).and_then(|session| sessions.play(session));
+            let is_playing = play.is_some_and(|play| !play.is_over);
+            // A cut ends with its play.
+            if std::mem::replace(&mut relay.was_playing, is_playing) && !is_playing {
+                relay.network.conditions.cut =
+                    relay.configured.is_some_and(|configured| configured.cut);
+            }
             let server =
                 sessions.relay_target(id).or(relay.route.server.filter(|_| is_used(sessions, id)));
             let route = Route { server, conditions: relay.network.conditions };

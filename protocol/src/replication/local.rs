@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::{Replication, Transmit};
-use crate::model::{EditorId, Record};
+use crate::access::Access;
+use crate::model::{Disclosure, EditorId, Record};
 use crate::report::Report;
-use crate::status::Mode;
 use crate::timer::{Timer, Timers};
 use crate::wire::{EditorList, Envelope, IntentMessage, Update, Version};
 use crate::{NodeId, Time};
@@ -32,7 +32,7 @@ pub(super) struct Local {
 enum Message {
     Forward(String),
     EditorList,
-    Record { id: EditorId, with_report: bool },
+    Record { id: EditorId, with_report: bool, disclosure: Disclosure },
 }
 
 impl Replication {
@@ -102,7 +102,12 @@ impl Replication {
         Duration::from_micros(10_000 + 1000 * peers + self.rng.u64(..=1000 * peers))
     }
 
-    pub(super) fn flush(&mut self, timers: &mut Timers, has_room: &dyn Fn(NodeId) -> bool) {
+    pub(super) fn flush(
+        &mut self,
+        timers: &mut Timers,
+        access: &Access,
+        has_room: &dyn Fn(NodeId) -> bool,
+    ) {
         let now = timers.now;
         let rest = (REST * self.peers.len().saturating_sub(FEW) as u32).min(LONGEST_REST);
         let mut batch = BTreeMap::<Message, Option<Transmit>>::new();
@@ -118,8 +123,10 @@ impl Replication {
                     Message::Forward(session)
                 } else if std::mem::take(&mut pending.editor_list) {
                     Message::EditorList
-                } else if let Some((id, with_report)) = pending.records.pop_first() {
-                    Message::Record { id, with_report }
+                } else if let Some((editor, with_report)) = pending.records.pop_first() {
+                    let Some(local) = self.editors.get(&editor) else { continue };
+                    let disclosure = access.disclosure(id, &local.record.about.session);
+                    Message::Record { id: editor, with_report, disclosure }
                 } else {
                     break;
                 };
@@ -150,14 +157,15 @@ impl Replication {
             Message::EditorList => {
                 Envelope::seal(&EditorList(self.editors.keys().cloned().collect()))
             }
-            Message::Record { id, with_report } => {
+            Message::Record { id, with_report, disclosure } => {
                 let local = self.editors.get(id)?;
-                let (mut record, report) =
-                    (local.record.clone(), with_report.then_some(&local.report));
-                if self.mode != Mode::Secure {
-                    record.redact();
+                let mut record = local.record.clone();
+                record.redact(*disclosure);
+                let mut report = with_report.then(|| local.report.clone());
+                if let Some(report) = report.as_mut().filter(|_| record.about.is_withheld) {
+                    report.withhold();
                 }
-                Envelope::seal(&Update::new(now, local.version, record, report.cloned()))
+                Envelope::seal(&Update::new(now, local.version, record, report))
             }
         })
     }

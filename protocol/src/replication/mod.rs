@@ -16,9 +16,10 @@ use self::digest::Relay;
 use self::intents::Deliveries;
 use self::local::Local;
 use self::peer::{Peer, PendingSends};
+use crate::access::Access;
 use crate::event::EventKind;
-use crate::model::{EditorId, Intent, LINGER, Record};
-use crate::status::{EditorStatus, Mode};
+use crate::model::{EditorId, Ignores, Intent, LINGER, Record};
+use crate::status::EditorStatus;
 use crate::timer::{Timer, Timers};
 use crate::wire::{Envelope, short_id};
 use crate::{NodeId, Time};
@@ -27,12 +28,11 @@ use crate::{NodeId, Time};
 #[derive(Debug)]
 pub(crate) struct Replication {
     own: NodeId,
-    mode: Mode,
     peers: BTreeMap<NodeId, Peer>,
     editors: BTreeMap<EditorId, Local>,
     sessions: BTreeMap<String, Shared>,
-    /// The project's `ignore_errors`, which also apply to other nodes' editors.
-    pub ignored_errors: Vec<String>,
+    /// The project's, which also apply to other nodes' editors.
+    pub ignores: Ignores,
     rng: fastrand::Rng,
     pub transmits: VecDeque<Transmit>,
     pub events: Vec<EventKind>,
@@ -60,14 +60,13 @@ pub struct Transmit {
 }
 
 impl Replication {
-    pub(crate) fn new(own: NodeId, mode: Mode, rng: fastrand::Rng) -> Self {
+    pub(crate) fn new(own: NodeId, rng: fastrand::Rng) -> Self {
         Self {
             own,
-            mode,
             peers: BTreeMap::new(),
             editors: BTreeMap::new(),
             sessions: BTreeMap::new(),
-            ignored_errors: Vec::new(),
+            ignores: Ignores::default(),
             rng,
             transmits: VecDeque::new(),
             events: Vec::new(),
@@ -82,6 +81,14 @@ impl Replication {
         self.peers.entry(id).or_default().link(now, pending);
         for session in self.sessions.values_mut() {
             session.deliveries.begin_on_new_link(now, id);
+        }
+    }
+
+    /// Sends `id` every record again, since it may now be told more, or less.
+    pub(crate) fn resend_records(&mut self, now: Time, id: NodeId) {
+        if let Some(peer) = self.peers.get_mut(&id).filter(|peer| peer.is_linked()) {
+            peer.pending.records = self.editors.keys().map(|id| (id.clone(), true)).collect();
+            peer.pending.flush_by(now);
         }
     }
 
@@ -104,14 +111,19 @@ impl Replication {
     }
 
     /// Sends what is due on the streams. A peer without `room` is sent nothing for now.
-    pub(crate) fn advance(&mut self, timers: &mut Timers, has_room: &dyn Fn(NodeId) -> bool) {
+    pub(crate) fn advance(
+        &mut self,
+        timers: &mut Timers,
+        access: &Access,
+        has_room: &dyn Fn(NodeId) -> bool,
+    ) {
         let before = self.peers.len();
         self.peers.retain(|_, peer| {
             !peer.lost.is_some_and(|at| timers.set(Timer::Linger, at + LINGER).has_expired())
         });
         self.has_changed |= self.peers.len() < before;
         self.send_digests(timers, has_room);
-        self.flush(timers, has_room);
+        self.flush(timers, access, has_room);
     }
 
     /// The peer `id`, while it is linked.
@@ -153,9 +165,12 @@ impl Replication {
         self.peers.values().flat_map(|peer| peer.editors.values().map(|remote| &remote.record))
     }
 
-    pub(crate) fn remote_rows(&self, now: Time) -> impl Iterator<Item = EditorStatus> {
+    /// The other nodes' editors, each with its row.
+    pub(crate) fn remote_rows(&self, now: Time) -> impl Iterator<Item = (&Record, EditorStatus)> {
         self.peers.values().flat_map(move |peer| {
-            peer.editors.values().map(move |remote| remote.to_status(now, peer.heard))
+            peer.editors
+                .values()
+                .map(move |remote| (&remote.record, remote.to_status(now, peer.heard)))
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::Replication;
 use crate::event::EventKind;
-use crate::model::{Activity, Record};
+use crate::model::{Activity, Incident, IncidentKind, Record};
 use crate::report::Report;
 use crate::status::{EditorStatus, Transport};
 use crate::wire::{EditorList, Malformed, Update, Version};
@@ -35,6 +35,10 @@ impl Remote {
     /// Marks it as out of reach, and returns what there is to announce.
     pub(super) fn lose(&mut self, now: Time, heard: Time) -> Vec<EventKind> {
         let mut record = self.record.clone();
+        if record.has_a_game() {
+            let lost = Incident::new(IncidentKind::Lost, "its machine left during the play");
+            record.about.ledger.add_incident(lost);
+        }
         if record.is_expected() {
             record.activity.state = EditorState::Unreachable;
             record.about.reason = Some("its node is gone".to_owned());
@@ -89,8 +93,8 @@ impl Replication {
     ) -> Result<(), Malformed> {
         let version = update.version;
         let (mut record, report) = update.read(now, sender)?;
-        for error in &mut record.about.errors {
-            error.ignored |= error.is_covered_by(&self.ignored_errors);
+        for error in &mut record.about.ledger.errors {
+            error.ignored |= self.ignores.covers_error(error);
         }
         let has_room = report.is_some() && self.has_room_for_report(bytes);
         let Some(peer) = self.peers.get_mut(&sender) else { return Ok(()) };

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Sessions;
 use super::editor::Editor;
-use super::state::Session;
+use super::state::{Course, Session};
+use crate::access::Ground;
 use crate::api::{Choice, Consent, Consented, RpcError};
 use crate::model::Command;
 use crate::status::{Mode, Offer};
@@ -19,7 +20,7 @@ pub(super) const LEGACY: &str = " (legacy)";
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Decision {
     name: String,
-    follows: bool,
+    pub follows: bool,
 }
 
 /// What those choices mean for a session's present command.
@@ -34,6 +35,13 @@ pub(super) struct Acceptance {
     pub nodes: Vec<NodeId>,
 }
 
+impl Acceptance {
+    /// Whether both the command and the play that it is part of are accepted.
+    fn is_complete(&self) -> bool {
+        self.accepts_command && self.stranger.is_none()
+    }
+}
+
 /// Who gave `command`: a node's id, or a legacy editor's name.
 pub(super) fn origin(command: &Command) -> String {
     if command.source.ends_with(LEGACY) { command.source.clone() } else { command.by.to_string() }
@@ -42,7 +50,7 @@ pub(super) fn origin(command: &Command) -> String {
 impl Sessions {
     /// Notes whether a node is in this machine's team, whose plays need no consent.
     pub fn set_paired(&mut self, id: NodeId, is_paired: bool) {
-        _ = if is_paired { self.team.insert(id) } else { self.team.remove(&id) };
+        self.access.set(id, Ground::Paired, is_paired);
     }
 
     /// Takes a `follow` request.
@@ -68,17 +76,40 @@ impl Sessions {
                 decisions.insert(node.clone(), Decision { name: name.clone(), follows });
             }
         }
-        let project_asks = self.project_asks();
-        for (session_name, session) in &mut self.sessions {
+        if let Ok(id) = node.parse() {
+            let follows = decisions.get(&node).is_some_and(|decision| decision.follows);
+            self.access.set(id, Ground::Followed, follows);
+        }
+        for session in self.sessions.values_mut() {
             session.followed_once.take_if(|once| *once == node);
             if is_leading(session) && matches!(consent.answer, Choice::Once | Choice::Always) {
                 session.followed_once = Some(node.clone());
-                let editors = self.editors.values_mut().filter(|it| it.session == *session_name);
-                editors.filter(|it| needs_consent(it, project_asks)).for_each(Editor::reconsider);
             }
         }
         self.changed = true;
         Ok(Consented { ok: true, node, name, answer: consent.answer })
+    }
+
+    /// Decides for each session what this machine goes by, and so which play is its own.
+    pub(super) fn choose_courses(&mut self) {
+        let acceptances = self.acceptances();
+        let project_asks = self.project_asks();
+        for (name, session) in &mut self.sessions {
+            let acceptance = acceptances.get(name);
+            session.set_accepted(acceptance.is_none_or(Acceptance::is_complete));
+            let mut editors = self.editors.values().filter(|editor| editor.session == *name);
+            let all_ask =
+                editors.all(|editor| needs_consent(editor, project_asks) || !editor.can_follow());
+            let is_playing =
+                session.accepted_course().is_some_and(|course| course.intent.is_in_play());
+            session.keeps_its_own = session.accepted_start.is_some() && (all_ask || is_playing);
+            if let Some(course) = session.own_course().filter(|course| !course.is_stale) {
+                let intent = course.intent.clone();
+                session.play.follow(&intent);
+            }
+            let guest = session.followed_once.as_ref().and_then(|origin| origin.parse().ok());
+            self.access.set_guest(name, guest);
+        }
     }
 
     /// The acceptance of each session in which an editor asks.
@@ -96,6 +127,16 @@ impl Sessions {
         self.editors.values().any(|editor| editor.asks() && editor.entry().is_some())
     }
 
+    /// What `editor` goes by.
+    pub(super) fn course_of(&self, editor: &Editor) -> Option<Course<'_>> {
+        let session = self.sessions.get(&editor.session)?;
+        if needs_consent(editor, self.project_asks()) {
+            session.accepted_course()
+        } else {
+            session.course()
+        }
+    }
+
     /// Whether `node` may give `editor` a command of its own.
     pub(super) fn may_move(&self, node: NodeId, editor: &Editor) -> bool {
         !needs_consent(editor, self.project_asks())
@@ -105,7 +146,7 @@ impl Sessions {
     fn acceptance(&self, session: Option<&Session>) -> Acceptance {
         let decisions = &self.persisted.consents;
         let once = session.and_then(|session| session.followed_once.as_ref());
-        let is_ours = |id: NodeId| id == self.config.id || self.team.contains(&id);
+        let is_ours = |id: NodeId| id == self.config.id || self.access.has(id, Ground::Paired);
         let accepts = |origin: &String| {
             origin.parse().is_ok_and(is_ours)
                 || once == Some(origin)
@@ -115,7 +156,7 @@ impl Sessions {
         let stranger = play.map(|session| &session.round_origin).filter(|origin| !accepts(origin));
         let chosen = decisions.iter().filter(|(_, it)| it.follows).map(|(origin, _)| origin);
         let chosen = chosen.chain(once.filter(|_| play.is_some())).filter_map(|it| it.parse().ok());
-        let nodes: BTreeSet<_> = chosen.chain(self.team.iter().copied()).collect();
+        let nodes: BTreeSet<_> = chosen.chain(self.access.paired()).collect();
         let intent = session.and_then(Session::intent);
         Acceptance {
             accepts_command: intent.is_none_or(|intent| accepts(&origin(&intent.command))),

@@ -1,18 +1,17 @@
 //! Errors and verdicts on their way into the editors' rows, and the pauses that errors cause.
 
-use super::{EditorId, Output, Sessions};
+use super::{EditorId, Ignores, Output, Sessions};
 use crate::api::Capability;
 use crate::errors::{ErrorKind, PlayError, Verdict};
-use crate::model::Record;
+use crate::model::{Record, WITHHELD};
 use crate::status::PausedBy;
-use crate::{SessionState, limits, text};
+use crate::{SessionState, text};
 
 impl Sessions {
-    /// Takes an editor's `error`.
-    pub fn handle_error(&mut self, id: &EditorId, mut error: PlayError) {
-        error.trim();
-        error.ignored = error.is_covered_by(&self.replication.ignored_errors);
-        self.editors.get_mut(id).into_iter().for_each(|it| it.errors.add(error.clone()));
+    /// Takes an editor's `error`, and returns how many of its occurrences are news.
+    pub fn handle_error(&mut self, id: &EditorId, error: PlayError) -> u64 {
+        let editor = self.editors.get_mut(id);
+        editor.map_or(0, |editor| editor.games.add_error(error, &self.replication.ignores))
     }
 
     /// Takes a `log` of level `error`, which counts during a play.
@@ -31,31 +30,35 @@ impl Sessions {
         }
     }
 
-    /// Takes an editor's `verdict`.
-    pub fn handle_verdict(&mut self, id: &EditorId, mut verdict: Verdict) {
-        verdict.text.take_if(|text| text.is_empty());
-        verdict.text.iter_mut().for_each(|it| text::shorten(it, limits::ERROR_BYTES));
-        self.editors.get_mut(id).into_iter().for_each(|it| it.errors.judge(verdict.clone()));
+    /// Takes an editor's `verdict`, and says whether it is news.
+    pub fn handle_verdict(&mut self, id: &EditorId, verdict: Verdict) -> bool {
+        self.editors.get_mut(id).is_some_and(|editor| editor.games.add_verdict(verdict))
     }
 
-    /// Takes the project's `ignore_errors`, which also apply to what is listed already.
-    pub fn set_ignored_errors(&mut self, texts: Vec<String>) {
-        for error in self.editors.values_mut().flat_map(|editor| &mut editor.errors.list) {
-            error.ignored = error.is_covered_by(&texts);
+    /// Takes the project's `ignore_errors` and `ignore_leaks`, which also apply to what is listed already.
+    pub fn set_ignores(&mut self, ignores: Ignores) {
+        for editor in self.editors.values_mut() {
+            editor.games.apply(&ignores);
         }
-        self.replication.ignored_errors = texts;
+        self.replication.ignores = ignores;
     }
 
     /// The editor whose error or breakpoint holds `session`. Of several, that on the node that led.
     pub(super) fn paused_by(&self, session: &str) -> Option<PausedBy> {
-        let intent = self.intent(session);
+        let intent = self.shown_intent(session);
         let leader = intent.filter(|intent| intent.state == SessionState::Paused)?.command.by;
-        let halted = self.replication.records(session).filter(|record| record.is_halted());
-        let Record { id, about, .. } = halted.min_by_key(|record| record.node != leader)?;
+        let halted = self
+            .replication
+            .records(session)
+            .filter(|record| record.is_paused_by_error() && !record.is_elsewhere(intent));
+        let Record { id, node, about, .. } = halted.min_by_key(|record| record.node != leader)?;
         Some(PausedBy {
             editor: id.to_string(),
             name: about.name.clone(),
-            reason: about.reason.clone()?,
+            reason: match about.reason.as_deref()? {
+                WITHHELD if about.is_withheld => self.how_to_share(*node),
+                reason => reason.to_owned(),
+            },
         })
     }
 

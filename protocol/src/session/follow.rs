@@ -24,12 +24,16 @@ type Alignment = (Vec<u64>, bool);
 impl Sessions {
     pub(super) fn reconcile_editors(&mut self, timers: &mut Timers) {
         self.assign_programs(timers.now);
+        self.choose_courses();
         // One editor's progress can free another: a server's, or the last to be held.
         loop {
             self.watch_starts(timers);
             if !self.reconcile_once(timers) {
                 break;
             }
+        }
+        for (name, session) in &mut self.sessions {
+            session.play.observe(self.replication.records(name));
         }
     }
 
@@ -62,13 +66,17 @@ impl Sessions {
         for (name, session) in &mut self.sessions {
             let Some(intent) = session.intent() else { continue };
             let round = intent.round;
-            if !intent.is_in_play() || !round.binding || session.is_stale() {
+            let is_stop = !intent.is_in_play();
+            if is_stop || !round.binding || session.is_stale() {
                 session.start.skip();
             }
-            if session.is_in_play() && round.binding {
-                session.latest_play = round.id;
-            }
             let records = self.replication.records(name);
+            if is_stop {
+                session.start.watch_halt(timers, &round, records.clone());
+            }
+            if let Some((intent, start)) = session.accepted_mut() {
+                start.watch_alone(timers, intent, records.clone());
+            }
             let is_leader = round.by == self.config.id;
             events.extend(session.start.watch(timers, name, &round, is_leader, records));
             let is_ours_to_release = is_leader && round.release.is_none();
@@ -104,8 +112,13 @@ impl Sessions {
             let session = self.sessions.get(&editor.session);
             let consent =
                 acceptances.get(&editor.session).filter(|_| needs_consent(editor, project_asks));
-            let is_accepted = consent.is_none_or(|consent| consent.stranger.is_none());
-            let intent = session.and_then(Session::intent).filter(|_| is_accepted);
+            let (course, declined) = match session {
+                Some(session) if consent.is_some() && session.accepted_start.is_some() => {
+                    (session.accepted_course(), session.intent())
+                }
+                _ => (session.and_then(Session::course), None),
+            };
+            let intent = course.filter(|course| !course.is_stale).map(|course| course.intent);
             if let Some(number) = editor.watch_for_play(intent) {
                 self.outputs.push_back(Output::SupervisorCommand(SupervisorCommand::PlayBegan(
                     editor.id.clone(),
@@ -113,7 +126,8 @@ impl Sessions {
                 )));
             }
             let follow_delay = self.config.follow_delay;
-            let conditions = Conditions { session, follow_delay, paused_at, is_aligning, consent };
+            let conditions =
+                Conditions { course, declined, follow_delay, paused_at, is_aligning, consent };
             let presence = editor.as_bridge().map(|bridge| bridge.presence);
             editor.reconcile(timers, conditions, &mut self.outputs);
             if editor.as_bridge().map(|bridge| bridge.presence) != presence {
@@ -122,12 +136,6 @@ impl Sessions {
                 ));
             }
             let record = editor.to_record(timers.now, self.config.id, conditions);
-            // A play that finds the editor playing takes over its game.
-            if let Some((round, Stage::Held | Stage::There)) = record.activity.round
-                && record.activity.state.is_in_play()
-            {
-                editor.play = Some(round);
-            }
             let is_absent = record.activity.state.is_absent();
             editor.absent_since = editor.absent_since.or(Some(timers.now)).filter(|_| is_absent);
             if self.replication.local_record(&editor.id) != Some(&record) {
@@ -140,11 +148,12 @@ impl Sessions {
                 has_come_further |= old.is_none_or(|old| position(&old) != new);
             }
         }
-        has_come_further
+        has_come_further | self.note_missing_servers()
     }
 
     fn alignments(&self, timers: &mut Timers) -> BTreeMap<String, Alignment> {
-        let intents = self.sessions.iter().filter_map(|(name, it)| Some((name, it.intent()?)));
+        let intents =
+            self.sessions.iter().filter_map(|(name, it)| Some((name, it.shown_course()?.intent)));
         let paused =
             intents.filter(|(_, it)| it.state == SessionState::Paused && it.round.together);
         paused.map(|(name, intent)| (name.clone(), self.alignment(timers, name, intent))).collect()

@@ -1,6 +1,5 @@
 //! Commands: from editors, from clients, and for one editor alone.
 
-use super::state::Session;
 use super::{Connection, EditorId, Sessions, Transmit, find_editor};
 use crate::api::{Capability, Lead, Led, RpcError};
 use crate::event::EventKind;
@@ -79,7 +78,7 @@ impl Sessions {
     /// Leads the session of an editor whose user has done `action` there.
     pub(super) fn lead_by_state(&mut self, now: Time, id: &EditorId, action: Action) {
         let editor = &self.editors[id];
-        let present = self.intent(&editor.session);
+        let present = self.shown_intent(&editor.session);
         if self.why_it_cannot_lead(id).is_some() || editor.has_anticipated(action, present) {
             return;
         }
@@ -100,7 +99,8 @@ impl Sessions {
     /// Pauses `session`, if the project here asks for that and has an editor in it.
     pub(crate) fn pause_for_desync(&mut self, now: Time, session: &str) {
         let is_ours = self.editors.values().any(|it| it.session == session && it.entry().is_some());
-        let is_playing = self.intent(session).is_some_and(|it| it.state == SessionState::Playing);
+        let is_playing =
+            self.shown_intent(session).is_some_and(|it| it.state == SessionState::Playing);
         if self.pauses_on_desync && is_ours && is_playing {
             let source = format!("a desync, on {}", self.config.name);
             let command = Command { source, ..self.command(now, Action::Pause, None) };
@@ -118,7 +118,11 @@ impl Sessions {
         options: CommandOptions,
     ) -> Result<Intent, NotPlaying> {
         let found_playing = self.is_found_playing(session);
-        let previous = self.intent(session);
+        let course = self.sessions.get(session).and_then(|known| match command.action {
+            Action::Play => known.own_course(),
+            _ => known.shown_course(),
+        });
+        let previous = course.map(|course| course.intent);
         let intent = Intent::after(previous, found_playing, command, options)?;
         let intent = self.session(session).lead(intent);
         tracing::debug!(session, counter = intent.counter, "leading {}", intent.command);
@@ -152,9 +156,9 @@ impl Sessions {
         frames: u64,
     ) -> Result<(), NotPlaying> {
         let options = CommandOptions { frames, together: false, ..self.options() };
-        let editor = self.editors.get_mut(id).ok_or(NotPlaying)?;
-        let present = self.sessions.get(&editor.session).and_then(Session::intent);
-        editor.move_alone(command, options, present.map(|intent| intent.command.id))
+        let editor = self.editors.get(id).ok_or(NotPlaying)?;
+        let present = self.course_of(editor).map(|course| course.intent.command.id);
+        self.editors.get_mut(id).ok_or(NotPlaying)?.move_alone(command, options, present)
     }
 
     /// A command of a client or an `editor`. What an editor reported while the node slept counts as
@@ -218,7 +222,7 @@ impl Sessions {
 
     fn plays_alone(&self, id: &EditorId) -> bool {
         let editor = &self.editors[id];
-        let intent = self.intent(&editor.session);
+        let intent = self.shown_intent(&editor.session);
         let is_stopped = intent.is_some_and(|intent| !intent.is_in_play());
         editor.is_in_play() && is_stopped && !self.is_found_playing(&editor.session)
     }

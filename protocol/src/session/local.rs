@@ -1,7 +1,7 @@
 //! What bridges say over the local API.
 
 use super::editor::Editor;
-use super::{Connection, EditorId, Output, Sessions, SupervisorCommand};
+use super::{Connection, EditorId, Ignores, Output, Sessions, SupervisorCommand};
 use crate::api::{self, Answer, ByeReason, Hello, RpcError, StateReport, Welcome};
 use crate::report::Report;
 use crate::status::Mode;
@@ -37,8 +37,9 @@ impl Sessions {
         let session = profile.session.clone().or_else(|| self.config.session.clone());
         let session = session.unwrap_or_else(|| super::status::DEFAULT_SESSION.to_owned());
         self.remove_predecessor(now, &id, &profile);
+        let ignores = self.replication.ignores.clone();
         let editor = self.row(now, &id, &session)?;
-        let replaced = editor.attach(now, connection, session, (profile, state));
+        let replaced = editor.attach(now, connection, session, (profile, state), &ignores);
         self.restore_member(&id);
         self.outputs.extend(replaced.map(Output::Close));
         self.outputs
@@ -55,8 +56,8 @@ impl Sessions {
         report: StateReport,
     ) -> Result<(), RpcError> {
         check_state(&report)?;
-        let pressed = self.with_bridge(connection, |editor| {
-            (editor.id.clone(), editor.handle_state(now, report))
+        let pressed = self.with_bridge(connection, |editor, ignores| {
+            (editor.id.clone(), editor.handle_state(now, report, ignores))
         });
         if let Some((id, actions)) = pressed {
             actions.iter().for_each(|&action| self.lead_by_state(now, &id, action));
@@ -66,23 +67,24 @@ impl Sessions {
 
     /// Takes an editor's `report`.
     pub fn handle_report(&mut self, connection: Connection, report: Report) {
-        self.with_bridge(connection, |editor| editor.reports.merge(report));
+        self.with_bridge(connection, |editor, ignores| editor.handle_report(report, ignores));
     }
 
     /// Takes an editor's `bye`.
     pub fn handle_bye(&mut self, now: Time, connection: Connection, reason: ByeReason) {
-        self.with_bridge(connection, |editor| editor.handle_bye(now, reason));
+        self.with_bridge(connection, |editor, _| editor.handle_bye(now, reason));
     }
 
     /// Takes an editor's answer to the request `id`.
     pub fn handle_answer(&mut self, now: Time, connection: Connection, id: &str, answer: Answer) {
-        let command = self.with_bridge(connection, |editor| editor.handle_answer(now, id, answer));
+        let command =
+            self.with_bridge(connection, |editor, _| editor.handle_answer(now, id, answer));
         self.outputs.extend(command.flatten().map(Output::SupervisorCommand));
     }
 
     /// Notes that a connection has ended.
     pub fn handle_close(&mut self, connection: Connection) {
-        self.with_bridge(connection, Editor::disconnect);
+        self.with_bridge(connection, |editor, _| editor.disconnect());
     }
 
     /// The id and the name of the editor on `connection`.
@@ -157,13 +159,13 @@ impl Sessions {
     fn with_bridge<T>(
         &mut self,
         connection: Connection,
-        change: impl FnOnce(&mut Editor) -> T,
+        change: impl FnOnce(&mut Editor, &Ignores) -> T,
     ) -> Option<T> {
         let id = self.editor_on(connection)?.id.clone();
         let editor = self.editors.get_mut(&id)?;
         let facts = |editor: &Editor| editor.as_bridge().map(|it| (it.presence, it.unsaved));
         let before = facts(editor);
-        let result = change(editor);
+        let result = change(editor, &self.replication.ignores);
         if facts(editor) != before {
             self.outputs.push_back(Output::SupervisorCommand(SupervisorCommand::BridgeChanged(id)));
         }

@@ -6,6 +6,7 @@
 mod consent;
 mod editor;
 mod errors;
+mod findings;
 mod follow;
 mod lead;
 mod legacy;
@@ -23,7 +24,7 @@ mod status;
 mod supervised;
 mod surveys;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use self::editor::Editor;
@@ -35,12 +36,13 @@ use self::sleep::Sleep;
 use self::state::Session;
 pub use self::status::find_editor;
 pub use self::surveys::{Survey, Surveyed};
+use crate::access::{Access, Ground};
 use crate::api::{Request, Setup};
 use crate::event::EventKind;
 use crate::legacy::Legacy;
 pub use crate::legacy::LegacyRefusal;
 use crate::model::Intent;
-pub use crate::model::{CommandId, EditorId};
+pub use crate::model::{CommandId, EditorId, Ignores};
 use crate::replication::Replication;
 pub use crate::replication::Transmit;
 use crate::status::Mode;
@@ -55,9 +57,9 @@ pub struct Sessions {
     editors: BTreeMap<EditorId, Editor>,
     replication: Replication,
     legacy: Legacy,
-    /// The peers that are listed, and this machine's team.
+    /// The peers that are listed.
     machines: BTreeMap<NodeId, Machine>,
-    team: BTreeSet<NodeId>,
+    pub(crate) access: Access,
     /// What the last run knew of editors and sessions that have not come back yet.
     persisted: PersistedState,
     /// The project's `pause_on_desync`.
@@ -83,6 +85,8 @@ pub struct Config {
     pub mode: Mode,
     /// The session that it was told to use.
     pub session: Option<String>,
+    /// Whether paired nodes may launch and quit its editors.
+    pub allow_control: bool,
     /// Whether it works with legacy editors.
     pub legacy: bool,
     /// How long its editors wait before they follow into or out of Play.
@@ -114,6 +118,8 @@ pub enum Output {
     Transmit(Transmit),
     /// Broadcast this on the legacy port.
     Broadcast(String),
+    /// This peer may now be told more, or less.
+    RightsChanged(NodeId),
     /// Tell observers.
     Event(EventKind),
     /// Tell the supervisor of processes.
@@ -124,15 +130,21 @@ impl Sessions {
     /// Sessions that start at `now`, with what the last run [persisted](Sessions::persisted).
     pub fn new(now: Time, config: Config, persisted: PersistedState) -> Self {
         let mut rng = fastrand::Rng::with_seed(config.seed);
+        let mut access = Access::new(config.allow_control);
+        for (origin, decision) in &persisted.consents {
+            if let Ok(id) = origin.parse() {
+                access.set(id, Ground::Followed, decision.follows);
+            }
+        }
         Self {
-            replication: Replication::new(config.id, config.mode, rng.fork()),
+            replication: Replication::new(config.id, rng.fork()),
             rng,
             config,
             sessions: BTreeMap::new(),
             editors: BTreeMap::new(),
             legacy: Legacy::default(),
             machines: BTreeMap::new(),
-            team: BTreeSet::new(),
+            access,
             persisted,
             pauses_on_desync: false,
             started: now,
@@ -158,7 +170,11 @@ impl Sessions {
         self.explain_pauses();
         self.send_setups();
         self.forget_absent_editors(timers);
-        self.replication.advance(timers, &has_room);
+        for peer in self.access.take_changed() {
+            self.replication.resend_records(now, peer);
+            self.outputs.push_back(Output::RightsChanged(peer));
+        }
+        self.replication.advance(timers, &self.access, &has_room);
         self.announce([]);
         self.timeout = timers.next();
     }
@@ -202,6 +218,11 @@ impl Sessions {
         let before = self.outputs.len();
         self.outputs.extend(self.replication.events.drain(..).chain(events).map(Output::Event));
         self.changed |= self.outputs.len() > before;
+    }
+
+    /// The intent that this machine is playing by in `session`, or else the present one.
+    fn shown_intent(&self, session: &str) -> Option<&Intent> {
+        Some(self.sessions.get(session)?.shown_course()?.intent)
     }
 
     fn intent(&self, session: &str) -> Option<&Intent> {

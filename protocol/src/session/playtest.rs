@@ -3,14 +3,12 @@
 use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
-use super::editor::Editor;
+use super::editor::{BINDING, Editor};
+use super::state::Session;
 use super::{Connection, EditorId, Output, Sessions, SupervisorCommand};
 use crate::api::{Capability, Playtest, Server, Setup, Tile};
-use crate::model::{Intent, Record, Stage};
+use crate::model::{Incident, IncidentKind, Intent, Record, Stage};
 use crate::{EditorState, NodeId, Time};
-
-/// How long a server may play without its port before that is named as a problem.
-const BINDING: Duration = Duration::from_secs(3);
 
 /// Another node's machine.
 #[derive(Debug, Clone, PartialEq)]
@@ -27,6 +25,11 @@ impl Sessions {
     /// Takes what is known of a peer's machine.
     pub fn set_machine(&mut self, id: NodeId, machine: Machine) {
         self.machines.insert(id, machine);
+    }
+
+    /// Where a peer's node answered the handshake.
+    pub(crate) fn linked_at(&self, id: NodeId) -> Option<SocketAddr> {
+        self.machines.get(&id).map(|machine| machine.linked_at)
     }
 
     /// Asks `find` for the address of a peer's machine, if it has none yet.
@@ -87,35 +90,84 @@ impl Sessions {
 
     /// Why the games of `session` cannot find their server.
     pub(super) fn problems(&self, now: Time, session: &str) -> Vec<String> {
-        let mut servers = self.participants(session);
-        servers.retain(|record| record.is_server());
-        let label = |record: &&Record| {
-            let machine = self.machines.get(&record.node).map_or(&self.config.name, |it| &it.name);
-            format!("{}@{machine}", record.about.name)
+        let servers = self.servers(session);
+        let unbound = match servers[..] {
+            [server] => self.unbound_port(now, server),
+            _ => None,
         };
-        let names = servers.iter().take(4).map(label).collect::<Vec<_>>().join(", ");
+        let unready = unbound.map(|port| {
+            format!(
+                "the server {} is playing, but is not ready; have it listen on port {port}, \
+                 or correct its `port` or `ready`",
+                self.labels(&servers)
+            )
+        });
+        unready.or_else(|| self.why_no_server(session)).into_iter().collect()
+    }
+
+    /// Notes each client that has begun to run without the address of a server that its play has.
+    /// Says whether there was one.
+    pub(super) fn note_missing_servers(&mut self) -> bool {
+        let editors = self.editors.values_mut();
+        let started = editors.filter_map(|editor| {
+            editor
+                .has_just_been_told_its_server()
+                .then(|| (editor.id.clone(), editor.session.clone()))
+        });
+        let mut is_any = false;
+        for (id, session) in started.collect::<Vec<_>>() {
+            let why = self.why_no_server(&session);
+            let editor = self.editors.get_mut(&id).filter(|editor| editor.games.play.is_some());
+            if let Some((editor, why)) = editor.zip(why) {
+                let text = format!("was told no server: {why}");
+                editor.games.latest.add_incident(Incident::new(IncidentKind::ToldNoServer, text));
+                is_any = true;
+            }
+        }
+        is_any
+    }
+
+    fn why_no_server(&self, session: &str) -> Option<String> {
+        let servers = self.servers(session);
+        let names = self.labels(&servers);
         match servers[..] {
-            [] => Vec::new(),
-            [server] if let Some(port) = self.unbound_port(now, server) => vec![format!(
-                "the server {names} is playing, but is not ready; have it listen on port {port}, \
-                 or correct its `port` or `ready`"
-            )],
-            [server] if self.locate(server).is_some() => Vec::new(),
-            [_] => vec![format!(
+            [] => None,
+            [server] if self.locate(server).is_some() => None,
+            [_] => Some(format!(
                 "the server {names} has no address that a game here can use; \
                  give both machines an IPv4 address, and restart their nodes"
-            )],
-            _ => vec![format!(
+            )),
+            _ => Some(format!(
                 "there are {} servers ({names}), so no client is told where to connect; \
                  make the others clients, in playsync.toml or in the editor's playsync preferences",
                 servers.len()
-            )],
+            )),
         }
+    }
+
+    fn servers(&self, session: &str) -> Vec<&Record> {
+        let mut servers = self.participants(session);
+        servers.retain(|record| record.is_server());
+        servers
+    }
+
+    /// The first few of `records`, each as `NAME@NODE`.
+    fn labels(&self, records: &[&Record]) -> String {
+        let label =
+            |record: &&Record| format!("{}@{}", record.about.name, self.machine_name(record.node));
+        records.iter().take(4).map(label).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The name of this machine or of a peer's.
+    pub(crate) fn machine_name(&self, node: NodeId) -> String {
+        let own = (node == self.config.id).then_some(&self.config.name);
+        let name = own.or(self.machines.get(&node).map(|machine| &machine.name));
+        name.cloned().unwrap_or_else(|| node.short())
     }
 
     /// The port of a server that has played for a while without passing its check.
     fn unbound_port(&self, now: Time, server: &Record) -> Option<u16> {
-        let round = self.intent(&server.about.session).filter(|it| it.is_in_play())?.round;
+        let round = self.shown_intent(&server.about.session).filter(|it| it.is_in_play())?.round;
         let entered = round.began + Duration::from_millis(server.activity.enter_ms?);
         let is_late = server.activity.state == EditorState::Playing && now > entered + BINDING;
         server.about.port.filter(|_| is_late && server.stage(round.id) == Stage::Coming)
@@ -123,7 +175,8 @@ impl Sessions {
 
     /// Those who take part in the present play, or else in one that this machine would lead.
     pub(super) fn participants(&self, session: &str) -> Vec<&Record> {
-        let play = self.intent(session).filter(|intent| intent.is_in_play());
+        let course = self.sessions.get(session).and_then(Session::own_course);
+        let play = course.map(|course| course.intent).filter(|intent| intent.is_in_play());
         let leader = play.map_or(self.config.id, |intent| intent.round.by);
         // A play travels ahead of the news that its leader has armed its players for it.
         let is_being_armed = |record: &Record| {

@@ -1,7 +1,7 @@
 //! What the sessions and the supervisor of processes tell each other.
 
 use super::{CommandId, EditorId};
-use crate::api::{Answer, EditorProfile, SetupEntry};
+use crate::api::{Answer, EditorProfile, Ended, SetupEntry};
 use crate::network::Conditions;
 use crate::status::StopMethod;
 use crate::{EditorState, Time};
@@ -49,6 +49,10 @@ pub struct Process {
     pub lifecycle: Lifecycle,
     /// Why it crashed, failed to start or is being stopped.
     pub reason: Option<String>,
+    /// How its latest process ended, if not by an ordinary stop, and in which words.
+    pub ended: Option<(Ended, String)>,
+    /// Whether its entry is a `judge`.
+    pub judge: bool,
     /// How it was last stopped, and why that way. Kept across a restart.
     pub last_stop: Option<(StopMethod, String)>,
 }

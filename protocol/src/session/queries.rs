@@ -1,8 +1,11 @@
 //! What readings, checks and the comparison of files need to know of the sessions.
 
 use super::{EditorId, Output, Sessions};
+use crate::access::Right;
 use crate::api::Capability;
 use crate::model::{CommandId, Record};
+use crate::play::Play;
+use crate::status::Outcome;
 use crate::{EditorState, NodeId, text};
 
 impl Sessions {
@@ -12,24 +15,36 @@ impl Sessions {
         local.chain(self.replication.remote_records())
     }
 
-    /// The latest play of `session`, over or not. Before its first, that is the default id.
+    /// The latest play of `session`, over or not.
+    pub(crate) fn play(&self, session: &str) -> Option<&Play> {
+        self.sessions.get(session).map(|session| &session.play)
+    }
+
+    /// The id of that play. Before the session's first, that is the default id.
     pub(crate) fn latest_play(&self, session: &str) -> Option<CommandId> {
-        let known = self.sessions.get(session).map(|session| session.latest_play);
+        let known = self.play(session).map(|play| play.id);
         known.or_else(|| self.has_editor_in(session).then(CommandId::default))
     }
 
     /// The local editor `id`, and its session's latest play if its game is or was part of that.
     pub(crate) fn play_of(&self, id: &EditorId) -> Option<(&Record, CommandId)> {
         let editor = self.editors.get(id)?;
-        let play = self.latest_play(&editor.session).filter(|play| editor.play == Some(*play))?;
+        let play =
+            self.latest_play(&editor.session).filter(|play| editor.games.play == Some(*play))?;
         Some((self.replication.local_record(id)?, play))
     }
 
-    /// Whether the last game of the local editor `id` is over, and its session has played since.
-    pub(crate) fn has_sat_out(&self, id: &EditorId) -> bool {
-        let has_played =
-            self.editors.get(id).is_some_and(|it| it.play.is_some() && !it.runs_a_game());
-        has_played && self.play_of(id).is_none()
+    /// Whether a game on this machine has yet to follow the stop of `session`.
+    pub(crate) fn is_stopping(&self, session: &str) -> bool {
+        let local = self.editors.keys().filter_map(|id| self.replication.local_record(id));
+        local.filter(|record| record.about.session == session).any(|record| {
+            record.has_a_game() && matches!(record.activity.command, Some((_, Outcome::Pending)))
+        })
+    }
+
+    /// The session of the local editor `id`.
+    pub(crate) fn session_of(&self, id: &EditorId) -> Option<&str> {
+        self.editors.get(id).map(|editor| editor.session.as_str())
     }
 
     pub(crate) fn state_of(&self, id: &EditorId) -> Option<EditorState> {
@@ -55,18 +70,24 @@ impl Sessions {
         all.filter(|(id, own)| id.as_str() == name || *own == name || is_of_entry(own)).collect()
     }
 
-    /// The linked peers that take readings, checks and listings.
-    pub(crate) fn readers(&self) -> impl Iterator<Item = NodeId> {
-        self.machines.keys().copied().filter(|peer| self.is_reader(*peer))
+    pub(crate) fn linked(&self) -> impl Iterator<Item = NodeId> {
+        self.replication.linked()
     }
 
-    /// Those of them with an editor in `session`.
-    pub(crate) fn readers_in(&self, session: &str) -> impl Iterator<Item = NodeId> {
-        self.readers().filter(move |peer| self.replication.has_editor_in(*peer, session))
-    }
-
-    pub(crate) fn is_reader(&self, peer: NodeId) -> bool {
+    pub(crate) fn is_linked(&self, peer: NodeId) -> bool {
         self.replication.is_linked(peer)
+    }
+
+    /// Whether `peer` may have the text and data of the games in `session`.
+    pub(crate) fn shares_with(&self, peer: NodeId, session: &str) -> bool {
+        self.access.allows(peer, Right::GameData(session))
+    }
+
+    /// The linked peers that have an editor in `session`, and may have its games' data.
+    pub(crate) fn partners_in(&self, session: &str) -> impl Iterator<Item = NodeId> {
+        self.linked().filter(move |peer| {
+            self.shares_with(*peer, session) && self.replication.has_editor_in(*peer, session)
+        })
     }
 
     /// Writes a line in the console of each local editor of `session`.

@@ -1,19 +1,27 @@
-//! Servers first, and starting together: whom a play waits for.
+//! Servers first, starting together and halting together: whom a play or a stop waits for.
 
 use std::time::Duration;
 
+use crate::Time;
+use crate::api::Capability;
 use crate::event::EventKind;
-use crate::model::{Record, Round, Stage};
+use crate::model::{Intent, Record, Round, Stage};
 use crate::timer::{Timer, Timers};
 
 /// How long after a release the digest that shows who was held may take.
 const RELAYING: Duration = Duration::from_secs(2);
+/// How long a stop waits for games to halt.
+const HALTING: Duration = Duration::from_secs(2);
 
 /// How far the present round's start has come, as this node sees it.
 #[derive(Debug, Default)]
-pub(super) struct Start {
+pub(crate) struct Start {
     /// The servers are ready, or no longer waited for.
     pub is_open: bool,
+    /// For a stop: the games that can halt have, or are no longer waited for.
+    pub has_halted: bool,
+    /// Since when that has been waited for.
+    halting_since: Option<Time>,
     /// Held editors may run.
     pub is_released: bool,
     /// The ids of the editors that the others are waiting for.
@@ -88,6 +96,48 @@ impl Start {
             }),
             _ => None,
         }
+    }
+
+    /// Carries on the start or the stop of `intent`, which the other machines have moved on from.
+    pub(super) fn watch_alone<'a>(
+        &mut self,
+        timers: &mut Timers,
+        intent: &mut Intent,
+        records: impl Iterator<Item = &'a Record> + Clone,
+    ) {
+        let id = intent.round.id;
+        let records =
+            records.filter(|record| record.activity.round.is_some_and(|(of, _)| of == id));
+        if !intent.is_in_play() {
+            self.skip();
+            return self.watch_halt(timers, &intent.round, records);
+        }
+        self.watch(timers, "", &intent.round, true, records);
+        if self.is_ready_for_release() {
+            intent.round.release.get_or_insert(timers.now);
+            self.is_released = true;
+        }
+    }
+
+    /// Takes in the `records` of the session's editors while it is being stopped in `round`.
+    pub(super) fn watch_halt<'a>(
+        &mut self,
+        timers: &mut Timers,
+        round: &Round,
+        mut records: impl Iterator<Item = &'a Record>,
+    ) {
+        if self.has_halted {
+            return;
+        }
+        let is_awaited = |record: &Record| {
+            record.activity.state.is_in_play()
+                && record.about.can.contains(&Capability::Halt)
+                && record.about.follow.exit
+                && record.stage(round.id) == Stage::Coming
+        };
+        let since = *self.halting_since.get_or_insert(timers.now);
+        self.has_halted =
+            !records.any(is_awaited) || timers.set(Timer::Halt, since + HALTING).has_expired();
     }
 
     /// Whether nobody is waited for any longer, so that the leader can set the instant.

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::consent::origin;
 use super::start::Start;
 use crate::model::{CLOSE, Command, CommandId, Intent, compare_counters};
+use crate::play::Play;
 use crate::{NodeId, Time};
 
 /// A command this old when it is first heard moves nobody.
@@ -34,12 +35,28 @@ pub(super) struct Session {
     /// Editors are left as they are until then.
     still_until: Option<Time>,
     pub start: Start,
-    /// The latest round that was a play.
-    pub latest_play: CommandId,
+    /// The latest intent that this machine's user has accepted, which may be the present one.
+    accepted: Option<Intent>,
+    /// While the present intent is a stranger's: how far the start of the accepted one has come.
+    pub accepted_start: Option<Start>,
+    /// Whether this machine goes by the accepted intent, and leaves the present one to others.
+    pub keeps_its_own: bool,
+    pub play: Play,
     /// Who began the present round, as an offer names it.
     pub round_origin: String,
     /// The machine that the user has accepted for this play, and for the stop that ends it.
     pub followed_once: Option<String>,
+}
+
+/// An intent that editors go by, and how far it has come.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Course<'a> {
+    pub intent: &'a Intent,
+    pub(super) start: &'a Start,
+    /// It was too old to move anybody when it was first heard.
+    pub is_stale: bool,
+    /// Editors are left as they are until then.
+    pub still_until: Option<Time>,
 }
 
 /// What came of hearing an intent.
@@ -76,8 +93,49 @@ impl Session {
         self.stale
     }
 
-    pub(super) fn still_until(&self) -> Option<Time> {
-        self.still_until
+    /// The present intent, which editors that ask nobody go by.
+    pub(super) fn course(&self) -> Option<Course<'_>> {
+        let intent = self.intent.as_ref()?;
+        Some(Course {
+            intent,
+            start: &self.start,
+            is_stale: self.stale,
+            still_until: self.still_until,
+        })
+    }
+
+    /// The latest accepted intent, which editors that ask first go by.
+    pub(super) fn accepted_course(&self) -> Option<Course<'_>> {
+        let Some(start) = &self.accepted_start else { return self.course() };
+        Some(Course { intent: self.accepted.as_ref()?, start, is_stale: false, still_until: None })
+    }
+
+    /// The intent that this machine shows, builds its commands on, and takes its play from.
+    pub(super) fn own_course(&self) -> Option<Course<'_>> {
+        if self.keeps_its_own { self.accepted_course() } else { self.course() }
+    }
+
+    /// The intent that this machine is playing by, or else the present one.
+    pub(super) fn shown_course(&self) -> Option<Course<'_>> {
+        self.own_course().filter(|course| course.intent.is_in_play()).or(self.course())
+    }
+
+    /// Notes whether the user has accepted the present intent.
+    pub(super) fn set_accepted(&mut self, is_accepted: bool) {
+        if !is_accepted {
+            self.accepted_start.get_or_insert_default();
+            return;
+        }
+        self.accepted_start = None;
+        let intent = self.intent.as_ref().filter(|_| !self.stale);
+        if self.accepted.as_ref() != intent {
+            self.accepted = intent.cloned();
+        }
+    }
+
+    /// The accepted intent and its start, while the present intent is a stranger's.
+    pub(super) fn accepted_mut(&mut self) -> Option<(&mut Intent, &mut Start)> {
+        self.accepted.as_mut().zip(self.accepted_start.as_mut())
     }
 
     /// Whether `command` is too old to move anybody, or has lost already to the one that it holds.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Sessions;
+use super::state::{Course, Session};
 use crate::api::RpcError;
 use crate::model::is_server;
 use crate::status::{EditorStatus, SCHEMA, SessionStatus, Status};
@@ -11,22 +12,21 @@ use crate::{EditorState, SessionState, Time};
 pub(super) const DEFAULT_SESSION: &str = "default";
 
 impl Sessions {
-    /// The document, without what only the driver knows: peers, rejections and warnings.
+    /// The document, without what only the node knows: peers, rejections and warnings. Of the
+    /// current session it has only the name.
     pub fn status(&self, now: Time) -> Status {
         let current = self.current_session();
         let local = self.editors.values().filter_map(|editor| {
             let heard = editor.bridge.as_ref().filter(|it| it.is_live()).map_or(now, |it| it.heard);
-            Some(self.replication.local_record(&editor.id)?.to_status(
-                now,
-                heard,
-                &editor.reports.report,
-            ))
+            let record = self.replication.local_record(&editor.id)?;
+            Some((record, record.to_status(now, heard, &editor.reports.report)))
         });
-        let remote = self.replication.remote_rows(now);
+        let rows = local.chain(self.replication.remote_rows(now));
+        let rows = rows.map(|(record, row)| self.finish_row(record, row));
         let told =
             self.sessions.get(&current).and_then(|it| Some((it.intent()?, it.start.is_told)));
         let legacy = self.legacy.rows(now, &current, told);
-        let editors: Vec<_> = local.chain(remote).chain(legacy).collect();
+        let editors: Vec<_> = rows.chain(legacy).collect();
 
         let names: BTreeSet<_> =
             editors.iter().map(|editor| &editor.session).chain([&current]).collect();
@@ -34,7 +34,7 @@ impl Sessions {
             names.into_iter().map(|name| self.session_status(now, name, &editors)).collect();
         let mut status = Status {
             schema: SCHEMA,
-            session: self.session_status(now, &current, &editors),
+            session: SessionStatus { name: current, ..SessionStatus::default() },
             sessions,
             editors,
             ..Status::default()
@@ -70,7 +70,6 @@ impl Sessions {
     }
 
     fn session_status(&self, now: Time, name: &str, editors: &[EditorStatus]) -> SessionStatus {
-        let editors = editors.iter().filter(|editor| editor.session == name);
         let mut status = SessionStatus {
             name: name.to_owned(),
             problems: self
@@ -80,8 +79,11 @@ impl Sessions {
                 .collect(),
             ..SessionStatus::default()
         };
-        let session = self.sessions.get(name);
-        let Some((session, intent)) = session.and_then(|it| Some((it, it.intent()?))) else {
+        self.add_play(&mut status, editors);
+        let editors = editors.iter().filter(|editor| editor.session == name);
+        let Some(Course { intent, start, .. }) =
+            self.sessions.get(name).and_then(Session::shown_course)
+        else {
             // Every node has restarted since the last command, so the members are all that is left.
             let has = |state| editors.clone().any(|it| it.member && it.state == state);
             status.state = match (has(EditorState::Playing), has(EditorState::Paused)) {
@@ -102,8 +104,8 @@ impl Sessions {
             by: Some(intent.command.by),
             command: Some(intent.command.id.to_string()),
             together: intent.round.together,
-            waiting_for: session.start.waiting_for.clone(),
-            start_spread_ms: session.start.spread_ms,
+            waiting_for: start.waiting_for.clone(),
+            start_spread_ms: start.spread_ms,
             frame_spread: frame_spread.filter(|_| is_aligned),
             paused_by: self.paused_by(name),
             ..status

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::editor::Editor;
-use super::{Bridge, CommandId, EditorId, Lifecycle, Presence, Process, Sessions};
+use super::{Bridge, CommandId, EditorId, Presence, Process, Sessions};
 use crate::Time;
 use crate::api::RpcError;
-use crate::errors::{ErrorKind, PlayError};
 
 impl Sessions {
     /// Takes what is known of an editor's process, and makes its row if need be.
@@ -17,15 +16,15 @@ impl Sessions {
         process: Process,
     ) -> Result<(), RpcError> {
         let session = self.current_session();
-        let editor = self.row(now, id, &session)?;
-        let was_running =
-            editor.process.as_ref().is_none_or(|old| old.lifecycle != Lifecycle::Crashed);
-        let has_crashed =
-            process.lifecycle == Lifecycle::Crashed && was_running && editor.is_during_play();
-        let crash = process.reason.clone().filter(|_| has_crashed);
-        editor.handle_process(now, process);
-        if let Some(text) = crash {
-            self.handle_error(id, PlayError::new(ErrorKind::Crash, text));
+        self.row(now, id, &session)?;
+        if let Some(editor) = self.editors.get_mut(id) {
+            let earlier = editor.process.as_ref().and_then(|old| old.ended.as_ref());
+            let ended =
+                process.ended.clone().filter(|_| earlier.is_none() && editor.is_during_play());
+            editor.handle_process(now, process);
+            if let Some((ended, reason)) = ended {
+                editor.note_end(ended, Some(&reason), &self.replication.ignores);
+            }
         }
         self.restore_member(id);
         Ok(())

@@ -13,9 +13,6 @@ use super::system::ProcessId;
 use crate::status::StopMethod;
 use crate::text::printable;
 
-/// The `reason` of a game that has ended its play by exiting with status 0.
-pub const GAME_QUIT: &str = "the game quit";
-
 /// A method.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Verb {

@@ -62,6 +62,7 @@ impl Supervisor {
         if matches!(editor.lifecycle, Lifecycle::Stopped | Lifecycle::Crashed) {
             editor.lifecycle = Lifecycle::Running;
             editor.reason = None;
+            editor.ended = None;
         }
         self.find_stand_ins();
         self.calls.extend(self.early_calls.drain(..));

@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::api::GAME_QUIT;
 use super::bridges::Attached;
 use super::project::Instance;
 use super::start::{Checks, Launch, Readiness};
 use super::stop::{Ending, Stop};
 use super::system::{Exit, Observation, Orders, ProcessId};
+use crate::api::Ended;
 use crate::model::with_last_lines;
 use crate::session::{EditorId, Lifecycle, Presence, Process};
 use crate::status::StopMethod;
@@ -38,6 +38,8 @@ pub(super) struct Editor {
     pub bridge: Option<Attached>,
     /// How it ended, or why it could not start.
     pub reason: Option<String>,
+    /// The same as a word, unless it was stopped or closed in the ordinary way.
+    pub ended: Option<(Ended, String)>,
     /// The attempt to stop it that is under way, and what came of the last one.
     pub stop: Option<Stop>,
     pub ending: Option<Ending>,
@@ -248,7 +250,7 @@ impl Editor {
         let has_quit = self.runs_for_play() && exit == Some(Exit::Code(0));
         let crash = |how: String| with_last_lines(how, self.last_lines.iter());
         let reason = match exit {
-            _ if has_quit => GAME_QUIT.to_owned(),
+            _ if has_quit => "the game quit".to_owned(),
             _ if was_closed => "it was closed".to_owned(),
             Some(exit) => crash(format!("it {exit}")),
             None if self.launch.is_some() => crash("it ended, status unknown".to_owned()),
@@ -257,9 +259,18 @@ impl Editor {
         tracing::debug!(editor = ?self.name(), ?reason, "ended unasked");
         self.lifecycle =
             if was_closed || has_quit { Lifecycle::Stopped } else { Lifecycle::Crashed };
+        let ended =
+            if has_quit { Some(Ended::Quit) } else { (!was_closed).then_some(Ended::Crashed) };
+        self.ended = ended.map(|ended| (ended, reason.clone()));
         self.reason = Some(reason);
         // The last stop would read as the cause of this end.
         self.last_stop = None;
+    }
+
+    /// Notes that a process which was asked to end has crashed on its way out.
+    pub(super) fn note_crash_on_exit(&mut self, exit: Exit) {
+        let how = with_last_lines(format!("it {exit} as it was quitting"), self.last_lines.iter());
+        self.ended = Some((Ended::Crashed, how));
     }
 
     pub(super) fn is_connected(&self) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Supervisor;
 use super::project::{Entry, Instance, Program};
 use super::system::Start;
-use crate::model::{CommandId, with_last_lines};
+use crate::model::{CommandId, with_lines};
 use crate::session::{EditorId, Sessions};
 
 /// A `prepare` for the driver to run.
@@ -42,7 +42,7 @@ impl Supervisor {
     ) {
         let Some(preparation) = self.preparations.get_mut(entry) else { return };
         let refusal =
-            |(how, lines): Failure| with_last_lines(format!("its `prepare` {how}"), lines.iter());
+            |(how, lines): Failure| with_lines(format!("its `prepare` {how}"), ": ", lines.iter());
         preparation.result = Some(result.map_err(refusal));
         for (id, play) in std::mem::take(&mut preparation.waiting) {
             self.prepare(&id, play, sessions);

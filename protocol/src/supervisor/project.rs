@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::api::SetupEntry;
 use crate::network::Conditions;
+use crate::session::Ignores;
 
 /// The name that commands look for in the working directory.
 pub const FILE_NAME: &str = "playsync.toml";
@@ -20,8 +21,8 @@ pub struct Project {
     pub file: PathBuf,
     /// Every instance of every `[[editor]]`, in the file's order.
     pub instances: Vec<Instance>,
-    /// An error that has one of these texts in it is listed, and is no trouble.
-    pub ignore_errors: Vec<String>,
+    /// The errors and leaks that are listed, and are no trouble.
+    pub ignores: Ignores,
     /// Whether a play's first desync pauses the session.
     pub pause_on_desync: bool,
 }

@@ -19,7 +19,7 @@ impl Supervisor {
 
     /// Makes `project` the node's. What runs from an earlier one stays until it ends.
     pub fn open_project(&mut self, now: Time, project: Project, sessions: &mut Sessions) {
-        let Project { file, instances, ignore_errors, pause_on_desync } = project;
+        let Project { file, instances, ignores, pause_on_desync } = project;
         let slots = instances.into_iter().enumerate().map(|(order, instance)| {
             let slot = Slot { order, ..Slot::new(Some(file.clone()), instance) };
             (slot.id(self.node), slot)
@@ -48,7 +48,7 @@ impl Supervisor {
         }
         self.file = Some(file);
         self.mistake = None;
-        sessions.set_ignored_errors(ignore_errors);
+        sessions.set_ignores(ignores);
         sessions.pauses_on_desync = pause_on_desync;
         self.find_stand_ins();
         // At a node's start, what the last node launched needs its row before its output is read.
@@ -232,6 +232,8 @@ impl Supervisor {
             ready_check: ready.is_some_and(|ready| ready.port.is_some() || ready.log.is_some()),
             lifecycle,
             reason: if editor.is_alive() { editor.doing() } else { editor.reason.clone() },
+            ended: editor.ended.clone(),
+            judge: entry.is_some_and(|entry| entry.judge),
             last_stop: editor.last_stop.clone(),
         })
     }

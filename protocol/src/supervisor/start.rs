@@ -9,6 +9,7 @@ use super::api::Terms;
 use super::editor::Editor;
 use super::project::{Instance, Ready};
 use super::system::{LaunchId, LaunchState, Observation, Start};
+use crate::api::Ended;
 use crate::errors::{ErrorKind, PlayError};
 use crate::session::{EditorId, Lifecycle, Sessions};
 use crate::{Time, limits};
@@ -198,7 +199,9 @@ impl Editor {
     pub(super) fn fail_launch(&mut self, cause: &str) {
         self.launch = None;
         self.lifecycle = Lifecycle::Crashed;
-        self.reason = Some(format!("cannot launch it: {cause}"));
+        let reason = format!("cannot launch it: {cause}");
+        self.ended = Some((Ended::Crashed, reason.clone()));
+        self.reason = Some(reason);
     }
 }
 

@@ -8,7 +8,7 @@ use super::ladder::{Conclusion, Ladder, Policy, Reach, Reason, Step, Subject};
 use super::start::Launch;
 use super::system::{Exit, Observation, Signal, TreeOrder, TreeState};
 use crate::Time;
-use crate::api::{Answer, Capability};
+use crate::api::{Answer, Capability, Ended};
 use crate::session::{Lifecycle, Presence};
 use crate::status::StopMethod;
 
@@ -164,6 +164,17 @@ impl Editor {
         if !is_settled && now < *stop.settles_until.get_or_insert(now + SETTLING) {
             return false;
         }
+        match (&conclusion, self.exit()) {
+            // A game that is still loading cannot be asked.
+            (Conclusion::Killed(Reason::Forced | Reason::NoBridge), _) => {}
+            (Conclusion::Killed(reason), _) => {
+                self.ended = Some((Ended::Killed, reason.to_string()))
+            }
+            (Conclusion::Quit(reason), Some(exit)) if !is_clean(exit, reason) => {
+                self.note_crash_on_exit(exit)
+            }
+            _ => {}
+        }
         self.end_stop(ending(conclusion, self.exit(), tree.survivors.clone()))
     }
 
@@ -203,11 +214,21 @@ impl Editor {
     }
 }
 
+/// Whether `exit` is how a sound process ends when it is stopped for this `reason`.
+fn is_clean(exit: Exit, reason: &Reason) -> bool {
+    const SIGTERM: i32 = 15;
+    const STATUS_CONTROL_C_EXIT: i32 = 0xC000_013A_u32.cast_signed();
+    // A shell or a runtime may turn the signal into a status.
+    let by_signal =
+        [Exit::Signal(SIGTERM), Exit::Code(128 + SIGTERM), Exit::Code(STATUS_CONTROL_C_EXIT)];
+    exit == Exit::Code(0) || *reason == Reason::Signalled && by_signal.contains(&exit)
+}
+
 fn ending(conclusion: Conclusion, exit: Option<Exit>, survivors: Vec<Survivor>) -> Ending {
     let (method, reason) = match conclusion {
         // An editor that crashes on its way out may not have saved its layout.
         Conclusion::Quit(reason) => match exit {
-            Some(exit) if reason != Reason::Signalled && exit != Exit::Code(0) => {
+            Some(exit) if !is_clean(exit, &reason) => {
                 (StopMethod::Quit, format!("{reason}, though it {exit}"))
             }
             _ => (StopMethod::Quit, reason.to_string()),

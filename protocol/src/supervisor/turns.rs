@@ -22,7 +22,7 @@ pub(super) struct Turns {
     is_drivers: bool,
     /// The call for which it reads the project file.
     call: Option<Call>,
-    /// A play has begun, and the project's `ignore_errors` may have been edited.
+    /// A play has begun, and the project's `ignore_errors` or `ignore_leaks` may have been edited.
     pub rereads_project: bool,
     /// What it was last told to store.
     saved: Option<Saved>,
@@ -101,7 +101,7 @@ impl Supervisor {
         match (self.turns.call.take(), seen.project.take()) {
             (Some(call), project) => self.accept(now, call, project, &seen, sessions),
             (None, Some(Ok(project))) => {
-                sessions.set_ignored_errors(project.ignore_errors);
+                sessions.set_ignores(project.ignores);
                 sessions.pauses_on_desync = project.pause_on_desync;
             }
             (None, _) => {}

@@ -64,6 +64,8 @@ struct Shared {
     is_member: bool,
     command: Option<(CommandId, Outcome)>,
     round: Option<(CommandId, Stage)>,
+    declined: Option<(CommandId, CommandId)>,
+    play: Option<CommandId>,
     pause: Option<CommandId>,
 }
 
@@ -74,7 +76,7 @@ struct Individual {
     lateness: Option<u32>,
     paused_at: u64,
     enter_ms: Option<u64>,
-    play: u32,
+    play_number: u32,
     reports: u32,
     leak_history: Vec<u64>,
 }
@@ -134,17 +136,25 @@ impl Digest {
     ) -> Self {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for &(version, activity) in editors {
-            let Activity { state, is_member, command, round, paused_at, .. } = *activity;
-            let Activity { frame, lateness, enter_ms, play, reports, .. } = *activity;
-            let shared =
-                Shared { state, is_member, command, round, pause: paused_at.map(|it| it.0) };
+            let Activity { state, is_member, command, round, declined, play, paused_at, .. } =
+                *activity;
+            let Activity { frame, lateness, enter_ms, play_number, reports, .. } = *activity;
+            let shared = Shared {
+                state,
+                is_member,
+                command,
+                round,
+                declined,
+                play,
+                pause: paused_at.map(|it| it.0),
+            };
             groups.entry(shared).or_default().push(Individual {
                 version,
                 frame,
                 lateness,
                 paused_at: paused_at.map_or(0, |it| it.1),
                 enter_ms,
-                play,
+                play_number,
                 reports,
                 leak_history: activity.leak_history.clone(),
             });
@@ -164,7 +174,9 @@ impl Digest {
                     lateness: own.lateness,
                     paused_at: shared.pause.map(|pause| (pause, own.paused_at)),
                     enter_ms: own.enter_ms,
-                    play: own.play,
+                    declined: shared.declined,
+                    play: shared.play,
+                    play_number: own.play_number,
                     reports: own.reports,
                     leak_history: own.leak_history,
                 };

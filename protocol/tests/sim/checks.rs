@@ -24,7 +24,7 @@ fn desync(world: &World, node: usize) -> Option<String> {
 #[test]
 fn every_node_names_the_planted_tick_and_no_other_at_a_fifth_of_loss() {
     for seed in 0..20 {
-        let mut world = World::with(seed, 4, |_, config| config.legacy = false);
+        let mut world = World::with(seed, 4, |_, config| config.legacy = false).accepting();
         ["a", "b", "c"].into_iter().enumerate().for_each(|(node, name)| _ = world.open(node, name));
         world.network.loss = 0.2;
         for planted in [None, Some(world.rng.u64(..100))] {
@@ -54,7 +54,7 @@ fn every_node_names_the_planted_tick_and_no_other_at_a_fifth_of_loss() {
 
 #[test]
 fn the_last_checks_of_one_play_are_not_held_against_the_next() {
-    let mut world = World::new(2);
+    let mut world = World::new(2).accepting();
     world.open_with(0, "slow", |editor| editor.exit_time = secs(3));
     world.open(1, "quick");
     world.lead(1, Play);
@@ -71,7 +71,7 @@ fn the_last_checks_of_one_play_are_not_held_against_the_next() {
 
 #[test]
 fn a_game_that_plays_on_is_part_of_a_repeated_play_and_a_solo_one_of_none() {
-    let mut world = World::new(2);
+    let mut world = World::new(2).accepting();
     world.open_everywhere();
     let solo = world.open_with(0, "solo", |editor| editor.profile.follow = Follow::SOLO);
     world.lead(0, Play);
@@ -79,13 +79,13 @@ fn a_game_that_plays_on_is_part_of_a_repeated_play_and_a_solo_one_of_none() {
     world.press(solo, Play);
     world.run(secs(1));
     (0..3).for_each(|editor| check(&mut world, editor, 0..1, |_| editor as u64));
-    world.run(secs(1));
+    world.run(secs(3));
     assert_eq!(world.status(0).session.desync.unwrap().values.len(), 2);
 }
 
 #[test]
 fn a_pause_shows_the_values_of_its_frame_everywhere_and_to_a_node_that_comes_later() {
-    let mut world = World::new(3);
+    let mut world = World::new(3).accepting();
     world.open(0, "a");
     world.lead(1, Play);
     let packets = world.network.packets;

@@ -11,7 +11,7 @@ const STATUS: &str = include_str!("../golden/status-1.json");
 
 /// The run that the golden files come from.
 fn scenario() -> World {
-    let mut world = World::with(0, 2, |_, config| config.legacy = false);
+    let mut world = World::with(0, 2, |_, config| config.legacy = false).accepting();
     world.open_everywhere();
     world.restart(1);
     world.run(secs(1));

@@ -47,12 +47,15 @@ fn a_stop_while_it_runs_starts_nothing() {
 }
 
 #[test]
-fn its_last_lines_stay_on_its_machine_in_lan_mode() {
+fn another_machine_sees_why_it_failed_once_it_is_accepted() {
     let mut world = world();
     world.lead(0, Play);
     world.end_prepare(0, "bot", Err(("exited with status 1".into(), vec!["no remote".into()])));
-    let reasons = [0, 1].map(|node| world.status(node).editors[0].reason.clone().unwrap());
-    let refusal = "its `prepare` exited with status 1";
-    assert_eq!(reasons, [format!("{refusal}; last lines: no remote"), refusal.to_owned()]);
+    let reason = |world: &World, node| world.status(node).editors[0].reason.clone().unwrap();
+    assert_eq!(reason(&world, 0), "its `prepare` exited with status 1: no remote");
+    assert_eq!(reason(&world, 1), "withheld; to share it, run `playsync follow host1` on host0");
+    world.accept(0, 1);
+    world.run(secs(1));
+    assert_eq!(reason(&world, 1), reason(&world, 0));
     assert_eq!(counts(&world), (1, 0));
 }

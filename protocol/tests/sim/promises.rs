@@ -309,7 +309,7 @@ fn promise_7_a_laptop_back_from_home_moves_nobody_and_displaces_no_younger_comma
 
 #[test]
 fn promise_8_trouble_is_shown_with_its_reason_and_holds_nobody_up() {
-    let mut world = World::new(2);
+    let mut world = World::new(2).accepting();
     world.open(0, "sound");
     let refuses = world.open_with(1, "refuses", |editor| editor.refusal = Some("CS1002"));
     let (frozen, crashed) = (world.open(1, "frozen"), world.open(1, "crashed"));

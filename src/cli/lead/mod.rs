@@ -1,6 +1,6 @@
 //! `playsync play`, `pause`, `resume`, `step` and `stop`.
 
-mod verdict;
+mod standings;
 
 use std::time::{Duration, Instant};
 
@@ -8,7 +8,7 @@ use playsync_protocol::api::{Lead, Led, Subscribe};
 use playsync_protocol::status::Status;
 use playsync_protocol::{Action, limits};
 
-pub(super) use self::verdict::Verdict;
+pub(super) use self::standings::Standings;
 use super::{Context, conclude};
 use crate::client::{self, Client};
 use crate::settings::Wait;
@@ -81,7 +81,7 @@ pub(super) fn lead_and_wait(
     lead: &Lead,
     timeout: Duration,
     is_moot: impl Fn(&Status) -> bool,
-) -> Result<Verdict, client::Error> {
+) -> Result<Standings, client::Error> {
     let mut deadline = Instant::now().checked_add(timeout);
     let mut subscribe = Subscribe::default();
     subscribe.status = true;
@@ -91,17 +91,17 @@ pub(super) fn lead_and_wait(
     let mut now = client.status()?;
     client.discard_backlog();
     loop {
-        let verdict = Verdict::new(lead.action, &led, &before, &now);
-        if verdict.is_final() && !verdict.is_comparing || is_moot(&now) {
-            return Ok(verdict);
+        let standings = Standings::new(lead.action, &led, &before, &now);
+        if standings.is_final() && !standings.is_comparing || is_moot(&now) {
+            return Ok(standings);
         }
-        if verdict.is_final() {
+        if standings.is_final() {
             deadline = deadline.into_iter().chain([Instant::now() + COMPARING]).min();
         }
         match client.next(deadline)? {
             Some(notification) if notification.method == "status" => now = notification.read()?,
             Some(_) => {}
-            None => return Ok(verdict.out_of_time(timeout)),
+            None => return Ok(standings.out_of_time(timeout)),
         }
     }
 }
@@ -114,6 +114,6 @@ fn give(context: &Context, mut lead: Lead, args: Args) -> anyhow::Result<()> {
         let whom = lead.only.unwrap_or_else(|| format!("session {}", led.session));
         return Ok(context.report(&led, format_args!("told {whom} to {}", lead.action))?);
     }
-    let verdict = lead_and_wait(&mut client, &lead, args.timeout.into(), |_| false)?;
-    conclude(context.report(&verdict, verdict.summary()), verdict.failure())
+    let standings = lead_and_wait(&mut client, &lead, args.timeout.into(), |_| false)?;
+    conclude(context.report(&standings, standings.summary()), standings.failure())
 }

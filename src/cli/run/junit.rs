@@ -5,20 +5,32 @@ use std::time::Duration;
 use playsync_protocol::text::printable;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::summary::Summary;
+use super::summary::{Finding, Summary};
 
 pub(super) fn report(summary: &Summary) -> Report {
     let (mut report, mut suite) = (Report::new("playsync"), TestSuite::new("playsync"));
     let editors = summary.editors.iter().map(|it| (Some(&it.id), &*it.name, &*it.last_lines));
     for (id, name, last_lines) in [(None, "run", &[][..])].into_iter().chain(editors) {
-        let own = summary.findings.iter().filter(|finding| finding.id.as_ref() == id);
+        // What another machine's editor did counts against the run itself.
+        let case_of = |finding: &Finding| {
+            summary
+                .editors
+                .iter()
+                .map(|editor| &editor.id)
+                .find(|id| finding.id.as_ref() == Some(id))
+        };
+        let own = summary.findings.iter().filter(|finding| case_of(finding) == id);
         let (failing, notes): (Vec<_>, Vec<_>) = own.partition(|finding| finding.fails);
         let mut status = TestCaseStatus::success();
         // Most readers show one failure a case, so it holds them all.
         if let Some(first) = failing.first() {
             status = TestCaseStatus::non_success(NonSuccessKind::Failure);
             status.set_type(first.kind.to_string()).set_message(text(&[&first.message]));
-            status.set_description(text(&failing));
+            let lines = failing.iter().flat_map(|finding| {
+                let callers = finding.stack.iter().map(|caller| format!("  at {caller}"));
+                [finding.to_string()].into_iter().chain(callers)
+            });
+            status.set_description(text(&Vec::from_iter(lines)));
         }
         let mut case = TestCase::new(text(&[name]), status);
         case.set_classname("playsync");
@@ -40,12 +52,14 @@ fn text(lines: &[impl ToString]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::super::summary::Kind;
+    use playsync_protocol::findings::FindingKind as Kind;
+
+    use super::super::fail_on::FailOn;
     use super::*;
 
     #[test]
     fn findings_become_failures_or_notes_and_stay_text() {
-        let mut summary = Summary::new(vec![Kind::Leak]);
+        let mut summary = Summary::new(FailOn(Some(vec![Kind::Leak])), 0);
         summary.editor("1", "a\"<b>").last_lines = vec!["x < y".to_owned()];
         for play in [1, 2] {
             summary.note(Kind::Leak, Some("1"), Some(play), "Vec<&T>\x1b".to_owned());

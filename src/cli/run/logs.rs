@@ -17,10 +17,10 @@ const LAST_LINES: usize = 20;
 
 /// Gives each editor that is at fault for the first time its last lines.
 pub(super) fn quote(client: &mut Client, summary: &mut Summary) -> Result<(), client::Error> {
-    let Summary { editors, findings, .. } = summary;
+    let Summary { editors, findings, began_ms, .. } = summary;
     let is_at_fault = |id: &String| findings.iter().any(|f| f.fails && f.id.as_ref() == Some(id));
     for editor in editors.iter_mut().filter(|it| it.last_lines.is_empty() && is_at_fault(&it.id)) {
-        let mut lines = fetch(client, &editor.id, Some(LAST_LINES))?.lines;
+        let mut lines = fetch(client, &editor.id, Some(LAST_LINES), *began_ms)?.lines;
         // What an editor wrote while it started is no part of a play.
         let is_mark =
             |it: &Event| matches!(&it.kind, EventKind::Log { level, .. } if level == PLAY);
@@ -34,7 +34,7 @@ pub(super) fn quote(client: &mut Client, summary: &mut Summary) -> Result<(), cl
 pub(super) fn keep(client: &mut Client, summary: &Summary, folder: &Path) -> Result<()> {
     let mut taken = BTreeSet::new();
     for editor in &summary.editors {
-        let Lines { lines, dropped } = fetch(client, &editor.id, None)?;
+        let Lines { lines, dropped } = fetch(client, &editor.id, None, summary.began_ms)?;
         let dropped = (dropped > 0).then(|| format!("[{dropped} lines dropped]"));
         let text: String =
             dropped.into_iter().chain(texts(&lines)).map(|line| line + "\n").collect();
@@ -44,12 +44,24 @@ pub(super) fn keep(client: &mut Client, summary: &Summary, folder: &Path) -> Res
     Ok(())
 }
 
-fn fetch(client: &mut Client, id: &str, lines: Option<usize>) -> Result<Lines, client::Error> {
-    match client.call("logs", Params { name: Some(id.to_owned()), lines, follow: false }) {
-        // An editor that was opened by hand and has gone takes its log with it.
-        Err(client::Error::Refused(_)) => Ok(Lines::default()),
-        answer => answer,
+/// The last `lines` of the editor `id`, or all, less those from before `since_ms`.
+fn fetch(
+    client: &mut Client,
+    id: &str,
+    lines: Option<usize>,
+    since_ms: u64,
+) -> Result<Lines, client::Error> {
+    let mut fetched: Lines =
+        match client.call("logs", Params { name: Some(id.to_owned()), lines, follow: false }) {
+            // An editor that was opened by hand and has gone takes its log with it.
+            Err(client::Error::Refused(_)) => Lines::default(),
+            answer => answer?,
+        };
+    if fetched.lines.first().is_some_and(|line| line.time_ms < since_ms) {
+        fetched.lines.retain(|line| line.time_ms >= since_ms);
+        fetched.dropped = 0;
     }
+    Ok(fetched)
 }
 
 /// The lines as `playsync logs` prints them.

@@ -1,24 +1,30 @@
 //! `playsync run`: up, play, stop, down, and a verdict for CI.
 
+mod cast;
+mod fail_on;
+mod feed;
 mod interrupts;
 mod junit;
+mod length;
 mod logs;
 mod plays;
-mod referee;
 mod summary;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context as _, Result};
+use playsync_protocol::findings::FindingKind;
 use playsync_protocol::status::StopMethod;
 use playsync_protocol::supervisor::ladder::Unsaved;
 
+use self::cast::{Cast, Instance};
+use self::fail_on::FailOn;
 use self::interrupts::Interrupts;
-use self::plays::{Length, Plays};
-use self::referee::{Instance, Referee};
-use self::summary::{Kind, Summary};
+use self::length::Length;
+use self::plays::Plays;
+use self::summary::Summary;
 use super::processes::{self, Outcomes, Params, Spinner, Terms, Verb, Waits};
 use super::{Context, Usage, conclude, node};
 use crate::process::{ProcessId, ProcessIdExt};
@@ -27,6 +33,8 @@ use playsync_protocol::supervisor::api::Effect;
 
 /// A loaded build machine starts programs slowly, and one that attaches late would not play.
 const BRIDGE_WAIT_MS: u64 = 10_000;
+/// How long a play lasts if nothing is said.
+const GLANCE: Duration = Duration::from_secs(3);
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -35,9 +43,9 @@ pub(super) struct Args {
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     frames: Option<u64>,
 
-    /// Play for this long
-    #[arg(long, value_name = "S", default_value = "3", value_parser = processes::time)]
-    seconds: Duration,
+    /// Play for this long [default: 3, or until a game quits]
+    #[arg(long, value_name = "S", value_parser = processes::time)]
+    seconds: Option<Duration>,
 
     /// Play until a game calls `fail`, or every `judge` has called `succeed`
     #[arg(long, conflicts_with_all = ["frames", "seconds"])]
@@ -48,10 +56,10 @@ pub(super) struct Args {
     #[arg(value_parser = clap::value_parser!(u32).range(1..=100_000))]
     repeat: u32,
 
-    /// The findings that fail the run, separated by commas
+    /// The findings that fail the run, separated by commas [default: those that fail a play]
     #[arg(long, value_name = "KINDS", value_delimiter = ',', ignore_case = true)]
-    #[arg(default_value = "leak,refusal,crash,force-kill,script-error,verdict,desync")]
-    fail_on: Vec<Kind>,
+    #[arg(value_parser = FailOn::parser())]
+    fail_on: Option<Vec<FindingKind>>,
 
     /// Write the result to this file as JUnit XML
     #[arg(long, value_name = "FILE")]
@@ -86,6 +94,8 @@ struct Run<'a> {
 
 pub(super) fn run(context: &Context, args: Args) -> Result<()> {
     let began = Instant::now();
+    let began_ms =
+        SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
     let file = args.node.file.as_deref().unwrap_or(project::FILE_NAME.as_ref());
     let project = processes::project_params(Some(file))?;
     // A bad path is better found before the run than after it.
@@ -97,13 +107,13 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
     let interrupts = Interrupts::catch()?;
     let _own_node = args.node.start_unless_running(context)?;
 
-    let (spinner, summary) = (Spinner::new(context), Summary::new(args.fail_on()));
+    let (spinner, summary) = (Spinner::new(context), Summary::new(args.fail_on(), began_ms));
     let (ours, playing) = Default::default();
     let mut run = Run { context, args: &args, interrupts, spinner, summary, ours, playing };
     if let Err(error) = run.play(project.clone()) {
         let was_interrupted = run.interrupts.count() > 0;
         let cause = if was_interrupted { "interrupted".to_owned() } else { format!("{error:#}") };
-        run.summary.note(Kind::Error, None, None, cause);
+        run.summary.note(FindingKind::Error, None, None, cause);
     }
     // Editors can take many seconds to quit.
     if let Some(first) = run.summary.findings.iter().find(|finding| finding.fails) {
@@ -111,10 +121,10 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
     }
     if let Err(error) = run.take_down(project) {
         let cause = format!("{error:#}; end what is left with `playsync down`");
-        run.summary.note(Kind::Error, None, None, cause);
+        run.summary.note(FindingKind::Error, None, None, cause);
     }
     if let Err(error) = run.keep_logs() {
-        run.summary.note(Kind::Error, None, None, format!("{error:#}"));
+        run.summary.note(FindingKind::Error, None, None, format!("{error:#}"));
     }
     let Run { mut summary, spinner, .. } = run;
     drop(spinner);
@@ -129,15 +139,19 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
 }
 
 impl Args {
-    fn fail_on(&self) -> Vec<Kind> {
-        self.fail_on.iter().copied().chain(self.verdict.then_some(Kind::Verdict)).collect()
+    fn fail_on(&self) -> FailOn {
+        let mut kinds = self.fail_on.clone();
+        if let Some(kinds) = kinds.as_mut().filter(|_| self.verdict) {
+            kinds.push(FindingKind::Verdict);
+        }
+        FailOn(kinds)
     }
 
     fn length(&self) -> Length {
         match self.frames {
             _ if self.verdict => Length::UntilVerdict,
             Some(frames) => Length::Frames(frames),
-            None => Length::Time(self.seconds),
+            None => self.seconds.map_or(Length::Glance(GLANCE), Length::Time),
         }
     }
 }
@@ -166,18 +180,12 @@ impl Run<'_> {
             during_play: editor.result == Effect::Armed,
             judge: instance.entry.judge,
         });
-        let referee = Referee {
-            instances: instances.collect(),
-            fail_on: self.args.fail_on(),
-            awaits_verdict: self.args.verdict,
-            ..Referee::default()
-        };
         let mut plays = Plays {
             client,
             spinner: &mut self.spinner,
             summary: &mut self.summary,
             playing: &mut self.playing,
-            referee,
+            cast: Cast { instances: instances.collect(), ..Cast::default() },
             length: self.args.length(),
             timeout: self.args.timeout.unwrap_or(Duration::from_secs(90)),
         };
@@ -213,10 +221,12 @@ impl Run<'_> {
             let editor = self.summary.editor(&outcome.id, &outcome.name);
             editor.stop_method = outcome.stop_method.or(editor.stop_method);
             if let Some(error) = &outcome.error {
-                self.summary.note(Kind::Error, Some(&outcome.id), None, error.clone());
+                self.summary.note(FindingKind::Error, Some(&outcome.id), None, error.clone());
             }
             if outcome.stop_method == Some(StopMethod::ForceKill) {
-                self.summary.note_kill(&outcome.id, None, outcome.reason.as_deref());
+                let why = outcome.reason.as_deref().unwrap_or_default();
+                let message = format!("had to be killed: {why}");
+                self.summary.note(FindingKind::ForceKill, Some(&outcome.id), None, message);
             }
         }
     }

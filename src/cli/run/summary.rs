@@ -2,15 +2,16 @@
 
 use std::fmt;
 
-use clap::ValueEnum;
-use playsync_protocol::errors::{ErrorKind, PlayError, Verdict};
+use playsync_protocol::errors::{PlayError, Verdict};
+use playsync_protocol::findings::{self, FindingKind};
 use playsync_protocol::network::Network;
 use playsync_protocol::report::Report;
-use playsync_protocol::status::{EditorStatus, SessionStatus, Status, StopMethod};
+use playsync_protocol::status::{EditorStatus, StopMethod};
 use playsync_protocol::text::printable;
 use playsync_protocol::values::{CheckCounts, Desync};
 use serde::Serialize;
 
+use super::fail_on::FailOn;
 use crate::cli::table;
 
 /// The result of `playsync run`, which `--json` prints.
@@ -24,7 +25,10 @@ pub(super) struct Summary {
     pub editors: Vec<Editor>,
     pub findings: Vec<Finding>,
     #[serde(skip)]
-    fail_on: Vec<Kind>,
+    pub fail_on: FailOn,
+    /// When it began, on the wall clock. Older log lines are not its own.
+    #[serde(skip)]
+    pub began_ms: u64,
 }
 
 #[derive(Debug, Serialize)]
@@ -48,7 +52,7 @@ pub(super) struct Editor {
     pub report: Report,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stop_method: Option<StopMethod>,
-    /// The errors and the verdict of the last play.
+    /// The errors and the verdict of the last play, or of the first in which it failed.
     pub errors: Vec<PlayError>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
@@ -63,7 +67,7 @@ pub(super) struct Editor {
 /// One thing that was wrong, however often it was.
 #[derive(Debug, Serialize)]
 pub(super) struct Finding {
-    pub kind: Kind,
+    pub kind: FindingKind,
     /// The editor's id and name, unless it concerns the whole run.
     pub id: Option<String>,
     pub editor: Option<String>,
@@ -73,74 +77,27 @@ pub(super) struct Finding {
     pub file: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
+    /// The callers, innermost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stack: Vec<String>,
     /// The plays in which it was found, from 1.
     pub plays: Vec<u32>,
     /// Whether it fails the run.
     pub fails: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Kind {
-    /// An object outlived a play
-    #[value(alias = "leaks")]
-    Leak,
-    /// Objects that may be the engine's own grew in number over several plays
-    #[value(alias = "suspects")]
-    Suspect,
-    /// A contribution failed to attach
-    #[value(aliases = ["refusals", "refused"])]
-    Refusal,
-    /// A process ended unasked, or a game by a signal or a status other than 0
-    #[value(aliases = ["crashes", "crashed"])]
-    Crash,
-    /// A game hit an assert, an exception or a script error
-    #[value(alias = "script-errors")]
-    ScriptError,
-    /// A game logged an error
-    #[value(alias = "logged-errors")]
-    LoggedError,
-    /// A game called `fail`, or under --verdict gave no verdict
-    Verdict,
-    /// Two games checked different values for one key and tick
-    #[value(alias = "desyncs")]
-    Desync,
-    /// Checks were dropped, or none was compared with another game's
-    Unchecked,
-    /// The projects of two editors have different files
-    Differs,
-    /// A play ended early, because a game quit with status 0 or somebody stopped it
-    Quit,
-    /// A breakpoint paused the play, and the run resumed it
-    Pause,
-    /// A process had to be killed
-    #[value(aliases = ["forcekill", "force_kill", "kill"])]
-    ForceKill,
-    /// A type could not be restored after a play
-    Unsupported,
-    /// Contributions are out of order
-    Ordering,
-    /// A declared system lacks a service
-    Missing,
-    /// Only a run that could not be carried out, which always fails
-    #[value(alias = "none")]
-    Error,
-}
-
-impl Kind {
-    pub(super) fn of(error: ErrorKind) -> Self {
-        match error {
-            ErrorKind::Script => Self::ScriptError,
-            ErrorKind::Crash => Self::Crash,
-            _ => Self::LoggedError,
-        }
-    }
-}
-
 impl Summary {
-    pub(super) fn new(fail_on: Vec<Kind>) -> Self {
-        let (plays, editors, findings) = Default::default();
-        Self { schema: 1, ok: true, elapsed_ms: 0, plays, editors, findings, fail_on }
+    pub(super) fn new(fail_on: FailOn, began_ms: u64) -> Self {
+        Self {
+            schema: 1,
+            ok: true,
+            elapsed_ms: 0,
+            plays: Vec::new(),
+            editors: Vec::new(),
+            findings: Vec::new(),
+            fail_on,
+            began_ms,
+        }
     }
 
     /// The entry of the editor `id`, which is added if there is none.
@@ -152,102 +109,76 @@ impl Summary {
         &mut self.editors[index]
     }
 
-    /// Records a finding about the editor `id`, or about the whole run.
+    /// Records `found`, which was found in this `play` if in any.
+    pub(super) fn add(&mut self, found: findings::Finding, play: Option<u32>) {
+        let fails = self.fail_on.fails(&found);
+        self.ok &= !fails;
+        let findings::Finding { kind, editor: id, name, message, file, line, stack, .. } = found;
+        let is_repeat =
+            |known: &&mut Finding| (known.kind, &known.id, &known.message) == (kind, &id, &message);
+        match self.findings.iter_mut().find(is_repeat) {
+            Some(known) => known.plays.extend(play.filter(|play| known.plays.last() != Some(play))),
+            None => {
+                let plays = play.into_iter().collect();
+                self.findings.push(Finding {
+                    kind,
+                    id,
+                    editor: name,
+                    message,
+                    file,
+                    line,
+                    stack,
+                    plays,
+                    fails,
+                });
+            }
+        }
+    }
+
+    /// Records a finding of the run's own, about the editor `id` or about the whole run.
     pub(super) fn note(
         &mut self,
-        kind: Kind,
+        kind: FindingKind,
         id: Option<&str>,
         play: Option<u32>,
-        message: String,
-    ) -> &mut Finding {
-        let fails = kind == Kind::Error || self.fail_on.contains(&kind);
-        self.ok &= !fails;
-        let is_repeat = |f: &Finding| (f.kind, f.id.as_deref(), &f.message) == (kind, id, &message);
-        let index = self.findings.iter().position(is_repeat).unwrap_or_else(|| {
-            let editor = self.editors.iter().find(|editor| Some(editor.id.as_str()) == id);
-            self.findings.push(Finding {
-                kind,
-                id: id.map(str::to_owned),
-                editor: editor.map(|editor| editor.name.clone()),
-                message,
-                file: None,
-                line: None,
-                plays: Vec::new(),
-                fails,
-            });
-            self.findings.len() - 1
-        });
-        let finding = &mut self.findings[index];
-        finding.plays.extend(play.filter(|play| finding.plays.last() != Some(play)));
-        finding
+        message: impl Into<String>,
+    ) {
+        let mut found = findings::Finding::new(kind, message);
+        if let Some(editor) = self.editors.iter().find(|editor| Some(editor.id.as_str()) == id) {
+            found = found.about(&editor.id, &editor.name);
+        }
+        self.add(found, play);
     }
 
-    pub(super) fn note_kill(&mut self, id: &str, play: Option<u32>, reason: Option<&str>) {
-        let message = format!("stopped by ForceKill: {}", reason.unwrap_or_default());
-        self.note(Kind::ForceKill, Some(id), play, message);
-    }
-
-    pub(super) fn has(&self, kind: Kind) -> bool {
+    pub(super) fn has(&self, kind: FindingKind) -> bool {
         self.findings.iter().any(|finding| finding.kind == kind)
     }
 
-    /// Takes in the errors and the verdict of an editor's play so far.
-    pub(super) fn collect_errors(&mut self, row: &EditorStatus, play: u32) {
+    /// Takes in an editor's row after a play in which it ran `frames`.
+    pub(super) fn collect_row(&mut self, row: &EditorStatus, frames: Option<u64>) {
+        let finished = self.plays.len() as u32;
+        let was_earlier = |finding: &&Finding| {
+            finding.fails && finding.plays.first().is_some_and(|play| *play <= finished)
+        };
+        let has_failed = self
+            .findings
+            .iter()
+            .filter(was_earlier)
+            .any(|finding| finding.id.as_ref() == Some(&row.id));
+        let is_ok = self.ok;
         let editor = self.editor(&row.id, &row.name);
-        editor.errors.clone_from(&row.errors);
-        editor.verdict.clone_from(&row.verdict);
+        editor.frames = frames;
         editor.network = row.network;
-        let (id, play) = (Some(row.id.as_str()), Some(play));
-        for error in row.errors.iter().filter(|error| !error.ignored) {
-            let finding = self.note(Kind::of(error.kind), id, play, error.to_string());
-            finding.file.clone_from(&error.file);
-            finding.line = error.line;
+        if row.during_play {
+            editor.stop_method = row.stop_method;
         }
-        if let Some(verdict) = row.verdict.as_ref().filter(|verdict| !verdict.passed) {
-            self.note(Kind::Verdict, id, play, verdict.to_string());
+        if !has_failed {
+            editor.report = row.report.clone();
+            editor.errors.clone_from(&row.errors);
+            editor.verdict.clone_from(&row.verdict);
         }
-    }
-
-    /// Takes in what the comparison of checks and files has found in a play of `session`.
-    pub(super) fn collect_comparisons(
-        &mut self,
-        status: &Status,
-        session: &SessionStatus,
-        play: u32,
-    ) {
-        let mut note = |kind, text| _ = self.note(kind, None, Some(play), text);
-        session.desync.iter().for_each(|desync| note(Kind::Desync, desync.to_string()));
-        let doubtful = session.checks.filter(|counts| counts.dropped > 0 || counts.compared == 0);
-        doubtful.into_iter().for_each(|counts| note(Kind::Unchecked, counts.to_string()));
-        status
-            .differing_files(&session.name)
-            .into_iter()
-            .for_each(|text| note(Kind::Differs, text));
-    }
-
-    /// Takes in what an editor reported after a play.
-    pub(super) fn collect_report(&mut self, row: &EditorStatus, play: u32) {
-        let report = &row.report;
-        self.editor(&row.id, &row.name).report = report.clone();
-        let mut note = |kind, text| _ = self.note(kind, Some(&row.id), Some(play), text);
-        for leak in report.leaks.iter().flatten().filter(|leak| leak.count > 0) {
-            note(Kind::Leak, format!("leaked {leak}"));
-        }
-        for leak in report.suspects.iter().flatten() {
-            note(Kind::Suspect, format!("may leak {leak}"));
-        }
-        for refusal in report.refused.iter().flatten() {
-            note(Kind::Refusal, format!("refused {}: {}", refusal.name, refusal.reason));
-        }
-        for name in report.unsupported.iter().flatten() {
-            note(Kind::Unsupported, format!("cannot restore {name}"));
-        }
-        for line in report.ordering.iter().flatten() {
-            note(Kind::Ordering, line.clone());
-        }
-        for system in report.declared.iter().flat_map(|declared| &declared.missing) {
-            note(Kind::Missing, format!("{} needs {}", system.name, system.needs.join(", ")));
-        }
+        // One good play among several must not read as the run's success.
+        editor.verdict.take_if(|verdict| verdict.passed && !is_ok && finished > 0);
     }
 }
 
@@ -288,6 +219,9 @@ impl fmt::Display for Summary {
         for finding in &self.findings {
             let weight = if finding.fails { "FAIL" } else { "note" };
             writeln!(f, "{weight} {}", printable(&finding.to_string()))?;
+            for caller in &finding.stack {
+                writeln!(f, "       at {}", printable(caller))?;
+            }
         }
         let (verdict, plays) = (if self.ok { "passed" } else { "failed" }, self.plays.len());
         let noun = if plays == 1 { "play" } else { "plays" };
@@ -312,11 +246,5 @@ impl fmt::Display for Finding {
             [play] => write!(f, " [play {play}]"),
             [first, ..] => write!(f, " [{} plays, first in play {first}]", self.plays.len()),
         }
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.to_possible_value().map_or(Ok(()), |value| f.write_str(value.get_name()))
     }
 }

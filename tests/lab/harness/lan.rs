@@ -48,6 +48,14 @@ impl Lab {
         nodes
     }
 
+    /// [`Lab::nodes`], each of which has accepted all the others.
+    #[track_caller]
+    pub(crate) fn colleagues(&self, flags: &[&str]) -> Vec<Node> {
+        let nodes = self.nodes(flags);
+        accept_each_other(&self.hosts());
+        nodes
+    }
+
     /// [`Lab::nodes`] in secure mode, each trusting all the others.
     #[track_caller]
     pub(crate) fn team(&self, flags: &[&str]) -> Vec<Node> {
@@ -100,6 +108,16 @@ impl Lab {
     fn lanlab(&self, verb: &str, numbers: &[u8]) {
         let numbers = numbers.iter().map(u8::to_string);
         Process::run("lanlab", Command::new(LANLAB).arg(verb).args(numbers)).expect_code(0);
+    }
+}
+
+/// Has each of `hosts` follow the others, and so share its games' text and data with them.
+#[track_caller]
+pub(crate) fn accept_each_other(hosts: &[Host]) {
+    for host in hosts {
+        for other in hosts.iter().filter(|other| other.number() != host.number()) {
+            host.ok(&["follow", &other.name()]);
+        }
     }
 }
 

@@ -41,7 +41,7 @@ pub(crate) use self::api::Api;
 pub(crate) use self::editor::Editor;
 pub(crate) use self::host::{Host, StatusExt, binary};
 pub(crate) use self::isolation::lab;
-pub(crate) use self::lan::{Lab, wait_linked};
+pub(crate) use self::lan::{Lab, accept_each_other, wait_linked};
 pub(crate) use self::legacy_editor::LegacyEditor;
 pub(crate) use self::node::Node;
 pub(crate) use self::process::{Finished, Process, Signal};

@@ -42,7 +42,7 @@ impl App {
         if matches!(self.page, Page::Logs | Page::Events) {
             return self.page;
         }
-        let first = self.broken_editors().next().map(|editor| &editor.id);
+        let first = self.first_error().and_then(|finding| finding.editor.as_ref());
         let is_logged = self.listed_entries(Page::Logs).any(|(_, entry)| {
             entry.is_error && first.is_none_or(|id| entry.editor.as_ref() == Some(id))
         });

@@ -13,6 +13,7 @@ use std::cell::Cell;
 use std::mem;
 
 use playsync_protocol::NodeId;
+use playsync_protocol::findings::{Finding, FindingKind};
 use playsync_protocol::status::{EditorStatus, SessionStatus};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -179,10 +180,21 @@ impl App {
         rows.find(|(_, editor)| self.editor.is(&editor.id))
     }
 
-    /// The session's editors that have an error or a failed verdict, the earliest first.
-    pub(crate) fn broken_editors(&self) -> impl Iterator<Item = &EditorStatus> {
-        let ids = self.model.broken.ids().filter(|id| !self.roster.elsewhere.contains(*id));
-        ids.filter_map(|id| self.model.status.editor(id))
+    /// The findings of the session's play, and of its editors that played by themselves.
+    pub(crate) fn findings(&self) -> impl Iterator<Item = &Finding> + Clone {
+        let session = self.session();
+        let editors =
+            self.model.status.editors.iter().filter(|editor| editor.session == session.name);
+        session.findings.iter().chain(editors.flat_map(|editor| &editor.findings))
+    }
+
+    /// The first failure of an editor, or else the first logged error. Leaks and refusals are left to the rows.
+    pub(crate) fn first_error(&self) -> Option<&Finding> {
+        let mut of_editors = self.findings().filter(|finding| finding.editor.is_some());
+        let is_of_report =
+            |finding: &Finding| matches!(finding.kind, FindingKind::Leak | FindingKind::Refusal);
+        let failure = of_editors.clone().find(|finding| finding.fails && !is_of_report(finding));
+        failure.or_else(|| of_editors.find(|finding| finding.kind == FindingKind::LoggedError))
     }
 
     pub(crate) fn filter(&self) -> &str {

@@ -1,7 +1,6 @@
 //! What the dashboard knows: the latest status, and what it remembers of earlier ones.
 
 mod clock;
-mod errors;
 mod journal;
 mod lanes;
 mod notes;
@@ -16,7 +15,6 @@ use playsync_protocol::event::{Event, EventKind};
 use playsync_protocol::status::{Link, PeerStatus, Status};
 
 pub(crate) use clock::{Clock, duration, millis};
-pub(crate) use errors::first_fatal_error;
 pub(crate) use journal::{Entry, Journal, Position};
 pub(crate) use lanes::Lane;
 pub(crate) use notes::{Note, Tone, bad_network, has_stop, some_of};
@@ -47,7 +45,6 @@ pub(crate) struct Model {
     pub(crate) team: Vec<Member>,
     pub(crate) events: Journal,
     pub(crate) logs: Journal,
-    pub(crate) broken: errors::Broken,
     pub(crate) lanes: lanes::Lanes,
     pub(crate) round_trips: round_trips::RoundTrips,
     pub(crate) trends: trends::Trends,
@@ -63,7 +60,6 @@ impl Model {
             team: Vec::new(),
             events: Journal::new(EVENTS_KEPT),
             logs: Journal::new(LOG_LINES_KEPT),
-            broken: errors::Broken::default(),
             lanes: lanes::Lanes::default(),
             round_trips: round_trips::RoundTrips::default(),
             trends: trends::Trends::default(),
@@ -86,7 +82,6 @@ impl Model {
             self.note(Tone::Good, "connected to the node");
         }
         self.lanes.observe(&status.editors, self.clock.now_ms);
-        self.broken.observe(&status.editors);
         self.trends.observe(&status.editors);
         self.status = status;
         self.received_ms = self.clock.now_ms;

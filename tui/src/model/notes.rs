@@ -1,10 +1,10 @@
 //! What is worth saying about an editor beside its columns, most urgent first.
 
+use playsync_protocol::findings::{Finding, FindingKind};
 use playsync_protocol::network::Network;
 use playsync_protocol::status::{EditorStatus, Outcome, SessionStatus, StopMethod, Transport};
 use playsync_protocol::{EditorState, SessionState};
 
-use super::errors::first_fatal_error;
 use super::odd::{Tally, is_odd_side};
 use super::{Model, duration};
 
@@ -65,38 +65,43 @@ impl<'a> Notes<'a> {
         let note = |(tone, text)| Note { tone, text, is_summary: false };
         let summary = |(tone, text)| Note { tone, text, is_summary: true };
         let waited_for = self.session.waiting_for.contains(&editor.id);
-        let first = editor.first_error();
-        let fatal = first_fatal_error(editor).filter(|fatal| Some(*fatal) != first);
-        let [first, fatal] = [first, fatal].map(|error| Some((Tone::Bad, error?.to_string())));
+        let findings = self.findings(editor);
         // An error that pauses an editor is its reason too.
         let is_new = |(_, reason): &(Tone, String)| {
-            first.iter().chain(&fatal).all(|(_, error)| !reason.starts_with(error))
+            let start = reason.lines().next().unwrap_or_default();
+            findings.iter().all(|found| !found.text.contains(start))
         };
         let reason = reason(editor).filter(is_new);
-        let all = [
-            self.countdown(editor).map(note),
-            first.map(summary),
-            fatal.map(summary),
-            verdict(editor).map(summary),
+        let others = [
+            success(editor).map(summary),
             reason.map(note),
             self.desync(editor).map(note),
             stop(editor).map(summary),
             waited_for.then(|| note((Tone::Accent, "waited for".to_owned()))),
             files(editor).map(summary),
-            leaks(editor).map(summary),
-            refused(editor).map(summary),
             self.odd_scene(editor).map(note),
             self.odd_revision(editor).map(note),
-            suspects(editor).map(summary),
-            lesser_findings(editor).map(summary),
             clear_network(editor).map(summary),
             self.age(editor, stale).map(note),
             self.standing(editor).map(|text| note((Tone::Quiet, text.to_owned()))),
         ];
-        let mut notes = Vec::from_iter(all.into_iter().flatten());
+        let countdown = self.countdown(editor).map(note);
+        let mut notes = Vec::from_iter(
+            countdown.into_iter().chain(findings).chain(others.into_iter().flatten()),
+        );
         // A narrow screen cuts off the last ones.
         notes.sort_by_key(|note| note.tone < Tone::Warning);
         notes
+    }
+
+    /// The first finding of each kind that the node has about `editor`.
+    fn findings(&self, editor: &EditorStatus) -> Vec<Note> {
+        let of_play =
+            self.session.findings.iter().filter(|found| found.editor.as_ref() == Some(&editor.id));
+        let all: Vec<_> = of_play.chain(&editor.findings).collect();
+        all.chunk_by(|a, b| a.kind == b.kind)
+            .map(|of_a_kind| sum_up(of_a_kind[0], of_a_kind.len()))
+            .collect()
     }
 
     fn countdown(&self, editor: &EditorStatus) -> Option<(Tone, String)> {
@@ -158,9 +163,22 @@ fn reason(editor: &EditorStatus) -> Option<(Tone, String)> {
     Some((tone, reason.clone()))
 }
 
-fn verdict(editor: &EditorStatus) -> Option<(Tone, String)> {
-    let verdict = editor.verdict.as_ref()?;
-    Some((Tone::of_verdict(verdict.passed), verdict.to_string()))
+fn sum_up(first: &Finding, count: usize) -> Note {
+    let tone = match first.kind {
+        _ if first.fails => Tone::Bad,
+        FindingKind::LoggedError => Tone::Warning,
+        FindingKind::Suspect => Tone::Plain,
+        _ => Tone::Quiet,
+    };
+    // The details have the others in full.
+    let is_summary =
+        !matches!(first.kind, FindingKind::Error | FindingKind::ForceKill | FindingKind::Quit);
+    Note { tone, text: first.message.clone() + &and_more(count as u64 - 1), is_summary }
+}
+
+fn success(editor: &EditorStatus) -> Option<(Tone, String)> {
+    let verdict = editor.verdict.as_ref().filter(|verdict| verdict.passed)?;
+    Some((Tone::Good, verdict.to_string()))
 }
 
 /// A `Quit` is no news once the editor has been launched again, or if every play ends with one.
@@ -178,20 +196,6 @@ fn stop(editor: &EditorStatus) -> Option<(Tone, String)> {
         (_, StopMethod::ForceKill) => Some((Tone::Quiet, format!("last stop: {reason}"))),
         _ => None,
     }
-}
-
-fn leaks(editor: &EditorStatus) -> Option<(Tone, String)> {
-    let leaks = editor.report.leaks.as_ref()?;
-    let worst = leaks.iter().filter(|leak| leak.count > 0).max_by_key(|leak| leak.count)?;
-    let rest = editor.report.leaked()?.saturating_sub(worst.count);
-    Some((Tone::Bad, format!("leaked {} {}{}", worst.count, worst.category, and_more(rest))))
-}
-
-fn suspects(editor: &EditorStatus) -> Option<(Tone, String)> {
-    let suspects = editor.report.suspects.as_ref()?;
-    let worst = suspects.iter().max_by_key(|suspect| suspect.count)?;
-    let more = and_more(suspects.len() as u64 - 1);
-    Some((Tone::Plain, format!("may leak {} {}{more}", worst.count, worst.category)))
 }
 
 fn files(editor: &EditorStatus) -> Option<(Tone, String)> {
@@ -213,24 +217,6 @@ pub(crate) fn bad_network(editor: &EditorStatus) -> Option<Network> {
 fn clear_network(editor: &EditorStatus) -> Option<(Tone, String)> {
     let network = editor.network.filter(|network| network.conditions.is_clear())?;
     Some((Tone::Quiet, format!("network clear, {}", network.traffic)))
-}
-
-fn refused(editor: &EditorStatus) -> Option<(Tone, String)> {
-    let (first, rest) = editor.report.refused.as_ref()?.split_first()?;
-    let more = and_more(rest.len() as u64);
-    Some((Tone::Bad, format!("refused {}{more}: {}", first.name, first.reason)))
-}
-
-fn lesser_findings(editor: &EditorStatus) -> Option<(Tone, String)> {
-    let report = &editor.report;
-    let counts = [
-        (report.declared.as_ref().map_or(0, |declared| declared.missing.len()), "missing"),
-        (report.ordering.as_ref().map_or(0, Vec::len), "out of order"),
-        (report.unsupported.as_ref().map_or(0, Vec::len), "unsupported"),
-    ];
-    let found: Vec<_> =
-        counts.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{n} {what}")).collect();
-    (!found.is_empty()).then(|| (Tone::Quiet, found.join(", ")))
 }
 
 /// Uses the `short` forms, unless the difference lies outside them.

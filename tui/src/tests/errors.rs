@@ -84,7 +84,18 @@ fn a_failed_verdict_is_trouble_but_a_success_and_an_ignored_error_are_not() {
     user.edit("host", json!({"errors": [ignored], "verdict": {"passed": true}}));
     user.sees("all well").sees("succeeded").does_not_see("shader cache");
     user.edit("client-2", json!({"verdict": {"passed": false, "text": "too slow"}}));
-    user.sees("1 problem").sees("! client-2 failed: too slow");
+    user.sees("1 problem").sees("! client-2: failed: too slow");
+}
+
+#[test]
+fn whatever_the_node_says_fails_the_play_is_a_problem_even_without_a_row() {
+    for editor in [json!("host"), json!("departed"), Value::Null] {
+        let mut user = User::of(studio::quiet());
+        let finding = |fails| json!([{"kind": "error", "editor": editor, "message": "never listened", "fails": fails}]);
+        user.change(|status| status["session"]["findings"] = finding(true));
+        user.sees("1 problem").sees("never listened");
+        user.change(|status| status["session"]["findings"] = finding(false)).sees("all well");
+    }
 }
 
 #[test]
@@ -110,7 +121,7 @@ fn the_first_error_is_on_the_screen_when_its_row_is_not() {
 fn a_logged_error_does_not_hide_the_script_error_after_it() {
     let mut user = User::of(studio::quiet());
     user.edit("host", json!({"errors": [logged("no path", 1, false), assertion()]}));
-    user.sees(&format!("no path · {ASSERT}"));
+    user.sees(&format!("{ASSERT} · no path"));
 }
 
 #[test]

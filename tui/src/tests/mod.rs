@@ -3,6 +3,7 @@
 mod commands;
 mod errors;
 mod feed;
+mod findings;
 mod inside;
 mod navigation;
 mod panels;
@@ -56,7 +57,9 @@ impl User {
     /// Changes the status document, and sends it.
     fn change(&mut self, change: impl FnOnce(&mut Value)) -> &mut Self {
         change(&mut self.status);
-        self.receive(Update::Status(serde_json::from_value(self.status.clone()).unwrap()))
+        let mut status: Box<_> = serde_json::from_value(self.status.clone()).unwrap();
+        findings::add(&mut status);
+        self.receive(Update::Status(status))
     }
 
     /// Sets `keys` in the editor with this id.

@@ -1,6 +1,7 @@
 //! What is going on right now, under every page, where it moves no rows as it comes and goes.
 
 use playsync_protocol::EditorState;
+use playsync_protocol::findings::{Finding, FindingKind};
 use playsync_protocol::network::Traffic;
 use playsync_protocol::status::{EditorStatus, Link};
 use ratatui::layout::Rect;
@@ -9,9 +10,11 @@ use ratatui::text::{Line, Span};
 use super::canvas::{Canvas, cells, cut_bottom};
 use super::{text, theme};
 use crate::app::{App, Page};
-use crate::model::{Connection, Lane, Tone, bad_network, duration, first_fatal_error, some_of};
+use crate::model::{Connection, Lane, Tone, bad_network, duration, some_of};
 
 const NAMES_SHOWN: usize = 4;
+/// Findings about the whole play that are shown, such as desyncs.
+const PLAY_FINDINGS: usize = 2;
 /// The most rows that the text of an error takes. The details have all of it.
 const ERROR_ROWS: usize = 2;
 /// How long a game has to send its first packet.
@@ -37,41 +40,33 @@ fn errors(app: &App) -> Vec<(Tone, String)> {
         return Vec::new();
     }
     let paused_by = app.session().paused_by.as_ref();
-    let pause = paused_by.map(|by| {
+    let mut lines = Vec::new();
+    if let Some(by) = paused_by {
         let reason = by.reason.lines().next().unwrap_or_default();
-        let is_error = app.model.broken.ids().any(|id| id == by.editor);
+        let is_error =
+            app.findings().any(|found| found.fails && found.editor.as_ref() == Some(&by.editor));
         let text = format!("paused by {}{}: {}", by.name, app.roster.suffix(&by.editor), reason);
-        (if is_error { Tone::Bad } else { Tone::Warning }, text)
-    });
-    // A harmless line in one editor must not hide a script error in another.
-    let first = app.broken_editors().min_by_key(|editor| first_fatal_error(editor).is_none());
-    let first = first.filter(|_| app.page == Page::Editors);
-    let first = first.and_then(|editor| {
-        let name = format!("{}{}", editor.name, app.roster.suffix(&editor.id));
-        match first_fatal_error(editor).or(editor.first_error()).map(ToString::to_string) {
-            Some(error)
-                if paused_by
-                    .is_some_and(|by| by.editor == editor.id && by.reason.starts_with(&error)) =>
-            {
-                None
-            }
-            Some(error) => Some(format!("{name}: {error}")),
-            None => Some(format!("{name} {}", editor.verdict.as_ref()?)),
-        }
-    });
-    let is_first_page = app.page == Page::Editors;
-    let desync = app.session().desync.as_ref().filter(|_| is_first_page).map(ToString::to_string);
-    let desync = desync.filter(|desync| paused_by.is_none_or(|by| !by.reason.contains(desync)));
-    let files = app.model.status.differing_files(&app.session().name).filter(|_| is_first_page);
-    [
-        pause,
-        desync.map(|desync| (Tone::Bad, format!("desync: {desync}"))),
-        first.map(|text| (Tone::Bad, text)),
-        files.map(|files| (Tone::Warning, format!("not the same game: {files}"))),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+        lines.push((if is_error { Tone::Bad } else { Tone::Warning }, text));
+    }
+    if app.page != Page::Editors {
+        return lines;
+    }
+    let is_news =
+        |found: &&Finding| paused_by.is_none_or(|by| !by.reason.starts_with(&found.message));
+    let of_play = app.findings().filter(|found| found.editor.is_none());
+    for found in of_play.clone().filter(|found| found.fails).take(PLAY_FINDINGS) {
+        lines.push((Tone::Bad, found.to_string()));
+    }
+    if let Some(first) = app.first_error().filter(is_news) {
+        let name = first.name.as_deref().unwrap_or_default();
+        let suffix = app.roster.suffix(first.editor.as_deref().unwrap_or_default());
+        let tone = if first.fails { Tone::Bad } else { Tone::Warning };
+        lines.push((tone, format!("{name}{suffix}: {}", first.message)));
+    }
+    for found in of_play.filter(|found| found.kind == FindingKind::Differs) {
+        lines.push((Tone::Warning, format!("not the same game: {}", found.message)));
+    }
+    lines
 }
 
 fn notices(app: &App) -> Vec<(Tone, String)> {

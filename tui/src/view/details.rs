@@ -91,6 +91,7 @@ fn findings(editor: &EditorStatus) -> Vec<Section<'_>> {
     let verdict = editor.verdict.iter();
     let verdict = verdict.map(|it| toned(Tone::of_verdict(it.passed), it.to_string()).into());
     vec![
+        ("Texts", editor.withheld.iter().map(|how| quiet(how.clone()).into()).collect()),
         ("Verdict", verdict.collect()),
         ("Errors", errors(editor)),
         ("Differs", differs(editor)),
@@ -174,11 +175,15 @@ fn error(error: &PlayError) -> impl Iterator<Item = Line<'_>> {
         false => [toned(Tone::Bad, what).bold(), error.to_string().into()],
     });
     let rest = error.text.lines().skip(1).map(|line| quiet(format!("  {line}")).into());
-    std::iter::once(first).chain(rest)
+    let callers = error.stack.iter().map(|caller| quiet(format!("  at {caller}")).into());
+    std::iter::once(first).chain(rest).chain(callers)
 }
 
 fn leak(leak: &Leak, tone: Tone) -> Line<'_> {
-    let what = toned(tone, format!("{} {}", leak.count, leak.category)).bold();
+    let what = match leak.ignored {
+        true => quiet(format!("{} {}, ignored", leak.count, leak.category)),
+        false => toned(tone, format!("{} {}", leak.count, leak.category)).bold(),
+    };
     text::dotted(std::iter::once(what).chain(leak.detail.as_ref().map(Span::raw)))
 }
 

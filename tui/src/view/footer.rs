@@ -1,6 +1,6 @@
 //! The bottom rows: the keys that matter here, and the answer to the last one.
 
-use playsync_protocol::status::{EditorStatus, Mode, Transport};
+use playsync_protocol::status::{EditorStatus, Transport, Trust};
 use playsync_protocol::{EditorState, SessionState};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
@@ -66,7 +66,12 @@ fn actions(app: &App) -> Vec<Action> {
     };
     let can_reach = |editor: &EditorStatus| match editor.transport {
         Transport::Local => true,
-        Transport::Quic => app.model.status.node.mode == Mode::Secure,
+        Transport::Quic => app
+            .model
+            .status
+            .peers
+            .iter()
+            .any(|peer| Some(peer.id) == editor.node && peer.trust == Trust::Paired),
         _ => false,
     };
     let process: &[_] = match app.selected() {
@@ -82,7 +87,7 @@ fn actions(app: &App) -> Vec<Action> {
     let follow: &[_] = if app.anchor.is_some() { &[Shift(isize::MAX)] } else { &[] };
     let errors: &[_] = match app.marked_error {
         Some(_) => &[NextError, PreviousError],
-        None if app.broken_editors().next().is_some() => &[NextError],
+        None if app.first_error().is_some() => &[NextError],
         None => &[],
     };
     let values: &[_] = match app.session().desync.is_some() || !app.roster.watching.is_empty() {

@@ -1,5 +1,6 @@
 //! The two top rows: mode, session and health; then the pages.
 
+use playsync_protocol::findings::{Finding, FindingKind};
 use playsync_protocol::status::Mode;
 use ratatui::layout::Rect;
 use ratatui::style::{Style, Stylize};
@@ -84,16 +85,23 @@ pub(super) fn draw_tabs(canvas: &mut Canvas, mut row: Rect, app: &App) {
 
 fn health(app: &App) -> Line<'static> {
     let (model, session, status) = (&app.model, app.session(), &app.model.status);
-    // A desync counts as the editors that it puts in trouble, unless those have gone.
-    let is_in_a_row = |desync| status.editors.iter().any(|editor| is_odd_side(desync, editor));
+    let has_odd_side = |desync| status.editors.iter().any(|editor| is_odd_side(desync, editor));
+    let is_in_a_row = |finding: &&Finding| match &finding.editor {
+        Some(id) => status.editor(id).is_some_and(|editor| editor.session == session.name),
+        // A desync counts as the editors that it puts in trouble, unless those have gone.
+        None => {
+            finding.kind == FindingKind::Desync && session.desync.as_ref().is_some_and(has_odd_side)
+        }
+    };
     let problems = app.roster.troubled
-        + usize::from(session.desync.as_ref().is_some_and(|desync| !is_in_a_row(desync)))
+        + session.findings.iter().filter(|finding| finding.fails && !is_in_a_row(finding)).count()
         + session.problems.len()
         + model.suspect_peers()
         + status.warnings.len();
-    let is_broken_elsewhere = model.broken.ids().next().is_some()
-        || status.sessions.iter().any(|session| session.desync.is_some())
-        || status.editors.iter().any(|editor| editor.differs_count() > 0);
+    let is_trouble = |found: &Finding| {
+        found.fails || matches!(found.kind, FindingKind::LoggedError | FindingKind::Differs)
+    };
+    let is_broken_elsewhere = status.findings().any(is_trouble);
     let alarm = theme::style(Tone::Bad).reversed().bold();
     Line::from(match problems {
         _ if model.is_lost() => Span::styled(" no node ", alarm),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use playsync_protocol::findings::{Finding, FindingKind};
 use playsync_protocol::status::{EditorStatus, SessionStatus};
 use playsync_protocol::values::Desync;
 use playsync_protocol::{EditorState, SessionState};
@@ -129,13 +130,24 @@ fn is_left_behind(app: &App, editor: &EditorStatus) -> bool {
         && matches!(editor.state, Editing | Stopped | Crashed | Unreachable)
 }
 
-/// The desync, and the counts.
+/// Desyncs of other keys that are listed under the earliest.
+const LATER_DESYNCS: usize = 4;
+
+/// The desyncs, and the counts.
 fn checks(session: &SessionStatus, width: usize) -> Vec<Line<'static>> {
     let mut lines = session.desync.as_ref().map(|it| desync(it, width)).unwrap_or_default();
+    // The earliest is shown in full.
+    let desyncs = session.findings.iter().filter(|found| found.kind == FindingKind::Desync);
+    for later in desyncs.skip(session.desync.iter().count()).take(LATER_DESYNCS) {
+        let line = Span::styled(format!("! {}", later.message), theme::style(Tone::Bad));
+        lines.push(text::fit(line.into(), width));
+    }
     if let Some(counts) = session.checks {
         let tone = if counts.dropped > 0 { Tone::Warning } else { Tone::Plain };
         let mut line = Line::from(Span::styled(counts.to_string(), theme::style(tone)));
-        if counts.compared > 0 && counts.dropped == 0 && session.desync.is_none() {
+        let casts_doubt =
+            |found: &Finding| matches!(found.kind, FindingKind::Desync | FindingKind::Unchecked);
+        if counts.compared > 0 && counts.dropped == 0 && !session.findings.iter().any(casts_doubt) {
             line.push_span(Span::styled(" · no desync", theme::style(Tone::Good)));
         }
         lines.extend(text::wrap(line, width, 0));
@@ -145,10 +157,11 @@ fn checks(session: &SessionStatus, width: usize) -> Vec<Line<'static>> {
 
 /// Each game's differing part, and after it the whole value. The odd ones come first.
 fn desync(desync: &Desync, width: usize) -> Vec<Line<'static>> {
-    let Desync { key, tick, part, values, .. } = desync;
+    let Desync { key, tick, part, values, healed, .. } = desync;
     let bad = theme::style(Tone::Bad).bold();
     let mut title = Line::from(Span::styled(format!("! Desync on tick {tick}: {key}"), bad));
     title.extend((!part.is_empty()).then(|| Span::raw(format!(" differs at {part}"))));
+    title.extend(healed.map(|tick| quiet(format!(", healed on tick {tick}"))));
     let names = values.iter().map(|it| text::width(&it.name.as_str().into()));
     let name_cells = names.max().unwrap_or(0).min(width / 3);
 

@@ -217,7 +217,13 @@ impl Dials {
         self.candidates.get(&address).is_some_and(|candidate| candidate.configured)
     }
 
-    /// Whether the key `id`, found at `address`, contradicts_announcement the announcement for it, which is then void.
+    /// Whether the key `id` has answered a dial to an address that the user named.
+    pub(super) fn is_configured_key(&self, id: NodeId) -> bool {
+        let mut named = self.candidates.values().filter(|candidate| candidate.configured);
+        named.any(|candidate| candidate.checked && candidate.proved == Some(id))
+    }
+
+    /// Whether the key `id`, found at `address`, contradicts the announcement for it, which is then void.
     pub(super) fn contradicts_announcement(&mut self, address: SocketAddr, id: NodeId) -> bool {
         let Some(candidate) = self.candidates.get_mut(&address) else { return false };
         candidate.announced.take_if(|run| run.id != id && !candidate.checked).is_some()

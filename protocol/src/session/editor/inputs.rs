@@ -2,7 +2,8 @@
 
 use super::pending::{Position, leads_to};
 use super::{AttachedBridge, Editor, Readiness};
-use crate::api::{Answer, By, ByeReason, EditorProfile, Request, RpcError, StateReport};
+use crate::api::{Answer, By, ByeReason, EditorProfile, Ended, Request, RpcError, StateReport};
+use crate::model::Ignores;
 use crate::session::{Connection, Lifecycle, Process, SupervisorCommand};
 use crate::status::Outcome;
 use crate::{Action, EditorState, Time, limits, text};
@@ -18,6 +19,7 @@ impl Editor {
         connection: Connection,
         session: String,
         (profile, state): (EditorProfile, StateReport),
+        ignores: &Ignores,
     ) -> Option<Connection> {
         let replaced = self.bridge.as_ref().and_then(|bridge| bridge.connection);
         let old = self.bridge.take().filter(|old| old.profile.instance == profile.instance);
@@ -27,6 +29,7 @@ impl Editor {
         self.bridge = Some(bridge);
         if is_new {
             self.reports.clear();
+            self.games.forget_bridge();
         }
         if self.program().is_some() {
             // It follows by being started and stopped, whatever its bridge does.
@@ -42,7 +45,7 @@ impl Editor {
                 self.following.alone.iter_mut().for_each(|alone| alone.reconciler.retry());
             }
         }
-        self.handle_state(now, StateReport { by: None, ..state });
+        self.handle_state(now, StateReport { by: None, ..state }, ignores);
         replaced.filter(|&replaced| replaced != connection)
     }
 
@@ -55,15 +58,31 @@ impl Editor {
     }
 
     /// Takes a `state`, and returns the commands that its user gave by it.
-    pub(crate) fn handle_state(&mut self, now: Time, report: StateReport) -> &'static [Action] {
+    pub(crate) fn handle_state(
+        &mut self,
+        now: Time,
+        report: StateReport,
+        ignores: &Ignores,
+    ) -> &'static [Action] {
         let (is_by_user, old) = (report.by == Some(By::User), self.position());
         let Some(bridge) = &mut self.bridge else { return &[] };
         bridge.hear(now);
+        self.games.hear_of(report.play);
+        let ended = report.ended;
         bridge.merge(report);
+        let reason = bridge.reported.reason.clone();
+        self.watch_for_game();
         if self.program().is_some() && !self.is_player() {
             return &[];
         }
         let new = self.position();
+        let has_left = new.0 == EditorState::Editing && old.0.is_in_play();
+        let is_unexplained = has_left && !is_by_user && self.is_meant_to_play();
+        // A bridge may repeat the word, but it says nothing of a game that a later play has cleared.
+        let ended = ended.filter(|_| old.0 != EditorState::Editing || self.games.play.is_none());
+        if let Some(ended) = ended.or(is_unexplained.then_some(Ended::Quit)) {
+            self.note_end(ended, reason.as_deref(), ignores);
+        }
         // Closing one player's window is how a developer tries a lost connection.
         let is_by_user = is_by_user && (!self.is_player() || new.0.is_in_play());
         let is_asked = self.following.pending.as_ref().is_some_and(|it| it.explains(new.0));
@@ -75,6 +94,15 @@ impl Editor {
         }
         self.observe(now, new, old);
         pressed
+    }
+
+    /// Whether nobody has asked its game to end, and no error has ended it.
+    fn is_meant_to_play(&self) -> bool {
+        self.seen.is_session_playing
+            && self.following.alone.is_none()
+            && self.following.pending.is_none()
+            && !self.is_quitting()
+            && !self.games.latest.is_broken()
     }
 
     /// Notes that its user has acted, which overtakes whatever it was asked.
@@ -127,6 +155,7 @@ impl Editor {
         self.process = Some(Process { during_play: is_program, player: process.player, ..old });
         let was = self.play_state();
         self.process = Some(process);
+        self.watch_for_game();
         if let (true, Some(was), Some(is)) = (is_program, was, self.play_state()) {
             self.observe(now, (is, None), (was, None));
             if self.lifecycle() == Some(Lifecycle::Crashed) {

@@ -1,9 +1,11 @@
 //! An editor on this node: a bridge, a process, or both.
 
 mod attachment;
-mod errors;
+mod games;
+mod halt;
 mod inputs;
 mod pending;
+mod play;
 mod player;
 mod reconciler;
 mod record;
@@ -13,14 +15,17 @@ mod steps;
 mod waking;
 
 use self::attachment::AttachedBridge;
-use self::errors::Errors;
+use self::games::Games;
+use self::halt::Halt;
 use self::pending::PendingRequest;
+pub(super) use self::play::BINDING;
+use self::play::Seen;
 use self::reconciler::Reconciler;
 use self::reports::Reports;
 pub(super) use self::requests::Conditions;
 use super::persisted::Member;
 use super::{Bridge, Connection, EditorId, Lifecycle, Output, Presence, Process, RelayPort};
-use crate::api::{Request, Setup, SetupEntry};
+use crate::api::{Follow, Request, Setup, SetupEntry};
 use crate::model::{self, CommandId, Intent};
 use crate::network::Conditions as NetworkConditions;
 use crate::status::PausedBy;
@@ -34,7 +39,8 @@ pub(super) struct Editor {
     pub process: Option<Process>,
     pub reports: Reports,
     pub surveyed: super::Surveyed,
-    pub errors: Errors,
+    pub games: Games,
+    seen: Seen,
     /// What its console was told of the present pause.
     pub told_of_pause: Option<PausedBy>,
     /// The last `setup` that it was sent, and on which connection.
@@ -43,8 +49,6 @@ pub(super) struct Editor {
     pub absent_since: Option<Time>,
     /// How often its process has been stopped.
     pub stops: u32,
-    /// The session's play that its game is part of, or was last.
-    pub play: Option<CommandId>,
     pub relay: Option<RelayPort>,
     /// The program that ran already when its relay opened, and so was told another address.
     pub pid_before_relay: Option<u32>,
@@ -79,6 +83,9 @@ struct Following {
     /// When it last went from waiting to running.
     resumed: Option<Time>,
     readiness: Readiness,
+    halt: Halt,
+    /// The command that it was given up on, for want of a bridge.
+    missed: Option<CommandId>,
 }
 
 /// A command for this editor only. It holds until the session gets its next.
@@ -154,11 +161,10 @@ impl Editor {
         profile.is_some_and(|profile| profile.ask && !profile.headless) && !self.is_launched()
     }
 
-    /// Looks again at a play that it has left alone.
-    pub(super) fn reconsider(&mut self) {
-        if self.play_state() == Some(EditorState::Editing) {
-            self.following.reconciler = Reconciler::default();
-        }
+    /// Whether a play could move it, now or once the user has asked for that.
+    pub(super) fn can_follow(&self) -> bool {
+        self.starts_on_play()
+            || self.bridge.is_some() && self.absent_since.is_none() && self.follow().enter
     }
 
     pub(super) fn is_managed(&self) -> bool {
@@ -222,6 +228,12 @@ impl Editor {
     fn instance(&self) -> &str {
         let bridge = self.bridge.as_ref().filter(|_| self.program().is_none());
         bridge.map_or("", |bridge| &bridge.profile.instance)
+    }
+
+    /// Which commands it follows. A program follows them all.
+    fn follow(&self) -> Follow {
+        let bridge = self.bridge.as_ref().filter(|_| self.program().is_none());
+        bridge.map_or(Follow::ALL, |bridge| bridge.profile.follow)
     }
 
     fn is_launched(&self) -> bool {

@@ -1,9 +1,7 @@
 //! An editor's record: what it reported, never what it was told.
 
 use super::{Conditions, Editor, Readiness};
-use crate::api::Follow;
 use crate::model::{Activity, CommandId, Description, Intent, Record, Stage};
-use crate::session::state::Session;
 use crate::session::{Lifecycle, Presence};
 use crate::status::Outcome;
 use crate::{EditorState, NodeId, Time};
@@ -14,41 +12,35 @@ impl Editor {
         let (bridge, process) = (self.bridge.as_ref(), self.process.as_ref());
         let (profile, reported) = (bridge.map(|it| &it.profile), bridge.map(|it| &it.reported));
         let follower = profile.filter(|_| self.program().is_none());
-        let reconciler =
-            self.following.alone.as_ref().map_or(&self.following.reconciler, |it| &it.reconciler);
         let consent = conditions.consent;
-        let is_invited = self.following.is_member
-            && state == EditorState::Editing
+        let is_invited = conditions.declined.is_some_and(|intent| {
+            self.following.is_member || intent.round.began >= self.following.joined
+        }) && state == EditorState::Editing
             && follower.is_some_and(|profile| profile.follow.enter);
         let stranger = consent.and_then(|it| it.stranger.as_ref()).filter(|_| is_invited);
         let unaccepted =
             stranger.map(|it| format!("its user has not accepted plays from {}", it.name));
-        let is_idle = self.play_state() == Some(EditorState::Editing);
-        let reason = (reconciler.unprepared().filter(|_| is_idle))
-            .or(trouble)
-            .or(unaccepted.as_deref())
-            .or(reported.and_then(|reported| reported.reason.as_deref()))
-            .or(reconciler.refusal())
-            .or(self.surveyed.outdated.as_deref());
+        let reason = unaccepted.as_deref().or(self.own_reason());
+        // What a process was last heard to do or say may be anything.
+        let is_about_its_bridge =
+            reason == trouble && reason != process.and_then(|process| process.reason.as_deref());
+        let is_reason_public = unaccepted.is_some() || is_about_its_bridge;
         let tags = profile.map(|profile| &profile.tags).filter(|tags| !tags.is_empty());
         let last_stop = process.and_then(|process| process.last_stop.clone());
         let pid = profile.and_then(|profile| profile.pid).filter(|_| !state.is_absent());
-        let mut dropped = self.reports.dropped.clone();
-        if self.errors.dropped > 0 {
-            dropped.insert("errors".to_owned(), self.errors.dropped);
-        }
         let mut about = Description {
             name: self.name().to_owned(),
             session: self.session.clone(),
             role: self.role().map(str::to_owned),
             reason: reason.map(str::to_owned),
-            errors: self.errors.list.clone(),
-            verdict: self.errors.verdict.clone(),
-            dropped,
+            is_reason_public,
+            is_withheld: false,
+            ledger: self.games.ledger(),
+            dropped: self.reports.dropped.clone(),
             stop_method: last_stop.as_ref().map(|(method, _)| *method),
             stop_reason: last_stop.map(|(_, reason)| reason),
             stops: self.stops,
-            follow: follower.map_or(Follow::ALL, |profile| profile.follow),
+            follow: self.follow(),
             can: self.capabilities().to_vec(),
             unsaved: reported.is_some_and(|reported| reported.unsaved == Some(true))
                 && !state.is_absent(),
@@ -83,8 +75,20 @@ impl Editor {
         Record { id: self.id.clone(), node, about, activity, stale_since, kill_at, lost_at: None }
     }
 
+    /// Why it is where it is, in its bridge's or its process's words if they have any.
+    pub(super) fn own_reason(&self) -> Option<&str> {
+        let reconciler =
+            self.following.alone.as_ref().map_or(&self.following.reconciler, |own| &own.reconciler);
+        let is_idle = self.play_state() == Some(EditorState::Editing);
+        (reconciler.unprepared().filter(|_| is_idle))
+            .or(self.condition().1)
+            .or_else(|| self.bridge.as_ref()?.reported.reason.as_deref())
+            .or(reconciler.refusal())
+            .or(self.surveyed.outdated.as_deref())
+    }
+
     /// The state to show, and why it is not one that the editor reported.
-    fn condition(&self) -> (EditorState, Option<&str>) {
+    pub(super) fn condition(&self) -> (EditorState, Option<&str>) {
         use EditorState::{Crashed, Exiting, Frozen, Reloading, Running};
         use EditorState::{Starting, Stopped, Unreachable};
         let why = self.process.as_ref().and_then(|process| process.reason.as_deref());
@@ -134,6 +138,9 @@ impl Editor {
         let outcome = match outcome {
             _ if has_stopped && self.program().is_none() => Outcome::Reached,
             Outcome::Pending if self.is_incapable(shown) => Outcome::Failed,
+            Outcome::Pending if self.following.missed == Some(command) && self.bridge.is_none() => {
+                Outcome::Failed
+            }
             Outcome::Reached if is_aligning && alone.is_none() => Outcome::Pending,
             outcome => outcome,
         };
@@ -141,24 +148,27 @@ impl Editor {
         has_command.then_some((command, outcome))
     }
 
-    fn activity(&self, shown: EditorState, conditions: Conditions<'_>) -> Activity {
-        let intent = conditions.session.and_then(Session::intent);
+    /// Where it is in the round of `intent`.
+    pub(super) fn stage(&self, shown: EditorState, intent: &Intent) -> Stage {
         let following = &self.following;
         let is_listening = following.readiness == Readiness::Ready && self.port().is_some();
-        let stage = |intent: &Intent| {
-            match following.reconciler.stage(self.play_state().unwrap_or_default(), intent) {
-                // A server that runs all day holds clients back while it starts.
-                _ if shown == EditorState::Starting && !self.expects_a_bridge() => Stage::Coming,
-                Stage::Coming | Stage::Held if self.is_incapable(shown) => {
-                    let was_gone = self.absent_since.is_some_and(|at| at < intent.round.began);
-                    if was_gone { Stage::Exempt } else { Stage::Failed }
-                }
-                Stage::There if following.readiness == Readiness::Checking => Stage::Coming,
-                // Its game listens, and a busy editor may take seconds to say that it plays.
-                Stage::Coming if shown == EditorState::Entering && is_listening => Stage::There,
-                stage => stage,
+        match following.reconciler.stage(self.play_state().unwrap_or_default(), intent) {
+            // A server that runs all day holds clients back while it starts.
+            _ if shown == EditorState::Starting && !self.expects_a_bridge() => Stage::Coming,
+            Stage::Coming | Stage::Held if self.is_incapable(shown) => {
+                let was_gone = self.absent_since.is_some_and(|at| at < intent.round.began);
+                if was_gone { Stage::Exempt } else { Stage::Failed }
             }
-        };
+            Stage::There if following.readiness == Readiness::Checking => Stage::Coming,
+            // Its game listens, and a busy editor may take seconds to say that it plays.
+            Stage::Coming if shown == EditorState::Entering && is_listening => Stage::There,
+            stage => stage,
+        }
+    }
+
+    fn activity(&self, shown: EditorState, conditions: Conditions<'_>) -> Activity {
+        let intent = conditions.course.map(|course| course.intent);
+        let following = &self.following;
         let release = intent.filter(|it| it.round.together).and_then(|it| it.round.release);
         let ran = following.resumed.zip(release).filter(|(resumed, release)| resumed >= release);
         Activity {
@@ -169,10 +179,12 @@ impl Editor {
             enter_ms: following.enter_ms,
             reports: self.reports.count,
             leak_history: self.reports.leak_history.clone(),
-            round: intent.map(|intent| (intent.round.id, stage(intent))),
+            round: intent.map(|intent| (intent.round.id, self.stage(shown, intent))),
             lateness: ran.and_then(|(ran, release)| ran.since(release).as_micros().try_into().ok()),
             paused_at: following.reconciler.paused_at(),
-            play: self.errors.play,
+            declined: conditions.declined.map(|intent| (intent.round.id, intent.command.id)),
+            play: self.games.play,
+            play_number: self.games.play_number,
         }
     }
 

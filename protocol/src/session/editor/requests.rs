@@ -9,7 +9,7 @@ use super::{Editor, OwnCommand, PendingRequest, Readiness};
 use crate::api::{Capability, Follow, Request};
 use crate::model::{Command, CommandId, CommandOptions, Intent, NotPlaying};
 use crate::session::consent::Acceptance;
-use crate::session::state::Session;
+use crate::session::state::Course;
 use crate::session::{Output, Presence, SupervisorCommand};
 use crate::status::Outcome;
 use crate::timer::{Timer, Timers};
@@ -18,10 +18,16 @@ use crate::{Action, EditorState, SessionState};
 /// How long a held editor waits for its restarted node to hear of the start again.
 const LONGEST_HOLD: Duration = Duration::from_secs(5);
 
+/// How long a pause or a step waits for a build that has attached no bridge.
+const MISSING_BRIDGE: Duration = Duration::from_secs(5);
+
 /// The session of an editor, as it is now.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Conditions<'a> {
-    pub session: Option<&'a Session>,
+    /// What it goes by.
+    pub course: Option<Course<'a>>,
+    /// Its session's latest intent, if its user has not accepted that.
+    pub declined: Option<&'a Intent>,
     pub follow_delay: Duration,
     /// The frames on which its editors paused, after a start together.
     pub paused_at: &'a [u64],
@@ -38,11 +44,13 @@ impl Editor {
         conditions: Conditions<'_>,
         outputs: &mut VecDeque<Output>,
     ) {
-        let intent = conditions.session.and_then(Session::intent);
+        let intent = conditions.course.map(|course| course.intent);
         self.update_membership(intent);
         self.complete_pending(timers, intent);
         let goal = self.goal(timers, conditions);
-        let is_open = self.is_server() || conditions.session.is_none_or(|it| it.start.is_open);
+        let is_open =
+            self.is_server() || conditions.course.is_none_or(|course| course.start.is_open);
+        self.advance_halt(timers, goal, outputs);
         if let Some(request) = self.next_request(timers, goal) {
             self.send_tracked(timers, request, outputs);
         } else if let Some(play) = self.release_player(goal, is_open) {
@@ -58,6 +66,8 @@ impl Editor {
             self.send(timers, Request::Ping {}, outputs);
         }
         self.check_readiness(outputs);
+        self.give_up_on_missing_bridge(timers, intent);
+        self.watch_for_shortfalls(timers, intent);
     }
 
     /// Notes that this editor gave its session `intent`.
@@ -215,27 +225,24 @@ impl Editor {
     }
 
     fn goal<'a>(&self, timers: &mut Timers, conditions: Conditions<'a>) -> Option<Goal<'a>> {
-        let session = conditions.session?;
-        let intent = session.intent()?;
-        if session
-            .still_until()
-            .is_some_and(|until| !timers.set(Timer::Stillness, until).has_expired())
-        {
+        let Course { intent, start, is_stale, still_until } = conditions.course?;
+        if still_until.is_some_and(|until| !timers.set(Timer::Stillness, until).has_expired()) {
             return None;
         }
-        let (start, is_client) = (&session.start, !self.is_server());
+        let is_client = !self.is_server();
         let is_prompt = intent.round.together || self.following.led == Some(intent.round.id);
         let has_waited = is_prompt
             || timers
                 .set(Timer::FollowDelay, intent.round.began + conditions.follow_delay)
                 .has_expired();
-        let has_entered = self.play_state() != Some(EditorState::Editing);
-        let is_accepted = (conditions.consent)
-            .is_none_or(|it| it.accepts_command && (it.stranger.is_none() || has_entered));
+        let is_its_turn = match intent.is_in_play() {
+            true => start.is_open || !is_client || self.is_player(),
+            false => start.has_halted,
+        };
         Some(Goal {
             intent,
-            applies: self.following.is_member && !session.is_stale() && is_accepted,
-            may_go: has_waited && (start.is_open || !is_client || self.is_player()),
+            applies: self.following.is_member && !is_stale,
+            may_go: has_waited && is_its_turn,
             hold: is_client && !(start.is_open && start.is_released),
             paused_at: conditions.paused_at,
         })
@@ -282,6 +289,19 @@ impl Editor {
         self.bridge.as_mut()?.note_request(timers);
         outputs.push_back(output);
         Some(id)
+    }
+
+    /// A release build never attaches, so it can only be started and stopped.
+    fn give_up_on_missing_bridge(&mut self, timers: &mut Timers, intent: Option<&Intent>) {
+        let is_build = self.process.as_ref().is_some_and(|process| process.engine.is_none());
+        let is_mute = self.is_player() && self.bridge.is_none() && is_build;
+        let Some(intent) = intent.filter(|intent| is_mute && intent.command.id != intent.round.id)
+        else {
+            return;
+        };
+        if timers.set(Timer::MissingBridge, intent.command.issued + MISSING_BRIDGE).has_expired() {
+            self.following.missed = Some(intent.command.id);
+        }
     }
 
     fn check_readiness(&mut self, outputs: &mut VecDeque<Output>) {

@@ -102,6 +102,21 @@ impl World {
         world
     }
 
+    /// Has `node` always follow `other`, and so share its games' text and data with it.
+    pub(crate) fn accept(&mut self, node: usize, other: usize) {
+        self.call(node, "follow", json!({"node": node_id(other)}));
+    }
+
+    /// Makes colleagues of all nodes.
+    pub(crate) fn accepting(mut self) -> Self {
+        for node in 0..self.nodes.len() {
+            for other in (0..self.nodes.len()).filter(|other| *other != node) {
+                self.accept(node, other);
+            }
+        }
+        self
+    }
+
     /// Whether every node is connected with every other.
     pub(crate) fn is_linked(&self) -> bool {
         (0..self.nodes.len()).all(|node| {

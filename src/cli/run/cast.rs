@@ -1,0 +1,88 @@
+//! The project's instances in a run, and where they stand in the status document.
+
+use std::collections::BTreeSet;
+
+use playsync_protocol::findings::{Finding, FindingKind};
+use playsync_protocol::status::{EditorStatus, Outcome, SessionStatus, Status};
+
+/// One instance of the project.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Instance {
+    pub id: String,
+    pub during_play: bool,
+    pub judge: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Cast {
+    /// The project's instances, less the editors that have ended.
+    pub instances: Vec<Instance>,
+    pub sessions: BTreeSet<String>,
+}
+
+impl Cast {
+    pub(super) fn rows<'s>(&self, status: &'s Status) -> impl Iterator<Item = &'s EditorStatus> {
+        self.instances.iter().filter_map(|instance| status.editor(&instance.id))
+    }
+
+    pub(super) fn sessions<'s>(
+        &self,
+        status: &'s Status,
+    ) -> impl Iterator<Item = &'s SessionStatus> {
+        status.sessions.iter().filter(|session| self.sessions.contains(&session.name))
+    }
+
+    /// What the node has found in the latest play.
+    pub(super) fn findings<'s>(&self, status: &'s Status) -> impl Iterator<Item = &'s Finding> {
+        self.sessions(status).flat_map(|session| &session.findings)
+    }
+
+    pub(super) fn has_finding(&self, status: &Status, id: &str, kind: FindingKind) -> bool {
+        self.findings(status).any(|found| found.kind == kind && found.editor.as_deref() == Some(id))
+    }
+
+    /// The instances whose game has quit by itself.
+    pub(super) fn quitters<'s>(
+        &self,
+        status: &'s Status,
+    ) -> impl Iterator<Item = &'s EditorStatus> {
+        self.rows(status)
+            .filter(|row| !is_playing(row) && self.has_finding(status, &row.id, FindingKind::Quit))
+    }
+
+    pub(super) fn during_play(&self, id: &str) -> bool {
+        self.instances.iter().any(|instance| instance.id == id && instance.during_play)
+    }
+
+    /// The judges that have yet to succeed, unless the play has the verdict that it needs.
+    /// The list is empty where any instance may judge.
+    pub(super) fn undecided(&self, status: &Status) -> Option<Vec<&Instance>> {
+        let has_succeeded = |instance: &Instance| {
+            status.editor(&instance.id).is_some_and(|row| self.has_succeeded(status, row))
+        };
+        let mut judges: Vec<_> = self.instances.iter().filter(|instance| instance.judge).collect();
+        if judges.is_empty() {
+            return (!self.instances.iter().any(has_succeeded)).then_some(judges);
+        }
+        judges.retain(|judge| !has_succeeded(judge));
+        (!judges.is_empty()).then_some(judges)
+    }
+
+    /// An editor that is still leaving the last play has that play's verdict.
+    pub(super) fn has_succeeded(&self, status: &Status, row: &EditorStatus) -> bool {
+        let mut plays = self.sessions(status).filter_map(|session| session.play.as_ref());
+        row.verdict.as_ref().is_some_and(|verdict| verdict.passed)
+            && plays.any(|play| play.editors.contains(&row.id))
+    }
+}
+
+/// Whether it is in Play, or on its way there.
+pub(super) fn is_playing(row: &EditorStatus) -> bool {
+    row.state.is_in_play()
+        || row.progress.as_ref().is_some_and(|progress| progress.outcome == Outcome::Pending)
+}
+
+/// Whether it is a game with a bridge, and not a program that has only its exit status to speak by.
+pub(super) fn has_bridge(row: &EditorStatus) -> bool {
+    row.player || !row.during_play
+}

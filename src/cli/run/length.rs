@@ -1,0 +1,132 @@
+//! How long a play of a run lasts, and what is still owed when it ends early.
+
+use std::time::Duration;
+
+use playsync_protocol::SessionState;
+use playsync_protocol::findings::{Finding, FindingKind};
+use playsync_protocol::status::{EditorStatus, Status};
+
+use super::cast::{Cast, has_bridge, is_playing};
+
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Length {
+    Frames(u64),
+    Time(Duration),
+    /// This long, or until a game quits, since no length was asked for.
+    Glance(Duration),
+    UntilVerdict,
+}
+
+/// Why a play is over.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum End {
+    /// The node has found something that fails the run.
+    Failure,
+    /// It has lasted as long as was asked.
+    Done,
+    /// A game quit, or somebody stopped the session.
+    CutShort,
+    /// Nothing has come of waiting.
+    TimedOut,
+}
+
+impl Length {
+    /// Why the play that `status` shows is over, failures and the clock aside.
+    pub(super) fn end(self, cast: &Cast, status: &Status) -> Option<End> {
+        let is_anyone_playing = cast.rows(status).any(is_playing);
+        let is_done = match self {
+            Self::Frames(goal) => slowest(cast, status).is_some_and(|(frame, _)| frame >= goal),
+            Self::UntilVerdict => cast.undecided(status).is_none(),
+            Self::Time(_) | Self::Glance(_) => false,
+        };
+        let ends_the_play = |row: &EditorStatus| match self {
+            Self::Frames(goal) => !is_anyone_playing || has_bridge(row) && row.frame < Some(goal),
+            Self::UntilVerdict => !is_anyone_playing,
+            Self::Time(_) | Self::Glance(_) => true,
+        };
+        let is_stopped =
+            cast.sessions(status).any(|session| session.state == SessionState::Editing);
+        let is_cut_short = is_stopped || cast.quitters(status).any(ends_the_play);
+        is_done.then_some(End::Done).or(is_cut_short.then_some(End::CutShort))
+    }
+
+    /// What was asked for and not done, in a play that came to this `end` after `waited`.
+    pub(super) fn shortfalls(
+        self,
+        end: End,
+        waited: Duration,
+        cast: &Cast,
+        status: &Status,
+    ) -> Vec<Finding> {
+        let error = |row: &EditorStatus, text: String| {
+            Finding::new(FindingKind::Error, text).about(&row.id, &row.name)
+        };
+        let of_run = |text: String| Finding::new(FindingKind::Error, text);
+        let quitter = cast.quitters(status).next();
+        match (self, end) {
+            (Self::Frames(goal), End::CutShort) => {
+                let short =
+                    cast.quitters(status).find(|row| has_bridge(row) && row.frame < Some(goal));
+                let counting = cast.rows(status).filter(|row| row.frame.is_some());
+                let row = short.or(counting.min_by_key(|row| row.frame));
+                match row.map(|row| (row, row.frame.unwrap_or(0))) {
+                    Some((_, frames)) if frames >= goal => Vec::new(),
+                    Some((row, frames)) => {
+                        vec![error(row, format!("ran only {frames} of {goal} frames"))]
+                    }
+                    None => vec![of_run(format!("the play ended before any of {goal} frames"))],
+                }
+            }
+            (Self::Frames(_), End::TimedOut) => {
+                let is_paused =
+                    cast.sessions(status).any(|session| session.state == SessionState::Paused);
+                vec![match slowest(cast, status) {
+                    Some((frame, _)) if is_paused => {
+                        of_run(format!("somebody paused the session at frame {frame}"))
+                    }
+                    Some((frame, row)) => error(row, format!("stopped advancing at frame {frame}")),
+                    None => of_run("no editor in Play reports frames; use --seconds".to_owned()),
+                }]
+            }
+            (Self::Time(time), End::CutShort) => {
+                let text =
+                    format!("ended the play before its {}", humantime::format_duration(time));
+                match quitter {
+                    Some(row) if !has_bridge(row) || cast.has_succeeded(status, row) => Vec::new(),
+                    Some(row) => vec![error(
+                        row,
+                        format!("{text}; a game that is done calls `succeed` first"),
+                    )],
+                    None => vec![of_run(format!("somebody {text}"))],
+                }
+            }
+            (Self::UntilVerdict, End::CutShort | End::TimedOut) => {
+                let when = match end {
+                    End::TimedOut => format!("within {}", humantime::format_duration(waited)),
+                    _ => "before the play ended".to_owned(),
+                };
+                missing_verdicts(&when, cast, status)
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// The editor in Play that has run the fewest frames, or quit before the others had run theirs.
+/// One that counts none holds up nobody.
+pub(super) fn slowest<'s>(cast: &Cast, status: &'s Status) -> Option<(u64, &'s EditorStatus)> {
+    let playing = cast.rows(status).filter(|row| row.state.is_in_play());
+    let counted = playing.chain(cast.quitters(status)).filter_map(|row| Some((row.frame?, row)));
+    counted.min_by_key(|(frame, _)| *frame)
+}
+
+fn missing_verdicts(when: &str, cast: &Cast, status: &Status) -> Vec<Finding> {
+    let Some(judges) = cast.undecided(status) else { return Vec::new() };
+    if judges.is_empty() {
+        let text = format!("none {when}; the game must call `succeed` or `fail`");
+        return vec![Finding::new(FindingKind::Verdict, text)];
+    }
+    let rows = judges.into_iter().filter_map(|judge| status.editor(&judge.id));
+    let silence = Finding::new(FindingKind::Verdict, format!("gave no verdict {when}"));
+    rows.map(|row| silence.clone().about(&row.id, &row.name)).collect()
+}
