@@ -32,7 +32,7 @@ pub(crate) fn check(project: &Path, engine: &str) -> Result<(), Outdated> {
         _ => return Ok(()),
     };
     match manifest.is_file().then(|| fs::read_to_string(manifest)) {
-        Some(Ok(text)) if generation(&text) < GENERATION => {
+        Some(Ok(text)) if text.contains("playsync") && generation(&text) < GENERATION => {
             Err(Outdated { project: project.to_owned(), what, then })
         }
         _ => Ok(()),

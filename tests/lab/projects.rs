@@ -11,9 +11,10 @@ fn write_outdated_projects(host: &Host) {
     let settings =
         "[editor_plugins]\nenabled=PackedStringArray(\"res://addons/playsync/plugin.cfg\")\n";
     host.write("godot/project.godot", settings);
-    host.write("godot/addons/playsync/plugin.cfg", "[plugin]\nversion=\"0.1.0\"\n");
+    host.write("godot/addons/playsync/plugin.cfg", "[plugin]\nname=\"playsync\"\n");
     host.write("unity/ProjectSettings/ProjectVersion.txt", "m_EditorVersion: 6000.0.23f1\n");
-    host.write("unity/Packages/com.playsync.bridge/package.json", r#"{"version": "0.1.0"}"#);
+    let package = r#"{"name": "com.playsync.bridge"}"#;
+    host.write("unity/Packages/com.playsync.bridge/package.json", package);
 }
 
 #[test]
