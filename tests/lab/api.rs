@@ -97,7 +97,7 @@ fn a_repeated_instance_replaces_its_old_connection_and_settings() {
 #[test]
 fn a_report_key_replaces_its_last_value_and_an_absent_one_is_not_measured() {
     lab(2, |lab| {
-        lab.nodes(&[]);
+        lab.colleagues(&[]);
         let editor = lab.host(2).editor("Game");
         editor.notify(
             "report",

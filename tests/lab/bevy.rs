@@ -74,7 +74,7 @@ fn guests_on_another_machine_reach_a_host_that_has_several_addresses() {
             host.write("target/debug/game", speed);
         }
         here.sh("ip link add vm type bridge; ip addr add 10.1.0.1/24 dev vm; ip link set vm up");
-        let _nodes = lab.nodes(&[]);
+        let _nodes = lab.colleagues(&[]);
         there.ok(&["up"]);
         here.wait_status("the other guests", |it| {
             it.editors.iter().filter(|it| it.during_play).count() == 2

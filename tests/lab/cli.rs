@@ -26,7 +26,6 @@ fn wrong_usage_has_its_own_exit_status_and_starts_nothing() {
         let host = lab.host(1);
         for (args, advice) in [
             (&["--secure", "node"][..], "after it"),
-            (&["node", "--allow-control"], "needs --secure"),
             (&["node", "--legacy", "maybe"], "maybe"),
             (&["node", "--peer", "pc:port"], "HOST:PORT"),
             (&["node", "--follow-delay", "1"], "with its unit"),

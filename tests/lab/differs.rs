@@ -71,3 +71,28 @@ fn paired_machines_tell_each_other_the_names() {
         });
     });
 }
+
+#[test]
+fn a_comparison_that_could_not_be_made_is_said_and_fails_a_run_that_asked_for_it() {
+    lab(2, |lab| {
+        let _nodes = lab.nodes(&[]);
+        let (here, there) = (lab.host(1), lab.host(2));
+        let _editors = (open(&here, "ours", "\n"), open(&there, "theirs", "\n"));
+        here.write(
+            "playsync.toml",
+            "[[editor]]\nname = 'bot'\ncommand = ['sleep', '600']\nduring_play = true",
+        );
+        here.wait_editor("theirs", EditorState::Editing);
+        let why = "the files of theirs@host2 were not compared, since they are withheld";
+        here.ok(&["play", "--wait"]).expect_text(why);
+        let run = ["run", "--seconds", "0.2", "--fail-on", "differs"];
+        here.run(&run).expect_code(1).expect_text(why);
+
+        accept_each_other(&lab.hosts());
+        here.ok(&run);
+        let movie = std::fs::File::create(here.folder().join("game/movie.bin")).unwrap();
+        movie.set_len(1 << 40).unwrap();
+        let slow = here.run(&[&run[..], &["--timeout", "5s"]].concat());
+        slow.expect_code(1).expect_text("the files were not compared within 5s");
+    });
+}

@@ -269,13 +269,21 @@ fn a_restart_crosses_to_a_paired_machine_that_allows_it() {
 }
 
 #[test]
-fn in_lan_mode_nothing_crosses() {
+fn in_lan_mode_nothing_crosses_until_the_machines_are_paired() {
     lab(2, |lab| {
-        editors(&lab.host(2), &["agree"]);
-        let _nodes = lab.nodes(&[]);
+        let (here, there) = (lab.host(1), lab.host(2));
+        editors(&there, &["agree"]);
+        let _nodes = lab.colleagues(&["--allow-control"]);
         for command in ["launch", "quit", "logs"] {
-            lab.host(1).run(&[command, "agree@host2"]).expect_code(1).expect_text("secure mode");
+            here.run(&[command, "agree@host2"]).expect_code(1).expect_text("not paired");
         }
-        assert_eq!(lab.host(2).status().named("agree").unwrap().pid, None);
+        here.ok(&["trust", "add", &there.id()]);
+        here.run(&["launch", "agree@host2"]).expect_code(1).expect_text("not paired");
+        assert_eq!(there.status().named("agree").unwrap().pid, None);
+
+        there.ok(&["trust", "add", &here.id()]);
+        for command in ["launch", "logs", "quit"] {
+            here.ok(&[command, "agree@host2"]);
+        }
     });
 }

@@ -17,6 +17,7 @@ mod demo;
 mod differs;
 mod doctor;
 mod errors;
+mod faults;
 mod gate;
 mod godot;
 mod init;

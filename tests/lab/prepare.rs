@@ -11,7 +11,7 @@ fn it_runs_once_before_each_play_that_the_user_has_allowed_and_its_failure_is_a_
         let (here, there) = (lab.host(1), lab.host(2));
         let bot = shell("bot", "echo started >>order; exec sleep 600");
         project(&here, &format!("{bot}during_play = true\ncount = 2\n{PREPARE}"));
-        let _nodes = lab.nodes(&[]);
+        let _nodes = lab.colleagues(&[]);
         let _theirs = there.editor("theirs");
         let replay = || {
             there.ok(&["stop", "--wait"]);
@@ -38,7 +38,7 @@ fn it_runs_once_before_each_play_that_the_user_has_allowed_and_its_failure_is_a_
         replay()
             .expect_code(1)
             .expect_text("bot-2@host1 is stopped: its `prepare` exited with status 3");
-        here.ok(&["status"]).expect_text("status 3; last lines: pulled | no remote");
+        here.ok(&["status"]).expect_text("status 3: pulled | no remote");
         here.ok(&["logs", "bot"]).expect_text("no remote");
         assert!(read(&here, "order").ends_with("started\npulled\n"));
     });

@@ -89,10 +89,7 @@ fn datagrams_are_delayed_lost_and_cut_live_and_the_row_says_so_everywhere() {
             .expect_text("with a relay are slow");
         here.run(&["network", "slow", "--delay", "11s"]).expect_code(2).expect_text("0 to 10 s");
         there.run(&["network", "slow", "--cut"]).expect_code(2).expect_text("say slow@host1");
-        there
-            .run(&["network", "slow@host1", "--cut"])
-            .expect_code(1)
-            .expect_text("needs secure mode");
+        there.run(&["network", "slow@host1", "--cut"]).expect_code(1).expect_text("not paired");
     });
 }
 

@@ -117,3 +117,49 @@ fn a_run_in_which_nothing_can_play_does_not_pass() {
         host.run(&["run", "--fail-on", "none"]).expect_code(1).expect_text("game: did not play");
     });
 }
+
+#[test]
+fn the_artifacts_of_a_failed_repeat_have_its_verdict_and_nothing_of_an_earlier_run() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let script = "echo night $(cat night); if mkdir once; then flag=fail; else flag=succeed; fi
+            exec playsync sample-editor --$flag-at 3";
+        let player =
+            shell("game", "echo night $(cat night); exec sleep 600") + "during_play = true\n";
+        project(&host, &(shell("judge", script) + "ready.bridge = true\n" + &player));
+        host.write("night", "one");
+        host.run(&["run", "--verdict", "--logs", "one"]).expect_code(1);
+        assert!(read(&host, "one/judge.log").contains("verdict: failed"));
+        host.write("night", "two");
+        host.ok(&["run", "--verdict", "--logs", "two"]);
+        for log in ["two/judge.log", "two/game.log"].map(|file| read(&host, file)) {
+            assert!(log.contains("night two") && !log.contains("night one"), "{log}");
+        }
+
+        let flaky =
+            shell("bot", "if mkdir twice; then exit 3; fi") + "during_play = true\njudge = true";
+        project(&host, &flaky);
+        let repeated = host.run(&["run", "--verdict", "--repeat", "2"]).expect_code(1);
+        assert!(!repeated.expect_text("failed: 2 plays").stdout.contains("succeeded"));
+    });
+}
+
+#[test]
+fn a_run_starts_from_the_files_network_and_a_cut_ends_with_its_play() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        project(
+            &host,
+            &(shell("far", "exec sleep 600") + "during_play = true\nnetwork.delay = '5ms'"),
+        );
+        let _node = host.node(&[]);
+        host.ok(&["play", "--wait"]);
+        host.ok(&["network", "far", "--delay", "90ms"]);
+        host.ok(&["network", "far", "--cut"]);
+        host.ok(&["stop", "--wait"]);
+        let conditions = host.status().editors[0].network.unwrap().conditions;
+        assert_eq!((conditions.cut, conditions.delay_ms), (false, 90.0));
+        let summary = json_of(&host, &["run", "--seconds", "0.2"]);
+        assert_eq!(summary["editors"][0]["network"]["delay_ms"], 5.0);
+    });
+}

@@ -3,18 +3,14 @@
 use std::ops::Range;
 
 use playsync_protocol::Action::{Pause, Play, Stop};
-use playsync_protocol::api::{Follow, Notice};
-use serde_json::{Value, json};
+use playsync_protocol::api::Follow;
+use serde_json::json;
 
 use crate::world::*;
 
-fn say(world: &mut World, editor: usize, method: &str, params: Value) {
-    world.with_editor(editor, |it, _| it.notify(Notice::parse(method, params).unwrap()));
-}
-
 fn check(world: &mut World, editor: usize, ticks: Range<u64>, value: impl Fn(u64) -> u64) {
     let checks: Vec<_> = ticks.map(|tick| json!(["world", tick, {"hp": value(tick)}])).collect();
-    say(world, editor, "checks", json!({"checks": checks}));
+    world.say(editor, "checks", json!({"checks": checks}));
 }
 
 fn desync(world: &World, node: usize) -> Option<String> {
@@ -90,7 +86,7 @@ fn a_pause_shows_the_values_of_its_frame_everywhere_and_to_a_node_that_comes_lat
     world.lead(1, Play);
     let packets = world.network.packets;
     for frame in 0..100 {
-        say(&mut world, 0, "values", json!({"frame": frame, "values": {"hp": frame}, "fps": 60}));
+        world.say(0, "values", json!({"frame": frame, "values": {"hp": frame}, "fps": 60}));
         world.run(ms(10));
     }
     assert!(world.network.packets - packets < 50, "a running game's values are paced");

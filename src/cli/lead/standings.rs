@@ -91,6 +91,13 @@ impl Standings {
                 true => outcome(is, &led.command, is_superseded),
                 false => (Outcome::Exempt, was.reason.clone()),
             };
+            let is_given_up = |found: &Finding| {
+                found.kind == FindingKind::Error && found.editor.as_ref() == Some(&was.id)
+            };
+            let is_hopeless = action == Action::Play
+                && outcome == Outcome::Pending
+                && session.findings.iter().any(is_given_up);
+            let outcome = if is_hopeless { Outcome::Failed } else { outcome };
             let play = is.filter(|is| is_in_play(&is.id)).map(|is| OfPlay::new(action, is));
             Standing {
                 id: was.id.clone(),

@@ -53,6 +53,10 @@ impl Editor {
             self.following.halt = Halt::Unasked;
         } else if !is_waiting && halt != Halt::Ended(connection) {
             self.following.halt = Halt::Ended(connection);
+            // A play has overtaken the stop that halted it.
+            if halt != Halt::Unasked && goal.is_some_and(|goal| goal.intent.is_in_play()) {
+                self.following.reconciler.reopen();
+            }
             match self.lifecycle() {
                 Some(Lifecycle::Stopping { .. }) => {}
                 _ if self.program().is_none() => _ = self.send(timers, Request::Stop {}, outputs),

@@ -161,9 +161,9 @@ impl Editor {
         profile.is_some_and(|profile| profile.ask && !profile.headless) && !self.is_launched()
     }
 
-    /// Whether a play could move it, now or once the user has asked for that.
+    /// Whether a play could move it.
     pub(super) fn can_follow(&self) -> bool {
-        self.starts_on_play()
+        self.program().is_some()
             || self.bridge.is_some() && self.absent_since.is_none() && self.follow().enter
     }
 

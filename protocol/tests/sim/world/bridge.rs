@@ -112,7 +112,7 @@ impl Editor {
         match (request, self.state, self.bridge) {
             (_, _, Plain) => None,
             (Request::Play { .. }, Exiting, Godot) => Some("the last game is still exiting"),
-            (Request::Play { .. } | Request::Stop { .. }, ..) => None,
+            (Request::Play { .. } | Request::Stop { .. } | Request::Halt { .. }, ..) => None,
             (_, Editing | Exiting, _)
             | (Request::Pause { .. } | Request::Step { .. }, Entering, Unity) => {
                 Some("it is not in Play")
@@ -144,6 +144,8 @@ impl Editor {
             }
             (Request::Play { hold: false, .. }, Held | Paused, Godot)
             | (Request::Resume { .. }, Held | Paused, _) => self.change(now, Playing),
+            (Request::Halt { .. }, Held | Playing | Paused, _) => self.change(now, Exiting),
+            (Request::Stop { .. }, Exiting, _) if self.done_at.is_none() => self.exit(now, None),
             (Request::Resume { .. }, Entering, Unity | Godot) => self.entry.0 = Playing,
             (Request::Stop { .. }, Held | Playing | Paused, _)
             | (Request::Stop { .. }, Entering, Godot) => self.exit(now, None),

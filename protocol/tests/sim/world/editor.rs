@@ -109,6 +109,11 @@ impl World {
         });
     }
 
+    /// Has an editor send a notification.
+    pub(crate) fn say(&mut self, editor: usize, method: &str, params: Value) {
+        self.with_editor(editor, |editor, _| editor.notify(Notice::parse(method, params).unwrap()));
+    }
+
     pub(crate) fn frames(&self) -> Vec<u64> {
         self.editors.iter().map(|editor| editor.frame(self.now)).collect()
     }

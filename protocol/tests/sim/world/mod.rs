@@ -157,6 +157,11 @@ impl World {
         node.core.as_ref().expect("a running node").status(node.clock(self.now).time)
     }
 
+    /// The findings of the play on `node`, as sentences.
+    pub(crate) fn findings(&self, node: usize) -> Vec<String> {
+        self.status(node).session.findings.iter().map(ToString::to_string).collect()
+    }
+
     /// How much `node` has turned away.
     pub(crate) fn rejected(&self, node: usize) -> u64 {
         self.status(node).rejected.iter().map(|row| row.count).sum()
