@@ -1,6 +1,7 @@
 //! Where panics happened. A caught panic has only its payload; the place is given to the hook.
 
 use std::any::Any;
+use std::backtrace::Backtrace;
 use std::collections::VecDeque;
 use std::panic::{self, PanicHookInfo};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
@@ -18,6 +19,13 @@ struct Panic {
     text: Option<String>,
     file: String,
     line: u32,
+    backtrace: Backtrace,
+}
+
+/// Where a panic happened.
+pub(crate) struct Origin {
+    pub(crate) location: (String, u32),
+    pub(crate) stack: Vec<String>,
 }
 
 /// Adds a hook that records panics, once. The hook that was there still runs.
@@ -42,14 +50,16 @@ pub(crate) fn text(payload: &(dyn Any + Send)) -> Option<&str> {
     literal.or(payload.downcast_ref::<String>().map(String::as_str))
 }
 
-/// The file and line of the panic that was just caught with `payload`.
+/// The origin of the panic that was just caught with `payload`.
 ///
 /// It may have begun on another thread: thread pools pass panics on without calling the hook.
-pub(crate) fn take_location(payload: &(dyn Any + Send)) -> Option<(String, u32)> {
+pub(crate) fn take_origin(payload: &(dyn Any + Send)) -> Option<Origin> {
     let (mut recent, this_thread) = (recent(), thread::current().id());
     let alike = recent.iter().enumerate().filter(|(_, it)| it.text.as_deref() == text(payload));
     let (index, _) = alike.max_by_key(|(index, it)| (it.thread == this_thread, *index))?;
-    recent.remove(index).map(|panic| (panic.file, panic.line))
+    let Panic { file, line, backtrace, .. } = recent.remove(index)?;
+    drop(recent);
+    Some(Origin { location: (file, line), stack: callers(&backtrace) })
 }
 
 /// The panic that is unwinding this thread, if one is.
@@ -60,9 +70,33 @@ pub(crate) fn unwinding() -> Option<PlayError> {
     let (recent, this_thread) = (recent(), thread::current().id());
     // A thread pool passes a panic on without calling the hook again.
     let panic = recent.iter().rfind(|it| it.thread == this_thread).or(recent.back());
-    let Panic { text, file, line, .. } = panic?;
+    let Panic { text, file, line, backtrace, .. } = panic?;
     let text = text.as_ref().map_or("panicked".to_owned(), |text| format!("panicked: {text}"));
-    Some(PlayError::new(ErrorKind::Script, text).at(file, *line))
+    let mut error = PlayError::new(ErrorKind::Script, text).at(file, *line);
+    error.stack = callers(backtrace);
+    Some(error)
+}
+
+/// The frames below the panic that have a place, but for the standard library's and other crates'.
+///
+/// A backtrace has no stable form but its text: `N: FUNCTION`, and under it `at FILE:LINE:COLUMN`.
+fn callers(backtrace: &Backtrace) -> Vec<String> {
+    let text = backtrace.to_string();
+    let lines = Vec::from_iter(text.lines().map(str::trim));
+    let frames = lines.windows(2).filter_map(|pair| {
+        let function = pair[0].split_once(": ").map_or(pair[0], |(_, function)| function);
+        let place = pair[1].strip_prefix("at ")?.replace('\\', "/");
+        let (rest, last) = place.rsplit_once(':')?;
+        // Windows gives no column.
+        let has_column = rest.ends_with(|letter: char| letter.is_ascii_digit());
+        let place = if has_column { rest.to_owned() } else { format!("{rest}:{last}") };
+        let is_foreign =
+            ["/rustc/", "/rustlib/", "/registry/src/"].iter().any(|part| place.contains(part));
+        let is_own = function.trim_start_matches('<').starts_with("playsync_editor::");
+        (!is_foreign && !is_own)
+            .then(|| format!("{} in {function}", place.trim_start_matches("./")))
+    });
+    frames.skip_while(|frame| frame.contains("src/panics.rs:")).collect()
 }
 
 fn record(info: &PanicHookInfo) {
@@ -76,6 +110,8 @@ fn record(info: &PanicHookInfo) {
         text: text(info.payload()).map(str::to_owned),
         file: location.file().to_owned(),
         line: location.line(),
+        // Names are looked up only if somebody asks about this panic.
+        backtrace: Backtrace::force_capture(),
     });
 }
 

@@ -2,8 +2,12 @@
 
 mod player;
 
-use bevy_app::{App, AppExit, First, FixedLast, Last, Main, MainScheduleOrder, Plugin};
+use bevy_app::{
+    App, AppExit, First, FixedLast, Last, Main, MainScheduleOrder, Plugin, RunFixedMainLoop,
+    RunFixedMainLoopSystems,
+};
 use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::ScheduleLabel;
 use bevy_time::{Fixed, Time, TimeSystems, Virtual};
 use playsync_editor::Options;
 
@@ -49,6 +53,15 @@ fn join(app: &mut App, options: Options) {
         .insert_resource(player)
         .add_systems(Main, follow.before(Main::run_main))
         .add_systems(First, (hold_time.before(TimeSystems), step_time.after(TimeSystems)))
+        .add_systems(
+            RunFixedMainLoop,
+            (
+                (|mut player: ResMut<Player>| player.is_in_fixed_loop = true)
+                    .in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop),
+                (|mut player: ResMut<Player>| player.is_in_fixed_loop = false)
+                    .in_set(RunFixedMainLoopSystems::AfterFixedMainLoop),
+            ),
+        )
         .add_systems(FixedLast, |mut player: ResMut<Player>| player.count_frame())
         .add_systems(Last, |mut player: ResMut<Player>| player.report());
 }
@@ -67,11 +80,10 @@ fn follow(
     }
     if player.is_quitting() {
         exit.write(AppExit::Success);
-        if is_first {
-            // It was stopped before the play began, so none of the game runs.
-            order.startup_labels.clear();
-            order.labels.clear();
-        }
+        // No frame runs, so the game reads nothing more from its network. Systems that act on
+        // `AppExit` are in `Last`, which runs if the game ever began.
+        order.startup_labels.clear();
+        order.labels.retain(|label| !is_first && *label == Last.intern());
     }
 }
 

@@ -1,6 +1,5 @@
 //! A player's side of the local API.
 
-use std::thread;
 use std::time::{Duration, Instant};
 
 use bevy_ecs::prelude::*;
@@ -8,7 +7,7 @@ use playsync_editor::protocol::EditorState;
 use playsync_editor::protocol::api::{Capability, Request, RpcError, StateReport};
 use playsync_editor::{Bridge, BridgeEvent, Options, Reporter, StartError};
 
-/// How long a game waits for a node that is not there.
+/// How long a game waits for a node that is not there, or that has halted it and says no more.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Resource)]
@@ -20,6 +19,10 @@ pub(super) struct Player {
     last_frame: Option<u64>,
     /// Whether a request has yet to be followed by a report.
     owes_a_report: bool,
+    /// While it is halted: when it quits by itself.
+    halt_ends: Option<Instant>,
+    /// A rollback runs `FixedMain` again from elsewhere, and those runs are no new frames.
+    pub(super) is_in_fixed_loop: bool,
 }
 
 impl Player {
@@ -30,10 +33,24 @@ impl Player {
         profile.project = workspace();
         // Bevy's logger is set up once, by another plugin, so its errors are read from the output.
         profile.output_errors = true;
-        profile.can = vec![Capability::Pause, Capability::Step, Capability::Hold, Capability::Quit];
+        profile.can = vec![
+            Capability::Pause,
+            Capability::Step,
+            Capability::Hold,
+            Capability::Halt,
+            Capability::Quit,
+        ];
         let state = EditorState::Entering;
         let bridge = Bridge::start(options, StateReport::new(state))?;
-        Ok(Self { bridge, state, frame: 0, last_frame: None, owes_a_report: true })
+        Ok(Self {
+            bridge,
+            state,
+            frame: 0,
+            last_frame: None,
+            owes_a_report: true,
+            halt_ends: None,
+            is_in_fixed_loop: false,
+        })
     }
 
     pub(super) fn reporter(&self) -> Reporter {
@@ -42,8 +59,6 @@ impl Player {
 
     /// Returns when the node says `play` or `quit`, or has been away for too long.
     pub(super) fn wait_for_play(&mut self) {
-        let this_thread = thread::current();
-        self.bridge.on_wake(move || this_thread.unpark());
         let mut deadline = Instant::now() + PATIENCE;
         self.obey();
         while self.state == EditorState::Entering {
@@ -52,13 +67,25 @@ impl Player {
             } else if Instant::now() >= deadline {
                 self.state = EditorState::Playing;
             }
-            thread::park_timeout(PATIENCE / 10);
+            self.bridge.wait(PATIENCE / 10);
             self.obey();
         }
-        self.bridge.on_wake(|| {});
     }
 
+    /// Does what the node has asked. After `halt`, it returns only when the game is to quit.
     pub(super) fn obey(&mut self) {
+        self.serve_all();
+        if self.is_quitting() {
+            self.report();
+        }
+        while let Some(ends) = self.halt_ends
+            && self.bridge.wait(ends.saturating_duration_since(Instant::now()))
+        {
+            self.serve_all();
+        }
+    }
+
+    fn serve_all(&mut self) {
         while let Some(event) = self.bridge.poll() {
             if let BridgeEvent::Call(call) = event {
                 let result = self.serve(call.request);
@@ -81,7 +108,7 @@ impl Player {
     }
 
     pub(super) fn count_frame(&mut self) {
-        self.frame += 1;
+        self.frame += u64::from(self.is_in_fixed_loop);
     }
 
     /// Tells the node where the game is, at the end of an update.
@@ -93,14 +120,22 @@ impl Player {
         if self.owes_a_report && !self.owes_a_frame() {
             self.owes_a_report = false;
             let mut report = StateReport::new(self.state);
-            report.frame = Some(self.frame);
+            // One that is stopped before it began has no frame.
+            report.frame = Some(self.frame).filter(|frame| *frame > 0 || !self.is_quitting());
             self.bridge.set_state(report);
-        } else {
+        } else if !self.is_quitting() {
             self.bridge.set_frame(self.frame);
         }
     }
 
     fn serve(&mut self, request: Request) -> Result<(), RpcError> {
+        match request {
+            Request::Halt { .. } if !self.is_quitting() => {
+                self.halt_ends = Some(Instant::now() + PATIENCE);
+            }
+            Request::Stop { .. } | Request::Quit { .. } => self.halt_ends = None,
+            _ => {}
+        }
         let (state, due) = (self.state, self.last_frame.unwrap_or_default().max(self.frame));
         // One that is running reports `paused` when it reaches its last frame.
         let pausing = if state == EditorState::Playing { state } else { EditorState::Paused };
@@ -112,7 +147,9 @@ impl Player {
             Request::Step { frames, to, .. } => {
                 (pausing, Some(to.unwrap_or(due.saturating_add(frames)).max(due)))
             }
-            Request::Stop { .. } | Request::Quit { .. } => (EditorState::Exiting, self.last_frame),
+            Request::Halt { .. } | Request::Stop { .. } | Request::Quit { .. } => {
+                (EditorState::Exiting, Some(self.frame))
+            }
             _ => return Err(RpcError::new(RpcError::NO_METHOD, "unknown request")),
         };
         Ok(())

@@ -1,5 +1,6 @@
 //! A game's checks, on their way to the node.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::Write;
 use std::time::{Duration, Instant};
@@ -8,17 +9,20 @@ use playsync_protocol::limits::MESSAGE_BYTES;
 
 use super::json;
 
-/// The most JSON that one checked value may have.
-pub(super) const VALUE_BYTES: usize = MESSAGE_BYTES / 4;
+/// The most JSON that is sent of one value. A longer one is sent as its hash.
+pub(super) const VALUE_BYTES: usize = 16 << 10;
 const QUEUE_BYTES: usize = MESSAGE_BYTES / 2;
 /// With this much waiting, the queue is due at once.
 const BATCH_BYTES: usize = 64 << 10;
+/// Keys with a tolerance in one line. A node compares no more keys than this in a play.
+const TOLERANCES: usize = 256;
 const INTERVAL: Duration = Duration::from_millis(50);
 
 #[derive(Debug, Default)]
 pub(super) struct Checks {
     /// Each `[key, tick, value]`, with a comma after it.
     json: Vec<u8>,
+    tolerances: BTreeMap<String, f64>,
     dropped: u64,
     due: Option<Instant>,
     has_refused: bool,
@@ -26,10 +30,16 @@ pub(super) struct Checks {
 
 impl Checks {
     /// Queues a check, or counts it if there is no room.
-    pub(super) fn push(&mut self, key: &str, tick: u64, value: &[u8]) {
+    pub(super) fn push(&mut self, key: &str, tick: u64, value: &[u8], tolerance: f64) {
         let before = self.json.len();
         if before + key.len() + value.len() > QUEUE_BYTES {
             return self.count_dropped();
+        }
+        if tolerance > 0.0 {
+            if self.tolerances.len() == TOLERANCES && !self.tolerances.contains_key(key) {
+                return self.count_dropped();
+            }
+            self.tolerances.insert(key.to_owned(), tolerance);
         }
         self.json.push(b'[');
         json::push_string(&mut self.json, key);
@@ -63,8 +73,13 @@ impl Checks {
     pub(super) fn take_line(&mut self) -> Option<String> {
         self.due.take()?;
         self.json.pop();
-        let (checks, dropped) = (String::from_utf8_lossy(&self.json), self.dropped);
-        let params = format_args!(r#"{{"checks":[{checks}],"dropped":{dropped}}}"#);
+        let checks = String::from_utf8_lossy(&self.json);
+        let dropped = self.dropped;
+        let tolerances = match std::mem::take(&mut self.tolerances) {
+            none if none.is_empty() => String::new(),
+            some => format!(r#","tolerances":{}"#, serde_json::json!(some)),
+        };
+        let params = format_args!(r#"{{"checks":[{checks}]{tolerances},"dropped":{dropped}}}"#);
         let line = format!("{{\"jsonrpc\":\"2.0\",\"method\":\"checks\",\"params\":{params}}}\n");
         self.json.clear();
         self.dropped = 0;
@@ -80,7 +95,9 @@ mod tests {
     fn what_finds_no_room_is_counted_and_the_line_stays_within_the_limit() {
         let mut checks = Checks::default();
         let value = format!("\"{}\"", "x".repeat(1000));
-        (0..2000).for_each(|tick| checks.push("key", tick, value.as_bytes()));
+        for tick in 0..2000 {
+            checks.push("key", tick, value.as_bytes(), 0.0);
+        }
         let line = checks.take_line().unwrap();
         assert!(line.len() < MESSAGE_BYTES);
         let params = &serde_json::from_str::<serde_json::Value>(&line).unwrap()["params"];

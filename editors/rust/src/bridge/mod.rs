@@ -23,7 +23,6 @@ use playsync_protocol::{EditorState, limits, text};
 use serde_json::{Value, json};
 
 pub use self::options::{Options, StartError};
-use self::play_record::PlayRecord;
 pub use self::reporter::Reporter;
 use self::shared::{Closing, INBOX_EVENTS, Shared};
 use crate::panics;
@@ -33,7 +32,7 @@ const GOODBYE_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// Connects an editor to the node on its machine.
 ///
-/// No method waits for the node: files and sockets belong to the bridge's own
+/// Only [`wait`](Self::wait) waits for the node: files and sockets belong to the bridge's own
 /// threads, which attach whenever a node is there. Call [`poll`](Self::poll) from
 /// the frame loop. Dropping the bridge says goodbye, which takes half a second at most.
 pub struct Bridge {
@@ -77,10 +76,16 @@ impl Bridge {
         let shared = Arc::<Shared>::default();
         state.by = None;
         options.profile.can.push(Capability::Setup);
-        shared.update(|it| {
-            (it.hello.profile, it.hello.state) = (options.profile, state.clone());
-            it.number = (options.index, options.count);
-            (it.playtest, it.next_playtest) = (options.playtest, options.playtest);
+        shared.update(|shared| {
+            if state.state != EditorState::Editing {
+                shared.play.begin_next();
+            }
+            state.play = shared.play.number;
+            shared.hello.profile = options.profile;
+            shared.hello.state = state.clone();
+            shared.number = (options.index, options.count);
+            shared.playtest = options.playtest;
+            shared.next_playtest = options.playtest;
         });
         if let Some(home) = options.home {
             let shared = Arc::clone(&shared);
@@ -121,6 +126,12 @@ impl Bridge {
         }
     }
 
+    /// Blocks until there is something to poll, and says whether there is. It is for a game that
+    /// must stand still, as after `halt`.
+    pub fn wait(&self, timeout: Duration) -> bool {
+        self.shared.wait_for(timeout, |state| !state.inbox.is_empty())
+    }
+
     /// Answers a request. An error's message is shown to users.
     pub fn answer(&mut self, call: Call, result: Result<(), RpcError>) {
         let response = Message::response(call.id, result.map(|()| json!({"ok": true})));
@@ -138,19 +149,18 @@ impl Bridge {
 
     /// Reports where the editor is. With `by` set to the user, the session follows.
     ///
-    /// Without a node nobody follows, now or later.
+    /// Without a node nobody follows, now or later. The bridge numbers the plays itself.
     pub fn set_state(&mut self, mut state: StateReport) {
         for text in [&mut state.reason, &mut state.scene, &mut state.revision].into_iter().flatten()
         {
             text::shorten(text, limits::TEXT_BYTES);
         }
-        let message = Notice::State(state.clone()).to_message();
         self.shared.update(|shared| {
-            if state.state != shared.hello.state.state {
+            if state.state != shared.hello.state.state || state.state != EditorState::Playing {
                 shared.send_repeats();
             }
             if begins_play(shared.hello.state.state, state.state) {
-                shared.play = PlayRecord::default();
+                shared.play.begin_next();
                 (shared.watches, shared.checks) = Default::default();
                 shared.playtest = shared.next_playtest;
             }
@@ -160,9 +170,11 @@ impl Bridge {
                 let frame = state.frame.filter(|_| state.state != EditorState::Editing);
                 shared.send_values(frame.or(shared.hello.state.frame));
             }
-            shared.send(&message);
+            state.play = shared.play.number;
+            shared.send(&Notice::State(state.clone()).to_message());
             let known = &mut shared.hello.state;
             state.by = None;
+            state.ended = state.ended.or(known.ended.filter(|_| known.state == state.state));
             state.frame = state.frame.or(known.frame);
             state.unsaved = state.unsaved.or(known.unsaved);
             state.scene = state.scene.take().or(known.scene.take());
@@ -222,12 +234,23 @@ impl Bridge {
     pub fn log(&mut self, level: &str, line: &str) {
         if level == "error" && self.shared.lock().is_in_play() {
             let error = PlayError::new(ErrorKind::Logged, line);
-            return self.shared.update(|state| state.report_error(error));
+            self.shared.update(|state| state.report_error(error));
+            return;
         }
         let mut text = line.to_owned();
         text::shorten(&mut text, limits::TEXT_BYTES);
         let line = Notice::Log { level: format!("{level:.16}"), text }.to_message().to_line();
         self.shared.update(|state| state.outbox.push_log(line));
+    }
+
+    /// Whether its user's actions can move a session.
+    pub(crate) fn can_lead(&self) -> bool {
+        self.shared.lock().welcome.as_ref().is_some_and(|welcome| welcome.never_leads.is_none())
+    }
+
+    /// Makes `call` the next event again.
+    pub(crate) fn put_back(&mut self, call: Call) {
+        self.shared.lock().inbox.push_front(BridgeEvent::Call(call));
     }
 
     pub(crate) fn connect(&self, reporter: &Reporter) {

@@ -31,6 +31,15 @@ impl Outbox {
         Ok(())
     }
 
+    /// Whether the node keeps up well enough for a line that could be counted instead.
+    pub(super) fn has_room(&self) -> bool {
+        self.urgent.len() < URGENT_BYTES / 4
+    }
+
+    pub(super) fn has_urgent(&self) -> bool {
+        !self.urgent.is_empty()
+    }
+
     /// Makes room by dropping the oldest lines: the last ones explain a crash.
     pub(super) fn push_log(&mut self, line: String) {
         self.log_bytes += line.len();

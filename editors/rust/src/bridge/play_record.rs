@@ -4,13 +4,17 @@ use playsync_protocol::api::Notice;
 use playsync_protocol::errors::{PlayError, Verdict};
 use playsync_protocol::{limits, text};
 
-/// Different errors of one kind in one play. Further ones share one entry, which counts them.
+/// Different errors of one kind that are kept for a play.
 const ERRORS_PER_KIND: usize = 100;
-const REPEAT_INTERVAL: Duration = Duration::from_secs(1);
+const REPEAT_INTERVAL: Duration = Duration::from_millis(500);
+const STACK_FRAMES: usize = 16;
+const FRAME_BYTES: usize = 256;
 
 /// The errors and the verdict of the latest play. Each method returns what to tell the node.
 #[derive(Debug, Default)]
 pub(super) struct PlayRecord {
+    /// Its number, unless there has been no play.
+    pub(super) number: Option<u64>,
     errors: Vec<CountedError>,
     verdict: Option<Verdict>,
     /// When the repeats that have not been sent are due.
@@ -19,32 +23,48 @@ pub(super) struct PlayRecord {
 
 #[derive(Debug)]
 struct CountedError {
-    /// With the count of the whole play.
     error: PlayError,
-    unsent: u64,
+    total: u64,
+    has_grown: bool,
 }
 
 impl PlayRecord {
-    /// Records an error, and returns it unless it is a repeat.
-    pub(super) fn add_error(&mut self, mut error: PlayError, now: Instant) -> Option<Notice> {
-        for text in error.file.iter_mut().chain([&mut error.text]) {
-            text::shorten(text, limits::TEXT_BYTES);
-        }
+    /// Forgets this play for the next.
+    pub(super) fn begin_next(&mut self) {
+        *self = Self { number: Some(self.number.unwrap_or(0) + 1), ..Self::default() };
+    }
+
+    /// Records an error, and returns it unless it is a repeat. One that the table has no room for
+    /// is returned without a total if it `can_be_sent`, and is otherwise counted by its kind.
+    pub(super) fn add_error(
+        &mut self,
+        mut error: PlayError,
+        can_be_sent: bool,
+        now: Instant,
+    ) -> Option<Notice> {
+        shorten(&mut error);
         let count = error.count.max(1);
         let of_kind = self.errors.iter().filter(|known| known.error.kind == error.kind);
         if of_kind.count() >= ERRORS_PER_KIND && self.find(&error).is_none() {
-            let text = format!("further errors, after {ERRORS_PER_KIND} different ones");
-            error = PlayError::new(error.kind, text);
+            if can_be_sent {
+                error.play = self.number;
+                error.total = None;
+                return Some(Notice::Error(error));
+            }
+            error = PlayError::new(error.kind, "further errors");
         }
         if let Some(known) = self.find(&error) {
-            known.error.count = known.error.count.saturating_add(count);
-            known.unsent = known.unsent.saturating_add(count);
+            known.total = known.total.saturating_add(count);
+            known.has_grown = true;
             self.repeats_due.get_or_insert(now + REPEAT_INTERVAL);
             return None;
         }
-        error.count = count;
-        self.errors.push(CountedError { error: error.clone(), unsent: 0 });
-        Some(Notice::Error(error))
+        error.count = 1;
+        error.play = self.number;
+        let mut counted = CountedError { error, total: count, has_grown: true };
+        let notice = counted.take_notice();
+        self.errors.push(counted);
+        notice
     }
 
     /// Records a verdict, and returns it if it is the first, or the first failure.
@@ -52,7 +72,10 @@ impl PlayRecord {
         if self.verdict.as_ref().is_some_and(|known| !known.passed || verdict.passed) {
             return None;
         }
-        verdict.text.iter_mut().for_each(|text| text::shorten(text, limits::TEXT_BYTES));
+        if let Some(text) = &mut verdict.text {
+            text::shorten(text, limits::TEXT_BYTES);
+        }
+        verdict.play = self.number;
         Some(Notice::Verdict(self.verdict.insert(verdict).clone()))
     }
 
@@ -60,20 +83,17 @@ impl PlayRecord {
         self.repeats_due.is_some_and(|due| due <= now)
     }
 
-    /// Each error that has recurred since it was last sent, with the count since then.
+    /// Each error that has recurred since it was last sent.
     pub(super) fn take_repeats(&mut self) -> Vec<Notice> {
         self.repeats_due = None;
-        let repeats = self.errors.iter_mut().filter(|known| known.unsent > 0).map(|known| {
-            let mut error = known.error.clone();
-            error.count = std::mem::take(&mut known.unsent);
-            Notice::Error(error)
-        });
-        repeats.collect()
+        self.errors.iter_mut().filter_map(CountedError::take_notice).collect()
     }
 
     /// The whole record, for a new connection.
     pub(super) fn replay(&mut self) -> Vec<Notice> {
-        self.errors.iter_mut().for_each(|known| known.unsent = known.error.count);
+        for known in &mut self.errors {
+            known.has_grown = true;
+        }
         let mut notices = self.take_repeats();
         notices.extend(self.verdict.clone().map(Notice::Verdict));
         notices
@@ -81,5 +101,22 @@ impl PlayRecord {
 
     fn find(&mut self, error: &PlayError) -> Option<&mut CountedError> {
         self.errors.iter_mut().find(|known| known.error.is_same(error))
+    }
+}
+
+impl CountedError {
+    fn take_notice(&mut self) -> Option<Notice> {
+        self.error.total = Some(self.total);
+        std::mem::take(&mut self.has_grown).then(|| Notice::Error(self.error.clone()))
+    }
+}
+
+fn shorten(error: &mut PlayError) {
+    for text in error.file.iter_mut().chain([&mut error.text]) {
+        text::shorten(text, limits::TEXT_BYTES);
+    }
+    error.stack.truncate(STACK_FRAMES);
+    for frame in &mut error.stack {
+        text::shorten(frame, FRAME_BYTES);
     }
 }

@@ -15,7 +15,8 @@ use super::{checks, json, watches};
 /// It comes from a [`Bridge`](crate::Bridge::reporter), a
 /// [`PlayController`](crate::PlayController::reporter) or a [`Setup`](crate::Setup::reporter).
 /// The default one does nothing, which suits a shipped game. It works from any thread, and no
-/// method waits for the node.
+/// method needs the node to answer. A new verdict or script error has left the process when its
+/// call returns, so the game may exit at once.
 #[derive(Debug, Clone, Default)]
 pub struct Reporter(Arc<Mutex<Weak<Shared>>>);
 
@@ -61,10 +62,14 @@ impl Reporter {
 
     /// Reports an error of any kind and place, such as one from a scripting language.
     ///
-    /// The first occurrence is sent at once. Repeats are counted, and sent once a second.
+    /// The first occurrence is sent at once. Repeats are counted, and sent twice a second.
     pub fn report(&self, error: PlayError) {
-        if let Some(shared) = self.bridge() {
-            shared.update(|state| state.report_error(error));
+        let fails = error.kind != ErrorKind::Logged;
+        if let Some(shared) = self.bridge()
+            && shared.update(|state| state.report_error(error))
+            && fails
+        {
+            shared.hand_over();
         }
     }
 
@@ -92,20 +97,29 @@ impl Reporter {
     }
 
     /// Says that every game which checks `key` on `tick` must have `value`. The first tick on
-    /// which two differ is a desync. `tick` is the game's own number for that moment.
+    /// which two differ is a desync. `tick` is the game's own number for that moment, and
+    /// checking it again corrects it.
     ///
     /// Without a node, and outside a play, `value` is not even serialized.
     pub fn check(&self, key: &str, tick: u64, value: impl Serialize) {
+        self.check_within(key, tick, value, 0.0);
+    }
+
+    /// Like [`check`](Self::check), but numbers that lie up to `tolerance` apart count as equal.
+    pub fn check_within(&self, key: &str, tick: u64, value: impl Serialize, tolerance: f64) {
         let Some(shared) = self.listener() else { return };
-        let json = json::to_vec(&value, checks::VALUE_BYTES);
+        let json = json::to_vec_or_hash(&value, checks::VALUE_BYTES);
         queue(&shared, |state| match json {
             _ if key.len() > limits::NAME_BYTES => {
                 let why = format_args!("shorten the key to {} bytes", limits::NAME_BYTES);
                 state.checks.refuse(key, &why)
             }
+            _ if !(0.0..f64::INFINITY).contains(&tolerance) => {
+                state.checks.refuse(key, &"a tolerance is a finite number from 0")
+            }
             Err(error) => state.checks.refuse(key, &error),
             Ok(json) => {
-                state.checks.push(key, tick, &json);
+                state.checks.push(key, tick, &json, tolerance);
                 None
             }
         });
@@ -117,8 +131,10 @@ impl Reporter {
     }
 
     fn give_verdict(&self, passed: bool, text: String) {
-        if let Some(shared) = self.bridge() {
-            shared.update(|state| state.give_verdict(Verdict::new(passed, text)));
+        if let Some(shared) = self.bridge()
+            && shared.update(|state| state.give_verdict(Verdict::new(passed, text)))
+        {
+            shared.hand_over();
         }
     }
 

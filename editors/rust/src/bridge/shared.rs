@@ -16,6 +16,9 @@ use super::watches::Watches;
 
 /// Events that the editor has not polled. At the bound the bridge stops reading.
 pub(super) const INBOX_EVENTS: usize = 256;
+/// How long checks are kept for a node that has gone, in case it comes back.
+const RECONNECT: Duration = Duration::from_secs(5);
+const HANDOVER: Duration = Duration::from_millis(250);
 
 /// What the editor's thread and the bridge's threads share. Nobody does I/O under the lock.
 #[derive(Default)]
@@ -40,12 +43,25 @@ pub(super) struct State {
     pub(super) inbox: VecDeque<BridgeEvent>,
     pub(super) outbox: Outbox,
     pub(super) socket: Option<Arc<TcpStream>>,
+    writer: Writer,
+    /// When the last node was lost.
+    lost_at: Option<Instant>,
     /// Counts connections, so that no answer goes to a node that didn't ask.
     pub(super) connection: u64,
     pub(super) welcome: Option<Welcome>,
     pub(super) wake: Option<Arc<dyn Fn() + Send + Sync>>,
     /// Set when the bridge is dropped.
     pub(super) closing: Option<Closing>,
+}
+
+/// What the thread that writes to the socket is doing.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+enum Writer {
+    #[default]
+    Idle,
+    Writing,
+    /// It has been waited for in vain.
+    Stuck,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -79,12 +95,16 @@ impl Shared {
     /// Waits for lines to write, and returns them. `None` means that the connection is to end.
     pub(super) fn next_batch(&self) -> Option<String> {
         let mut state = self.lock();
+        state.writer = Writer::Idle;
+        self.notify();
         loop {
             let now = Instant::now();
+            state.socket.as_ref()?;
             state.send_due_values(now);
             state.socket.as_ref()?;
             let batch = state.outbox.next_batch();
             if batch.is_some() || state.closing.is_some() {
+                state.writer = Writer::Writing;
                 return batch;
             }
             let timeout = state.values_due().map_or(Duration::MAX, |due| due.duration_since(now));
@@ -99,6 +119,19 @@ impl Shared {
         until(&waited.unwrap_or_else(PoisonError::into_inner).0)
     }
 
+    /// Gives the writer a moment to pass on what is queued, which then outlives the process.
+    pub(super) fn hand_over(&self) {
+        let is_settled = |state: &State| match state.writer {
+            _ if state.socket.is_none() => true,
+            Writer::Idle => !state.outbox.has_urgent(),
+            Writer::Writing => false,
+            Writer::Stuck => true,
+        };
+        if !self.wait_for(HANDOVER, is_settled) {
+            self.lock().writer = Writer::Stuck;
+        }
+    }
+
     /// Hands an event to the editor, waiting for room.
     pub(super) fn deliver(&self, event: BridgeEvent) {
         let mut state = self.wait(|it| it.inbox.len() < INBOX_EVENTS || it.closing.is_some());
@@ -108,6 +141,7 @@ impl Shared {
         state.inbox.push_back(event);
         let wake = state.wake.clone();
         drop(state);
+        self.notify();
         wake.inspect(|wake| wake());
     }
 }
@@ -128,17 +162,25 @@ impl State {
     }
 
     pub(super) fn send_all(&mut self, notices: impl IntoIterator<Item = Notice>) {
-        notices.into_iter().for_each(|notice| self.send(&notice.to_message()));
+        for notice in notices {
+            self.send(&notice.to_message());
+        }
     }
 
-    pub(super) fn report_error(&mut self, error: PlayError) {
-        let first = self.play.add_error(error, Instant::now());
-        self.send_all(first);
+    /// Returns whether the error was news.
+    pub(super) fn report_error(&mut self, error: PlayError) -> bool {
+        let can_be_sent = self.socket.is_some() && self.outbox.has_room();
+        let first = self.play.add_error(error, can_be_sent, Instant::now());
+        first.inspect(|notice| self.send(&notice.to_message())).is_some()
     }
 
-    pub(super) fn give_verdict(&mut self, verdict: Verdict) {
-        let changed = self.play.add_verdict(verdict);
-        self.send_all(changed);
+    /// Returns whether the verdict was news.
+    pub(super) fn give_verdict(&mut self, verdict: Verdict) -> bool {
+        let Some(changed) = self.play.add_verdict(verdict) else { return false };
+        // Checks go first, so that a verdict cannot end a run ahead of its desync.
+        self.send_checks();
+        self.send(&changed.to_message());
+        true
     }
 
     pub(super) fn send_repeats(&mut self) {
@@ -146,14 +188,15 @@ impl State {
         self.send_all(repeats);
     }
 
-    /// Whether a watch or a check has anybody to go to.
+    /// Whether a watch or a check has anybody to go to, now or after a reconnect.
     pub(super) fn takes_values(&self) -> bool {
-        self.socket.is_some() && self.is_in_play()
+        let may_return = || self.lost_at.is_some_and(|at| at.elapsed() < RECONNECT);
+        self.is_in_play() && (self.socket.is_some() || may_return())
     }
 
     /// Returns whether a frame rate has become due.
     pub(super) fn count_frame(&mut self) -> bool {
-        self.takes_values() && self.watches.count_frame(Instant::now())
+        self.socket.is_some() && self.is_in_play() && self.watches.count_frame(Instant::now())
     }
 
     /// When the next values or checks are to be sent.
@@ -163,9 +206,20 @@ impl State {
 
     /// Sends all checks, and the watched values as those of `frame`.
     pub(super) fn send_values(&mut self, frame: Option<u64>) {
-        if self.takes_values() {
-            let lines = [self.checks.take_line(), self.watches.take_line(frame)];
-            lines.into_iter().flatten().for_each(|line| self.send_line(&line));
+        self.send_checks();
+        if self.socket.is_some()
+            && self.is_in_play()
+            && let Some(line) = self.watches.take_line(frame)
+        {
+            self.send_line(&line);
+        }
+    }
+
+    fn send_checks(&mut self) {
+        if self.socket.is_some()
+            && let Some(line) = self.checks.take_line()
+        {
+            self.send_line(&line);
         }
     }
 
@@ -187,7 +241,9 @@ impl State {
             // It fails only if the other side has hung up first.
             let _ = socket.shutdown(Shutdown::Both);
         }
-        self.welcome = None;
+        if self.welcome.take().is_some() {
+            self.lost_at = Some(Instant::now());
+        }
         self.watches.stop_counting();
         self.outbox.clear_urgent();
         // The next node says what is wanted then; these may have been superseded.

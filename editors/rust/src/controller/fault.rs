@@ -16,13 +16,15 @@ pub struct Fault {
     pub message: String,
     /// The file and the line of a panic.
     pub location: Option<(String, u32)>,
+    /// The callers of a panic, innermost first, in a build that has debug information.
+    pub stack: Vec<String>,
 }
 
 impl Fault {
     /// `culprit` returned `error`.
     pub fn failed(culprit: impl ToString, error: impl ToString) -> Self {
         let message = format!("failed: {}", error.to_string().trim_end());
-        Self { culprit: culprit.to_string(), message, location: None }
+        Self { culprit: culprit.to_string(), message, location: None, stack: Vec::new() }
     }
 
     /// `culprit` panicked with `payload`.
@@ -31,7 +33,9 @@ impl Fault {
             Some(text) => format!("panicked: {text}"),
             None => "panicked".to_owned(),
         };
-        Self { culprit: culprit.to_string(), message, location: panics::take_location(payload) }
+        let origin = panics::take_origin(payload);
+        let (location, stack) = origin.map(|origin| (origin.location, origin.stack)).unzip();
+        Self { culprit: culprit.to_string(), message, location, stack: stack.unwrap_or_default() }
     }
 
     /// Runs `work`, and blames a panic in it on `culprit`.
@@ -43,11 +47,13 @@ impl Fault {
     /// The script error that the node is told of. Where the place is known, the message gets
     /// the first line to itself, as only that is shown in a list.
     pub fn to_error(&self) -> PlayError {
-        let Self { culprit, message, location } = self;
+        let Self { culprit, message, location, stack } = self;
         let Some((file, line)) = location else {
             return PlayError::new(ErrorKind::Script, self.to_string());
         };
-        PlayError::new(ErrorKind::Script, format!("{message}\nin {culprit}")).at(file, *line)
+        let mut error = PlayError::new(ErrorKind::Script, format!("{message}\nin {culprit}"));
+        error.stack.clone_from(stack);
+        error.at(file, *line)
     }
 
     /// `FILE:LINE: TEXT`, for the state that this fault led to.

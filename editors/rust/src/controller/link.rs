@@ -18,8 +18,8 @@ const HOLD_WINDOW: Duration = Duration::from_millis(30);
 pub(super) type QuitHandler<World> = Box<dyn FnMut(&mut World, bool) -> Result<(), String>>;
 
 pub(super) struct Link {
-    bridge: Bridge,
-    solo: bool,
+    pub(super) bridge: Bridge,
+    pub(super) solo: bool,
     /// The last state that was sent, and its frame.
     sent: (EditorState, u64),
     hold_window_ends: Option<Instant>,
@@ -31,8 +31,13 @@ impl<E: Engine> PlayController<E> {
     /// Joins the node on this machine, now or whenever there is one. From then on the
     /// controller leads and follows its session, and every dashboard shows it.
     pub fn attach(&mut self, mut options: Options) -> Result<(), StartError> {
-        options.profile.can =
-            vec![Capability::Pause, Capability::Step, Capability::Hold, Capability::Notice];
+        options.profile.can = vec![
+            Capability::Pause,
+            Capability::Step,
+            Capability::Hold,
+            Capability::Halt,
+            Capability::Notice,
+        ];
         options.profile.can.extend(self.on_quit.is_some().then_some(Capability::Quit));
         let solo = options.profile.follow.is_solo();
         let sent = (self.editor_state(), self.frame_number());
@@ -88,19 +93,10 @@ impl<E: Engine> PlayController<E> {
     /// Does what the node has asked, without running a frame.
     pub fn poll(&mut self) {
         while let Some(event) = self.link.as_mut().and_then(|link| link.bridge.poll()) {
-            match event {
-                BridgeEvent::Call(call) => self.serve(call),
-                BridgeEvent::Attached(welcome) => {
-                    self.emit(PlayEvent::Attached);
-                    welcome
-                        .never_leads
-                        .into_iter()
-                        .for_each(|why| self.emit(PlayEvent::NotFollowed(why)));
-                }
-                BridgeEvent::Detached(reason) => self.emit(PlayEvent::Detached(reason)),
-                BridgeEvent::Refused(reason) => self.emit(PlayEvent::NotFollowed(reason)),
-                BridgeEvent::Notice(text) => self.emit(PlayEvent::Notice(text)),
-            }
+            self.handle(event);
+        }
+        if self.halt_ends().is_some_and(|ends| ends <= Instant::now()) {
+            self.leave(&[], None);
         }
         let window = self.link.as_ref().and_then(|link| link.hold_window_ends);
         if window.is_some_and(|ends| ends <= Instant::now()) {
@@ -119,18 +115,42 @@ impl<E: Engine> PlayController<E> {
     /// For an editor that sleeps: when to [`poll`](Self::poll) even if nothing wakes it.
     pub fn wake_at(&self) -> Option<Instant> {
         let link = self.link.as_ref()?;
-        link.hold_window_ends.into_iter().chain(link.quit_at).min()
+        link.hold_window_ends.into_iter().chain(link.quit_at).chain(self.halt_ends()).min()
     }
 }
 
 /// Following.
 impl<E: Engine> PlayController<E> {
+    pub(super) fn handle(&mut self, event: BridgeEvent) {
+        match event {
+            BridgeEvent::Call(call) => self.serve(call),
+            BridgeEvent::Attached(welcome) => {
+                self.emit(PlayEvent::Attached);
+                if let Some(why) = welcome.never_leads {
+                    self.emit(PlayEvent::NotFollowed(why));
+                }
+            }
+            BridgeEvent::Detached(reason) => self.emit(PlayEvent::Detached(reason)),
+            BridgeEvent::Refused(reason) => self.emit(PlayEvent::NotFollowed(reason)),
+            BridgeEvent::Notice(text) => self.emit(PlayEvent::Notice(text)),
+        }
+    }
+
     fn serve(&mut self, call: Call) {
+        if self.halt_ends().is_some() && matches!(call.request, Request::Play { .. }) {
+            self.leave(&[], None);
+        }
+        let live_pace =
+            self.session().map(|session| session.pace).filter(|_| self.halt_ends().is_none());
         let now = self.frame_number();
-        let pace = match (call.request, self.session().map(|session| session.pace)) {
+        let pace = match (call.request, live_pace) {
             (Request::Quit { save, .. }, _) => {
                 let agreed = self.prepare_to_quit(save);
                 return self.answer(call, agreed);
+            }
+            (Request::Halt { .. }, _) => {
+                self.answer(call, Ok(()));
+                return self.halt(None);
             }
             (Request::Stop { .. }, _) => None,
             (Request::Play { .. }, None) if self.is_quitting() => {
@@ -178,7 +198,7 @@ impl<E: Engine> PlayController<E> {
         Ok(())
     }
 
-    fn answer(&mut self, call: Call, result: Result<(), RpcError>) {
+    pub(super) fn answer(&mut self, call: Call, result: Result<(), RpcError>) {
         if let Some(link) = &mut self.link {
             link.bridge.answer(call, result);
         }
@@ -244,6 +264,7 @@ impl<E: Engine> PlayController<E> {
             Some(Pace::Running { .. }) => EditorState::Playing,
             Some(Pace::Paused { .. }) => EditorState::Paused,
             Some(Pace::Held) => EditorState::Held,
+            Some(Pace::Halted { .. }) => EditorState::Exiting,
         }
     }
 

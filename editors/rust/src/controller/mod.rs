@@ -4,6 +4,7 @@ mod cast;
 mod contribution;
 mod engine;
 mod fault;
+mod halt;
 mod leaks;
 mod link;
 mod ordering;
@@ -137,7 +138,7 @@ impl<E: Engine> PlayController<E> {
 
     /// Resumes, and forgets the steps that are owed. False unless it was paused.
     pub fn resume(&mut self) -> bool {
-        let paused = self.state() == PlayState::Paused;
+        let paused = self.is_paused();
         if paused {
             self.set_pace(Pace::RUNNING, USER);
         }
@@ -150,14 +151,18 @@ impl<E: Engine> PlayController<E> {
         if !self.is_playing() {
             self.enter(Pace::PAUSED, USER);
         }
-        if self.state() == PlayState::Paused && frames > 0 {
+        if self.is_paused() && frames > 0 {
             self.set_pace(Pace::Paused { owed: self.pending_steps().saturating_add(frames) }, None);
             self.lead_step(frames);
         }
     }
 
     /// Ends the play and puts the world back. While editing it returns `selection` as it is.
+    ///
+    /// With a node, it first waits until the other games stand still, so that none sees this one
+    /// leave. That takes a few frames, and 5 s at most.
     pub fn stop(&mut self, selection: &[E::Entity]) -> Stopped<E::Entity> {
+        self.wait_for_the_others();
         self.leave(selection, USER)
     }
 
@@ -188,7 +193,7 @@ impl<E: Engine> PlayController<E> {
         match self.session().map(|session| session.pace) {
             None => PlayState::Editing,
             Some(Pace::Running { .. }) => PlayState::Playing,
-            Some(Pace::Paused { .. } | Pace::Held) => PlayState::Paused,
+            Some(Pace::Paused { .. } | Pace::Held | Pace::Halted { .. }) => PlayState::Paused,
         }
     }
 
@@ -242,6 +247,12 @@ impl<E: Engine> PlayController<E> {
     /// The tracker whose objects are checked at each stop.
     pub fn leak_tracker(&self) -> &LeakTracker {
         &self.leaks
+    }
+}
+
+impl<E: Engine> PlayController<E> {
+    fn is_paused(&self) -> bool {
+        self.state() == PlayState::Paused && self.halt_ends().is_none()
     }
 }
 

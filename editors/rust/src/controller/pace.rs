@@ -1,3 +1,5 @@
+use std::time::Instant;
+
 /// Whether the frames of a play run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pace {
@@ -7,6 +9,8 @@ pub(super) enum Pace {
     Paused { owed: u64 },
     /// None does, until the other editors are ready too.
     Held,
+    /// None ever will. The play ends when the node says so, or else at `ends`.
+    Halted { ends: Instant },
 }
 
 impl Pace {
@@ -23,7 +27,7 @@ impl Pace {
             Self::Running { until: Some(last) } if frame >= last => Some(Self::PAUSED),
             Self::Running { .. } => Some(self),
             Self::Paused { owed } => Some(Self::Paused { owed: owed.checked_sub(1)? }),
-            Self::Held => None,
+            Self::Held | Self::Halted { .. } => None,
         }
     }
 

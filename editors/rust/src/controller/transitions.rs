@@ -96,7 +96,7 @@ impl<E: Engine> PlayController<E> {
     }
 
     pub(super) fn leave(&mut self, selection: &[E::Entity], by: Option<By>) -> Stopped<E::Entity> {
-        if self.is_playing() {
+        if self.is_playing() && self.halt_ends().is_none() {
             self.announce(EditorState::Exiting, by, None);
         }
         let Some(Play { session, taken_over, snapshot, began }) = self.play.take() else {

@@ -97,9 +97,37 @@ fn each_action_of_the_user_leads_once() {
     rig.editor.pause();
     rig.editor.step(2);
     rig.editor.resume();
-    rig.editor.stop(&[]);
-    let expected = "entering user, paused user, paused, lead step 2, playing user, exiting user, leaks null, editing";
+    let expected = "entering user, paused user, paused, lead step 2, playing user";
     assert_eq!(rig.heard().join(", "), expected);
+}
+
+#[test]
+fn a_users_stop_leads_and_tears_nothing_down_before_the_node_says_so() {
+    let mut rig = Rig::new(editor());
+    rig.ask("play", json!({}));
+    let Rig { node, editor, .. } = &mut rig;
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            assert_eq!(in_short(&node.next().unwrap()).unwrap(), "exiting user");
+            node.ask("ping", json!({}));
+            assert_eq!(node.next().unwrap()["id"], "ping");
+            node.ask("stop", json!({}));
+        });
+        editor.stop(&[]);
+    });
+    assert_eq!(rig.heard(), ["ok", "leaks null", "editing"]);
+}
+
+#[test]
+fn a_halted_play_runs_no_frame_and_ends_with_a_stop_or_the_next_play() {
+    let mut rig = Rig::new(editor());
+    rig.ask("play", json!({}));
+    assert_eq!(rig.ask("halt", json!({})), ["ok", "exiting"]);
+    assert_eq!(rig.ask("resume", json!({})), ["it is not in Play"]);
+    assert!(!rig.editor.resume() && !rig.editor.tick(DELTA) && rig.editor.wake_at().is_some());
+    assert_eq!(rig.ask("play", json!({})), ["leaks null", "editing", "ok", "entering", "playing"]);
+    rig.ask("halt", json!({}));
+    assert_eq!(rig.ask("stop", json!({})), ["ok", "leaks null", "editing"]);
 }
 
 #[test]
@@ -134,7 +162,7 @@ fn pause_and_step_end_on_the_frames_that_were_named() {
     rig.editor.set_unsaved(true);
     assert_eq!(
         reported.take(1).collect::<Vec<_>>(),
-        [json!({"state": "paused", "frame": 8, "unsaved": true})]
+        [json!({"state": "paused", "frame": 8, "unsaved": true, "play": 1})]
     );
 }
 
@@ -194,7 +222,10 @@ fn promise_2_a_quit_leaves_play_and_saves_without_leading_and_happens_once() {
         Ok(())
     });
     let mut rig = Rig::new(editor);
-    assert_eq!(rig.node.hello["can"], json!(["pause", "step", "hold", "notice", "quit", "setup"]));
+    assert_eq!(
+        rig.node.hello["can"],
+        json!(["pause", "step", "hold", "halt", "notice", "quit", "setup"])
+    );
     rig.ask("play", json!({}));
     assert_eq!(rig.ask("quit", json!({"save": true})), ["exiting", "leaks null", "editing", "ok"]);
     assert_eq!(rig.ask("quit", json!({})), ["ok"]);

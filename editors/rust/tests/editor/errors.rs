@@ -3,7 +3,7 @@
 use std::{panic, thread};
 
 use playsync_editor::protocol::EditorState;
-use playsync_editor::protocol::api::StateReport;
+use playsync_editor::protocol::api::{Ended, StateReport};
 use playsync_editor::protocol::errors::{ErrorKind, PlayError};
 use playsync_editor::{Bridge, BridgeEvent, Fault};
 use serde_json::{Value, json};
@@ -25,7 +25,7 @@ fn rest(node: &mut Peer) -> Vec<String> {
         let text = params["text"].as_str().unwrap_or_default();
         match message["method"].as_str()? {
             "state" => params["state"].as_str().map(str::to_owned),
-            "error" => Some(format!("{} {text}", params["count"].as_u64().unwrap_or(1))),
+            "error" => Some(format!("{} {text}", params["total"])),
             "verdict" => Some(format!("{} {text}", params["passed"])),
             _ => None,
         }
@@ -47,7 +47,7 @@ fn an_error_names_its_caller_and_its_repeats_are_counted_before_the_play_ends() 
 
     bridge.set_state(StateReport::new(EditorState::Editing));
     drop(bridge);
-    assert_eq!(rest(&mut node), ["9999 no path", "editing"]);
+    assert_eq!(rest(&mut node), ["10000 no path", "editing"]);
 }
 
 #[test]
@@ -60,25 +60,48 @@ fn repeats_arrive_while_the_play_goes_on() {
         bridge.poll();
         reader.is_finished().then_some(())
     });
-    assert_eq!(reader.join().unwrap()["count"], 2);
+    assert_eq!(reader.join().unwrap()["total"], 3);
 }
 
 #[test]
-fn a_flood_of_different_errors_is_counted_and_hides_no_other_kind() {
+fn a_flood_of_different_errors_is_sent_one_by_one_or_else_counted_by_kind() {
+    let flood = |bridge: &Bridge| {
+        for number in 0..300 {
+            bridge.reporter().error(format!("no path to {number}"));
+        }
+        bridge.reporter().report(PlayError::new(ErrorKind::Script, "no ground"));
+    };
     let (_home, bridge, mut node) = playing();
-    let reporter = bridge.reporter();
-    (0..1000).for_each(|number| reporter.error(format!("no path to {number}")));
-    reporter.report(PlayError::new(ErrorKind::Script, "no ground"));
+    flood(&bridge);
     drop(bridge);
-    assert_eq!(
-        rest(&mut node)[99..],
-        [
-            "1 no path to 99",
-            "1 further errors, after 100 different ones",
-            "1 no ground",
-            "899 further errors, after 100 different ones"
-        ]
-    );
+    let heard = rest(&mut node);
+    assert_eq!(heard[99..101], ["1 no path to 99", "null no path to 100"]);
+    assert_eq!(heard[299..], ["null no path to 299", "1 no ground"]);
+
+    let home = Home::new();
+    let bridge = Bridge::start(home.options(), StateReport::new(EditorState::Playing)).unwrap();
+    flood(&bridge);
+    let mut node = home.accept();
+    drop(bridge);
+    assert_eq!(rest(&mut node)[99..], ["1 no path to 99", "200 further errors", "1 no ground"]);
+}
+
+#[test]
+fn a_new_node_hears_how_the_latest_play_went_and_ended() {
+    let (home, mut bridge, node) = playing();
+    bridge.set_state(StateReport::new(EditorState::Exiting));
+    bridge.set_state(StateReport::new(EditorState::Playing));
+    bridge.log("error", "no path");
+    let mut end = StateReport::new(EditorState::Editing);
+    end.ended = Some(Ended::Quit);
+    bridge.set_state(end);
+    bridge.set_state(StateReport::new(EditorState::Editing));
+    drop(node);
+
+    let mut node = home.accept();
+    assert_eq!([&node.hello["play"], &node.hello["ended"]], [&json!(2), &json!("quit")]);
+    let error = node.expect("error");
+    assert_eq!([&error["play"], &error["total"]], [2, 1]);
 }
 
 #[test]
@@ -90,8 +113,8 @@ fn errors_and_the_verdict_outlast_a_log_flood_and_wait_for_a_node() {
     (0..1000).for_each(|_| bridge.log("info", &"x".repeat(2000)));
 
     let mut node = home.accept();
-    assert_eq!(node.expect("error")["count"], 2);
-    assert_eq!(node.expect("verdict"), json!({"passed": false, "text": "too slow"}));
+    assert_eq!(node.expect("error")["total"], 2);
+    assert_eq!(node.expect("verdict"), json!({"passed": false, "text": "too slow", "play": 1}));
     assert!(node.expect("log")["text"].as_str().unwrap().contains("log lines were dropped"));
 }
 
@@ -126,6 +149,8 @@ fn a_panic_that_ends_the_editor_in_a_play_is_its_last_word() {
         [&error["kind"], &error["text"], &error["line"]],
         [&json!("script"), &json!("panicked: no sky"), &json!(line)]
     );
+    let innermost = error["stack"][0].as_str().unwrap();
+    assert!(innermost.contains(&format!("errors.rs:{line} in ")), "{error}");
     assert_eq!(node.next(), None);
     crash.join().unwrap_err();
 }

@@ -1,6 +1,6 @@
 //! Watched values, checks and the frame rate, as they cross the wire.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::thread;
 use std::time::Instant;
 
@@ -149,12 +149,31 @@ fn values_have_the_json_that_other_languages_send() {
 }
 
 #[test]
+fn large_values_go_as_hashes_that_depend_on_no_order_and_a_tolerance_goes_along() {
+    let (_home, mut bridge, mut node) = playing();
+    let game = bridge.reporter();
+    game.check_within("near", 1, (1u8, 2u8, 0.5, [3u8, 4], 5u8), 0.25);
+    let line = node.expect("checks");
+    assert_eq!(line["checks"][0][2], json!([1, 2, 0.5, [3, 4], 5]));
+    assert_eq!(line["tolerances"], json!({"near": 0.25}));
+
+    game.check("bytes", 1, [vec![0u8; 1025], vec![]]);
+    let map = |zero: f64| HashMap::<u32, f64>::from_iter((0..8192).map(|key| (key, zero)));
+    for zero in [0.0, -0.0, 1.0] {
+        game.check("map", 1, map(zero));
+    }
+    let checks = report(&mut bridge, &mut node, EditorState::Paused, 1).checks;
+    assert_eq!(checks[0].2, json!(["1025 bytes, md5 0ad4cf7b35f62b8ff9c73f481594fbdd", []]));
+    assert!(checks[1].2.is_string() && checks[1].2 == checks[2].2 && checks[1].2 != checks[3].2);
+}
+
+#[test]
 fn a_check_that_cannot_be_sent_is_counted_and_the_log_says_why() {
     let (_home, bridge, mut node) = playing();
     let game = bridge.reporter();
     game.check("cycle", 1, Cycle);
     game.check("wrappers", 1, &ENDLESS);
-    game.check("huge", 1, "x".repeat(1 << 20));
+    game.check_within("negative", 1, 0, -1.0);
     game.check(&"k".repeat(129), 1, 0);
     drop(bridge);
     let rest = Vec::from_iter(std::iter::from_fn(|| node.next()).map(|it| it["params"].clone()));
