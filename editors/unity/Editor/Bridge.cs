@@ -3,6 +3,7 @@ using System;
 using System.Collections.Generic;
 using System.Diagnostics;
 using System.Linq;
+using System.Threading;
 
 namespace Playsync
 {
@@ -11,6 +12,7 @@ namespace Playsync
     {
         // The Test Framework saves such a scene for each run of Play Mode tests.
         private const string TestScene = "Assets/InitTestScene";
+        private const int PollMs = 2;
 
         private readonly IEditor editor;
         private readonly NodeStarter starter;
@@ -128,6 +130,7 @@ namespace Playsync
             finally
             {
                 Leave("reload");
+                Output.SaveFromNowOn();
             }
         });
 
@@ -139,7 +142,7 @@ namespace Playsync
             if (Play.Phase == Phase.Playing) audit.Attach();
         });
 
-        /// <summary>The last call in this domain. Scripts may have logged errors since the reload was announced.</summary>
+        /// <summary>The last call in this domain. Other threads may have logged errors since the reload was announced.</summary>
         public void OnUnload()
         {
             Link.Dispose();
@@ -164,6 +167,7 @@ namespace Playsync
             workspace.LookIfDue(Play.Phase);
             (saidItIsTesting, saidItPlaysAlone) = (isTesting.Value, Preferences.PlaysAlone);
             Shared.Load();
+            Output.Game.OnHello();
             // Not what its entry gave it, which would then outlast the entry.
             var own = Identity.Of(editor, Preferences);
             using var process = Process.GetCurrentProcess();
@@ -177,7 +181,7 @@ namespace Playsync
                 ["engine"] = "unity",
                 ["pid"] = process.Id,
                 ["project"] = editor.ProjectFolder,
-                ["can"] = new[] { "pause", "step", "hold", "quit", "notice", "setup" },
+                ["can"] = new[] { "pause", "step", "hold", "halt", "quit", "notice", "setup" },
                 ["follow"] = Preferences.Follow(isSuspended: isTesting.Value),
                 ["legacy_script"] = editor.HasLegacyScript,
                 ["ask"] = Shared.Asks && !own.IsLaunched && !editor.IsBatchMode,
@@ -188,7 +192,6 @@ namespace Playsync
         void NodeLink.IListener.OnWelcome(string run)
         {
             findings.OnWelcome(run);
-            Output.Game.OnWelcome();
             ProjectFile.OnWelcome(run);
             WarnIfNew(neverLeads, "this editor never leads: ", Link.NeverLeads);
             WarnIfNew(settingsProblem, "", Shared.Problem);
@@ -237,6 +240,20 @@ namespace Playsync
         void PlayMode.IListener.OnCompilationFailed(string firstError) => Output.OnCompilationFailed(firstError);
 
         void PlayMode.IListener.OnState(bool byUser) => reporter.Send(leads: byUser && MayLead);
+
+        // Unity cannot be told to stop later, so the game stands still here until the others do too.
+        void PlayMode.IListener.OnStopping(bool byUser)
+        {
+            var isAwaited = !byUser || MayLead;
+            reporter.Send(leads: byUser && MayLead);
+            if (!isAwaited || editor.Phase is not (Phase.Playing or Phase.Exiting)) return;
+            var clock = Stopwatch.StartNew();
+            while (Link.IsAttached && !Play.MayEnd && !quitter.IsUnderWay && clock.Elapsed.TotalSeconds < PlayMode.HaltSeconds)
+            {
+                Thread.Sleep(PollMs);
+                Link.Poll();
+            }
+        }
 
         void PlayMode.IListener.OnUserStep(long frames)
         {

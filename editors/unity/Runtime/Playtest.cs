@@ -27,7 +27,7 @@ namespace Playsync
         {
             void OnVerdict(bool passed, string? text);
             void OnWatch(string key, object? value);
-            void OnCheck(string key, long tick, object? value);
+            void OnCheck(string key, long tick, object? value, double tolerance);
         }
 
         /// <summary>Its label on the dashboard.</summary>
@@ -72,11 +72,13 @@ namespace Playsync
         [Conditional(Editor), Conditional(Development), Conditional(Instrumented)]
         public static void Watch(string key, object? value) => Listener?.OnWatch(key ?? "", value);
 
-        /// <summary>Gives a value that must be equal in every game that checks this key and tick.</summary>
+        /// <summary>Gives a value that must be equal in every game that checks this key and tick. A repeat corrects it.</summary>
         /// <param name="key">What is compared.</param>
         /// <param name="tick">The game's own number, from 0, for the moment that the value belongs to.</param>
         /// <param name="value">It is read during the call.</param>
+        /// <param name="tolerance">How far two games' numbers may lie apart and still count as equal.</param>
         [Conditional(Editor), Conditional(Development), Conditional(Instrumented)]
-        public static void Check(string key, long tick, object? value) => Listener?.OnCheck(key ?? "", tick, value);
+        public static void Check(string key, long tick, object? value, double tolerance = 0) =>
+            Listener?.OnCheck(key ?? "", tick, value, tolerance);
     }
 }

@@ -52,7 +52,7 @@ fn one_press_of_play_starts_builds_that_know_their_part_and_pause_and_step() {
         unity.act("menu Tools/Playsync/Session");
         wait_until("the window to list the error", || {
             unity.act("window");
-            unity.process.stdout().contains(&format!("\n  {error}"))
+            unity.process.stdout().contains(&format!("\n  script-error: guest: {error}"))
         });
         unity.act("resume");
         host.wait_status("the guest to run on", |it| {

@@ -22,6 +22,7 @@ namespace Game
             ScriptDomain.Awake += () => Commit("");
             ScriptDomain.Frame += () => Commit(" each frame");
             ScriptDomain.Disable += () => Commit(" on disable");
+            if (Environment.GetEnvironmentVariable("STAGE") is string stage) Conformance.Load(stage);
             Commit(" on load");
         }
 
@@ -43,8 +44,9 @@ namespace Game
             if (Has("watch")) Judge.Show(Time.frameCount, Time.captureDeltaTime);
             if (Has("many keys")) Repeat(300, i => Playtest.Watch($"key {i}", new string('x', i == 0 ? 2000 : 1)));
             if (Has("check")) Judge.Compare(Time.frameCount);
-            if (Has("bad checks")) Repeat(3, i => Playtest.Check("bad", i - 1, i == 2 ? new byte[1 << 20] : null));
-            if (Has("large check")) Playtest.Check("world", 0, new byte[100_000]);
+            if (Has("bad checks")) Repeat(3, i => Playtest.Check("bad", i - 1, i == 2 ? new { address = IntPtr.Zero } : null));
+            if (Has("large check")) Playtest.Check("world", Time.frameCount, (new byte[65_536], new int[16_384]));
+            if (Has("near check")) Playtest.Check("fuel", 0, 1.5, tolerance: 0.25);
             if (Has("many checks")) Task.Run(() => Repeat(2000, i => Playtest.Check("big", i, new string('é', 1000)))).Wait();
             if (Has("failure")) Judge.Lose(Time.frameCount);
             if (Has("success")) Task.Run(Judge.Win).Wait();

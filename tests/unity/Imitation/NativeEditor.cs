@@ -61,6 +61,9 @@ namespace Imitation
         /// <summary>The modal dialog that is open. It stops the loop, and nobody comes to answer it.</summary>
         public string? Dialog { get; private set; }
 
+        /// <summary>Runs on another thread, again and again, while scripts hear that Play ends. They may wait for the node there.</summary>
+        public Action Meanwhile { get; set; } = () => { };
+
         public void Open() => LoadScripts();
 
         /// <summary>Runs a build until it quits. It has one script domain, and no frames in the background unless it asks.</summary>
@@ -76,6 +79,7 @@ namespace Imitation
                 foreach (var system in PlayerLoop.GetCurrentPlayerLoop().subSystemList) system.updateDelegate();
             }
             Scripts.Quitting();
+            Scripts.DisableGame();
         }
 
         /// <summary>One turn of the editor's loop.</summary>
@@ -85,7 +89,7 @@ namespace Imitation
             if (Dialog != null) return;
             var isDue = now >= nextUpdate || isSignalled;
             var runsFrames = !IsPaused && (IsFocused || (RunsInBackground && isDue));
-            while (events.Count > 0) Scripts.PlayModeChanged(events.Dequeue());
+            while (events.Count > 0) Announce(events.Dequeue());
             if (Compiler.Tick(now, Scripts)) Reload();
             if (WillPlay && !IsPlaying) EnterPlay();
             else if (IsPlaying && !WillPlay) ExitPlay();
@@ -109,7 +113,7 @@ namespace Imitation
             if (!play) SetPaused(false);
             var change = play ? PlayModeStateChange.ExitingEditMode : PlayModeStateChange.ExitingPlayMode;
             if (Options.Defers) events.Enqueue(change);
-            else Scripts.PlayModeChanged(change);
+            else Announce(change);
         }
 
         public void SetPaused(bool paused)
@@ -217,6 +221,19 @@ namespace Imitation
         {
             if (domain != null) AppDomain.Unload(domain);
             domain = null;
+        }
+
+        private void Announce(PlayModeStateChange change)
+        {
+            using var isOver = new ManualResetEventSlim(change != PlayModeStateChange.ExitingPlayMode);
+            var elsewhere = new Thread(() =>
+            {
+                while (!isOver.Wait(20)) Meanwhile();
+            });
+            elsewhere.Start();
+            Scripts.PlayModeChanged(change);
+            isOver.Set();
+            elsewhere.Join();
         }
 
         private void LoadScripts()

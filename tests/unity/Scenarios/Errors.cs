@@ -20,6 +20,9 @@ namespace Scenarios
             That(rig.Node.IndexOf("state", "entering") < rig.Node.IndexOf("error"), "the play began first");
             That(rig.Node.IndexOf("log", "I am Kart") < rig.Node.IndexOf("error"), "the log keeps its order");
             Equal(rig.Node.All("log").Count, 1);
+            var stack = rig.Node.All("error").Last().Items<string>("stack").ToList();
+            Equal(stack[0], $"{rig.PlaceOf("no wheels")} in Game.Faults.Throw");
+            Contains(stack[1], " in Game.Faults.Commit");
         }
 
         public static void APlayThatIsNoticedLateKeepsItsErrorsAndItsVerdict(Rig rig)
@@ -106,18 +109,41 @@ namespace Scenarios
             rig.Run(5);
             rig.Follow("stop", "editing");
             Equal(rig.Node.CountOf("no wheels"), rig.Editor.Frame);
-            Equal(rig.Node.All("error")[0].Count("count"), 1);
+            Equal(rig.Node.All("error")[0].Count("total"), 1);
             That(rig.Editor.Frame > 100 && rig.Node.All("error").Count <= 14, "a hundred frames took few messages");
         }
 
         [InUnity("no reload")]
-        public static void TooManyDifferentErrorsBecomeLogLinesAndLeaveRoomForAnException(Rig rig)
+        public static void TooManyDifferentErrorsAreSentOneByOneAndLeaveRoomForAnException(Rig rig)
         {
             rig.Open();
             rig.Plant("many errors,exception");
             rig.Follow("play", "playing");
-            Equal((rig.Node.All("error").Count, rig.Node.CountOf("no wheels")), (101, 1));
-            Equal(rig.Node.All("log").Count(line => line.String("level") == "error"), 200);
+            Equal((rig.Node.CountOf("error "), rig.Node.CountOf("no wheels")), (300, 1));
+            Equal(rig.Node.All("error").Count(error => error["total"] == null), 200);
+        }
+
+        public static void ANewNodeHearsOfThePlayThatIsOverThoughItHadAFloodAndAReload(Rig rig)
+        {
+            rig.Open();
+            rig.PlayAndStop();
+            rig.Plant("failure,exception");
+            rig.Follow("play", "playing");
+            rig.Node.Dispose();
+            rig.Until("the loss", () => rig.Editor.Scripts.DrawPreferences().Contains("No node"));
+            for (var i = 0; i < 1200; i++) rig.Editor.Scripts.Log(LogType.Exception, $"flood {i}");
+            rig.Plant("");
+            rig.Editor.SetPlaying(false);
+            rig.Settle();
+            rig.Editor.Reload();
+            rig.Node = new MockNode(rig.Home);
+            rig.Until("the verdict", () => rig.Node.All("verdict").Count == 1);
+            Equal((rig.Node.State.Count("play"), rig.Node.All("verdict")[0].Count("play")), (2, 2));
+            Equal((rig.Node.CountOf("no wheels"), rig.Node.CountOf("flood"), rig.Node.CountOf("further errors")), (1, 99, 1101));
+            Contains(rig.Node.Errors, "script : further errors");
+
+            rig.Follow("play", "playing");
+            Equal((rig.Node.State.Count("play"), rig.Node.CountOf("")), (3, 0));
         }
 
         [InUnity("no reload")]

@@ -15,7 +15,7 @@ namespace Scenarios
             Equal(
                 hello.ToString().Replace('"', '\'').Replace(rig.Folder, ""),
                 "{'name':'Kart','session':'Game','tags':[],'engine':'unity','project':'/Kart'," +
-                "'can':['pause','step','hold','quit','notice','setup'],'follow':{'enter':true,'exit':true,'pause':true}," +
+                "'can':['pause','step','hold','halt','quit','notice','setup'],'follow':{'enter':true,'exit':true,'pause':true}," +
                 "'legacy_script':false,'ask':false,'state':'editing','unsaved':false,'scene':'Assets/Main.unity'}");
         }
 
@@ -43,7 +43,6 @@ namespace Scenarios
 
         public static void AParrelSyncCloneHasItsOwnNameItsArgumentAndTheOriginalsSession(Rig rig)
         {
-            rig.Write("Kart/.git/HEAD", new string('a', 40));
             rig.Open();
             rig.SetPreference("Name", "Original");
             rig.SetPreference("Session", "Tuesday");
@@ -52,7 +51,7 @@ namespace Scenarios
             rig.Write("Kart_clone_1/.parrelsyncarg", "client\r\n");
             rig.Options.Project += "_clone_1";
             rig.Open();
-            Equal((Who(rig), Hello(rig).String("revision")), ("Kart_clone_1 Tuesday client", new string('a', 40)));
+            Equal(Who(rig), "Kart_clone_1 Tuesday client");
 
             rig.Write("Kart_clone_1/.parrelsyncarg", "server");
             rig.Follow("play", "playing");

@@ -9,7 +9,7 @@ using Playsync;
 
 namespace Scenarios
 {
-    /// <summary>A node that welcomes an editor, notes what it says, and decides nothing.</summary>
+    /// <summary>A node that welcomes an editor, notes what it says, and decides only that a user's Stop may go ahead.</summary>
     internal sealed class MockNode : IDisposable
     {
         private readonly TcpListener listener = new(IPAddress.Loopback, 0);
@@ -30,6 +30,8 @@ namespace Scenarios
         public bool IsConnected => editor != null;
         public bool IsReading { get; set; } = true;
 
+        public bool AnswersAUsersStop { get; set; } = true;
+
         public Json HelloAnswer { get; set; } = Json.Parse(@"{""result"": {""api"": 1, ""id"": ""e1"", ""mode"": ""lan""}}");
 
         /// <summary>The latest word on the editor's state, from <c>hello</c> or <c>state</c>.</summary>
@@ -40,13 +42,22 @@ namespace Scenarios
             .Where(said => said["by"] != null || said["action"] != null)
             .Select(said => said.String("state") ?? $"{said["action"]} {said["frames"]}"));
 
-        /// <summary>Every error, such as "script Assets/Kart.cs:3 no fuel", with bars between them.</summary>
+        /// <summary>Every different error, such as "script Assets/Kart.cs:3 no fuel", with bars between them.</summary>
         public string Errors => string.Join("|", All("error")
-            .Select(error => $"{error["kind"]} {error["file"]}:{error["line"]} {error["text"]}"));
+            .Select(error => $"{error["kind"]} {error["file"]}:{error["line"]} {error["text"]}").Distinct());
 
-        /// <summary>How often the errors with this text happened.</summary>
-        public long CountOf(string text) =>
-            All("error").Where(error => error.String("text")!.Contains(text)).Sum(error => error.Count("count")!.Value);
+        /// <summary>How often the errors with this text happened in the latest play.</summary>
+        public long CountOf(string text)
+        {
+            var play = State.Count("play");
+            var totals = new Dictionary<string, long>();
+            foreach (var error in All("error").Where(error => error.String("text")!.Contains(text) && error.Count("play") == play))
+            {
+                var key = $"{error["kind"]} {error["text"]}";
+                totals[key] = error.Count("total") ?? totals.GetValueOrDefault(key) + 1;
+            }
+            return totals.Values.Sum();
+        }
 
         /// <summary>When the first call of this method with this text came. There must be one.</summary>
         public int IndexOf(string method, string text = "")
@@ -123,6 +134,8 @@ namespace Scenarios
             partialLine.Clear();
             Check.Equal(message.String("jsonrpc"), "2.0");
             Received.Add(message);
+            var said = message.Object("params");
+            if (AnswersAUsersStop && said?.String("state") == "exiting" && said["by"] != null) Send("stop");
             if (message.String("method") != "hello") return;
             Check.Equal(message.Object("params")!.String("token"), Token);
             var answer = Encoding.UTF8.GetBytes(new Json { ["id"] = message["id"] }.With(HelloAnswer) + "\n");

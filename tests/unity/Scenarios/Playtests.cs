@@ -11,12 +11,12 @@ namespace Scenarios
 
         private const string Status = @"'result': {
             'sessions': [{'name': 'Other', 'state': 'editing'}, {'name': 'Game', 'state': 'paused', 'problems': ['2 servers'],
-                'paused_by': {'name': 'guest', 'reason': 'no fuel'}, 'desync': {'key': 'laps', 'tick': 7}}],
+                'paused_by': {'name': 'guest', 'reason': 'no fuel'}, 'findings': [
+                    {'kind': 'logged-error', 'message': 'elsewhere', 'file': 'Assets/../../x.cs', 'line': 1, 'fails': false},
+                    {'kind': 'script-error', 'name': 'guest', 'message': 'no wheels', 'file': 'Assets/Kart.cs', 'line': 12, 'fails': true}]}],
             'peers': [{'id': 'n2', 'name': 'laptop'}],
             'editors': [
-                {'id': 'e2', 'name': '<b>guest', 'node': 'n2', 'session': 'Game', 'state': 'paused', 'fps': 59.7, 'errors': [
-                    {'text': 'no fuel', 'file': 'Assets/Kart.cs', 'line': 12, 'count': 3},
-                    {'text': 'elsewhere', 'file': 'Assets/../../x.cs', 'line': 1}]},
+                {'id': 'e2', 'name': '<b>guest', 'node': 'n2', 'session': 'Game', 'state': 'paused', 'fps': 59.7, 'withheld': 'ask'},
                 {'id': 'e3', 'name': 'stranger', 'session': 'Other', 'state': 'editing'},
                 {'id': 'e1', 'name': 'host', 'node': 'n1', 'session': 'Game', 'role': 'server', 'state': 'paused',
                     'verdict': {'passed': true}, 'suspects': [{'category': 'Mesh', 'count': 2}]}]}";
@@ -138,10 +138,10 @@ namespace Scenarios
             rig.Node.Answer("status", Status.Replace("\n", ""));
             rig.Until("the answer", () => rig.Editor.Scripts.DrawWindow().Contains("guest"));
             Equal(rig.Editor.Scripts.DrawWindow().Replace('\n', '|'),
-                "Game: paused|Solo: False|Warning: Paused by guest: no fuel|Warning: Desync: laps differs on tick 7|"
-                + "Warning: 2 servers|host (you), server, paused|  Passed|  May leak 2 × Mesh|"
-                + "<\u200Bb>guest@laptop, paused, 60 fps|  Assets/Kart.cs:12: no fuel (3 times)|  Assets/../../x.cs:1: elsewhere|");
-            rig.Editor.Scripts.DrawWindow("no fuel");
+                "Game: paused|Solo: False|Warning: Paused by guest: no fuel|Warning: 2 servers|"
+                + "Findings|  script-error: guest: no wheels|  (logged-error: elsewhere)|"
+                + "host (you), server, paused|  Passed|<\u200Bb>guest@laptop, paused, 60 fps|  ask|");
+            rig.Editor.Scripts.DrawWindow("no wheels");
             rig.Editor.Scripts.DrawWindow("elsewhere");
             Equal(rig.Story("opened"), "opened Assets/Kart.cs:12");
 

@@ -69,25 +69,6 @@ namespace Scenarios
             Equal((rig.Node.State.Flag("unsaved"), rig.Node.State.String("scene")), (true, "Assets/Arena.unity"));
         }
 
-        public static void TheRevisionIsReadFromBranchesPackedBranchesAndWorktrees(Rig rig)
-        {
-            string Commit(char digit) => new(digit, 40);
-            void Expect(char digit) => rig.Until($"revision {digit}", () => rig.Node.State.String("revision") == Commit(digit));
-            rig.Open();
-            Equal(rig.Node.State.String("revision"), null);
-            rig.Write(".git/HEAD", "ref: refs/heads/main\n");
-            rig.Write(".git/packed-refs", $"# sorted\n{Commit('0')} refs/heads/a/main\n{Commit('a')} refs/heads/main\n");
-            Expect('a');
-            rig.Write(".git/refs/heads/main", Commit('b') + "\r\n");
-            Expect('b');
-            rig.Write(".git/HEAD", Commit('c'));
-            Expect('c');
-            rig.Write(".git/worktrees/Kart/HEAD", "ref: refs/heads/main\n");
-            rig.Write(".git/worktrees/Kart/commondir", "../..\n");
-            rig.Write("Kart/.git", "gitdir: ../.git/worktrees/Kart\n");
-            Expect('b');
-        }
-
         public static void ConsoleLinesArriveIntactWithTheirLevel(Rig rig)
         {
             rig.Open();

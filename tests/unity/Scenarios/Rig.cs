@@ -61,7 +61,7 @@ namespace Scenarios
         public void OpenAlone()
         {
             Editor?.Dispose();
-            Editor = new NativeEditor(Options, preferences, notes.Add);
+            Editor = new NativeEditor(Options, preferences, notes.Add) { Meanwhile = () => Node.Poll() };
             Editor.Open();
         }
 

@@ -35,6 +35,8 @@ namespace Scenarios
                 (new Dictionary<object, int> { [new Vector2Int(4, 5)] = 1, [true] = 2, ["a"] = 3 }, "{'[4,5]':1,'true':2,'a':3}"),
                 (new Unity.Collections.FixedString32Bytes[1], "['Ada']"),
                 (new Buffer { FixedElementField = 7 }, "[7,0,0]"),
+                (new { world = new List<byte>(new byte[1025]) }, "{'world':'1025 bytes, md5 0ad4cf7b35f62b8ff9c73f481594fbdd'}"),
+                (new byte[] { 1, 2 }, "[1,2]"),
                 (new Truck(), "{'fuel':9,'Kart.fuel':3,'Lap':2}"),
             };
             var culture = CultureInfo.CurrentCulture;
@@ -42,6 +44,13 @@ namespace Scenarios
             var written = cases.Select(one => ValueWriter.Write(one.Value, 1000)?.Replace('"', '\'')).ToList();
             CultureInfo.CurrentCulture = culture;
             Equal(string.Join("\n", written), string.Join("\n", cases.Select(one => one.Json)));
+        }
+
+        public static void AHashDependsOnTheValueAndNotOnTheOrderOfKeys(Rig _)
+        {
+            var hash = ValueWriter.Hash(new Dictionary<int, double> { [1] = 0, [2] = 5 });
+            Equal(ValueWriter.Hash(new Dictionary<int, double> { [2] = 5, [1] = -0.0 }), hash);
+            That(ValueWriter.Hash(new Dictionary<int, double> { [1] = 5, [2] = 0 }) != hash, "other values show");
         }
 
         public static void RandomNumberGeneratorsAreEqualOnlyWhileTheyAreInStep(Rig _)
@@ -119,7 +128,7 @@ namespace Scenarios
         }
 
         [InUnity("no reload")]
-        public static void ANewNodeHearsAllValuesButNoCheckFromWhenThereWasNone(Rig rig)
+        public static void ANewNodeHearsAllValuesAndTheChecksOfTheFirstSecondsWithoutOne(Rig rig)
         {
             rig.Open();
             rig.Plant("watch");
@@ -127,12 +136,14 @@ namespace Scenarios
             rig.Node.Dispose();
             File.Delete(Path.Combine(rig.Home, "node.json"));
             rig.Until("the loss", () => rig.Editor.Scripts.DrawPreferences().Contains("No node"));
+            var first = rig.Editor.Frame + 1;
             rig.Plant("check each frame");
-            rig.Run(1);
+            rig.Run(10);
             rig.Plant("");
             rig.Node = new MockNode(rig.Home);
             rig.Until("the values", () => Sent(rig).Any(values => values.String("track") == "oval"));
-            Equal(Checks(rig), "");
+            That(Checks(rig).StartsWith($"laps {first} "), "none is missing after the loss");
+            That(!Checks(rig).Contains($"laps {first + 150} "), "a game with no node checks nothing");
         }
 
         [InUnity("no reload")]
@@ -150,11 +161,13 @@ namespace Scenarios
 
             rig.Follow("stop", "editing");
             rig.Node.Received.Clear();
-            rig.Plant("large check");
+            rig.Plant("near check,large check each frame");
             rig.Follow("play", "playing");
-            rig.Until("the large check", () => Total(line => line.Items<object>("checks").Count()) == 1);
-
+            rig.Run(1);
             rig.Follow("stop", "editing");
+            Equal((Total(line => line.Items<object>("checks").Count()), Total(line => line.Count("dropped"))), (rig.Editor.Frame + 1, 0));
+            Equal($"{rig.Node.All("checks")[0]["tolerances"]}", "{\"fuel\":0.25}");
+
             rig.Node.Received.Clear();
             rig.Plant("many checks");
             rig.Follow("play", "playing");

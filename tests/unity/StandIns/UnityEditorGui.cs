@@ -17,10 +17,16 @@ namespace UnityEngine
 
     public sealed class GUIStyle { }
 
+    public class GUI
+    {
+        public static Color color { get; set; } = new() { a = 1 };
+    }
+
     public class GUILayout
     {
         public static void Label(string text, GUIStyle style, params GUILayoutOption[] options) => Gui.Offer(text);
-        public static bool Button(string text, GUIStyle style, params GUILayoutOption[] options) => Gui.Offer("  " + text);
+        public static bool Button(string text, GUIStyle style, params GUILayoutOption[] options) =>
+            Gui.Offer(GUI.color.a < 1 ? $"  ({text})" : $"  {text}");
         public static int Toolbar(int selected, string[] texts, params GUILayoutOption[] options) => Array.FindIndex(texts, Gui.Offer);
         public static Vector2 BeginScrollView(Vector2 scrollPosition, params GUILayoutOption[] options) => scrollPosition;
         public static void EndScrollView() { }

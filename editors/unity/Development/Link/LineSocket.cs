@@ -6,6 +6,7 @@ using System.IO;
 using System.Net;
 using System.Net.Sockets;
 using System.Text;
+using System.Threading;
 
 namespace Playsync
 {
@@ -19,7 +20,6 @@ namespace Playsync
         private const int MaxLineBytes = 16 << 20;
         private const int MaxBacklogBytes = 4 << 20;
         private const int MaxReadsAtOnce = 16;
-        private const int GoodbyeMs = 50;
 
         // Mono's Send spins until it has sent everything, even on a socket that does not block.
         // So it is only given as much as a writable socket is sure to take.
@@ -83,19 +83,25 @@ namespace Playsync
 
         public string? NextLine() => inbox.Count > 0 ? inbox.Dequeue() : null;
 
+        /// <summary>Waits until the system has taken all that was sent, or the time is up.</summary>
+        public void Drain(int milliseconds)
+        {
+            var clock = Stopwatch.StartNew();
+            for (Exchange(); Backlog > 0 && CanWait(clock, milliseconds); Exchange()) Thread.Sleep(1);
+        }
+
         /// <summary>
         /// Gives the last lines a moment to arrive. Closing with input unread resets the
         /// connection, and Windows then discards what the other side has not read yet.
         /// </summary>
-        public void Finish()
+        public void Finish(int milliseconds)
         {
             var clock = Stopwatch.StartNew();
-            bool CanWait() => isConnected && !IsBroken && clock.ElapsedMilliseconds < GoodbyeMs;
+            Drain(milliseconds);
             try
             {
-                for (Flush(); Backlog > 0 && CanWait(); Flush()) socket.Poll(1000, SelectMode.SelectWrite);
-                if (CanWait()) socket.Shutdown(SocketShutdown.Send);
-                for (Exchange(); CanWait(); Exchange()) socket.Poll(1000, SelectMode.SelectRead);
+                if (CanWait(clock, milliseconds)) socket.Shutdown(SocketShutdown.Send);
+                for (Exchange(); CanWait(clock, milliseconds); Exchange()) socket.Poll(1000, SelectMode.SelectRead);
             }
             catch (SocketException)
             {
@@ -109,6 +115,9 @@ namespace Playsync
             watch.Dispose();
             socket.Dispose();
         }
+
+        private bool CanWait(Stopwatch clock, int milliseconds) =>
+            isConnected && !IsBroken && clock.ElapsedMilliseconds < milliseconds;
 
         private void Flush()
         {

@@ -14,6 +14,11 @@ namespace Playsync
         private const double RetryRefusedSeconds = 10;
         private const double WelcomeSeconds = 10;
         private const int CongestedBytes = 64 << 10;
+        private const double NearSeconds = 5;
+
+        // What a reload loses is sent again after it. What an exit loses is gone.
+        private const int ReloadMs = 50;
+        private const int ExitMs = 1000;
 
         private readonly IListener listener;
         private readonly Func<double> now;
@@ -24,6 +29,7 @@ namespace Playsync
         private string token = "";
         private double nextAttempt;
         private double welcomeDeadline;
+        private double nearUntil;
         private int leads;
         private volatile bool keepsAwake;
 
@@ -67,6 +73,9 @@ namespace Playsync
         /// <summary>Whether what is sent now can still reach a node. Any thread may ask.</summary>
         public bool IsOpen => socket != null;
 
+        /// <summary>Whether there is a node, or was one a moment ago that may come back. Any thread may ask.</summary>
+        public bool IsNear => IsOpen || nearUntil > 0;
+
         /// <summary>Whether anything that was sent has yet to leave this process.</summary>
         public bool HasBacklog => socket?.Backlog > 0;
 
@@ -82,6 +91,7 @@ namespace Playsync
         /// <summary>Connects if it is time to, and hands over what has arrived.</summary>
         public void Poll()
         {
+            if (now() > nearUntil) nearUntil = 0;
             if (socket == null && now() >= nextAttempt) Connect();
             socket?.Exchange();
             while (socket?.NextLine() is string line) Receive(line);
@@ -105,8 +115,15 @@ namespace Playsync
         public void Leave(string reason)
         {
             Notify("bye", new Json { ["reason"] = reason });
-            socket?.Finish();
+            socket?.Finish(reason == "quit" ? ExitMs : ReloadMs);
             Close(retryIn: 0);
+        }
+
+        /// <summary>Waits until what was sent would outlive this process. Returns false if the node takes too long.</summary>
+        public bool Drain()
+        {
+            socket?.Drain(ExitMs);
+            return !HasBacklog;
         }
 
         public void Dispose() => socket?.Dispose();
@@ -197,6 +214,7 @@ namespace Playsync
 
         private void Close(double retryIn)
         {
+            if (IsAttached) nearUntil = now() + NearSeconds;
             if (IsAttached) listener.OnDetached();
             socket?.Dispose();
             (socket, welcome) = (null, null);

@@ -1,5 +1,7 @@
 #nullable enable
 using System;
+using System.Collections.Generic;
+using System.Linq;
 using System.Text.RegularExpressions;
 
 namespace Playsync
@@ -18,9 +20,10 @@ namespace Playsync
 
         private readonly string text;
         private readonly Place? place;
+        private readonly IReadOnlyList<string>? stack;
 
-        public GameError(string kind, string text, Place? place) =>
-            (Kind, this.text, this.place) = (kind, Text.Shorten(text.TrimEnd()), place);
+        public GameError(string kind, string text, Place? place, IReadOnlyList<string>? stack = null) =>
+            (Kind, this.text, this.place, this.stack) = (kind, Text.Shorten(text.TrimEnd()), place, stack);
 
         public string Kind { get; }
 
@@ -39,15 +42,16 @@ namespace Playsync
         public static GameError FromJson(Json json) => new(
             json.String("kind") ?? Logged,
             json.String("text") ?? "",
-            json.String("file") is string file ? new Place(file, json.Count("line") ?? 0) : null);
+            json.String("file") is string file ? new Place(file, json.Count("line") ?? 0) : null,
+            json.Items<string>("stack").ToList());
 
-        public Json ToJson(long count) => new()
+        public Json ToJson() => new()
         {
             ["kind"] = Kind,
             ["text"] = text,
             ["file"] = place?.File,
             ["line"] = place?.Line,
-            ["count"] = count,
+            ["stack"] = stack?.Count > 0 ? stack : null,
         };
 
         public bool Equals(GameError? other) => (Kind, text, place?.File, place?.Line)

@@ -24,18 +24,31 @@ namespace Playsync
         private readonly Sources sources;
         private readonly Func<double> now;
         private readonly ConsoleRelay console = new();
-        private readonly ErrorQueue errors = new();
-        private readonly VerdictSlot verdict = new();
         private readonly WatchedValues values = new();
         private readonly CheckQueue checks = new();
         private readonly FrameRate frameRate = new();
         private long? frame;
 
-        public GameOutput(NodeLink link, Sources sources, Func<double> now, PlayState state) =>
-            (this.link, this.sources, this.now, State) = (link, sources, now, state);
+        // What the game adds to. During a play it is also the latest, which every new connection is told of.
+        private volatile Outcome current;
+        private Outcome latest;
+
+        /// <param name="saved">What <see cref="Save"/> returned before a reload.</param>
+        public GameOutput(NodeLink link, Sources sources, Func<double> now, PlayState state, long play, Json? saved = null)
+        {
+            (this.link, this.sources, this.now, State, Play) = (link, sources, now, state, play);
+            latest = Outcome.FromJson(saved?.Object("latest"));
+            current = IsInPlay ? latest : Outcome.FromJson(saved?.Object("idle"));
+        }
 
         /// <summary>The state that the node was last told of.</summary>
         public PlayState State { get; private set; }
+
+        /// <summary>The number of the latest play that has begun, or 0.</summary>
+        public long Play { get; private set; }
+
+        /// <summary>Called after each error and verdict, on the game's thread.</summary>
+        public Action? OnOutcome { get; set; }
 
         private bool IsInPlay => State != PlayState.Editing;
 
@@ -48,7 +61,8 @@ namespace Playsync
                 return null;
             }
             var kind = severity == Severity.Exception ? GameError.Script : GameError.Logged;
-            var error = new GameError(kind, text, sources.Blame(trace));
+            var (place, stack) = sources.Read(trace);
+            var error = new GameError(kind, text, place, stack);
             Add(error);
             return error;
         }
@@ -56,23 +70,33 @@ namespace Playsync
         /// <summary>Any thread may call it.</summary>
         public void Add(GameError error)
         {
-            // The node counts a line of this level as an error too.
-            if (!errors.TryAdd(error, console.Count)) console.Add("error", error.ToString());
+            current.Errors.Add(error, console.Count);
+            OnOutcome?.Invoke();
         }
 
-        void Playtest.IListener.OnVerdict(bool passed, string? text) => verdict.Set(passed, text);
+        void Playtest.IListener.OnVerdict(bool passed, string? text)
+        {
+            current.Verdict.Set(passed, text);
+            OnOutcome?.Invoke();
+        }
 
         void Playtest.IListener.OnWatch(string key, object? value)
         {
             if (link.IsOpen && values.Set(key, value) is string loss) console.Add("warning", loss);
         }
 
-        void Playtest.IListener.OnCheck(string key, long tick, object? value)
+        void Playtest.IListener.OnCheck(string key, long tick, object? value, double tolerance)
         {
-            if (link.IsOpen && checks.Add(key, tick, value) is string loss) console.Add("warning", loss);
+            if (link.IsNear && checks.Add(key, tick, value, tolerance) is string loss) console.Add("warning", loss);
         }
 
-        public void OnWelcome() => values.SendAllAgain();
+        /// <summary>A new connection begins, perhaps to a node that knows nothing of the latest play.</summary>
+        public void OnHello()
+        {
+            values.SendAllAgain();
+            latest.Errors.SendAllAgain();
+            latest.Verdict.SendAgain();
+        }
 
         /// <summary>Notes the frame that values belong to from now on.</summary>
         public void OnFrame(long number) => frame = number;
@@ -85,29 +109,27 @@ namespace Playsync
             if (state == State)
             {
                 // A step ends in the state in which it began.
-                if (state is PlayState.Held or PlayState.Paused) SendValues(urgently: true);
+                if (state is PlayState.Held or PlayState.Paused) Flush(urgently: true);
                 return;
             }
             if (IsInPlay || !hasBegun) Flush(urgently: true);
+            // A play that is asked for while the last one ends follows it with no `editing` between them.
+            if (state == PlayState.Editing || State == PlayState.Exiting) EndPlay();
+            if (state != PlayState.Editing && State is PlayState.Editing or PlayState.Exiting) BeginPlay(hasBegun);
             State = state;
             frameRate.Reset();
-            if (IsInPlay) return;
-            errors.ForgetSent();
-            verdict.Clear();
-            ForgetValues();
         }
 
         /// <summary>
-        /// Sends what is due. Errors and the verdict wait here while the node is away or behind,
-        /// because a reload would lose what waits in the socket.
+        /// Sends what is due. Errors and the verdict wait here while the node is away or behind.
         /// </summary>
         /// <param name="urgently">Whether to send all of them, however far behind the node is.</param>
         public void Flush(bool urgently = false)
         {
             // Checks go first, so that a game's verdict cannot end a run ahead of its desync.
-            SendValues(urgently || (verdict.IsUnsent && !link.HasBacklog));
-            var isNodeAway = IsInPlay && !link.IsOpen;
-            if (isNodeAway || (SendErrors(urgently) && SendVerdict(urgently))) console.Flush(link);
+            SendValues(urgently || (latest.Verdict.IsUnsent && !link.HasBacklog));
+            if (!IsInPlay) LogIdleErrors(urgently);
+            if (!link.IsOpen || (SendErrors(urgently) && SendVerdict(urgently))) console.Flush(link);
         }
 
         /// <summary>Sends the values and checks that are due, or urgently all of them.</summary>
@@ -123,13 +145,20 @@ namespace Playsync
             link.Notify("values", message.With(new Json { ["frame"] = changed == null ? null : frame }));
         }
 
-        /// <summary>The errors and the verdict that were not sent, for <see cref="Restore"/> after a reload.</summary>
-        public Json Save() => new() { ["errors"] = errors.Save(), ["verdict"] = verdict.Take() };
+        /// <summary>What the next script domain must know.</summary>
+        public Json Save() => new() { ["latest"] = latest.ToJson(), ["idle"] = IsInPlay ? null : current.ToJson() };
 
-        public void Restore(Json unsent)
+        private void BeginPlay(bool hasBegun)
         {
-            errors.Restore(unsent.Items<Json>("errors"));
-            if (unsent.Object("verdict") is Json last) verdict.Set(last.Flag("passed"), last.String("text"));
+            Play++;
+            current.Errors.ForgetSent();
+            latest = current = hasBegun ? current : new Outcome();
+        }
+
+        private void EndPlay()
+        {
+            current = new Outcome();
+            ForgetValues();
         }
 
         private void ForgetValues()
@@ -142,13 +171,25 @@ namespace Playsync
         /// <summary>Returns false if some must wait.</summary>
         private bool SendErrors(bool urgently)
         {
-            foreach (var entry in errors.Due(now(), all: urgently))
+            var errors = latest.Errors;
+            if (!SendTotals(urgently)) return false;
+            for (var sent = 0; sent < ErrorTable.MaxUnlisted && !link.IsCongested && errors.TakeUnlisted() is GameError error; sent++)
+            {
+                SendOfPlay("error", error.ToJson());
+            }
+            // What found no room must not arrive after the state that ends the play.
+            if (urgently && errors.CountUnlisted()) SendTotals(urgently);
+            return true;
+        }
+
+        private bool SendTotals(bool urgently)
+        {
+            foreach (var entry in latest.Errors.Due(now(), all: urgently))
             {
                 console.Flush(link, upTo: entry.LinesBefore);
                 if (link.HasBacklog && !urgently) return false;
-                var count = errors.Take(entry, now());
-                if (IsInPlay) link.Notify("error", entry.Error.ToJson(count));
-                else link.Notify("log", new Json { ["level"] = "error", ["text"] = Repeated(entry.Error, count) });
+                var total = latest.Errors.Take(entry, now()).Total;
+                SendOfPlay("error", entry.Error.ToJson().With(new Json { ["total"] = total }));
             }
             return true;
         }
@@ -156,13 +197,28 @@ namespace Playsync
         /// <summary>Returns false if it must wait.</summary>
         private bool SendVerdict(bool urgently)
         {
-            if (!IsInPlay) verdict.Clear();
             if (link.HasBacklog && !urgently) return false;
-            if (verdict.Take() is Json given) link.Notify("verdict", given);
+            if (latest.Verdict.Take() is Json given) SendOfPlay("verdict", given);
             return true;
         }
 
-        private static string Repeated(GameError error, long count) =>
-            count == 1 ? error.ToString() : Text.Shorten($"{count} × {error}");
+        private void SendOfPlay(string method, Json parameters) => link.Notify(method, new Json { ["play"] = Play }.With(parameters));
+
+        /// <summary>Between plays an error is a log line, and a verdict counts for nothing.</summary>
+        private void LogIdleErrors(bool urgently)
+        {
+            var errors = current.Errors;
+            errors.CountUnlisted();
+            foreach (var entry in errors.Due(now(), all: urgently))
+            {
+                console.Flush(link, upTo: entry.LinesBefore);
+                if (link.HasBacklog && !urgently) break;
+                var count = errors.Take(entry, now()).Unsent;
+                var text = count == 1 ? entry.Error.ToString() : Text.Shorten($"{count} × {entry.Error}");
+                link.Notify("log", new Json { ["level"] = "error", ["text"] = text });
+            }
+            errors.ForgetSent(now());
+            current.Verdict.Clear();
+        }
     }
 }

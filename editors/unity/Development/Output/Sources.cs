@@ -1,5 +1,6 @@
 #nullable enable
 using System;
+using System.Collections.Generic;
 using System.Linq;
 using System.Text.RegularExpressions;
 
@@ -20,6 +21,8 @@ namespace Playsync
     internal sealed class Sources
     {
         private const int MaxTraceBytes = 32 << 10;
+        private const int MaxFrames = 16;
+        private const int MaxFrameBytes = 256;
 
         // Unity writes "Kart.Update () (at Assets/Kart.cs:12)". An exception's own trace has
         // "at Kart.Update () [0x00001] in /Kart/Assets/Kart.cs:12", or ":line 12" on .NET.
@@ -42,16 +45,22 @@ namespace Playsync
             roots = projectFolders.Append(".").Select(folder => folder.Replace('\\', '/').TrimEnd('/') + "/").ToArray();
         }
 
-        /// <summary>The innermost frame in the project's own code, or else in a package, or else null.</summary>
-        public Place? Blame(string trace)
+        /// <summary>
+        /// The place to blame, which is the innermost frame in the project's own code, or else in a package,
+        /// or else null. With it come the frames that are not Unity's, as "FILE:LINE in FUNCTION".
+        /// </summary>
+        public (Place? Place, List<string> Stack) Read(string trace)
         {
-            var places = Text.Shorten(trace, MaxTraceBytes)
+            var frames = Text.Shorten(trace, MaxTraceBytes)
                 .Split('\n')
                 .Select(line => Regex.Match(line, FrameFormat))
-                .Where(frame => frame.Success && !StartsWithAny(frame.Groups["method"].Value, EngineNamespaces))
-                .Select(PlaceOf)
-                .Where(place => place.Line > 0);
-            return places.FirstOrDefault(place => StartsWithAny(place.File, OwnFolders)) ?? places.FirstOrDefault();
+                .Where(match => match.Success && !StartsWithAny(match.Groups["method"].Value, EngineNamespaces))
+                .Select(match => (Place: PlaceOf(match), Method: match.Groups["method"].Value))
+                .Where(frame => frame.Place.Line > 0)
+                .ToList();
+            var places = frames.Select(frame => frame.Place);
+            var stack = frames.Take(MaxFrames).Select(frame => Text.Shorten($"{frame.Place} in {frame.Method}", MaxFrameBytes));
+            return (places.FirstOrDefault(place => StartsWithAny(place.File, OwnFolders)) ?? places.FirstOrDefault(), stack.ToList());
         }
 
         /// <summary>The place that a match names in its groups <c>file</c> and <c>line</c>.</summary>

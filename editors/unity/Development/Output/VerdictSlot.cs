@@ -2,24 +2,23 @@
 namespace Playsync
 {
     /// <summary>
-    /// The game's verdict on this play: its first failure, or else its first success. A game may
+    /// The game's verdict on a play: its first failure, or else its first success. A game may
     /// repeat it every frame, from any thread.
     /// </summary>
     internal sealed class VerdictSlot
     {
         private readonly object gate = new();
-        private bool? hasPassed;
-        private Json? unsent;
 
-        public bool IsUnsent => unsent != null;
+        public Json? Given { get; private set; }
+        public bool IsUnsent { get; private set; }
 
         public void Set(bool passed, string? text)
         {
             lock (gate)
             {
-                if (hasPassed == false || hasPassed == passed) return;
-                hasPassed = passed;
-                unsent = new Json { ["passed"] = passed, ["text"] = Text.NullIfBlank(Text.Shorten(text ?? "")) };
+                if (Given != null && (passed || !Given.Flag("passed"))) return;
+                Given = new Json { ["passed"] = passed, ["text"] = Text.NullIfBlank(Text.Shorten(text ?? "")) };
+                IsUnsent = true;
             }
         }
 
@@ -28,15 +27,20 @@ namespace Playsync
         {
             lock (gate)
             {
-                var verdict = unsent;
-                unsent = null;
+                var verdict = IsUnsent ? Given : null;
+                IsUnsent = false;
                 return verdict;
             }
         }
 
+        public void SendAgain()
+        {
+            lock (gate) IsUnsent = Given != null;
+        }
+
         public void Clear()
         {
-            lock (gate) (hasPassed, unsent) = (null, null);
+            lock (gate) (Given, IsUnsent) = (null, false);
         }
     }
 }

@@ -11,13 +11,14 @@ namespace Playsync
     /// </summary>
     internal sealed class Player : NodeLink.IListener
     {
-        // How long the game stands still for a node that is not there.
+        // How long the game stands still for a node that is not there, or that has halted it and says no more.
         private const double PatienceSeconds = 5;
         private const double FrameReportSeconds = 0.1;
         private const int PollMs = 2;
 
         private readonly Stopwatch clock = Stopwatch.StartNew();
         private readonly string instance = Guid.NewGuid().ToString("N");
+        private readonly Thread mainThread = Thread.CurrentThread;
         private readonly bool isHeadless;
         private readonly Action quit;
         private readonly NodeLink link;
@@ -27,8 +28,8 @@ namespace Playsync
         private bool isRunning;
         private bool isHeld;
         private bool isStepping;
-        private bool isQuitting;
-        private bool hasLeft;
+        private Ending ending;
+        private double haltedAt;
         private double nodeSeenAt;
         private (PlayState State, long Frame, double At) sent;
 
@@ -36,7 +37,17 @@ namespace Playsync
         {
             (this.isHeadless, this.quit) = (isHeadless, quit);
             link = new NodeLink(this, () => Now, wake: () => { });
-            Output = new GameOutput(link, new Sources(), () => Now, PlayState.Entering);
+            Output = new GameOutput(link, new Sources(), () => Now, PlayState.Entering, play: 1);
+        }
+
+        private enum Ending
+        {
+            None,
+            Halted,
+            Quitting,
+
+            /// <summary>The node hears no more of it.</summary>
+            Left,
         }
 
         public GameOutput Output { get; }
@@ -45,7 +56,7 @@ namespace Playsync
         private bool IsStill => isRunning && frame >= stopsAt;
 
         private PlayState State =>
-            isQuitting ? PlayState.Exiting
+            ending != Ending.None ? PlayState.Exiting
             : !isRunning ? PlayState.Entering
             : isHeld ? PlayState.Held
             : IsStill || isStepping ? PlayState.Paused
@@ -57,7 +68,11 @@ namespace Playsync
             nodeSeenAt = Now;
             WaitWhile(() => !mayEnter);
             // The game still wakes on its way out, with no server, and what it says then means nothing.
-            if (isQuitting) Leave();
+            if (ending == Ending.Quitting)
+            {
+                ending = Ending.Left;
+                link.Leave("quit");
+            }
             mayEnter = true;
         }
 
@@ -74,18 +89,22 @@ namespace Playsync
             return hasWaited || isStepping;
         }
 
-        /// <summary>The process is about to exit.</summary>
-        public void Leave()
+        /// <summary>
+        /// The process is about to exit. Unity destroys the scene after this and gives no later call, so the
+        /// connection stays open to the end, and what goes wrong from now on is sent at once.
+        /// </summary>
+        public void OnQuitting()
         {
-            if (hasLeft) return;
-            (isQuitting, hasLeft) = (true, true);
+            if (ending == Ending.Left) return;
+            ending = Ending.Quitting;
+            Output.OnOutcome = SendAtOnce;
             Report();
-            Output.Flush(urgently: true);
-            link.Leave("quit");
+            SendAtOnce();
         }
 
         Json NodeLink.IListener.Introduce()
         {
+            Output.OnHello();
             using var process = Process.GetCurrentProcess();
             return new Json
             {
@@ -94,16 +113,12 @@ namespace Playsync
                 ["instance"] = instance,
                 ["engine"] = "unity",
                 ["pid"] = process.Id,
-                ["can"] = new[] { "pause", "step", "hold", "quit" },
+                ["can"] = new[] { "pause", "step", "hold", "halt", "quit" },
                 ["headless"] = isHeadless,
             }.With(TakeState());
         }
 
-        void NodeLink.IListener.OnWelcome(string run)
-        {
-            Output.BeforeReporting(sent.State);
-            Output.OnWelcome();
-        }
+        void NodeLink.IListener.OnWelcome(string run) => Output.BeforeReporting(sent.State);
 
         void NodeLink.IListener.OnRequest(Request request)
         {
@@ -127,9 +142,11 @@ namespace Playsync
                     var next = Math.Max(frame, stopsAt ?? 0) + (parameters.Count("frames") ?? 1);
                     StopAt(parameters.Count("to") ?? next, isStep: true);
                     break;
+                case "halt":
+                    if (ending == Ending.None) (ending, haltedAt) = (Ending.Halted, Now);
+                    break;
                 case "quit" or "stop":
-                    if (!isQuitting) quit();
-                    isQuitting = true;
+                    Quit();
                     break;
                 default:
                     request.RefuseMethod();
@@ -146,18 +163,35 @@ namespace Playsync
 
         private void Resume() => (stopsAt, isHeld, isStepping) = (null, false, false);
 
+        private void Quit()
+        {
+            if (ending >= Ending.Quitting) return;
+            ending = Ending.Quitting;
+            quit();
+        }
+
+        // The link belongs to the main thread. Another thread's error goes with its next one.
+        private void SendAtOnce()
+        {
+            if (Thread.CurrentThread != mainThread) return;
+            Output.Flush(urgently: true);
+            if (!link.Drain()) Output.OnOutcome = null;
+        }
+
         /// <summary>Talks to the node at least once. Returns whether it had to wait.</summary>
         private bool WaitWhile(Func<bool> mustWait)
         {
-            for (var hasWaited = false; !hasLeft; hasWaited = true)
+            for (var hasWaited = false; ending != Ending.Left; hasWaited = true)
             {
                 link.Poll();
                 // The window takes no input while the game stands still, so nobody could close it.
                 var isAlone = !link.IsAttached && Now - nodeSeenAt > PatienceSeconds;
                 if (isAlone) Resume();
+                if (ending == Ending.Halted && Now - haltedAt > PatienceSeconds) Quit();
                 Report();
                 Output.Flush();
-                if (isAlone || isQuitting || !mustWait()) return hasWaited;
+                var waits = ending == Ending.Halted || (ending == Ending.None && !isAlone && mustWait());
+                if (!waits) return hasWaited;
                 Thread.Sleep(PollMs);
             }
             return false;
@@ -174,7 +208,12 @@ namespace Playsync
         private Json TakeState()
         {
             sent = (State, frame, Now);
-            return new Json { ["state"] = State.ToString().ToLowerInvariant(), ["frame"] = isRunning ? frame : null };
+            return new Json
+            {
+                ["state"] = State.ToString().ToLowerInvariant(),
+                ["frame"] = isRunning ? frame : null,
+                ["play"] = Output.Play,
+            };
         }
     }
 }

@@ -28,7 +28,7 @@ namespace Playsync
                 if (severity >= Severity.Error || !logsToOutput) output.OnConsoleLine(severity, text, trace);
             });
             Playtest.Listener = output;
-            Application.quitting += player.Leave;
+            Application.quitting += player.OnQuitting;
         }
 
         [RuntimeInitializeOnLoadMethod(RuntimeInitializeLoadType.BeforeSceneLoad)]

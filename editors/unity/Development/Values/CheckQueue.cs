@@ -9,12 +9,12 @@ namespace Playsync
     /// <summary>The checks that wait for the node. They are due twenty times a second.</summary>
     internal sealed class CheckQueue
     {
-        private const int MaxValueCharacters = 256 << 10;
+        private const int MaxValueCharacters = 16 << 10;
         private const int MaxCharacters = 512 << 10;
         private const int LineCharacters = 64 << 10;
         private const double Seconds = 0.05;
 
-        private readonly Queue<string> waiting = new();
+        private readonly Queue<(string Key, double Tolerance, string Json)> waiting = new();
         private int characters;
         private long dropped;
         private bool hasWarned;
@@ -24,10 +24,14 @@ namespace Playsync
         /// Any thread may call it. A check that cannot be written, or finds no room, is counted.
         /// For the first of a play, it returns a warning.
         /// </summary>
-        public string? Add(string key, long tick, object? value)
+        public string? Add(string key, long tick, object? value, double tolerance)
         {
-            var json = tick < 0 ? null : ValueWriter.Write(value, MaxValueCharacters);
-            var check = Json.WriteString(new StringBuilder("["), Text.Shorten(key, Text.NameBytes))
+            key = Text.Shorten(key, Text.NameBytes);
+            var mistake = tick < 0 ? "a tick starts at 0"
+                : tolerance < 0 || !double.IsFinite(tolerance) ? "a tolerance is a finite number from 0"
+                : null;
+            var json = mistake == null ? ValueWriter.Write(value, MaxValueCharacters) ?? ValueWriter.Hash(value) : null;
+            var check = Json.WriteString(new StringBuilder("["), key)
                 .Append(',').Append(tick.ToString(CultureInfo.InvariantCulture)).Append(',').Append(json).Append(']');
             lock (waiting)
             {
@@ -36,11 +40,11 @@ namespace Playsync
                     dropped++;
                     if (hasWarned) return null;
                     hasWarned = true;
-                    var why = tick < 0 ? "a tick starts at 0" : json == null ? "its value is too large, or unreadable" : "too many wait";
+                    var why = mistake ?? (json == null ? "its value is endless, or unreadable" : "too many wait");
                     return $"Playsync dropped the check of {Text.Plain(key)} on tick {tick}: {why}. Later ones are only counted.";
                 }
                 characters += check.Length;
-                waiting.Enqueue(check.ToString());
+                waiting.Enqueue((key, tolerance, check.ToString()));
                 return null;
             }
         }
@@ -71,12 +75,15 @@ namespace Playsync
         private Json TakeLine()
         {
             var checks = new List<JsonText>();
+            Json? tolerances = null;
             for (var end = characters - LineCharacters; waiting.Count > 0 && characters > end;)
             {
-                characters -= waiting.Peek().Length;
-                checks.Add(new JsonText(waiting.Dequeue()));
+                var (key, tolerance, json) = waiting.Dequeue();
+                characters -= json.Length;
+                checks.Add(new JsonText(json));
+                if (tolerance > 0) (tolerances ??= new Json())[key] = new JsonText(ValueWriter.Write(tolerance, LineCharacters)!);
             }
-            var line = new Json { ["checks"] = checks, ["dropped"] = dropped > 0 ? dropped : null };
+            var line = new Json { ["checks"] = checks, ["tolerances"] = tolerances, ["dropped"] = dropped > 0 ? dropped : null };
             dropped = 0;
             return line;
         }

@@ -3,9 +3,11 @@ using System;
 using System.Collections;
 using System.Collections.Generic;
 using System.Globalization;
+using System.Linq;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using System.Security.Cryptography;
 using System.Text;
 
 namespace Playsync
@@ -14,24 +16,41 @@ namespace Playsync
     internal sealed class ValueWriter
     {
         private const int MaxDepth = 32;
+        private const int MaxListedBytes = 1024;
+        private const int MaxHashedLength = 16 << 20;
 
         private static readonly CultureInfo Invariant = CultureInfo.InvariantCulture;
 
         private readonly StringBuilder output = new();
         private readonly int maxLength;
 
-        private ValueWriter(int maxLength) => this.maxLength = maxLength;
+        // Whether equal values must give the same text, as a hash needs.
+        private readonly bool isCanonical;
+
+        private ValueWriter(int maxLength, bool isCanonical) => (this.maxLength, this.isCanonical) = (maxLength, isCanonical);
 
         /// <summary>
         /// Returns null if the value is too long or too deep, throws when it is read, or has a cycle,
         /// an address in memory or two keys that look the same.
         /// </summary>
-        public static string? Write(object? value, int maxLength)
+        public static string? Write(object? value, int maxLength) => new ValueWriter(maxLength, isCanonical: false).Finish(value);
+
+        /// <summary>A JSON string that stands for a value that is too long to send, or null as for <see cref="Write"/>.</summary>
+        public static string? Hash(object? value) => new ValueWriter(MaxHashedLength, isCanonical: true).Finish(value) is string json
+            ? $"\"a large value, md5 {Md5(Encoding.UTF8.GetBytes(json))}\""
+            : null;
+
+        private static string Md5(byte[] bytes)
         {
-            var writer = new ValueWriter(maxLength);
+            using var md5 = MD5.Create();
+            return BitConverter.ToString(md5.ComputeHash(bytes)).Replace("-", "").ToLowerInvariant();
+        }
+
+        private string? Finish(object? value)
+        {
             try
             {
-                return writer.TryWrite(value, depth: 0) ? writer.output.ToString() : null;
+                return TryWrite(value, depth: 0) ? output.ToString() : null;
             }
             catch (Exception)
             {
@@ -52,6 +71,8 @@ namespace Playsync
             sbyte or byte or short or ushort or int or uint or long or ulong or decimal =>
                 Append(Convert.ToString(value, Invariant)),
             IntPtr or UIntPtr or Pointer => false,
+            Memory<byte> bytes => WriteList(bytes.ToArray(), depth),
+            ReadOnlyMemory<byte> bytes => WriteList(bytes.ToArray(), depth),
             IDictionary map => WriteMap(map, depth),
             ITuple tuple => WriteList(ItemsOf(tuple), depth),
             _ => WriteObject(value, Shape.Of(value.GetType()), depth),
@@ -76,6 +97,8 @@ namespace Playsync
         {
             output.Append('{');
             var keys = new HashSet<string>();
+            var entries = new List<string>();
+            var first = output.Length;
             foreach (DictionaryEntry entry in map)
             {
                 // A key is its own JSON, as in Godot. Its ToString may round it, or only name its type.
@@ -88,6 +111,13 @@ namespace Playsync
                     if (!WriteString(key)) return false;
                 }
                 if (!keys.Add(key) || !WriteAfterKey(entry.Value, depth)) return false;
+                if (isCanonical) entries.Add(output.ToString(start, output.Length - start));
+            }
+            if (isCanonical)
+            {
+                entries.Sort(StringComparer.Ordinal);
+                output.Length = first;
+                foreach (var entry in entries) output.Append(entry);
             }
             return Close('}');
         }
@@ -96,6 +126,13 @@ namespace Playsync
 
         private bool WriteList(IEnumerable items, int depth)
         {
+            if (items is IEnumerable<byte> sequence)
+            {
+                var bytes = sequence as byte[] ?? sequence.Take(MaxHashedLength + 1).ToArray();
+                if (bytes.Length > MaxHashedLength && items is not byte[]) return false;
+                if (bytes.Length > MaxListedBytes) return WriteString($"{bytes.Length} bytes, md5 {Md5(bytes)}");
+                items = bytes;
+            }
             output.Append('[');
             foreach (var item in items)
             {
@@ -109,6 +146,7 @@ namespace Playsync
         {
             if (double.IsNaN(number)) return WriteString("NaN");
             if (double.IsInfinity(number)) return WriteString(number > 0 ? "Infinity" : "-Infinity");
+            if (isCanonical && number == 0) return Append("0");
             var digits = number.ToString("G15", Invariant);
             var isExact = double.TryParse(digits, NumberStyles.Float, Invariant, out var read) && read == number;
             return Append(isExact ? digits : number.ToString("G17", Invariant));

@@ -10,7 +10,7 @@ namespace Playsync
         void Heading(string text);
 
         /// <summary>A line of plain text. Returns whether it was clicked.</summary>
-        bool Line(string text);
+        bool Line(string text, bool isDim);
 
         /// <summary>A row of buttons. Returns the index of the one that was pressed, or -1.</summary>
         int Buttons(string[] labels);

@@ -10,7 +10,7 @@ namespace Playsync
     internal sealed class SessionSummary
     {
         private const int MaxMembers = 256;
-        private const int MaxDetails = 32;
+        private const int MaxFindings = 64;
 
         public SessionSummary(Json status, string? ownId)
         {
@@ -22,31 +22,29 @@ namespace Playsync
             IsSecondServer = own != null && IsServer(own) && editors.Count(IsServer) > 1;
             Notes = NotesOf(session).ToList();
             if (editors.Count > MaxMembers) Notes.Add($"{editors.Count - MaxMembers} more are not listed.");
-            Members = editors
+            Sections = editors
                 .OrderByDescending(IsServer)
                 .ThenBy(editor => editor.String("name"), StringComparer.OrdinalIgnoreCase)
                 .Take(MaxMembers)
                 .Select(editor => (TitleOf(editor, editor == own ? " (you)" : MachineOf(editor, status)), DetailsOf(editor)))
                 .ToList();
+            if (FindingsOf(session) is { Count: > 0 } findings) Sections.Insert(0, ("Findings", findings));
         }
 
         public string? Title { get; }
         public bool IsSecondServer { get; }
 
-        /// <summary>Who paused the session, its desync and its problems.</summary>
+        /// <summary>Who paused the session, and its problems.</summary>
         public List<string> Notes { get; }
 
-        public List<(string Title, List<Detail> Details)> Members { get; }
+        /// <summary>The node's findings, and then each member.</summary>
+        public List<(string Title, List<Detail> Details)> Sections { get; }
 
         private static bool IsServer(Json editor) => editor.String("role") == "server";
 
         private static IEnumerable<string> NotesOf(Json session)
         {
             if (session.Object("paused_by") is Json pause) yield return $"Paused by {pause["name"]}: {pause["reason"]}";
-            if (session.Object("desync") is Json desync)
-            {
-                yield return $"Desync: {desync["key"]}{desync["part"]} differs on tick {desync["tick"]}";
-            }
             foreach (var problem in session.Items<string>("problems")) yield return problem;
         }
 
@@ -62,21 +60,22 @@ namespace Playsync
             return Text.Plain(string.Join(", ", parts.Where(part => part != null)));
         }
 
+        private static List<Detail> FindingsOf(Json session)
+        {
+            var findings = session.Items<Json>("findings").OrderByDescending(finding => finding.Flag("fails")).ToList();
+            var details = findings.Take(MaxFindings).Select(Detail.OfFinding).ToList();
+            if (findings.Count > MaxFindings) details.Add(new Detail($"… and {findings.Count - MaxFindings} more"));
+            return details;
+        }
+
         private static List<Detail> DetailsOf(Json editor)
         {
-            var details = editor.Items<Json>("errors").Select(Detail.OfError).ToList();
-            void Add(string text) => details.Add(new Detail(text));
-            if (editor.String("reason") is string reason && details.Count == 0) Add(reason);
-            if (editor.Object("verdict") is Json verdict)
-            {
-                Add($"{(verdict.Flag("passed") ? "Passed" : "Failed")}: {verdict["text"]}".TrimEnd(':', ' '));
-            }
-            foreach (var leak in editor.Items<Json>("leaks")) Add($"Leaked {leak["count"]} × {leak["category"]}");
-            foreach (var leak in editor.Items<Json>("suspects")) Add($"May leak {leak["count"]} × {leak["category"]}");
-            if (editor.Items<string>("differs").FirstOrDefault() is string path) Add($"Its files differ, such as {path}");
-            return details.Count <= MaxDetails
-                ? details
-                : details.Take(MaxDetails).Append(new Detail($"… and {details.Count - MaxDetails} more")).ToList();
+            var verdict = editor.Object("verdict");
+            var success = verdict?.Flag("passed") == true ? $"Passed: {verdict["text"]}".TrimEnd(':', ' ') : null;
+            return new[] { editor.String("reason"), success, editor.String("withheld") }
+                .OfType<string>()
+                .Select(text => new Detail(text))
+                .ToList();
         }
 
         public sealed class Detail
@@ -90,14 +89,17 @@ namespace Playsync
 
             public int Line { get; private set; }
 
-            public static Detail OfError(Json error)
+            public bool IsDim { get; private set; }
+
+            public static Detail OfFinding(Json finding)
             {
-                var file = error.String("file") ?? "";
-                var remark = error.Flag("ignored") ? " (ignored)" : error.Count("count") > 1 ? $" ({error["count"]} times)" : "";
-                return new Detail(GameError.FromJson(error).Summary + remark)
+                var file = finding.String("file") ?? "";
+                var parts = new[] { finding.String("kind"), finding.String("name"), finding.String("message") };
+                return new Detail(string.Join(": ", parts.OfType<string>()))
                 {
+                    IsDim = !finding.Flag("fails"),
                     Script = Regex.IsMatch(file, @"^(Assets|Packages)/.*\.cs\z") && !file.Contains("..") ? file : null,
-                    Line = (int)Math.Min(error.Count("line") ?? 1, int.MaxValue),
+                    Line = (int)Math.Min(finding.Count("line") ?? 1, int.MaxValue),
                 };
             }
         }

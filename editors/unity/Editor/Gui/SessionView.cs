@@ -36,12 +36,12 @@ namespace Playsync
                 form.Note(Text.Plain($"{machine} is playing. Follow it?{advice}"), isWarning: false);
                 if (form.Buttons(Buttons) is int pressed and >= 0) bridge.Setup.Answer(Answers[pressed]);
             }
-            foreach (var (title, details) in shown?.Members ?? Enumerable.Empty<(string, List<SessionSummary.Detail>)>())
+            foreach (var (title, details) in shown?.Sections ?? Enumerable.Empty<(string, List<SessionSummary.Detail>)>())
             {
                 form.Heading(title);
                 foreach (var detail in details)
                 {
-                    if (form.Line(detail.Text) && detail.Script != null) editor.OpenScript(detail.Script, detail.Line);
+                    if (form.Line(detail.Text, detail.IsDim) && detail.Script != null) editor.OpenScript(detail.Script, detail.Line);
                 }
             }
             if (isSolo == bridge.Preferences.Solo) return;

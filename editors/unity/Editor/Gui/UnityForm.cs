@@ -20,7 +20,14 @@ namespace Playsync
 
         void IForm.Heading(string text) => GUILayout.Label(text, EditorStyles.boldLabel);
 
-        bool IForm.Line(string text) => GUILayout.Button(text, EditorStyles.wordWrappedLabel);
+        bool IForm.Line(string text, bool isDim)
+        {
+            var usual = GUI.color;
+            if (isDim) GUI.color = new Color { r = usual.r, g = usual.g, b = usual.b, a = 0.6f };
+            var isClicked = GUILayout.Button(text, EditorStyles.wordWrappedLabel);
+            GUI.color = usual;
+            return isClicked;
+        }
 
         int IForm.Buttons(string[] labels) => GUILayout.Toolbar(-1, labels);
     }

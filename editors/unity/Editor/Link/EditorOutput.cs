@@ -1,4 +1,6 @@
 #nullable enable
+using System.Threading;
+
 namespace Playsync
 {
     /// <summary>What an editor adds to a game's output: compile errors, Error Pause and reloads.</summary>
@@ -8,6 +10,7 @@ namespace Playsync
         private readonly PlayMode play;
         private readonly Sources sources;
         private readonly Kept<PlayState> reportedState;
+        private readonly Kept<long> playNumber;
         private readonly Kept<string> saved;
         private volatile bool hasHeardCompiler;
 
@@ -15,9 +18,9 @@ namespace Playsync
         {
             (this.editor, this.play, this.sources) = (editor, play, sources);
             reportedState = new(editor, "ReportedState", play.State);
-            saved = new(editor, "UnsentOutput", "{}");
-            Game = new GameOutput(link, sources, () => editor.Now, reportedState.Value);
-            Game.Restore(Json.Parse(saved.Value));
+            playNumber = new(editor, "PlayNumber", play.State == PlayState.Editing ? 0 : 1);
+            saved = new(editor, "Outcomes", "{}");
+            Game = new GameOutput(link, sources, () => editor.Now, reportedState.Value, playNumber.Value, Json.Parse(saved.Value));
             saved.Value = "{}";
         }
 
@@ -49,10 +52,11 @@ namespace Playsync
         public void BeforeReporting(PlayState state)
         {
             NoteFrame();
-            if (state == PlayState.Editing && Game.State != state) hasHeardCompiler = false;
+            if (state is PlayState.Editing or PlayState.Exiting && Game.State != state) hasHeardCompiler = false;
             // If the play was noticed late, what waits is its own, and must follow its first state.
             Game.BeforeReporting(state, hasBegun: editor.Phase is Phase.Playing or Phase.Exiting);
             reportedState.Value = state;
+            playNumber.Value = Game.Play;
         }
 
         public void Flush(bool urgently = false)
@@ -61,8 +65,19 @@ namespace Playsync
             Game.Flush(urgently);
         }
 
-        /// <summary>Keeps what was not sent for the next script domain.</summary>
+        /// <summary>Keeps the errors and the verdict for the next script domain.</summary>
         public void Save() => saved.Value = Game.Save().ToString();
+
+        /// <summary>Saves now, and after each later error or verdict, since Unity may give no call after the scripts' last.</summary>
+        public void SaveFromNowOn()
+        {
+            var mainThread = Thread.CurrentThread;
+            Game.OnOutcome = () =>
+            {
+                if (Thread.CurrentThread == mainThread) Save();
+            };
+            Save();
+        }
 
         private void NoteFrame()
         {

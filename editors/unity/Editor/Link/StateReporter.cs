@@ -11,15 +11,14 @@ namespace Playsync
         private readonly PlayMode play;
         private readonly Workspace workspace;
         private readonly EditorOutput output;
-        private (PlayState, string?, bool, string, string?) sent;
+        private (PlayState, string?, bool, string) sent;
         private long? sentFrame;
         private double sentAt;
 
         public StateReporter(IEditor editor, NodeLink link, PlayMode play, Workspace workspace, EditorOutput output) =>
             (this.editor, this.link, this.play, this.workspace, this.output) = (editor, link, play, workspace, output);
 
-        private (PlayState, string?, bool, string, string?) Facts =>
-            (play.State, play.Reason, workspace.HasUnsavedWork, workspace.Scene, workspace.Revision);
+        private (PlayState, string?, bool, string) Facts => (play.State, play.Reason, workspace.HasUnsavedWork, workspace.Scene);
 
         /// <summary>The state, which from now on counts as sent.</summary>
         public Json Take()
@@ -32,7 +31,7 @@ namespace Playsync
                 ["reason"] = play.Reason,
                 ["unsaved"] = workspace.HasUnsavedWork,
                 ["scene"] = workspace.Scene,
-                ["revision"] = workspace.Revision,
+                ["play"] = output.Game.Play > 0 ? output.Game.Play : null,
             };
         }
 

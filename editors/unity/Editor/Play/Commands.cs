@@ -32,8 +32,11 @@ namespace Playsync
                     request.Refuse("the editor is quitting");
                     return false;
                 case "play":
-                    if (play.Phase != Phase.Playing) setup.OnPlayRequest(parameters);
+                    if (!play.IsLive) setup.OnPlayRequest(parameters);
                     play.Play(parameters.Flag("hold"));
+                    break;
+                case "halt":
+                    play.Halt();
                     break;
                 case "stop":
                     play.Stop();
@@ -42,7 +45,7 @@ namespace Playsync
                     play.Resume();
                     break;
                 case "resume":
-                case "pause" or "step" when play.Phase != Phase.Playing:
+                case "pause" or "step" when !play.IsLive:
                     request.Refuse("the editor is not in Play");
                     return false;
                 case "pause":

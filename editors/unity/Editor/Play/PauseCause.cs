@@ -25,7 +25,7 @@ namespace Playsync
         public void OnPaused(string trace)
         {
             if (!trace.Contains("UnityEngine.Debug:Break", StringComparison.Ordinal)) return;
-            breakpoint = sources.Blame(trace) is Place place ? Text.Shorten($"{place}: Debug.Break") : "Debug.Break";
+            breakpoint = sources.Read(trace).Place is Place place ? Text.Shorten($"{place}: Debug.Break") : "Debug.Break";
         }
 
         /// <summary>Why the editor has just paused, or null if its user did that.</summary>

@@ -7,6 +7,9 @@ namespace Playsync
     /// </summary>
     internal sealed class PlayMode
     {
+        /// <summary>How long a halted game waits for the node's <c>stop</c>.</summary>
+        public const double HaltSeconds = 5;
+
         // How long Unity may still claim to be playing after it announced the end.
         private const double ExitSeconds = 10;
 
@@ -15,6 +18,7 @@ namespace Playsync
         private readonly Kept<Phase> phase;
         private readonly Kept<bool> enteredByUser;
         private readonly Kept<bool> stopAsked;
+        private readonly Kept<double> haltEnds;
         private double exitDeadline;
         private bool isObserving;
         private string? refusal;
@@ -25,17 +29,21 @@ namespace Playsync
             phase = new(editor, "Phase", editor.Phase);
             enteredByUser = new(editor, "EnteredByUser", false);
             stopAsked = new(editor, "StopAsked", false);
+            haltEnds = new(editor, "HaltEnds", 0);
             Launch = new PlayLaunch(editor);
             Pause = new PauseControl(editor, sources);
         }
 
         public interface IListener
         {
-            /// <summary>The phase changed. It is called before the change is reported.</summary>
+            /// <summary>The phase changed. But for an exit, it is called before the change is reported.</summary>
             void OnPhase(Phase from, Phase to);
 
             /// <summary>Compile errors stopped a play. It is called before the refusal is reported.</summary>
             void OnCompilationFailed(string firstError);
+
+            /// <summary>Unity is about to end a play that the node has not stopped, and runs nothing until this returns.</summary>
+            void OnStopping(bool byUser);
 
             void OnState(bool byUser);
             void OnUserStep(long frames);
@@ -52,6 +60,12 @@ namespace Playsync
         /// <summary>Whether the latest play began at the node's request.</summary>
         public bool WasAskedFor => !enteredByUser.Value;
 
+        /// <summary>Whether there is a game that may run further frames.</summary>
+        public bool IsLive => Phase == Phase.Playing && !IsHalted;
+
+        /// <summary>Whether the node has let the play end, or has asked for the next.</summary>
+        public bool MayEnd => stopAsked.Value || Launch.IsUnderWay;
+
         /// <summary>Whether the node waits for something that takes more updates.</summary>
         public bool HasWork => Launch.IsUnderWay || stopAsked.Value || Pause.OwesFrames;
 
@@ -59,16 +73,32 @@ namespace Playsync
         {
             Phase.Editing => Launch.IsUnderWay ? PlayState.Entering : PlayState.Editing,
             Phase.Entering => PlayState.Entering,
-            Phase.Playing => Pause.State,
+            Phase.Playing when !IsHalted => Pause.State,
             _ => PlayState.Exiting,
         };
+
+        private bool IsHalted => haltEnds.Value > 0;
 
         public void Play(bool hold)
         {
             refusal = null;
-            stopAsked.Value = false;
-            if (Phase is Phase.Editing or Phase.Exiting) Launch.Begin(hold);
+            stopAsked.Value = IsHalted;
+            if (IsHalted || Phase is Phase.Editing or Phase.Exiting) Launch.Begin(hold);
             else Pause.Hold(hold);
+        }
+
+        /// <summary>Lets the game run no further frame. One that has not begun has no connection to keep, and is stopped.</summary>
+        public void Halt()
+        {
+            if (IsLive)
+            {
+                haltEnds.Value = editor.Now + HaltSeconds;
+                editor.IsPaused = true;
+            }
+            else if (State == PlayState.Entering)
+            {
+                Stop();
+            }
         }
 
         public void Stop()
@@ -106,6 +136,7 @@ namespace Playsync
         /// <summary>Does the next thing that the node's last request needs. Call it from an update.</summary>
         public void Advance()
         {
+            if (IsHalted && editor.Now >= haltEnds.Value) stopAsked.Value = true;
             if (Phase == Phase.Editing && Launch.IsUnderWay)
             {
                 if (Launch.Advance(Pause) is string reason) Refuse(reason);
@@ -116,9 +147,13 @@ namespace Playsync
                 editor.ExitPlay();
                 if (Phase == Phase.Playing) OnExiting();
             }
-            else if (Phase == Phase.Playing)
+            else if (IsLive)
             {
                 Pause.Advance(listener);
+            }
+            else if (Phase == Phase.Playing && !editor.IsPaused)
+            {
+                editor.IsPaused = true;
             }
         }
 
@@ -156,8 +191,12 @@ namespace Playsync
 
         private void OnExiting()
         {
+            phase.Value = Phase.Exiting;
+            // Contributions are torn down only after the wait, since the others could notice that too.
+            if (stopAsked.Value) listener.OnState(byUser: false);
+            else listener.OnStopping(byUser: !IsHalted);
             exitDeadline = editor.Now + ExitSeconds;
-            Move(Phase.Exiting, byUser: !stopAsked.Value);
+            listener.OnPhase(Phase.Playing, Phase.Exiting);
         }
 
         private void OnEditing()
@@ -182,6 +221,7 @@ namespace Playsync
         private void Reset()
         {
             stopAsked.Value = false;
+            haltEnds.Value = 0;
             Pause.Reset();
         }
 
