@@ -10,7 +10,7 @@ mod macos;
 mod names;
 mod players;
 mod playtest;
-mod project;
+pub(crate) mod project;
 mod run;
 mod saves;
 mod team;

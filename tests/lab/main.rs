@@ -12,6 +12,7 @@ mod bursts;
 mod cli;
 mod clones;
 mod completions;
+mod conformance;
 mod dashboard;
 mod demo;
 mod differs;

@@ -18,7 +18,7 @@ pub(super) struct Project {
 }
 
 /// The Godot that `GODOT` names, else the one that `.ci/godot install` fetched, else any.
-pub(super) fn godot() -> PathBuf {
+pub(crate) fn godot() -> PathBuf {
     let fetched = Path::new(REPOSITORY).join("target/tools/godot/bin/godot");
     let fallback = if fetched.exists() { fetched } else { "godot".into() };
     env::var_os("GODOT").map_or(fallback, PathBuf::from)
