@@ -1,6 +1,7 @@
 //! `playsync.toml`: the editors and programs of a project, and how to start each.
 
 pub(crate) mod bridge_copy;
+mod cargo;
 mod entry;
 mod files;
 pub(crate) mod git;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use playsync_protocol::text::check_name;
 
 use super::entry::locate;
-use super::{Entry, Environment, Instance, Program, godot, macos, unity};
+use super::{Entry, Environment, Instance, Program, cargo, godot, macos, unity};
 use crate::process::{Launch, Process};
 
 /// Finds the folder that the instance's engine opens, and whether the bridge is there.
@@ -86,7 +86,10 @@ pub(crate) fn plan(instance: &Instance, home: &Path, shell: &Environment) -> Res
     };
     let program = macos::open_bundle(program)?;
     args.extend(entry.args.iter().cloned());
-    Ok(Launch { program, args, cwd: entry.cwd.clone(), env, terminal: entry.terminal })
+    let mut launch =
+        Launch { program, args, cwd: entry.cwd.clone(), env, terminal: entry.terminal };
+    cargo::complete(&mut launch, entry);
+    Ok(launch)
 }
 
 /// Lets Godot start where there is no display.
@@ -130,6 +133,11 @@ pub(super) fn variable(env: &Environment, name: &str) -> Option<OsString> {
     value.or_else(|| std::env::var_os(name)).filter(|value| !value.is_empty())
 }
 
+pub(super) fn set_variable(env: &mut Environment, name: &str, value: String) {
+    env.retain(|key, _| !is_same_variable(key, name));
+    env.insert(name.to_owned(), value);
+}
+
 /// A relative folder of `PATH` starts at `cwd`, where the program will be run.
 pub(super) fn find_on_path(name: &str, cwd: &Path, env: &Environment) -> Option<PathBuf> {
     let path = variable(env, "PATH")?;
@@ -161,7 +169,9 @@ fn is_same_variable(a: &str, b: &str) -> bool {
 fn with_extension(path: &Path) -> Option<PathBuf> {
     let extensions: &[&str] = if cfg!(windows) { &["exe", "cmd", "bat"] } else { &[] };
     let extended = extensions.iter().map(|extension| path.with_added_extension(extension));
-    extended.chain([path.to_owned()]).find(|path| path.is_file() || macos::is_bundle(path))
+    // Unity names its builds so, and one project file must do for every system.
+    let build = path.with_added_extension(if cfg!(target_os = "macos") { "app" } else { "x86_64" });
+    extended.chain([path.to_owned(), build]).find(|path| path.is_file() || macos::is_bundle(path))
 }
 
 fn text(path: &Path) -> Result<String> {

@@ -38,6 +38,30 @@ fn the_way_a_file_was_saved_does_not_matter() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_unity_build_is_found_without_its_extension() {
+    let folder = TempDir::new().unwrap();
+    let build = write(&folder, "Build/Game.x86_64", "");
+    let instances = load(&folder, "[[editor]]\nname = 'guest'\ncommand = ['Build/Game']").unwrap();
+    assert_eq!(plan(&instances[0], &[]).unwrap().program, build);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_game_that_cargo_built_finds_its_assets_and_libraries() {
+    let folder = TempDir::new().unwrap();
+    let package = write(&folder, "Cargo.toml", "").parent().unwrap().display().to_string();
+    for file in [".cargo-lock", "examples/game", "deps/libbevy_dylib-1f.so"] {
+        write(&folder, &format!("target/debug/{file}"), "");
+    }
+    let file = "[[editor]]\nname = 'guest'\ncommand = ['target/debug/examples/game']";
+    let shell = [("PATH", folder.path()), ("LD_LIBRARY_PATH", Path::new("/opt/lib"))];
+    let env = plan(&load(&folder, file).unwrap()[0], &shell).unwrap().env;
+    assert_eq!(env["CARGO_MANIFEST_DIR"], package);
+    assert_eq!(env["LD_LIBRARY_PATH"], format!("{package}/target/debug/deps:/opt/lib"));
+}
+
+#[test]
 fn mistakes_come_with_their_line_and_a_suggestion() {
     let folder = TempDir::new().unwrap();
     for (addition, line, suggestion) in [

@@ -1,0 +1,56 @@
+//! Gives a program that Cargo built what `cargo run` would.
+//!
+//! Bevy looks for `assets` in `CARGO_MANIFEST_DIR`, and otherwise beside the program. With its
+//! feature `dynamic_linking`, the program also loads libraries from Cargo's and Rust's folders.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use super::Entry;
+use super::plan::{find_on_path, set_variable, variable};
+use crate::process::Launch;
+
+const MANIFEST_FOLDER: &str = "CARGO_MANIFEST_DIR";
+const LIBRARY_PATH: &str = if cfg!(windows) {
+    "PATH"
+} else if cfg!(target_os = "macos") {
+    "DYLD_FALLBACK_LIBRARY_PATH"
+} else {
+    "LD_LIBRARY_PATH"
+};
+
+pub(super) fn complete(launch: &mut Launch, entry: &Entry) {
+    let Some(deps) = deps_of(&launch.program) else { return };
+    let package = launch.cwd.ancestors().find(|folder| folder.join("Cargo.toml").is_file());
+    if let Some(package) = package.and_then(Path::to_str)
+        && !entry.env.contains_key(MANIFEST_FOLDER)
+    {
+        set_variable(&mut launch.env, MANIFEST_FOLDER, package.to_owned());
+    }
+    let mut built = fs::read_dir(&deps).into_iter().flatten().flatten();
+    if !built.any(|file| file.file_name().to_string_lossy().contains("bevy_dylib")) {
+        return;
+    }
+    let known = variable(&launch.env, LIBRARY_PATH);
+    let folders = [deps].into_iter().chain(rust_libraries(launch));
+    let path = env::join_paths(folders.chain(known.iter().flat_map(env::split_paths)));
+    if let Some(path) = path.ok().and_then(|path| path.into_string().ok()) {
+        set_variable(&mut launch.env, LIBRARY_PATH, path);
+    }
+}
+
+/// The folder `deps` of the profile that built `program`, which is a binary or an example.
+fn deps_of(program: &Path) -> Option<PathBuf> {
+    let mut folders = program.ancestors().skip(1).take(2);
+    folders.find(|folder| folder.join(".cargo-lock").is_file()).map(|profile| profile.join("deps"))
+}
+
+/// Where the project's toolchain keeps the standard library.
+fn rust_libraries(launch: &Launch) -> Option<PathBuf> {
+    let mut rustc = Command::new(find_on_path("rustc", &launch.cwd, &launch.env)?);
+    rustc.args(["--print", "target-libdir"]).current_dir(&launch.cwd).envs(&launch.env);
+    let output = rustc.env("RUSTUP_AUTO_INSTALL", "0").output().ok()?;
+    let folder = String::from_utf8(output.stdout).ok()?;
+    output.status.success().then(|| folder.trim().into())
+}
