@@ -136,7 +136,7 @@ impl fmt::Display for Source {
 
 fn row((Rejection(source, reason), count): &(Rejection, u64)) -> Rejected {
     let mut reason = reason.to_string();
-    text::shorten(&mut reason, limits::TEXT_BYTES);
+    text::fit_line(&mut reason, limits::TEXT_BYTES);
     Rejected { source: source.to_string(), reason, count: *count }
 }
 

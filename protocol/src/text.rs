@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use crate::limits;
 
+const LINE_BREAKS: [char; 2] = ['\n', '\r'];
+
 /// Returns `text` with everything that a terminal would obey replaced.
 ///
 /// Line breaks and tabs become spaces. Other control characters, and the marks
@@ -29,6 +31,19 @@ pub fn shorten(text: &mut String, bytes: usize) {
     }
 }
 
+/// Puts spaces in place of the line breaks in `text`, so that it cannot start a line of output.
+pub fn join_lines(text: &mut String) {
+    if text.contains(LINE_BREAKS) {
+        *text = text.replace(LINE_BREAKS, " ");
+    }
+}
+
+/// Makes `text` one line of at most `bytes`. Names and reasons pass through this as they enter.
+pub fn fit_line(text: &mut String, bytes: usize) {
+    join_lines(text);
+    shorten(text, bytes);
+}
+
 /// Checks that `name` can name a node, an editor, a session or a role.
 pub fn check_name(name: &str) -> Result<(), InvalidName> {
     if name.len() > limits::NAME_BYTES {
@@ -36,6 +51,9 @@ pub fn check_name(name: &str) -> Result<(), InvalidName> {
     }
     if name.trim().is_empty() {
         return Err(InvalidName::Empty);
+    }
+    if name.contains(LINE_BREAKS) {
+        return Err(InvalidName::LineBreak);
     }
     Ok(())
 }
@@ -50,6 +68,9 @@ pub enum InvalidName {
     /// The name has this many bytes, which is too many.
     #[error("has {0} bytes; shorten it to {max}", max = limits::NAME_BYTES)]
     TooLong(usize),
+    /// The name has a line break.
+    #[error("must be one line")]
+    LineBreak,
 }
 
 fn is_obeyed(c: char) -> bool {
@@ -78,5 +99,6 @@ mod tests {
         assert_eq!(check_name(&"n".repeat(128)), Ok(()));
         assert_eq!(check_name(&"n".repeat(129)), Err(InvalidName::TooLong(129)));
         assert_eq!(check_name(" "), Err(InvalidName::Empty));
+        assert_eq!(check_name("a\nb"), Err(InvalidName::LineBreak));
     }
 }

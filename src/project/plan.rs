@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use playsync_protocol::text::check_name;
+use playsync_protocol::text::{check_name, join_lines};
 
 use super::entry::locate;
 use super::{Entry, Environment, Instance, Program, cargo, godot, macos, unity};
@@ -34,7 +34,10 @@ fn godot_session(project: &Path) -> Option<String> {
     let settings = std::fs::read_to_string(project.join("project.godot")).ok()?;
     // Godot escapes a string as JSON does.
     let name = settings.lines().find_map(|line| line.strip_prefix("config/name="));
-    let name = name.and_then(|name| serde_json::from_str::<String>(name).ok());
+    let mut name = name.and_then(|name| serde_json::from_str::<String>(name).ok());
+    if let Some(name) = &mut name {
+        join_lines(name);
+    }
     let folder = || Some(project.file_name()?.to_str()?.to_owned());
     name.filter(|name| check_name(name).is_ok()).or_else(folder).filter(|it| check_name(it).is_ok())
 }

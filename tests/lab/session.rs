@@ -221,3 +221,32 @@ fn wall_clocks_that_are_days_apart_or_step_decide_nothing() {
         }
     });
 }
+
+#[test]
+fn a_line_break_in_what_an_editor_says_starts_no_line_of_output() {
+    lab(2, |lab| {
+        let _nodes = lab.nodes(&[]);
+        let forged = "a\n::error::b";
+        let hello = json!({"session": forged, "role": forged, "tags": [forged]});
+        let editor = lab.host(2).editor_with(forged, hello);
+        editor.refuse("pause", forged);
+        let here = lab.host(1);
+        here.wait_editor("a ::error::b", EditorState::Editing);
+        let session = ["--session", "a ::error::b", "--wait"];
+        let outputs = [
+            here.ok(&[&["play"], &session[..]].concat())
+                .expect_text("play in a ::error::b: 1 of 1"),
+            lab.host(2).run(&["pause", "--wait"]).expect_code(1),
+            here.run(&["quit", "a ::error::b"]),
+            here.run(&["logs", "nobody"]),
+            here.ok(&["status"]),
+            here.run(&["play", "--session", forged]).expect_code(2).expect_text("one line"),
+        ];
+        for output in outputs {
+            assert!(
+                !format!("\n{}\n{}", output.stdout, output.stderr).contains("\n::"),
+                "{output}"
+            );
+        }
+    });
+}

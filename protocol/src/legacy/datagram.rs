@@ -46,8 +46,8 @@ impl Datagram {
         let change = change.ok_or(LegacyRefusal::UnknownState)?;
         match text::check_name(name) {
             Ok(()) => Ok(Self { name: name.to_owned(), change }),
-            Err(text::InvalidName::Empty) => Err(LegacyRefusal::Malformed),
             Err(text::InvalidName::TooLong(_)) => Err(LegacyRefusal::LongName),
+            Err(_) => Err(LegacyRefusal::Malformed),
         }
     }
 

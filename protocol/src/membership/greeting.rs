@@ -115,8 +115,8 @@ impl Membership {
         let Some(mut hello) = envelope.and_then(|envelope| envelope.open::<Hello>().ok()) else {
             return self.fail_greeting(now, id, Refusal::Malformed.into());
         };
-        text::shorten(&mut hello.name, limits::NAME_BYTES);
-        text::shorten(&mut hello.release, RELEASE_BYTES);
+        text::fit_line(&mut hello.name, limits::NAME_BYTES);
+        text::fit_line(&mut hello.release, RELEASE_BYTES);
         // Both ends rank a connection by the serial of the lower id.
         hello.serial = if self.config.run.id < peer { id.0 } else { hello.serial };
         let run = Run { id: peer, boot: hello.boot };

@@ -269,7 +269,7 @@ impl Description {
             accepts.shrink_to_fit();
         }
         let offer = self.offer.iter_mut().flat_map(|offer| [&mut offer.node, &mut offer.name]);
-        offer.for_each(|name| text::shorten(name, 2 * limits::NAME_BYTES + 1));
+        offer.for_each(|name| text::fit_line(name, 2 * limits::NAME_BYTES + 1));
         self.can.sort();
         self.can.dedup();
         self.can.shrink_to_fit();
@@ -277,9 +277,11 @@ impl Description {
         self.dropped = dropped.filter(|(key, _)| key.len() <= 32).take(16).collect();
         let names = [&mut self.name, &mut self.session].into_iter().chain(&mut self.tags);
         let names = names.chain(&mut self.role).chain(&mut self.engine).chain(&mut self.revision);
-        names.for_each(|name| text::shorten(name, limits::NAME_BYTES));
+        names.for_each(|name| text::fit_line(name, limits::NAME_BYTES));
         let texts = [&mut self.reason, &mut self.stop_reason, &mut self.project, &mut self.scene];
-        texts.into_iter().flatten().for_each(|it| text::shorten(it, limits::TEXT_BYTES));
+        for line in texts.into_iter().flatten() {
+            text::fit_line(line, limits::TEXT_BYTES);
+        }
     }
 }
 

@@ -24,6 +24,11 @@ impl Sessions {
         // Bridges send a preference that is not set as an empty string.
         profile.session.take_if(|session| session.trim().is_empty());
         profile.role.take_if(|role| role.trim().is_empty());
+        // A game's title may have a line break, and is its session's name.
+        let optional = profile.session.iter_mut().chain(&mut profile.role);
+        for name in optional.chain(&mut profile.tags).chain([&mut profile.name]) {
+            text::join_lines(name);
+        }
         check_profile(&profile)?;
         check_state(&state)?;
         if profile.player && slot.is_none() {

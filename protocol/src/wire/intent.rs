@@ -101,7 +101,7 @@ impl IntentMessage {
 
     /// Refuses or cuts the texts that are past their limits.
     pub(crate) fn checked(mut self) -> Result<Self, Malformed> {
-        text::shorten(&mut self.source, 2 * limits::NAME_BYTES + 1);
+        text::fit_line(&mut self.source, 2 * limits::NAME_BYTES + 1);
         check_session(&self.session).map(|()| self)
     }
 
