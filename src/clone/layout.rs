@@ -93,7 +93,7 @@ pub(super) fn optional_folders(settings: &str) -> impl Iterator<Item = PathBuf> 
 /// The folders of the packages that the manifest names as `file:../PATH`.
 ///
 /// Unity looks for those in the project that it has open, so a clone needs them too.
-fn local_packages(original: &Path) -> Vec<PathBuf> {
+pub(crate) fn local_packages(original: &Path) -> Vec<PathBuf> {
     let text = fs::read_to_string(original.join(PACKAGES).join("manifest.json"));
     let text = text.unwrap_or_default();
     let manifest: Value =

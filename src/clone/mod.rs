@@ -18,7 +18,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-pub(crate) use self::layout::{MAX_CLONES, REPLACED, is_clone, list, original_of, path, place_of};
+pub(crate) use self::layout::{
+    MAX_CLONES, REPLACED, is_clone, list, local_packages, original_of, path, place_of,
+};
 pub(crate) use self::make::{Wanted, make};
 pub(crate) use self::open::{LOCK_FILE, find_editor};
 pub(crate) use self::remove::remove;

@@ -23,7 +23,7 @@ use playsync_protocol::supervisor::project::{
 pub(crate) use playsync_protocol::supervisor::project::{FILE_NAME, closest};
 use serde::de::DeserializeOwned;
 
-pub(crate) use self::files::Hashes;
+pub(crate) use self::files::{Hashes, Versions};
 pub(crate) use self::godot::player as godot_player;
 pub(crate) use self::plan::{do_without_display, find_open, plan};
 

@@ -19,6 +19,10 @@ pub(super) fn inspect(instance: &mut Instance) {
         Program::Godot(project) => Some(project.clone()),
     };
     instance.folder = folder.and_then(|folder| folder.canonicalize().ok());
+    if !instance.entry.prepare.is_empty() {
+        let cwd = super::normalize(&instance.entry.cwd);
+        instance.work_tree = super::files::repository_of(&cwd).unwrap_or(cwd);
+    }
     instance.has_bridge = match program {
         Program::Command(_) => *player || args.first().is_some_and(|arg| arg == "sample-editor"),
         Program::Unity(_) => instance.folder.as_deref().is_some_and(unity::has_bridge),

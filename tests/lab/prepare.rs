@@ -79,3 +79,48 @@ fn one_that_hangs_is_named_by_the_run_that_it_fails_and_ends_with_that() {
         wait_until("it has ended", || !runs(&json!(pid)));
     });
 }
+
+#[test]
+fn the_host_waits_for_that_of_its_guests_and_is_told_if_its_game_began_first() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        host.write("game/project.godot", "");
+        host.write("game/main.gd", "1");
+        let script = "until [ -e go ]; do sleep 0.02; done; \
+                      [ ! -e new ] || mv new game/main.gd; [ ! -e broken ]";
+        let guest = shell("guest", "exec sleep 600");
+        let main = "[[editor]]\nname = 'main'\ngodot = 'game'\n";
+        let keys = format!("during_play = true\nprepare = ['sh', '-c', '{script}']");
+        project(&host, &format!("{main}{guest}{keys}"));
+        let _node = host.node(&[]);
+        let hello = json!({"project": host.folder().join("game"), "can": ["notice"]});
+        let editor = host.editor_with("Game", hello);
+        host.wait_editor("main", EditorState::Editing);
+        host.ok(&["play"]);
+        host.ok(&["status"]).expect_text("running its `prepare`");
+        assert_eq!(editor.methods(), [""; 0]);
+        host.write("go", "");
+        editor.wait_for(EditorState::Playing);
+
+        let press_play = || {
+            host.ok(&["stop", "--wait"]);
+            editor.press(Action::Play);
+            let status = host.wait_editor("guest", EditorState::Playing);
+            assert_eq!(status.reason, None);
+            host.status().named("main").unwrap().reason.clone().unwrap_or_default()
+        };
+        host.write("new", "2");
+        assert_eq!(press_play(), "it began before `prepare` changed main.gd; start it again");
+        let is_notice = |(_, params): &(String, Value)| {
+            params["text"].as_str().is_some_and(|text| text.contains("main runs old files"))
+        };
+        wait_until("its console says so", || editor.requests().iter().any(is_notice));
+        assert_eq!(press_play(), "", "nothing has changed this time");
+
+        host.ok(&["stop", "--wait"]);
+        host.write("broken", "");
+        let refused = host.run(&["play", "--wait"]).expect_code(1);
+        refused.expect_text("the `prepare` of guest exited with status 1");
+        assert_eq!(editor.state(), EditorState::Editing);
+    });
+}

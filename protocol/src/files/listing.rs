@@ -9,6 +9,15 @@ use crate::limits;
 /// The hash of a file's path, and that of its content.
 pub(super) type Hashes = (u64, u64);
 
+/// The bit of a content's hash that marks an optional file.
+const OPTIONAL: u64 = 1 << 63;
+
+/// What a [`Listing`] keeps of a file with this `hash`. An optional file is compared only if
+/// another project has a file at its path that is not optional.
+pub fn content(hash: u64, is_optional: bool) -> u64 {
+    if is_optional { hash | OPTIONAL } else { hash & !OPTIONAL }
+}
+
 /// The files of one project.
 #[derive(Debug, Default)]
 pub struct Listing {
@@ -28,10 +37,10 @@ pub(super) struct Differences {
 
 impl Listing {
     pub(crate) fn is_empty(&self) -> bool {
-        self.files.is_empty()
+        self.files.iter().all(|(_, content)| content & OPTIONAL != 0)
     }
 
-    /// The listing of these relative paths, written with `/`, and their contents' hashes.
+    /// The listing of these relative paths, written with `/`, and the [`content`] of each.
     pub fn new(files: impl IntoIterator<Item = (String, u64)>) -> Self {
         let hashed = |(path, content): (String, u64)| ((xxh3_64(path.as_bytes()), content), path);
         let mut files: Vec<_> = files.into_iter().map(hashed).collect();
@@ -75,8 +84,11 @@ pub(super) fn compare(projects: &[&Listing]) -> Vec<Differences> {
         let places: Vec<_> =
             projects.iter().map(|listing| Some((*listing, listing.find(path)?))).collect();
         let name = places.iter().flatten().find_map(|(listing, at)| listing.paths.get(*at));
-        let versions: Vec<_> =
-            places.iter().map(|it| it.map(|(listing, at)| listing.files[at].1)).collect();
+        let contents = places.iter().map(|place| place.map(|(listing, at)| listing.files[at].1));
+        if contents.clone().flatten().all(|content| content & OPTIONAL != 0) {
+            continue;
+        }
+        let versions: Vec<_> = contents.map(|content| Some(content? & !OPTIONAL)).collect();
         for (version, (names, count)) in versions.iter().zip(&mut found) {
             if 2 * versions.iter().filter(|other| *other == version).count() <= projects.len() {
                 *count += 1;
@@ -114,6 +126,14 @@ mod tests {
         assert_eq!(summary(&[&edited, &usual, &usual]), ["b.gd gone.gd new.gd +0", " +0", " +0"]);
         assert_eq!(summary(&[&usual, &usual]), [" +0"; 2]);
         assert_ne!(usual.digest(), edited.digest());
+    }
+
+    #[test]
+    fn an_optional_file_counts_only_if_another_project_compares_it() {
+        let committed = listing(&[("arena.obj", 1), ("hero.obj", 2)]);
+        let [same, edited, log] = [1, 3, 4].map(|hash| content(hash, true));
+        let copy = listing(&[("arena.obj", same), ("hero.obj", edited), ("run.log", log)]);
+        assert_eq!(summary(&[&committed, &copy]), ["hero.obj +0"; 2]);
     }
 
     #[test]

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use self::exchange::Exchange;
 use self::listing::Differences;
-pub use self::listing::Listing;
+pub use self::listing::{Listing, content};
 use crate::NodeId;
 use crate::membership::Links;
 use crate::model::{CommandId, Disclosure, EditorId, Record, Stage};

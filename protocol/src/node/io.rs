@@ -17,7 +17,7 @@ use crate::rejections::{ApiRefusal, Rejection};
 use crate::relays;
 use crate::session::{Connection, EditorId, PersistedState, RelayPort, Survey, Surveyed};
 use crate::supervisor::Ticket;
-use crate::supervisor::prepare::{self, Prepare};
+use crate::supervisor::prepare::{Prepare, Prepared};
 use crate::supervisor::system::{Observation, Orders, Origin, ProcessId};
 
 /// Something that has happened outside.
@@ -34,7 +34,7 @@ pub enum Input {
     /// The answer to [`Output::Orders`].
     Observation(Box<Observation>),
     /// The answer to [`Output::Prepare`], under its entry's name.
-    Prepared(String, Result<(), prepare::Failure>),
+    Prepared(String, Prepared),
     /// The answer to [`Output::Measure`].
     Usage(Vec<(EditorId, Usage)>),
     /// The answer to [`Output::Scan`].

@@ -39,7 +39,7 @@ pub struct Process {
     pub project: Option<String>,
     /// Its entry's `network`.
     pub network: Option<Conditions>,
-    /// Whether its entry has a `prepare`.
+    /// Whether a `prepare` may change its files.
     pub prepares: bool,
     /// Whether its entry keeps it out of the tiling.
     pub untiled: bool,

@@ -88,6 +88,18 @@ impl Sessions {
         self.editors.entry(id.clone()).and_modify(|editor| editor.set_prepared(play, result));
     }
 
+    /// Says why the game that the editor `id` runs now, if it runs one, has files that are out of date.
+    pub fn set_old_files(&mut self, id: &EditorId, reason: String) {
+        let Some(editor) = self.editors.get_mut(id).filter(|editor| editor.has_loaded_files())
+        else {
+            return;
+        };
+        let line = format!("{} runs old files: {reason}", editor.name());
+        let session = editor.session.clone();
+        editor.old_files = Some(reason);
+        self.tell_editors(&session, &line);
+    }
+
     /// Shows how many of an editor's log lines have been dropped in all.
     pub fn set_dropped_logs(&mut self, id: &EditorId, count: u64) {
         if let Some(editor) = self.editors.get_mut(id) {

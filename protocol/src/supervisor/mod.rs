@@ -29,7 +29,7 @@ use self::api::{Outcomes, Params, Progress, Verb};
 use self::editor::Editor;
 use self::job::Job;
 use self::ladder::ATTACH_GRACE;
-use self::prepare::{Preparation, Prepare};
+use self::prepare::Preparations;
 use self::project::Environment;
 pub use self::saved::{Inherited, Saved, SavedSlot};
 #[cfg(doc)]
@@ -59,9 +59,7 @@ pub struct Supervisor {
     /// Calls for a name that a bridge may yet bring.
     early_calls: Vec<Call>,
     jobs: Vec<Job>,
-    /// By entry, and those that the driver has yet to be given.
-    preparations: BTreeMap<String, Preparation>,
-    prepares: VecDeque<Prepare>,
+    preparations: Preparations,
     turns: Turns,
     rng: fastrand::Rng,
     outputs: VecDeque<Output>,
@@ -115,8 +113,7 @@ impl Supervisor {
             calls: VecDeque::new(),
             early_calls: Vec::new(),
             jobs: Vec::new(),
-            preparations: BTreeMap::new(),
-            prepares: VecDeque::new(),
+            preparations: Preparations::default(),
             turns: Turns::new(now),
             rng: fastrand::Rng::with_seed(seed),
             outputs: VecDeque::new(),

@@ -38,6 +38,8 @@ pub struct Instance {
     pub entry: Entry,
     /// The folder that its engine opens, without links, if that exists.
     pub folder: Option<PathBuf>,
+    /// What its `prepare` may change: the repository that its `cwd` is in, or else that folder.
+    pub work_tree: PathBuf,
     /// Whether its project is known to have the bridge.
     pub has_bridge: bool,
     /// For a player: the session of its game's editors, if its project tells.
@@ -106,7 +108,8 @@ impl Instance {
             1 => entry.name.clone(),
             _ => format!("{}-{index}", entry.name),
         };
-        Self { name, index, entry, folder: None, has_bridge: false, session: None }
+        let work_tree = entry.cwd.clone();
+        Self { name, index, entry, folder: None, work_tree, has_bridge: false, session: None }
     }
 
     /// Whether it is a player that can be held, paused and stepped.

@@ -194,9 +194,11 @@ impl Supervisor {
         let instance = self.instance_of(&editor.id);
         let claimed = editor.bridge.as_ref().and_then(|bridge| bridge.profile.pid);
         let is_sandboxed = editor.pid().is_some() && editor.pid() != claimed;
+        let prepares = self.is_prepared_for(editor);
         let is_unremarkable = matches!(editor.lifecycle, Lifecycle::Running)
             && editor.stop.is_none()
             && instance.is_none()
+            && !prepares
             && !is_sandboxed;
         if is_unremarkable && editor.slot.is_none() || *self.stand_in(&editor.id) != editor.id {
             return None;
@@ -226,7 +228,7 @@ impl Supervisor {
             port: entry.and_then(|entry| entry.port),
             project: entry.and_then(Entry::player_project),
             network: entry.and_then(|entry| entry.network),
-            prepares: entry.is_some_and(|entry| !entry.prepare.is_empty()),
+            prepares,
             untiled: entry
                 .is_some_and(|it| !it.tile || it.args.iter().any(|arg| arg == "--headless")),
             ready_check: ready.is_some_and(|ready| ready.port.is_some() || ready.log.is_some()),

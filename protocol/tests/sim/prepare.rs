@@ -59,3 +59,35 @@ fn another_machine_sees_why_it_failed_once_it_is_accepted() {
     assert_eq!(reason(&world, 1), reason(&world, 0));
     assert_eq!(counts(&world), (1, 0));
 }
+
+#[test]
+fn a_folder_runs_each_command_once_and_one_at_a_time_and_all_its_games_wait() {
+    let entries = [
+        ("red", "/game", "pull"),
+        ("blue", "/game", "pull"),
+        ("tool", "/game/tools", "make"),
+        ("plain", "/game", ""),
+        ("apart", "/other", "pull"),
+    ];
+    let instances = entries.map(|(name, cwd, command)| {
+        let entry = Entry {
+            name: name.into(),
+            count: 1,
+            cwd: cwd.into(),
+            during_play: true,
+            prepare: command.split_whitespace().map(String::from).collect(),
+            ..Entry::default()
+        };
+        Instance::new(entry, 1)
+    });
+    let mut world =
+        World::with_nodes(0, 1, |_, node| node.machine.project = project(instances.to_vec()));
+    world.lead(0, Play);
+    assert_eq!(counts(&world), (2, 0));
+    world.end_prepare(0, "apart", Ok(()));
+    assert_eq!(counts(&world), (2, 1));
+    world.end_prepare(0, "red", Ok(()));
+    assert_eq!(counts(&world), (3, 1));
+    world.end_prepare(0, "tool", Ok(()));
+    assert_eq!(counts(&world), (3, 5));
+}

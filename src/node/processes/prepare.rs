@@ -1,5 +1,6 @@
 //! Runs an entry's `prepare` to its end, under a keeper like any other launch.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
@@ -10,17 +11,17 @@ use anyhow::Result;
 use playsync_protocol::limits;
 use playsync_protocol::logs::{Scanner, Written};
 use playsync_protocol::node::Input;
-use playsync_protocol::supervisor::prepare::{Failure, Prepare};
+use playsync_protocol::supervisor::prepare::{Failure, Prepare, Prepared};
 
 use crate::node::inputs::Inputs;
 use crate::process::keeper::{self, Run};
 use crate::process::{Exit, ProcessIdExt, Tail, Tree};
-use crate::project;
+use crate::project::{self, Versions};
 
 const POLL: Duration = Duration::from_millis(20);
 const LAST_LINES: usize = 5;
 
-/// The commands that run, one at most for each entry. Each has a thread, which answers the node.
+/// The commands that run, one at most in each folder. Each has a thread, which answers the node.
 pub(super) struct Prepares {
     home: PathBuf,
     inputs: Inputs,
@@ -37,13 +38,21 @@ impl Prepares {
         let folder = self.home.join(keeper::FOLDER).join(prepare.start.id.to_string());
         let (home, inputs, (keep, kept)) = (self.home.clone(), self.inputs.clone(), channel());
         let thread = thread::spawn(move || {
+            let before: Vec<_> = prepare.games.iter().map(Versions::read).collect();
             let result = match launch(&prepare, &home, &folder) {
                 Ok(run) => follow(&prepare, run, &folder, &inputs, &kept),
                 Err(error) => Err((format!("cannot be started: {error:#}"), Vec::new())),
             };
             // What Windows will not delete yet is swept up by the next node.
             let _ = fs::remove_dir_all(folder);
-            inputs.blocking(Input::Prepared(prepare.entry, result));
+            let mut changed = BTreeMap::new();
+            for (game, before) in prepare.games.into_iter().zip(before) {
+                if let Some(file) = Versions::read(&game).first_change_from(&before) {
+                    changed.insert(game, file);
+                }
+            }
+            let prepared = Prepared { failure: result.err(), changed };
+            inputs.blocking(Input::Prepared(prepare.entry, prepared));
         });
         self.running.retain(|(_, thread)| !thread.is_finished());
         self.running.push((keep, thread));

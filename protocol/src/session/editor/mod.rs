@@ -49,6 +49,8 @@ pub(super) struct Editor {
     pub absent_since: Option<Time>,
     /// How often its process has been stopped.
     pub stops: u32,
+    /// Why its running game lacks what a `prepare` was to bring.
+    pub old_files: Option<String>,
     pub relay: Option<RelayPort>,
     /// The program that ran already when its relay opened, and so was told another address.
     pub pid_before_relay: Option<u32>,
@@ -148,6 +150,18 @@ impl Editor {
     /// Takes the result of its `prepare` for `play`.
     pub(super) fn set_prepared(&mut self, play: CommandId, result: Result<(), String>) {
         self.reconciler().set_prepared(play, result);
+    }
+
+    /// Whether it runs a game, which a change to its files may come too late for.
+    pub(super) fn has_loaded_files(&self) -> bool {
+        match self.play_state() {
+            Some(EditorState::Editing | EditorState::Exiting) => false,
+            Some(_) => self.absent_since.is_none(),
+            None => self.process.as_ref().is_some_and(|process| {
+                process.engine.is_none()
+                    && matches!(process.lifecycle, Lifecycle::Starting | Lifecycle::Running)
+            }),
+        }
     }
 
     /// Whether a play starts it, now or once the user has asked for that.

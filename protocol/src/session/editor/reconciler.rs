@@ -52,7 +52,7 @@ pub(crate) struct Subject<'a> {
     pub follow: Follow,
     /// It is away, entering, exiting, or has yet to act on a request.
     pub is_busy: bool,
-    /// Its entry has a `prepare`.
+    /// A `prepare` may change its files.
     pub prepares: bool,
 }
 
@@ -107,7 +107,13 @@ impl Reconciler {
                 self.pace = Phase::Done(Outcome::Failed);
             }
             self.preparation = Preparation::Done(result);
+        } else if self.round == play {
+            self.preparation = Preparation::Done(Ok(()));
         }
+    }
+
+    pub(crate) fn is_preparing(&self) -> bool {
+        self.preparation == Preparation::Running
     }
 
     /// Why `prepare` keeps the editor out of this play, for now or for good.
@@ -252,7 +258,13 @@ impl Reconciler {
             Phase::Done(_) => {}
             Phase::Due if !follows => self.entry = Phase::Done(Outcome::Exempt),
             _ if editor.is_busy => {}
-            _ if editor.state.is_in_play() == enter => self.entry = Phase::Done(Outcome::Reached),
+            _ if editor.state.is_in_play() == enter => {
+                self.entry = Phase::Done(Outcome::Reached);
+                // Its user has started its game. Only running the command shows if that was too soon.
+                if enter && editor.prepares && self.preparation == Preparation::Unasked {
+                    self.preparation = Preparation::Wanted;
+                }
+            }
             Phase::Underway => {
                 let why = if enter { "it did not enter Play" } else { "it did not leave Play" };
                 self.give_up(Outcome::Failed, Some(why.to_owned()));

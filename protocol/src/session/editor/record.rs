@@ -85,6 +85,7 @@ impl Editor {
             .or_else(|| self.bridge.as_ref()?.reported.reason.as_deref())
             .or(reconciler.refusal())
             .or(self.surveyed.outdated.as_deref())
+            .or(self.old_files.as_deref())
     }
 
     /// The state to show, and why it is not one that the editor reported.
@@ -129,8 +130,9 @@ impl Editor {
         is_aligning: bool,
     ) -> Option<(CommandId, Outcome)> {
         let alone = self.following.alone.as_ref();
-        let (command, outcome) =
-            alone.map_or(&self.following.reconciler, |it| &it.reconciler).progress();
+        let reconciler = alone.map_or(&self.following.reconciler, |it| &it.reconciler);
+        let (command, outcome) = reconciler.progress();
+        let is_play = intent.is_some_and(|intent| intent.round.id == command);
         // Such a program may lose its user's consent as it ends, and has still followed the stop.
         let has_stopped = shown == EditorState::Stopped
             && self.starts_on_play()
@@ -141,6 +143,8 @@ impl Editor {
             Outcome::Pending if self.following.missed == Some(command) && self.bridge.is_none() => {
                 Outcome::Failed
             }
+            Outcome::Reached if is_play && reconciler.is_preparing() => Outcome::Pending,
+            Outcome::Reached if is_play && self.old_files.is_some() => Outcome::Failed,
             Outcome::Reached if is_aligning && alone.is_none() => Outcome::Pending,
             outcome => outcome,
         };

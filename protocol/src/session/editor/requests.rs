@@ -46,6 +46,9 @@ impl Editor {
     ) {
         let intent = conditions.course.map(|course| course.intent);
         self.update_membership(intent);
+        if !self.has_loaded_files() {
+            self.old_files = None;
+        }
         self.complete_pending(timers, intent);
         let goal = self.goal(timers, conditions);
         let is_open =

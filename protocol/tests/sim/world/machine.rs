@@ -7,7 +7,7 @@ use playsync_protocol::api::{Message, Request};
 use playsync_protocol::node::{ApiInput, Input};
 use playsync_protocol::relays::Route;
 use playsync_protocol::session::Connection;
-use playsync_protocol::supervisor::prepare::Failure;
+use playsync_protocol::supervisor::prepare::{Failure, Prepared};
 use playsync_protocol::supervisor::project::Project;
 use playsync_protocol::supervisor::system::{
     Exit, LaunchId, LaunchState, Observation, Orders, Origin, ProcessId, Signal, Start, TreeState,
@@ -55,7 +55,8 @@ impl World {
 
     /// Ends the `prepare` of `entry` on `node`, and lets a second pass.
     pub(crate) fn end_prepare(&mut self, node: usize, entry: &str, result: Result<(), Failure>) {
-        self.input(node, Input::Prepared(entry.to_owned(), result));
+        let prepared = Prepared { failure: result.err(), ..Prepared::default() };
+        self.input(node, Input::Prepared(entry.to_owned(), prepared));
         self.run(ms(1000));
     }
 

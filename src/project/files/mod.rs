@@ -1,0 +1,120 @@
+//! Lists the files that make up a game, with a hash of each.
+
+mod rules;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs::{self, File, Metadata};
+use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Result, ensure};
+use playsync_protocol::files::{self, Listing, Scan};
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+
+pub(super) use self::rules::repository_of;
+use self::walk::{Found, Standing, find};
+
+/// The hashes of one project's files as they were last read.
+#[derive(Default)]
+pub(crate) struct Hashes(HashMap<PathBuf, (Version, u64)>);
+
+/// A game's files as they were at one moment, known without reading them.
+pub(crate) struct Versions(BTreeMap<String, Version>);
+
+/// A file's size, and when it last changed.
+type Version = (u64, SystemTime);
+
+impl Hashes {
+    /// Lists the project in `folder`, and reads only the files that have changed.
+    pub(crate) fn list(&mut self, folder: &Path, engine: &str) -> Result<Listing> {
+        self.read(folder, engine).map(Listing::new)
+    }
+
+    fn read(&mut self, folder: &Path, engine: &str) -> Result<Vec<(String, u64)>> {
+        ensure!(
+            folder.is_absolute() && folder.is_dir(),
+            "it is not a folder that this node can see"
+        );
+        let began = SystemTime::now();
+        let mut kept = HashMap::new();
+        let mut listed = Vec::new();
+        for (name, Found { path, version, standing }) in find(folder, engine)? {
+            let hash = match self.0.get(&path) {
+                Some((known, hash)) if *known == version => Ok(*hash),
+                _ if engine == "godot" && name.ends_with(".import") => hash_import_settings(&path),
+                _ => hash(&path),
+            };
+            // One that has gone or cannot be read is as good as missing to the game too.
+            let Ok(hash) = hash else { continue };
+            if is_settled(version.1, began) {
+                kept.insert(path, (version, hash));
+            }
+            listed.push((name, files::content(hash, standing == Standing::Optional)));
+        }
+        self.0 = kept;
+        Ok(listed)
+    }
+}
+
+impl Versions {
+    /// A game that cannot be listed has no files.
+    pub(crate) fn read(game: &Scan) -> Self {
+        let found = find(&game.folder, &game.engine).unwrap_or_default().into_iter();
+        let compared = found.filter(|(_, file)| file.standing == Standing::Compared);
+        Self(compared.map(|(name, file)| (name, file.version)).collect())
+    }
+
+    /// The first file that was added, changed or removed since `before`.
+    pub(crate) fn first_change_from(&self, before: &Self) -> Option<String> {
+        let names = self.0.keys().chain(before.0.keys());
+        names.filter(|name| self.0.get(*name) != before.0.get(*name)).min().cloned()
+    }
+}
+
+/// Godot's `.import` file has the importer and its `[params]`. The rest names this machine's cache.
+fn hash_import_settings(path: &Path) -> io::Result<u64> {
+    let bytes = fs::read(path)?;
+    let text = String::from_utf8_lossy(&bytes);
+    let importer = text.lines().filter(|line| line.starts_with("importer="));
+    let params = text.lines().skip_while(|line| *line != "[params]");
+    let settings: Vec<_> = importer.chain(params).filter(|line| !line.is_empty()).collect();
+    Ok(xxh3_64(settings.join("\n").as_bytes()))
+}
+
+/// Text, which as for git is what has no NUL at its start, counts without carriage returns and
+/// without a byte-order mark.
+fn hash(path: &Path) -> io::Result<u64> {
+    const MARK: &[u8] = "\u{feff}".as_bytes();
+    let (mut reader, mut hasher) = (BufReader::new(File::open(path)?), Xxh3Default::new());
+    let start = reader.fill_buf()?;
+    let (is_text, has_mark) = (!start.contains(&0), start.starts_with(MARK));
+    reader.consume(if has_mark { MARK.len() } else { 0 });
+    while let bytes @ [_, ..] = reader.fill_buf()? {
+        bytes.split(|byte| is_text && *byte == b'\r').for_each(|piece| hasher.update(piece));
+        let length = bytes.len();
+        reader.consume(length);
+    }
+    Ok(hasher.digest())
+}
+
+/// Whether a further change would give the file another time. FAT counts in steps of two seconds.
+fn is_settled(changed: SystemTime, now: SystemTime) -> bool {
+    let nanos = changed.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().subsec_nanos();
+    changed + Duration::from_millis(if nanos == 0 { 2000 } else { 50 }) < now
+}
+
+/// Not when it was modified: a copied or unpacked file keeps that time.
+#[cfg(unix)]
+pub(super) fn changed_at(file: &Metadata) -> SystemTime {
+    use std::os::unix::fs::MetadataExt;
+    SystemTime::UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32)
+}
+
+#[cfg(not(unix))]
+pub(super) fn changed_at(file: &Metadata) -> SystemTime {
+    file.modified().ok().max(file.created().ok()).unwrap_or(SystemTime::UNIX_EPOCH)
+}
