@@ -142,7 +142,11 @@ impl EventLoop {
                 Some(input) = self.inbox.ordered.recv() => self.handle_network(Some(input)),
                 Some(input) = self.inbox.local.recv() => self.handle_local(input),
                 Some(incoming) = self.mesh.incoming() => self.mesh.answer(incoming, &mut self.node),
-                opened = self.api.accept() => self.node.handle(now(), opened),
+                opened = self.api.accept() => {
+                    for input in opened {
+                        self.node.handle(now(), input);
+                    }
+                }
                 inputs = self.legacy.next() => inputs.into_iter().for_each(|it| self.node.handle(now(), it)),
                 wake = self.team.next() => self.team.handle(wake, &mut self.node),
                 () = alarm.ring() => {}

@@ -4,6 +4,7 @@ mod alarm;
 mod api;
 pub(crate) mod build;
 pub(crate) mod clock;
+mod descriptors;
 mod event_loop;
 pub(crate) mod home;
 mod inputs;

@@ -14,6 +14,25 @@ pub(crate) fn is_bound(port: u16) -> bool {
     })
 }
 
+/// Whether something on this machine listens on TCP `port`, if the system tells.
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn has_tcp_listener(port: u16) -> Option<bool> {
+    use listeners::{Protocol, SocketState};
+    let mut sockets = listeners::get_all().ok()?.into_iter();
+    Some(sockets.any(|found| {
+        found.socket.port() == port
+            && found.protocol == Protocol::TCP
+            && found.state == SocketState::Listen
+    }))
+}
+
+#[cfg(target_os = "linux")]
+pub(crate) fn has_tcp_listener(port: u16) -> Option<bool> {
+    let read = |table| std::fs::read_to_string(format!("/proc/net/{table}"));
+    // A machine without IPv6 has no table for it.
+    Some(in_proc(&read("tcp").ok()?, port) || in_proc(&read("tcp6").unwrap_or_default(), port))
+}
+
 /// `listeners` would read every process's descriptors here, and miss other users' sockets.
 #[cfg(target_os = "linux")]
 pub(crate) fn is_bound(port: u16) -> bool {

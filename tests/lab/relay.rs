@@ -149,21 +149,144 @@ fn a_server_without_a_port_is_a_named_problem() {
     });
 }
 
+/// A server's row whose game is played by the test, and its listener on TCP port 7777.
+fn listen(host: &Host) -> (Editor, TcpListener) {
+    let listener = host.within(|| TcpListener::bind("0.0.0.0:7777")).unwrap();
+    (host.editor_with("server", json!({"role": "server", "port": 7777})), listener)
+}
+
+fn descriptors_of(host: &Host) -> usize {
+    let pid = host.node_file().unwrap().pid;
+    std::fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count()
+}
+
+/// A new socket of the game.
+fn join(host: &Host, relay: SocketAddr) -> UdpSocket {
+    let game = host.within(|| UdpSocket::bind("127.0.0.1:0")).unwrap();
+    game.connect(relay).unwrap();
+    game
+}
+
 #[test]
-fn a_player_whose_relay_went_with_its_node_is_a_named_problem_until_the_next_play() {
+fn a_restarted_node_gives_a_player_its_port_back_and_the_server_knows_it() {
     lab(1, |lab| {
         let host = lab.host(1);
         write_players(&host, "{}");
         let mut node = host.node(&[]);
-        let _server = serve(&host);
-        play(&host);
-        let problems = || host.status().session.problems.concat();
-        assert_eq!(problems(), "");
+        let server = host.within(|| UdpSocket::bind("0.0.0.0:7777")).unwrap();
+        server.set_read_timeout(Some(MOMENT)).unwrap();
+        let _row = host.editor_with("server", json!({"role": "server", "port": 7777}));
+        let game = join(&host, play(&host)[0]);
+        let heard_from = |word: u8| {
+            wait("the server hears it", || {
+                let _ = game.send(&[word]);
+                let mut heard = [0];
+                let (_, from) = server.recv_from(&mut heard).map_err(|error| error.to_string())?;
+                if heard == [word] { Ok(from) } else { Err(String::new()) }
+            })
+        };
+        let before = heard_from(1);
         node.terminate();
         let _node = host.node(&[]);
-        wait_until("it is named", || problems().contains("began before its relay"));
+        assert_eq!(heard_from(2), before);
+        assert_eq!(host.status().session.problems.concat(), "");
+    });
+}
+
+#[test]
+fn the_sockets_of_a_play_are_closed_when_it_ends() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        write_players(&host, "{}");
+        let _node = host.node(&[]);
+        let _server = serve(&host);
+        let [relay, _] = play(&host);
+        let before = descriptors_of(&host);
+        let games: Vec<_> = (0..20).map(|_| join(&host, relay)).collect();
+        for game in &games {
+            assert!(ping(game, DEADLINE).is_some());
+        }
+        let streams = [(); 10].map(|()| host.within(|| TcpStream::connect(relay)).unwrap());
+        wait_until("they are served", || descriptors_of(&host) >= before + 35);
+        // The cut keeps the server from hearing that these have closed.
+        host.ok(&["network", "slow", "--cut"]);
+        drop(streams);
         host.ok(&["stop", "--wait"]);
-        host.ok(&["play", "--wait"]);
-        assert_eq!(problems(), "");
+        wait_until("they are closed", || descriptors_of(&host) <= before);
+    });
+}
+
+#[test]
+fn a_node_that_is_out_of_descriptors_says_so_and_goes_on_answering() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        write_players(&host, "{}");
+        let _node = host.node(&[]);
+        let _server = serve(&host);
+        let [relay, _] = play(&host);
+        let node = host.node_file().unwrap();
+        let limit = (descriptors_of(&host) + 20) * 4 / 3;
+        host.sh(&format!("prlimit --pid {} --nofile={limit}", node.pid));
+        let games: Vec<_> = (0..32).map(|_| join(&host, relay)).collect();
+        for game in &games {
+            game.send(b"hello").unwrap();
+        }
+        let is_short = |status: &Status| status.warnings.concat().contains("file descriptors");
+        host.wait_status("the warning", is_short);
+        host.ok(&["stop", "--wait"]);
+        host.wait_status("the end of the warning", |status| !is_short(status));
+
+        let connect = || TcpStream::connect(("127.0.0.1", node.port)).unwrap();
+        let free = limit - descriptors_of(&host);
+        let idle: Vec<_> = host.within(|| (0..free + 6).map(|_| connect()).collect());
+        host.run(&["status"]).expect_code(1).expect_text("out of file descriptors");
+        drop(idle);
+        host.wait_status("an answer", |status| status.named("slow").is_some());
+    });
+}
+
+#[test]
+fn what_the_server_said_before_it_closed_reaches_a_player_that_is_still_sending() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        write_players(&host, "{ delay = '100ms' }");
+        let _node = host.node(&[]);
+        let (_row, listener) = listen(&host);
+        let [relay, _] = play(&host);
+        let mut game = host.within(|| TcpStream::connect(relay)).unwrap();
+        let mut input = game.try_clone().unwrap();
+        input.set_nodelay(true).unwrap();
+        let steering = thread::spawn(move || {
+            wait_until("the game learns of the close", || input.write_all(b"input").is_err());
+        });
+        let (mut server, _) = listener.accept().unwrap();
+        server.read_exact(&mut [0; 50]).unwrap();
+        server.write_all(b"the lobby is full").unwrap();
+        drop(server);
+        let mut words = [0; 17];
+        game.read_exact(&mut words).unwrap();
+        assert_eq!(&words, b"the lobby is full");
+        steering.join().unwrap();
+    });
+}
+
+#[test]
+fn no_connection_succeeds_through_a_cut_or_to_a_server_that_does_not_listen() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        write_players(&host, "{}");
+        let _node = host.node(&[]);
+        let (_row, listener) = listen(&host);
+        let [relay, _] = play(&host);
+        let connects = || host.within(|| TcpStream::connect(relay)).is_ok();
+        assert!(connects());
+        host.ok(&["network", "slow", "--cut"]);
+        wait_until("the cut refuses it", || !connects());
+        host.ok(&["network", "slow", "--clear"]);
+        wait_until("the cut is over", connects);
+        drop(listener);
+        wait_until("it is refused as the server would", || !connects());
+        let _listener = host.within(|| TcpListener::bind("0.0.0.0:7777")).unwrap();
+        wait_until("the server is back", connects);
     });
 }

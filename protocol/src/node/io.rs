@@ -89,6 +89,7 @@ pub enum Topic {
     TeamFile,
     ProcessesFile,
     ProjectFiles,
+    Descriptors,
 }
 
 /// Something for a driver to do.

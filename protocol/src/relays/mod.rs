@@ -17,12 +17,14 @@ use crate::session::Sessions;
 /// What the driver is to do with one player's relay.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Order {
-    /// Listen on loopback, and answer with the port.
-    Open,
+    /// Listen on loopback, on this port if it is free, and answer with the port.
+    Open(Option<u16>),
     /// Forward by this from now on.
     Set(Route),
     /// Count its traffic from zero.
     Reset,
+    /// Its game has ended: close the sockets that served that.
+    Release,
     /// End it, and its connections.
     Close,
 }
@@ -34,6 +36,9 @@ pub struct Route {
     pub server: Option<SocketAddr>,
     /// What is done to the traffic.
     pub conditions: Conditions,
+    /// Whether its game may connect now, and so must be refused unless the server listens. Until
+    /// then the relay listens anyway, so that it is never later than the server.
+    pub follows_server: bool,
 }
 
 /// The result of `network`.
@@ -71,6 +76,8 @@ struct Relay {
     was_playing: bool,
     /// What the driver was last told.
     route: Route,
+    /// Whether its game ran then.
+    is_used: bool,
 }
 
 impl Relays {
@@ -168,7 +175,7 @@ impl Relays {
         }
         for (id, conditions) in wanted {
             if !self.relays.contains_key(&id) {
-                self.orders.push_back((id.clone(), Order::Open));
+                self.orders.push_back((id.clone(), Order::Open(sessions.former_relay_port(&id))));
             }
             let relay = self.relays.entry(id).or_default();
             if relay.configured.replace(conditions) != Some(conditions) {
@@ -183,9 +190,16 @@ impl Relays {
                 relay.network.conditions.cut =
                     relay.configured.is_some_and(|configured| configured.cut);
             }
-            let server =
-                sessions.relay_target(id).or(relay.route.server.filter(|_| is_used(sessions, id)));
-            let route = Route { server, conditions: relay.network.conditions };
+            let is_used = is_used(sessions, id);
+            if std::mem::replace(&mut relay.is_used, is_used) && !is_used {
+                self.orders.push_back((id.clone(), Order::Release));
+            }
+            let route = Route {
+                server: sessions.relay_target(id).or(relay.route.server.filter(|_| is_used)),
+                conditions: relay.network.conditions,
+                follows_server: is_used
+                    && (relay.route.follows_server || !sessions.awaits_server(id)),
+            };
             if std::mem::replace(&mut relay.route, route) != route {
                 self.orders.push_back((id.clone(), Order::Set(route)));
             }

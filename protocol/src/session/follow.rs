@@ -46,10 +46,11 @@ impl Sessions {
         };
         let due: Vec<_> = self.editors.values().filter(is_due).map(|it| it.id.clone()).collect();
         due.iter().for_each(|id| self.remove_editor(timers.now, id));
-        if !self.persisted.members.is_empty()
+        if !(self.persisted.members.is_empty() && self.persisted.relay_ports.is_empty())
             && timers.set(Timer::Linger, self.started + LINGER).has_expired()
         {
             self.persisted.members.clear();
+            self.persisted.relay_ports.clear();
         }
     }
 

@@ -1,4 +1,4 @@
-//! What a node keeps across its own restart: counters, members and consents, never an intent.
+//! What a node keeps across its own restart: counters, members, consents and ports, never an intent.
 
 use std::collections::BTreeMap;
 
@@ -19,6 +19,8 @@ pub struct PersistedState {
     /// By a node's id, or a legacy editor's name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) consents: BTreeMap<String, Decision>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) relay_ports: BTreeMap<EditorId, u16>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -58,6 +60,7 @@ impl Sessions {
             counters: counters.take(limits::SESSIONS).map(|(name, n)| (name.clone(), n)).collect(),
             members: members.map(|(id, it)| (id.clone(), it)).collect(),
             consents: self.persisted.consents.clone(),
+            relay_ports: self.relay_ports(),
         }
     }
 

@@ -1,12 +1,13 @@
 //! The players whose traffic goes through a relay of this node.
 
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
 use super::editor::Editor;
+use super::state::Session;
 use super::{EditorId, Sessions};
 use crate::api::Server;
 use crate::network::Conditions;
-use crate::status::Mode;
 
 /// A relay's port on loopback, or why it has none.
 pub type RelayPort = Result<u16, String>;
@@ -18,9 +19,36 @@ impl Sessions {
     }
 
     pub(crate) fn set_relay(&mut self, id: &EditorId, port: Option<RelayPort>) {
+        let former = self.persisted.relay_ports.remove(id);
         let Some(editor) = self.editors.get_mut(id) else { return };
+        let is_back = former.is_some_and(|former| port == Some(Ok(former)));
         editor.relay = port;
-        editor.pid_before_relay = editor.program().and_then(|process| process.pid);
+        editor.pid_before_relay =
+            editor.program().and_then(|process| process.pid).filter(|_| !is_back);
+        self.changed = true;
+    }
+
+    /// The port that the last node gave the editor `id`, whose game may still be using it.
+    pub(crate) fn former_relay_port(&self, id: &EditorId) -> Option<u16> {
+        self.persisted.relay_ports.get(id).copied()
+    }
+
+    /// The ports that the next node should give back.
+    pub(super) fn relay_ports(&self) -> BTreeMap<EditorId, u16> {
+        let mut ports = self.persisted.relay_ports.clone();
+        for editor in self.editors.values().filter(|editor| !editor.began_before_its_relay()) {
+            if let Some(Ok(port)) = editor.relay {
+                ports.insert(editor.id.clone(), port);
+            }
+        }
+        ports
+    }
+
+    /// Whether the clients in the session of the editor `id` still wait for their server.
+    pub(crate) fn awaits_server(&self, id: &EditorId) -> bool {
+        let session = self.editors.get(id).and_then(|editor| self.sessions.get(&editor.session));
+        let course = session.and_then(Session::shown_course);
+        course.is_some_and(|course| course.intent.is_in_play() && !course.start.is_open)
     }
 
     /// Whether the editor `id` should have a relay, and the driver has yet to open that.
@@ -38,17 +66,12 @@ impl Sessions {
         }
     }
 
-    /// Where the relay of the editor `id` forwards to.
+    /// Where the relay of the editor `id` forwards to: the address that a direct player is told.
     pub(crate) fn relay_target(&self, id: &EditorId) -> Option<SocketAddr> {
         let mut servers = self.participants(&self.editors.get(id)?.session);
         servers.retain(|record| record.is_server());
         let [server] = servers[..] else { return None };
-        let mut target = match self.machines.get(&server.node) {
-            // Anybody can announce any address, so only the one that answered a handshake counts.
-            Some(machine) if self.config.mode != Mode::Secure => machine.linked_at,
-            _ => SocketAddr::new(self.locate(server)?.address, 0),
-        };
-        target.set_port(server.about.port?);
+        let target = SocketAddr::new(self.locate(server)?.address, server.about.port?);
         let is_a_relay = self.editors.values().any(|it| it.relay == Some(Ok(target.port())));
         Some(target).filter(|_| !is_a_relay || !target.ip().to_canonical().is_loopback())
     }
@@ -59,11 +82,10 @@ impl Sessions {
             self.editors.values().filter(move |it| it.session == session && it.network().is_some());
         let problem = move |editor: &Editor| {
             let lacks_port = |it: &&crate::model::Record| it.is_server() && it.about.port.is_none();
-            let pid = editor.program().and_then(|process| process.pid);
             let cause = match &editor.relay {
                 Some(Err(error)) => format!("its relay cannot listen: {error}; restart the node"),
-                _ if pid.is_some() && pid == editor.pid_before_relay => {
-                    "it began before its relay, as when the node restarts; play again".to_owned()
+                _ if editor.began_before_its_relay() => {
+                    "it began before its relay; play again".to_owned()
                 }
                 _ if self.participants(session).iter().any(lacks_port) => {
                     "the server has named no port; add `port` to the server's entry".to_owned()
@@ -73,5 +95,12 @@ impl Sessions {
             Some(format!("the `network` of {} has no effect, since {cause}", editor.name()))
         };
         relayed.filter_map(problem).take(1)
+    }
+}
+
+impl Editor {
+    fn began_before_its_relay(&self) -> bool {
+        let pid = self.program().and_then(|process| process.pid);
+        pid.is_some() && pid == self.pid_before_relay
     }
 }

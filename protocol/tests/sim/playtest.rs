@@ -303,6 +303,8 @@ fn a_relay_leads_to_the_server_and_keeps_to_it_while_a_rival_claims_the_role() {
     assert_eq!(told(&world, guest).server, Some(Server::local(Some(RELAY_PORT))));
     open_server(&mut world, 1);
     world.run(secs(1));
-    let servers: Vec<_> = world.nodes[1].machine.routes.iter().map(|route| route.server).collect();
+    let mut servers: Vec<_> =
+        world.nodes[1].machine.routes.iter().map(|route| route.server).collect();
+    servers.dedup();
     assert_eq!(servers, [Some(([10, 0, 0, 0], 7777).into())]);
 }

@@ -47,13 +47,19 @@ fn a_play_that_was_not_followed_leaves_mine_with_its_relays_its_desync_and_its_c
     let mut world = desks(&[Instance::new(entry, 1)]);
     world.nodes[0].machine.bound.insert(7777);
     world.lead(0, Play);
-    let before = (world.status(0).session.play, world.nodes[0].machine.routes.clone());
-    assert_eq!(before.1.last().unwrap().server, Some(([127, 0, 0, 1], 7777).into()));
+    let targets = |world: &World| {
+        let routes = world.nodes[0].machine.routes.iter();
+        let mut targets: Vec<_> = routes.map(|route| (route.server, route.conditions)).collect();
+        targets.dedup();
+        targets
+    };
+    let before = (world.status(0).session.play, targets(&world));
+    assert_eq!(before.1.last().unwrap().0, Some(([127, 0, 0, 1], 7777).into()));
 
     for action in [Play, Stop] {
         world.press(1, action);
         world.run(secs(2));
-        assert_eq!((world.status(0).session.play, world.nodes[0].machine.routes.clone()), before);
+        assert_eq!((world.status(0).session.play, targets(&world)), before);
         assert_eq!(world.status(0).session.state, SessionState::Playing);
         let theirs = world.status(1).session.command;
         let progress = world.row(1, 0).progress.unwrap();

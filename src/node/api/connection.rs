@@ -16,6 +16,7 @@ use tokio::net::tcp::{ReadHalf, WriteHalf};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{sleep, timeout};
 
+use crate::node::descriptors;
 use crate::node::inputs::{Inputs, Unreported};
 use crate::process::{self, ProcessIdExt};
 
@@ -124,6 +125,17 @@ impl Task {
     async fn tell(&self, input: ApiInput) {
         self.inputs.local(Input::Api(self.connection, input)).await;
     }
+}
+
+/// Tells a caller that the node cannot keep its connection, which took the last descriptor.
+pub(super) async fn turn_away(mut stream: TcpStream) {
+    let refusal = Message::response(Value::Null, Err(RpcError::failed(descriptors::SHORTAGE)));
+    let answer = async {
+        stream.write_all(refusal.to_line().as_bytes()).await?;
+        // Closing with its `hello` unread would reset the connection, and could lose the answer.
+        tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
+    };
+    let _ = timeout(LAST_WORDS, answer).await;
 }
 
 /// Asks the system about the process and the project that `hello` names, off the loop.

@@ -9,12 +9,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use playsync_protocol::api::NodeFile;
-use playsync_protocol::node::{ApiInput, Input};
+use playsync_protocol::node::{ApiInput, Input, Topic};
 use playsync_protocol::session::Connection;
 use tokio::net::TcpListener;
 use tokio::sync::{mpsc, oneshot};
 
-use self::connection::Task;
+use self::connection::{Task, turn_away};
+use super::descriptors::{self, Spares};
 use super::inputs::Inputs;
 
 /// Dropping it closes every connection.
@@ -25,6 +26,7 @@ pub(super) struct Api {
     /// The node bounds what is queued. Dropping the second sender closes the connection.
     open: BTreeMap<Connection, (mpsc::UnboundedSender<Arc<str>>, oneshot::Sender<()>)>,
     accepted: u64,
+    spares: Spares,
 }
 
 impl Api {
@@ -37,19 +39,28 @@ impl Api {
         getrandom::fill(&mut secret).map_err(|error| io::Error::other(error.to_string()))?;
         let port = listener.local_addr()?.port();
         let file = NodeFile::new(port, hex::encode(secret), std::process::id());
-        Ok(Self { listener, file, inputs, open: BTreeMap::new(), accepted: 0 })
+        let mut spares = Spares::default();
+        spares.refill();
+        Ok(Self { listener, file, inputs, open: BTreeMap::new(), accepted: 0, spares })
     }
 
     pub(super) fn file(&self) -> &NodeFile {
         &self.file
     }
 
-    /// Cancel-safe.
-    pub(super) async fn accept(&mut self) -> Input {
+    /// Returns the new connection, after the latest word on descriptors. Cancel-safe.
+    pub(super) async fn accept(&mut self) -> [Input; 2] {
         let stream = loop {
             match self.listener.accept().await {
-                Ok((stream, _)) => break stream,
-                // Most likely out of descriptors, which trying again at once cannot mend.
+                Ok((stream, _)) => {
+                    self.spares.refill();
+                    if !self.spares.is_empty() {
+                        break stream;
+                    }
+                    tokio::spawn(turn_away(stream));
+                }
+                // Most likely the node is out of descriptors.
+                Err(_) if self.spares.give_one_up() => {}
                 Err(_) => tokio::time::sleep(Duration::from_millis(50)).await,
             }
         };
@@ -59,7 +70,10 @@ impl Api {
         self.open.insert(connection, (sender, closer));
         let task = Task { connection, token: self.file.token.clone(), inputs: self.inputs.clone() };
         tokio::spawn(task.serve(stream, lines, closed));
-        Input::Api(connection, ApiInput::Opened)
+        [
+            Input::Warning(Topic::Descriptors, descriptors::warning()),
+            Input::Api(connection, ApiInput::Opened),
+        ]
     }
 
     pub(super) fn write(&self, connection: Connection, line: Arc<str>) {

@@ -1,24 +1,28 @@
 //! The players' relays. They run on threads of their own, so a game's traffic never delays the node.
 
 mod delay_line;
+mod servers;
 mod tcp;
 mod udp;
 
 use std::collections::BTreeMap;
 use std::io;
-use std::net::{Ipv4Addr, TcpListener, UdpSocket};
+use std::net::{Ipv4Addr, UdpSocket};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use playsync_protocol::network::Traffic;
-use playsync_protocol::node::Input;
+use playsync_protocol::node::{Input, Topic};
 use playsync_protocol::relays::{Order, Route};
 use playsync_protocol::session::EditorId;
+use tokio::net::TcpSocket;
 use tokio::runtime::{self, Handle};
 use tokio::sync::{Notify, oneshot, watch};
 use tokio::task::JoinSet;
 
 use self::delay_line::DelayLine;
+use self::servers::Servers;
+use super::descriptors;
 use super::inputs::Inputs;
 use crate::sync::lock;
 
@@ -40,15 +44,19 @@ pub(super) struct Relays {
 struct Threads {
     sockets: Handle,
     delay_line: DelayLine,
+    servers: Arc<Servers>,
     _stop: oneshot::Sender<()>,
 }
 
 /// What the tasks of one relay share.
 struct Relay {
     route: watch::Sender<Route>,
+    /// Changes each time that its game ends.
+    game_ended: watch::Sender<()>,
     traffic: Mutex<Traffic>,
     has_traffic: Notify,
     delay_line: DelayLine,
+    servers: Arc<Servers>,
 }
 
 impl Relays {
@@ -60,37 +68,41 @@ impl Relays {
     pub(super) fn carry_out(&mut self, id: EditorId, order: Order) -> Option<Input> {
         let relay = self.open.get(&id).map(|(relay, _)| relay);
         match order {
-            Order::Open => {
-                let port = self.open(&id).map_err(|error| error.to_string());
+            Order::Open(port) => {
+                let port = self.open(&id, port).map_err(|error| error.to_string());
                 return Some(Input::RelayOpened(id, port));
             }
             Order::Set(route) => _ = relay?.route.send_replace(route),
             Order::Reset => relay?.count(|traffic| *traffic = Traffic::default()),
+            Order::Release => relay?.game_ended.send_replace(()),
             Order::Close => _ = self.open.remove(&id),
         }
         None
     }
 
-    fn open(&mut self, id: &EditorId) -> io::Result<u16> {
+    fn open(&mut self, id: &EditorId, port: Option<u16>) -> io::Result<u16> {
+        descriptors::check_room()?;
         let threads = match &mut self.threads {
             Some(threads) => threads,
             none => none.insert(Threads::start()?),
         };
-        let (listener, socket) = bind()?;
-        let port = socket.local_addr()?.port();
+        let _on_that_thread = threads.sockets.enter();
+        let (reserved, socket) = bind(port)?;
+        let address = socket.local_addr()?;
         let relay = Arc::new(Relay {
             route: watch::Sender::default(),
+            game_ended: watch::Sender::default(),
             traffic: Mutex::default(),
             has_traffic: Notify::new(),
             delay_line: threads.delay_line.clone(),
+            servers: threads.servers.clone(),
         });
-        let _on_that_thread = threads.sockets.enter();
         let mut tasks = JoinSet::new();
-        tasks.spawn(tcp::serve(listener.try_into()?, relay.clone()));
+        tasks.spawn(tcp::serve(reserved, address, relay.clone()));
         tasks.spawn(udp::serve(socket.try_into()?, relay.clone()));
         tasks.spawn(report(id.clone(), relay.clone(), self.inputs.clone()));
         self.open.insert(id.clone(), (relay, tasks));
-        Ok(port)
+        Ok(address.port())
     }
 }
 
@@ -100,7 +112,7 @@ impl Threads {
         let (sockets, (stop, stopped)) = (runtime.handle().clone(), oneshot::channel());
         let thread = std::thread::Builder::new().name("relay".to_owned());
         thread.spawn(move || runtime.block_on(stopped))?;
-        Ok(Self { sockets, delay_line: DelayLine::start()?, _stop: stop })
+        Ok(Self { sockets, delay_line: DelayLine::start()?, servers: Arc::default(), _stop: stop })
     }
 }
 
@@ -124,23 +136,25 @@ impl Relay {
 }
 
 async fn report(id: EditorId, relay: Arc<Relay>, inputs: Inputs) {
+    let mut overflowed = 0;
     loop {
         relay.has_traffic.notified().await;
         tokio::time::sleep(REPORTING).await;
         let traffic = *lock(&relay.traffic);
+        if std::mem::replace(&mut overflowed, traffic.overflowed) != traffic.overflowed {
+            inputs.local(Input::Warning(Topic::Descriptors, descriptors::warning())).await;
+        }
         inputs.local(Input::Traffic(id.clone(), traffic)).await;
     }
 }
 
 /// One port on loopback for both protocols, since a game is told only one.
-fn bind() -> io::Result<(TcpListener, UdpSocket)> {
-    let both = || {
-        let socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?;
-        let listener = TcpListener::bind(socket.local_addr()?)?;
+fn bind(wanted: Option<u16>) -> io::Result<(TcpSocket, UdpSocket)> {
+    let both = |port| {
+        let socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, port))?;
         socket.set_nonblocking(true)?;
-        listener.set_nonblocking(true)?;
-        Ok((listener, socket))
+        Ok((tcp::reserve(socket.local_addr()?)?, socket))
     };
     // A port that is free for UDP may be taken for TCP.
-    (0..16).fold(both(), |bound, _| bound.or_else(|_: io::Error| both()))
+    (0..16).fold(both(wanted.unwrap_or(0)), |bound, _| bound.or_else(|_: io::Error| both(0)))
 }

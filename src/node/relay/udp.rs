@@ -10,11 +10,15 @@ use socket2::SockRef;
 use tokio::net::UdpSocket;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{HELD_BYTES, LEAST_BYTES, Relay};
+use crate::node::descriptors;
 
 /// Sockets of the game that are served at once. One more displaces the longest idle.
 const FLOWS: usize = 32;
+/// From here to the last, no port is assigned to a service.
+const FIRST_DYNAMIC_PORT: u16 = 0xc000;
 const LONGEST_DATAGRAM: usize = 1 << 16;
 /// Room for a burst while this thread serves another player.
 const RECEIVE_BUFFER: usize = 1 << 20;
@@ -41,9 +45,19 @@ pub(super) async fn serve(socket: UdpSocket, relay: Arc<Relay>) {
     let lane = || Lane { relay: relay.clone(), room: room.clone(), rng: fastrand::Rng::new() };
     let (mut outward, mut flows) = (lane(), VecDeque::<Flow>::new());
     let mut buffer = vec![0; LONGEST_DATAGRAM];
+    let mut game_ended = relay.game_ended.subscribe();
     loop {
+        let received = tokio::select! {
+            // What a game sent before it ended still leaves by its own flow.
+            biased;
+            received = socket.recv_from(&mut buffer) => received,
+            _ = game_ended.changed() => {
+                flows.clear();
+                continue;
+            }
+        };
         // An error only says that an earlier datagram found nobody.
-        let Ok((length, game)) = socket.recv_from(&mut buffer).await else { continue };
+        let Ok((length, game)) = received else { continue };
         let Some(server) = relay.route().server else {
             relay.count_packet(length, true);
             continue;
@@ -68,13 +82,15 @@ impl Flow {
         local: Arc<UdpSocket>,
         mut inward: Lane,
     ) -> io::Result<Self> {
+        descriptors::check_room()?;
         let any = if server.is_ipv4() {
             Ipv4Addr::UNSPECIFIED.into()
         } else {
             Ipv6Addr::UNSPECIFIED.into()
         };
         let own = if server.ip().is_loopback() { server.ip() } else { any };
-        let socket = std::net::UdpSocket::bind((own, 0))?;
+        let bind = |port| std::net::UdpSocket::bind((own, port));
+        let socket = bind(outward_port(game, local.local_addr()?)).or_else(|_| bind(0))?;
         // From here on, only the server is heard.
         socket.connect(server)?;
         socket.set_nonblocking(true)?;
@@ -91,6 +107,12 @@ impl Flow {
         });
         Ok(Self { game, server, socket, _answers: answers })
     }
+}
+
+/// A server knows a player by its port. This gives the same one again after the node has restarted.
+fn outward_port(game: SocketAddr, relay: SocketAddr) -> u16 {
+    let hash = xxh3_64(&[game.port().to_le_bytes(), relay.port().to_le_bytes()].concat());
+    FIRST_DYNAMIC_PORT | hash as u16
 }
 
 impl Lane {

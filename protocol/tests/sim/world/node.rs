@@ -264,7 +264,7 @@ impl World {
             }
             Output::Orders(orders) => self.carry_out_orders(number, *orders),
             Output::Prepare(_) => node.machine.prepares += 1,
-            Output::Relay(id, Order::Open) => {
+            Output::Relay(id, Order::Open(_)) => {
                 self.input(number, Input::RelayOpened(id, Ok(RELAY_PORT)))
             }
             Output::Relay(_, Order::Set(route)) => node.machine.routes.push(route),
