@@ -101,7 +101,7 @@ fn a_server_that_has_only_a_link_local_address_is_a_named_problem() {
 }
 
 #[test]
-fn over_a_link_local_link_a_game_is_given_the_servers_ipv4_address() {
+fn over_a_link_local_link_a_game_and_a_relay_use_the_servers_ipv4_address() {
     lab(2, |lab| {
         let (here, there) = (lab.host(1), lab.host(2));
         for host in lab.hosts() {
@@ -112,14 +112,20 @@ fn over_a_link_local_link_a_game_is_given_the_servers_ipv4_address() {
                 usable.contains("fe80").then_some(()).ok_or(usable)
             });
         }
+        let relayed =
+            shell("relayed", "echo ping >/dev/udp/127.0.0.1/$PLAYSYNC_SERVER_PORT; sleep 600");
+        project(&there, &format!("{relayed}during_play = true\nnetwork = {{}}"));
         let _nodes = lab.nodes(&[]);
-        here.editor_with("server", json!({"role": "server"}));
+        let server = here.within(|| std::net::UdpSocket::bind("0.0.0.0:7777")).unwrap();
+        here.editor_with("server", json!({"role": "server", "port": 7777}));
         let client = there.editor("client");
         there.wait_editor("server", EditorState::Editing);
         let status = there.wait_status("an address", |status| status.session.problems.is_empty());
         assert!(status.peers[0].address.starts_with("[fe80"));
         there.ok(&["play", "--wait"]);
         assert_eq!(client.requests()[0].1["server"]["address"], "10.52.0.1");
+        server.set_read_timeout(Some(DEADLINE)).unwrap();
+        assert_eq!(server.recv_from(&mut [0; 8]).unwrap().1.ip(), there.address());
     });
 }
 

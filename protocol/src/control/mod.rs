@@ -17,7 +17,7 @@ use crate::relays::Changed;
 use crate::status::Status;
 use crate::supervisor::api::{Outcomes, Params, Progress, Verb};
 use crate::supervisor::{Call, Output, Ticket};
-use crate::text::check_name;
+use crate::text::{self, check_name};
 use crate::wire::{Envelope, Kind, Malformed, Payload};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -258,7 +258,10 @@ impl Control {
                 let Some(call) = owed(ticket) else { return Ok(None) };
                 let result = match outcomes {
                     Ok(json) => Ok((call.read)(&json)?),
-                    Err(error) => Err(error),
+                    Err(mut error) => {
+                        text::fit_line(&mut error.message, crate::limits::TEXT_BYTES);
+                        Err(error)
+                    }
                 };
                 if let Some(call) = self.forwarded.remove(&ticket) {
                     callers.answer(call.reply, result);
