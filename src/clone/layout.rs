@@ -15,13 +15,25 @@ pub(crate) const MAX_CLONES: usize = 10;
 pub(super) const ASSETS: &str = "Assets";
 pub(super) const LIBRARY: &str = "Library";
 pub(super) const PACKAGES: &str = "Packages";
-/// Keeps what was edited in a clone's `Packages`, when an update replaces it.
+/// Keeps the files that an update replaces, and cannot show to be copies.
 pub(crate) const REPLACED: &str = "ReplacedPackages";
 
+/// Where a game in the editor reads its built Addressables. It is a link within a clone's `Library`.
+pub(super) const ADDRESSABLES: &str = "com.unity.addressables";
+/// Steam looks for it in the working directory, which for an editor is its project.
+pub(super) const STEAM_APP_ID: &str = "steam_appid.txt";
+/// Holds an update's copies until they are whole and recorded.
+pub(super) const INCOMING: &str = ".playsync-incoming";
+/// Holds the argument that game code can ask ParrelSync for.
+pub(super) const ARGUMENT: &str = ".parrelsyncarg";
+/// The files that a new clone gets. The first keeps it out of a repository that it is made in.
+pub(super) const MARKERS: [(&str, &str); 4] =
+    [(".gitignore", "*\n"), (MARKER, ""), (ARGUMENT, "\u{feff}client"), ("collabignore.txt", "*")];
+
 const SUFFIX: &str = "_clone_";
-/// Its time is that of the clone's last update.
 pub(super) const MARKER: &str = ".clone";
-const SHARED: [&str; 4] = [ASSETS, "ProjectSettings", "AutoBuild", "LocalPackages"];
+const SHARED: [&str; 6] =
+    [ASSETS, "ProjectSettings", "AutoBuild", "LocalPackages", "ServerData", "AssetBundles"];
 /// Lists further folders to share.
 const SETTINGS: &str =
     "Assets/Plugins/ParrelSync/ScriptableObjects/ParrelSyncProjectSettings.asset";
@@ -62,13 +74,22 @@ pub(super) fn sibling(original: &Path, before: &str, after: &str) -> PathBuf {
     original.with_file_name(name)
 }
 
-/// Writes the marker, the argument that game code can ask ParrelSync for, and an ignore file.
-pub(super) fn write_markers(clone: &Path) -> Result<()> {
-    let files = [(MARKER, ""), (".parrelsyncarg", "\u{feff}client"), ("collabignore.txt", "*")];
-    files.into_iter().try_for_each(|(name, text)| {
+/// Writes those of the `markers` that `clone` lacks.
+pub(super) fn write_markers(clone: &Path, markers: &[(&str, &str)]) -> Result<()> {
+    for (name, text) in markers {
         let file = clone.join(name);
-        fs::write(&file, text).with_context(cannot("write", &file))
-    })
+        // An empty one is what a full disk leaves.
+        if !fs::symlink_metadata(&file).is_ok_and(|file| file.len() > 0) {
+            fs::write(&file, text).with_context(cannot("write", &file))?;
+        }
+    }
+    Ok(())
+}
+
+/// Whether Unity has imported `project`.
+pub(super) fn has_library(project: &Path) -> bool {
+    let mut entries = fs::read_dir(project.join(LIBRARY)).into_iter().flatten().flatten();
+    entries.any(|entry| entry.file_name() != ADDRESSABLES)
 }
 
 /// The folders of `original` that its clones link to, as relative paths. Parents come first.

@@ -6,7 +6,9 @@ use std::{fs, io};
 use anyhow::{Context, Result};
 use same_file::is_same_file;
 
-use super::{cannot, layout};
+use super::cannot;
+use super::layout::{self, ADDRESSABLES, LIBRARY};
+use super::staging::remove_tree;
 
 /// Links the folders that `clone` should share and does not, and says whether there were any.
 pub(super) fn share_folders(original: &Path, clone: &Path) -> Result<bool> {
@@ -33,6 +35,26 @@ pub(super) fn share_folders(original: &Path, clone: &Path) -> Result<bool> {
         has_changed = true;
     }
     Ok(has_changed)
+}
+
+/// Links the Addressables that are built in `original`, and says whether that changed anything.
+pub(super) fn share_addressables(original: &Path, clone: &Path) -> Result<bool> {
+    let library = clone.join(LIBRARY);
+    let link = library.join(ADDRESSABLES);
+    let target = original.join(LIBRARY).join(ADDRESSABLES);
+    let is_settled = match target.is_dir() {
+        true => is_same_file(&link, &target).unwrap_or(false),
+        false => !link.is_symlink() || link.exists(),
+    };
+    if is_settled || library.is_symlink() {
+        return Ok(false);
+    }
+    remove_tree(&link)?;
+    if target.is_dir() {
+        fs::create_dir_all(&library).with_context(cannot("create", &library))?;
+        create(&target, &link)?;
+    }
+    Ok(true)
 }
 
 pub(crate) fn create(target: &Path, link: &Path) -> Result<()> {

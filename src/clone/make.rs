@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use indicatif::HumanBytes;
 
-use super::layout::{self, ASSETS, LIBRARY, MAX_CLONES, PACKAGES};
-use super::mirror::{Listing, Mirror};
+use super::layout::{self, ADDRESSABLES, ASSETS, LIBRARY, MARKERS, MAX_CLONES, PACKAGES};
+use super::mirror::{Listing, Mirror, Source};
+use super::receipt::{Receipt, Stamp};
 use super::staging::{Staging, remove_tree, rename};
-use super::update::update;
+use super::update::{copied_parts, update};
 use super::{Action, Outcome, Progress, Reporter, cannot, find_editor, link, name};
 
 /// A `Library` that no editor had open when it was listed.
@@ -48,7 +49,9 @@ pub(crate) fn make(original: &Path, wanted: &Wanted, report: Reporter<'_>) -> Re
     }
     let Some(staging) = staging else { return Ok(outcome) };
     for (index, clone) in new.iter().enumerate() {
-        let note = fill(original, &staging.folder, &new[index..], report).map_err(|error| {
+        let filled = fill(original, &staging.folder, &new[index..], report)
+            .and_then(|note| link::share_addressables(original, &staging.folder).map(|_| note));
+        let note = filled.map_err(|error| {
             let is_full = error.downcast_ref().is_some_and(|error: &io::Error| {
                 matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
             });
@@ -109,19 +112,23 @@ fn fill(
     let doing = |what| format!("copying {what} to {}", name(&left[0]));
     report(Progress::stage(&format!("preparing {}", name(&left[0]))))?;
     fs::create_dir(folder).with_context(cannot("create", folder))?;
+    layout::write_markers(folder, &MARKERS[..1])?;
     // Links first: a disk that has none is better found before a long copy.
     link::share_folders(original, folder)?;
 
-    let packages = Mirror::between(&original.join(PACKAGES), &folder.join(PACKAGES))?;
+    let packages = Mirror::between(original, folder, &copied_parts(original))?;
     let library = Library::find(original)?;
-    let copy = library.as_ref().map(|it| Mirror::of(&it.listing, &folder.join(LIBRARY)));
+    let copy = library.as_ref().map(|library| Mirror::of(&library.listing, folder));
     let copy = copy.transpose()?;
     let reflink = copy.as_ref().unwrap_or(&packages).can_reflink(&folder.join("probe"));
     if !reflink {
         check_room(folder, packages.room() + copy.as_ref().map_or(0, Mirror::room), left.len())?;
     }
-    packages.apply(reflink, &doing(PACKAGES), report)?;
-    layout::write_markers(folder)?;
+    let source = if reflink { Source::Reflinks } else { Source::Copies };
+    packages.apply(source, &doing(PACKAGES), report)?;
+    let copies = packages.missing_files().map(|file| Stamp::of(folder, file));
+    Receipt { copies: copies.collect::<Result<_>>()? }.write(folder)?;
+    layout::write_markers(folder, &MARKERS)?;
 
     let Some((library, copy)) = library.zip(copy) else {
         return Ok(Some(match find_editor(original) {
@@ -131,7 +138,7 @@ fn fill(
             None => format!("{} has no Library to copy", name(original)),
         }));
     };
-    let copied = copy.apply(reflink, &doing(LIBRARY), report);
+    let copied = copy.apply(source, &doing(LIBRARY), report);
     // An editor that has started meanwhile is also why a copy may have failed.
     let has_failed_otherwise = copied.as_ref().is_err_and(|error| !error.is::<io::Error>());
     if has_failed_otherwise || library.is_untouched() {
@@ -163,7 +170,8 @@ impl Library {
     /// The original's, or if that is open or absent, a closed clone's.
     fn find(original: &Path) -> Result<Option<Self>> {
         let mut projects = [original.to_owned()].into_iter().chain(layout::list(original));
-        let closed = projects.find(|it| it.join(LIBRARY).is_dir() && find_editor(it).is_none());
+        let closed =
+            projects.find(|project| layout::has_library(project) && find_editor(project).is_none());
         closed.map(|project| Ok(Self { listing: Self::list(&project)?, project })).transpose()
     }
 
@@ -172,10 +180,10 @@ impl Library {
             && Self::list(&self.project).is_ok_and(|now| now == self.listing)
     }
 
-    /// Leaves out what names one editor's processes, and Multiplayer Play Mode's own clones.
+    /// Leaves out what is linked, what names one editor's processes, and Multiplayer Play Mode's clones.
     fn list(project: &Path) -> Result<Listing> {
-        Listing::read(&project.join(LIBRARY), |name| {
-            matches!(name, "EditorInstance.json" | "VP")
+        Listing::read(project, LIBRARY, |name| {
+            matches!(name, ADDRESSABLES | "EditorInstance.json" | "VP")
                 || name.ends_with(".pid")
                 || name.ends_with("-lock")
         })

@@ -1,4 +1,4 @@
-//! Makes one folder equal to another, by copying and removing only what differs.
+//! Makes parts of one project equal to another's, by copying and removing only what differs.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, Metadata};
@@ -9,16 +9,18 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
+use super::staging::rename;
 use super::{Progress, Reporter, cannot, link};
 
 const MAX_ITEMS: usize = 2_000_000;
 /// The room that the smallest file or folder takes on most disks.
 const BLOCK: u64 = 4096;
 
-/// What a folder holds, by relative path. The folder itself is there too, unless it is absent.
+/// One part of a project, by paths relative to the project.
 #[derive(Debug, PartialEq)]
 pub(super) struct Listing {
-    root: PathBuf,
+    project: PathBuf,
+    part: PathBuf,
     items: BTreeMap<PathBuf, Item>,
 }
 
@@ -36,7 +38,7 @@ enum Item {
     Other,
 }
 
-/// The work that makes the folder `to` equal to `from`.
+/// The work that makes parts of the project `to` equal to those of `from`.
 pub(super) struct Mirror {
     from: PathBuf,
     to: PathBuf,
@@ -44,23 +46,45 @@ pub(super) struct Mirror {
     missing: Vec<(PathBuf, Item)>,
 }
 
+/// Where [`Mirror::apply`] gets the missing files.
+#[derive(Clone, Copy)]
+pub(super) enum Source<'a> {
+    Copies,
+    Reflinks,
+    /// The folder that [`Mirror::stage`] has filled.
+    Staged(&'a Path),
+}
+
 impl Listing {
-    /// Follows no link within `root`, and leaves out the entries of `root` that `skip` names.
-    pub(super) fn read(root: &Path, skip: fn(&str) -> bool) -> Result<Self> {
+    /// Follows no link within `part`, and leaves out the entries of `part` that `skip` names.
+    pub(super) fn read(project: &Path, part: &str, skip: fn(&str) -> bool) -> Result<Self> {
+        let root = &project.join(part);
         let mut items = BTreeMap::new();
         if fs::exists(root).with_context(cannot("read", root))? {
-            items.insert(PathBuf::new(), Item::Folder);
+            let item = fs::metadata(root).and_then(|metadata| Item::plain(&metadata));
+            items.insert(part.into(), item.with_context(cannot("read", root))?);
             let entries = WalkDir::new(root).min_depth(1).into_iter().filter_entry(|entry| {
                 entry.depth() > 1 || !skip(&entry.file_name().to_string_lossy())
             });
             for entry in entries {
                 let path = entry.with_context(cannot("read", root))?.into_path();
                 let item = Item::read(root, &path).with_context(cannot("read", &path))?;
-                items.insert(path.strip_prefix(root)?.to_owned(), item);
+                items.insert(path.strip_prefix(project)?.to_owned(), item);
                 ensure!(items.len() <= MAX_ITEMS, "{} has over {MAX_ITEMS} files", root.display());
             }
         }
-        Ok(Self { root: root.to_owned(), items })
+        Ok(Self { project: project.to_owned(), part: part.into(), items })
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = &Path> {
+        let files = self.items.iter().filter(|(_, item)| item.is_file());
+        files.map(|(path, _)| path.as_path())
+    }
+
+    /// The items that `other` lacks, or has otherwise.
+    fn unlike<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (PathBuf, Item)> {
+        let items = self.items.iter().filter(|(path, item)| other.items.get(*path) != Some(item));
+        items.map(|(path, item)| (path.clone(), item.clone()))
     }
 }
 
@@ -92,51 +116,66 @@ impl Item {
         })
     }
 
+    fn is_file(&self) -> bool {
+        matches!(self, Self::File { .. })
+    }
+
     fn size(&self) -> u64 {
         if let Self::File { size, .. } = self { *size } else { 0 }
     }
 }
 
 impl Mirror {
-    /// If `from` is absent, `to` will be removed. A `to` that is a link is left alone.
-    pub(super) fn between(from: &Path, to: &Path) -> Result<Self> {
-        Self::of(&Listing::read(from, |_| false)?, to)
+    /// A part that `from` lacks will be removed. One that is behind a link in `to` is left alone.
+    pub(super) fn between(from: &Path, to: &Path, parts: &[&str]) -> Result<Self> {
+        let mut mirror = Self::new(from, to);
+        for part in parts {
+            mirror.add(&Listing::read(from, part, |_| false)?)?;
+        }
+        Ok(mirror)
     }
 
     pub(super) fn of(wanted: &Listing, to: &Path) -> Result<Self> {
-        let (mut obsolete, mut missing) = Default::default();
-        if !to.is_symlink() {
-            let present = Listing::read(to, |_| false)?;
-            let only_in = |one: &Listing, other: &Listing| -> Vec<_> {
-                let items =
-                    one.items.iter().filter(|(path, it)| other.items.get(*path) != Some(it));
-                items.map(|(path, item)| (path.clone(), item.clone())).collect()
-            };
-            obsolete = only_in(&present, wanted);
-            missing = only_in(wanted, &present);
-            missing.retain(|(_, item)| *item != Item::Other);
+        let mut mirror = Self::new(&wanted.project, to);
+        mirror.add(wanted)?;
+        Ok(mirror)
+    }
+
+    fn new(from: &Path, to: &Path) -> Self {
+        Self { from: from.to_owned(), to: to.to_owned(), obsolete: Vec::new(), missing: Vec::new() }
+    }
+
+    fn add(&mut self, wanted: &Listing) -> Result<()> {
+        let mut steps = wanted.part.ancestors().filter(|step| !step.as_os_str().is_empty());
+        if !steps.any(|step| self.to.join(step).is_symlink()) {
+            let present = Listing::read(&self.to, &wanted.part.to_string_lossy(), |_| false)?;
+            self.obsolete.extend(present.unlike(wanted));
+            self.missing.extend(wanted.unlike(&present).filter(|(_, item)| *item != Item::Other));
         }
-        Ok(Self { from: wanted.root.clone(), to: to.to_owned(), obsolete, missing })
+        Ok(())
     }
 
     pub(super) fn is_empty(&self) -> bool {
         self.obsolete.is_empty() && self.missing.is_empty()
     }
 
-    /// Moves the files that would be lost, and have changed `since`, into `folder`. Returns their paths.
-    pub(super) fn set_aside(&mut self, since: SystemTime, folder: &Path) -> Result<Vec<PathBuf>> {
-        let is_edit = |(path, item): &mut (PathBuf, Item)| {
-            // Unity writes that one by itself.
-            path != Path::new("packages-lock.json")
-                && matches!(item, Item::File { modified, .. } if *modified > since)
-        };
-        let keep = |(path, _): (PathBuf, Item)| {
-            let (from, to) = (self.to.join(&path), folder.join(&path));
-            let moved = fs::create_dir_all(to.parent().unwrap_or(folder))
-                .and_then(|()| fs::rename(&from, to));
-            moved.map(|()| path).with_context(cannot("move", &from))
-        };
-        self.obsolete.extract_if(.., is_edit).map(keep).collect()
+    /// The files that would be removed or replaced.
+    pub(super) fn obsolete_files(&self) -> impl Iterator<Item = &Path> {
+        self.obsolete.iter().filter(|(_, item)| item.is_file()).map(|(path, _)| path.as_path())
+    }
+
+    pub(super) fn missing_files(&self) -> impl Iterator<Item = &Path> {
+        self.missing.iter().filter(|(_, item)| item.is_file()).map(|(path, _)| path.as_path())
+    }
+
+    /// Copies the missing files into `folder`, under their own paths.
+    pub(super) fn stage(&self, folder: &Path, doing: &str, report: Reporter<'_>) -> Result<()> {
+        let mut copies = Self::new(&self.from, folder);
+        copies.missing.extend(self.missing.iter().filter(|(_, item)| item.is_file()).cloned());
+        for parent in copies.missing_files().filter_map(Path::parent) {
+            fs::create_dir_all(folder.join(parent)).with_context(cannot("create", folder))?;
+        }
+        copies.apply(Source::Copies, doing, report)
     }
 
     /// The room that plain copies would take.
@@ -155,14 +194,22 @@ impl Mirror {
         })
     }
 
-    /// A copy gets its time last, so one that is cut short differs, and is made again next time.
-    pub(super) fn apply(&self, reflink: bool, doing: &str, report: Reporter<'_>) -> Result<()> {
+    /// Removes whatever is obsolete. The caller has made sure that nothing is lost with that.
+    pub(super) fn apply(
+        &self,
+        source: Source<'_>,
+        doing: &str,
+        report: Reporter<'_>,
+    ) -> Result<()> {
         // Children go before their parents, and links before anything is written in their place.
         for (path, item) in self.obsolete.iter().rev() {
             let path = self.to.join(path);
             let removed =
                 if *item == Item::Folder { fs::remove_dir(&path) } else { link::remove(&path) };
-            removed.with_context(cannot("remove", &path))?;
+            // A file that was set aside has gone already.
+            if !removed.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
+                removed.with_context(cannot("remove", &path))?;
+            }
         }
         let total = self.missing.iter().map(|(_, item)| item.size()).sum();
         let mut progress = Progress { doing, done: 0, total };
@@ -172,7 +219,12 @@ impl Mirror {
             match item {
                 Item::Folder => fs::create_dir_all(&to).with_context(cannot("create", &to))?,
                 Item::File { modified, .. } => {
-                    copy(&from, &to, *modified, reflink).with_context(cannot("copy", &from))?;
+                    let copied = match source {
+                        Source::Copies => copy(&from, &to, *modified, false),
+                        Source::Reflinks => copy(&from, &to, *modified, true),
+                        Source::Staged(folder) => rename(&folder.join(path), &to),
+                    };
+                    copied.with_context(cannot("copy", &from))?;
                 }
                 Item::Link { target } => link::create(target, &to)?,
                 Item::Other => {}

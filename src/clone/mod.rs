@@ -8,8 +8,10 @@ pub(crate) mod link;
 mod make;
 mod mirror;
 mod open;
+mod receipt;
 mod remove;
 mod staging;
+mod strays;
 #[cfg(test)]
 mod tests;
 mod update;
@@ -24,7 +26,7 @@ pub(crate) use self::layout::{
 pub(crate) use self::make::{Wanted, make};
 pub(crate) use self::open::{LOCK_FILE, find_editor};
 pub(crate) use self::remove::remove;
-pub(crate) use self::update::{update_before_launch, update_folder};
+pub(crate) use self::update::{check_folder, update_before_launch, update_folder};
 
 /// What was done.
 #[derive(Debug, Serialize)]
@@ -74,7 +76,7 @@ impl Outcome {
     }
 
     fn add(&mut self, path: PathBuf, action: Action) {
-        let has_library = path.join(layout::LIBRARY).is_dir();
+        let has_library = layout::has_library(&path);
         self.clones.push(Change { path, action, has_library });
     }
 }

@@ -3,10 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
-use super::layout::{self, ASSETS, REPLACED};
+use super::layout;
+use super::mirror::Listing;
 use super::staging::{Staging, rename};
+use super::strays::{self, Evidence};
 use super::{Action, Outcome, Progress, Reporter, cannot, find_editor, name};
 
 /// Removes all but the first `keep` clones of `original`, or none if one of them must stay.
@@ -14,11 +16,13 @@ pub(crate) fn remove(original: &Path, keep: usize, report: Reporter<'_>) -> Resu
     let mut outcome = Outcome::new(original);
     let staging = Staging::take(&mut outcome, report)?;
     let clones: Vec<_> = layout::list(original).into_iter().skip(keep).collect();
-    clones.iter().try_for_each(|clone| check(clone))?;
+    for clone in &clones {
+        check(original, clone)?;
+    }
     for clone in clones {
         report(Progress::stage(&format!("removing {}", name(&clone))))?;
         // An editor may have opened it while the others were removed.
-        check(&clone)?;
+        check(original, &clone)?;
         if let Ok(target) = fs::read_link(&clone) {
             outcome.notes.push(format!("{} was a link; {} stays", name(&clone), target.display()));
         }
@@ -29,16 +33,17 @@ pub(crate) fn remove(original: &Path, keep: usize, report: Reporter<'_>) -> Resu
     Ok(outcome)
 }
 
-fn check(clone: &Path) -> Result<()> {
+fn check(original: &Path, clone: &Path) -> Result<()> {
     if let Some(editor) = find_editor(clone) {
         bail!("{editor} has {} open; close it first", clone.display());
     }
-    for folder in [ASSETS, REPLACED].map(|name| clone.join(name)) {
-        ensure!(
-            !fs::symlink_metadata(&folder).is_ok_and(|folder| folder.is_dir()),
-            "{} is a folder and no link, so it may hold work; move it away or delete it first",
-            folder.display()
-        );
+    // Only the link is removed.
+    if clone.is_symlink() {
+        return Ok(());
     }
-    Ok(())
+    let listing = Listing::read(clone, "", strays::is_cache)?;
+    let evidence = Evidence::gather(original, clone)?;
+    // On Windows, a listing takes a link to a file for that file.
+    let files = listing.files().filter(|file| !clone.join(file).is_symlink());
+    strays::refuse(clone, &evidence.strays(files)?)
 }

@@ -62,7 +62,7 @@ impl Drop for Staging {
     }
 }
 
-/// Renames a folder. Windows refuses while a virus scanner reads a file in it, so that is waited for.
+/// Renames a file or a folder. Windows refuses while a virus scanner reads there, so that is waited for.
 pub(super) fn rename(from: &Path, to: &Path) -> std::io::Result<()> {
     let deadline = Instant::now() + RENAME_PATIENCE;
     loop {

@@ -66,25 +66,118 @@ fn a_link_to_another_copy_of_the_project_is_made_again() {
     assert!(clone.join("Assets/a").exists() && folder.path().join("Other").exists());
 }
 
+fn put(project: &Path, file: &str, text: &str) {
+    fs::create_dir_all(project.join(file).parent().unwrap()).unwrap();
+    fs::write(project.join(file), text).unwrap();
+}
+
+fn update(original: &Path) -> anyhow::Result<Outcome> {
+    make(original, &Wanted::Count(1), &mut |_| Ok(()))
+}
+
 #[test]
-fn an_update_keeps_what_was_edited_in_the_clone_and_a_removal_then_waits() {
+fn a_package_that_was_moved_in_stops_an_update_and_a_removal_by_name() {
     let Some((_folder, original)) = project() else { return };
-    let update = || make(&original, &Wanted::Count(1), &mut |_| Ok(())).unwrap();
-    let clone = update().clones.remove(0).path;
+    let clone = update(&original).unwrap().clones.remove(0).path;
     for text in ["newer", "the newest"] {
-        fs::write(original.join("Packages/manifest.json"), text).unwrap();
-        assert_eq!(update().notes, [""; 0], "an old copy is no edit");
+        put(&original, "Packages/manifest.json", text);
+        assert_eq!(update(&original).unwrap().notes, [""; 0], "an old copy is no edit");
     }
-    fs::create_dir(clone.join("Packages/tool")).unwrap();
-    let mut edit = File::create(clone.join("Packages/tool/a.cs")).unwrap();
-    edit.write_all(b"work").unwrap();
-    edit.set_modified(SystemTime::now() + Duration::from_secs(5)).unwrap();
-    drop(edit);
-    assert!(update().notes[0].contains("a.cs, were moved to its ReplacedPackages"));
-    assert_eq!(fs::read_to_string(clone.join("ReplacedPackages/tool/a.cs")).unwrap(), "work");
-    assert!(!clone.join("Packages/tool").exists());
-    let refusal = remove(&original, 0, &mut |_| Ok(())).unwrap_err().to_string();
-    assert!(refusal.contains("may hold work"), "{refusal}");
+    put(&clone, "Packages/tool/a.cs", "work");
+    let file = File::options().write(true).open(clone.join("Packages/tool/a.cs")).unwrap();
+    file.set_modified(SystemTime::now() - Duration::from_secs(86_400)).unwrap();
+    drop(file);
+    for result in [update(&original), remove(&original, 0, &mut |_| Ok(()))] {
+        let refusal = result.unwrap_err().to_string();
+        assert!(refusal.contains("may hold work") && refusal.contains("a.cs;"), "{refusal}");
+    }
+    assert_eq!(fs::read_to_string(clone.join("Packages/tool/a.cs")).unwrap(), "work");
+}
+
+#[test]
+fn a_removal_takes_what_unity_makes_again_and_nothing_else() {
+    let Some((_folder, original)) = project() else { return };
+    let clone = update(&original).unwrap().clones.remove(0).path;
+    for file in [
+        "Library/Bee/a",
+        "Temp/a",
+        "obj/Debug/a",
+        "Logs/AssetImportWorker0.log",
+        "UserSettings/Layouts/default.dwlt",
+        "Assembly-CSharp.csproj",
+        "Packages/packages-lock.json",
+    ] {
+        put(&clone, file, "Unity's");
+    }
+    let meta =
+        "fileFormatVersion: 2\nguid: 1f\nDefaultImporter:\n  externalObjects: {}\n  userData: \n";
+    put(&clone, "Packages/a.meta", meta);
+    put(&clone, ".parrelsyncarg", "server");
+    put(&original, "Packages/manifest.json", "the clone's copy is out of date");
+    for file in ["Recordings/bug.mp4", "Logs/notes.txt", "Packages/hero.png.meta", ".gitignore"] {
+        put(&clone, file, "maxTextureSize: 512");
+        let refusal = remove(&original, 0, &mut |_| Ok(())).unwrap_err().to_string();
+        assert!(refusal.replace('\\', "/").contains(&format!(": {file};")), "{refusal}");
+        fs::remove_file(clone.join(file)).unwrap();
+    }
+    remove(&original, 0, &mut |_| Ok(())).unwrap();
+    assert!(!clone.exists());
+}
+
+#[test]
+fn a_clone_without_a_receipt_is_updated_and_removed_and_loses_nothing() {
+    let Some((_folder, original)) = project() else { return };
+    put(&original, "Packages/net/a.cs", "1");
+    let clone = path(&original, 0);
+    let make_as_released = || {
+        update(&original).unwrap();
+        for file in [receipt::FILE_NAME, ".gitignore"] {
+            fs::remove_file(clone.join(file)).unwrap();
+        }
+    };
+    make_as_released();
+    remove(&original, 0, &mut |_| Ok(())).unwrap();
+
+    make_as_released();
+    put(&clone, "ReplacedPackages/manifest.json", "an earlier edit");
+    put(&clone, "Packages/manifest.json", "an edit");
+    assert!(update(&original).unwrap().notes[0].contains("moved to its ReplacedPackages"));
+    put(&original, "Packages/net/a.cs", "second");
+    assert_eq!(update(&original).unwrap().notes, [""; 0], "it has a receipt now");
+    for (file, text) in [
+        ("ReplacedPackages/manifest.json", "an earlier edit"),
+        ("ReplacedPackages/2/manifest.json", "an edit"),
+        ("Packages/manifest.json", "Packages/manifest.json"),
+        ("Packages/net/a.cs", "second"),
+        (".gitignore", "*\n"),
+    ] {
+        assert_eq!(fs::read_to_string(clone.join(file)).unwrap(), text);
+    }
+}
+
+#[test]
+fn a_clone_gets_what_games_read_beside_the_assets() {
+    let Some((_folder, original)) = project() else { return };
+    let clone = update(&original).unwrap().clones.remove(0).path;
+    let files =
+        ["Library/com.unity.addressables/aa/catalog.json", "ServerData/a", "steam_appid.txt"];
+    put(&clone, files[0], "a copy of an old build");
+    for text in ["first", "the second"] {
+        for file in files {
+            put(&original, file, text);
+        }
+        update(&original).unwrap();
+        assert_eq!(files.map(|file| fs::read_to_string(clone.join(file)).unwrap()), [text; 3]);
+    }
+    remove(&original, 0, &mut |_| Ok(())).unwrap();
+    update(&original).unwrap();
+    assert!(files.iter().all(|file| clone.join(file).exists()));
+
+    fs::remove_dir_all(original.join("Library")).unwrap();
+    fs::remove_file(original.join(files[2])).unwrap();
+    update(&original).unwrap();
+    assert!(!clone.join("Library/com.unity.addressables").is_symlink());
+    assert!(!clone.join(files[2]).exists());
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Error;
 
@@ -15,12 +15,14 @@ pub(super) fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
 }
 
 /// Replaces a file in one step, keeping its permissions, or creates it and its folders.
-pub(super) fn write(path: &Path, contents: &[u8]) -> Result<(), Error> {
+pub(crate) fn write(path: &Path, contents: &[u8]) -> Result<(), Error> {
     replace(path, contents).map_err(failed("write", path))
 }
 
 /// Removes a file, and says whether there was one.
 pub(super) fn remove(path: &Path) -> Result<bool, Error> {
+    // There is one only if a write was killed.
+    let _ = fs::remove_file(partial(path));
     match fs::remove_file(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
         other => other.map(|()| true).map_err(failed("remove", path)),
@@ -42,19 +44,24 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
     fs::create_dir_all(folder)?;
-    // Made by `File::create_new`, since a temporary file is otherwise private to its owner.
-    // Both engines overlook a name that begins with a dot.
-    let create = |path: &Path| fs::File::create_new(path);
-    let mut file = tempfile::Builder::new().prefix(".playsync").make_in(folder, create)?;
-    file.write_all(contents)?;
-    if let Ok(old) = fs::metadata(path) {
-        file.as_file().set_permissions(old.permissions())?;
-        file.as_file().sync_all()?;
-    }
-    // On Windows, `persist` could not replace a file that the editor has open.
-    fs::rename(&file, path)?;
-    file.disable_cleanup(true);
-    Ok(())
+    let partial = partial(path);
+    let write = || {
+        let _ = fs::remove_file(&partial);
+        let mut file = fs::File::create_new(&partial)?;
+        file.write_all(contents)?;
+        if let Ok(old) = fs::metadata(path) {
+            file.set_permissions(old.permissions())?;
+            file.sync_all()?;
+        }
+        fs::rename(&partial, path)
+    };
+    write().inspect_err(|_| drop(fs::remove_file(&partial)))
+}
+
+/// Where `path` is written until it is whole. Both engines overlook a name that begins with a dot.
+fn partial(path: &Path) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.with_file_name(format!(".{name}.playsync-partial"))
 }
 
 fn failed(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {

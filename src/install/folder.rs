@@ -40,35 +40,62 @@ impl Folder {
         !self.present.is_empty()
     }
 
-    /// Brings the folder to this release, and returns the files that changed.
-    pub(super) fn fill(mut self) -> Result<Vec<String>, Error> {
+    pub(super) fn has_receipt(&self) -> bool {
+        self.present.contains_key(receipt::FILE_NAME)
+    }
+
+    /// Refuses if a file that is to be replaced is read-only.
+    pub(super) fn check_writable(&self) -> Result<(), Error> {
+        for (name, _) in self.stale_files() {
+            disk::check_writable(&self.path.join(name))?;
+        }
+        if self.stale_receipt().is_some() {
+            disk::check_writable(&self.path.join(receipt::FILE_NAME))?;
+        }
+        Ok(())
+    }
+
+    /// Brings the files to this release, and returns those that changed.
+    pub(super) fn fill(&mut self) -> Result<Vec<String>, Error> {
         let (parent, parent_name) = self.parent();
         if fs::read_dir(parent).is_ok_and(|mut entries| entries.next().is_none()) {
             self.receipt.found_empty.insert(parent_name.to_owned());
         }
-        let print = |(name, contents): (&String, &&[u8])| (name.clone(), fingerprint(contents));
-        self.receipt.files = self.shipped.iter().map(print).collect();
-        let receipt = self.receipt.to_bytes();
-
-        // The receipt goes last: until then the old one vouches for the old files.
-        let files = self.shipped.iter().map(|(name, contents)| (name.as_str(), *contents));
-        let mut stale: Vec<_> = files.chain([(receipt::FILE_NAME, &receipt[..])]).collect();
-        stale.retain(|(name, contents)| self.present.get(*name) != Some(&fingerprint(contents)));
-        stale.iter().try_for_each(|(name, _)| disk::check_writable(&self.path.join(name)))?;
-
         let is_obsolete = |name: &&String| !self.shipped.contains_key(*name);
         let mut changed = self.remove(self.bridge_files().filter(is_obsolete))?;
-        for (name, contents) in stale {
+        for (name, contents) in self.stale_files() {
             disk::write(&self.path.join(name), contents)?;
             changed.push(self.in_project(name));
         }
         Ok(changed)
     }
 
+    /// This goes last: until then the old receipt vouches for the old files. Returns its name if it changed.
+    pub(super) fn save_receipt(&self) -> Result<Option<String>, Error> {
+        let Some(bytes) = self.stale_receipt() else { return Ok(None) };
+        disk::write(&self.path.join(receipt::FILE_NAME), &bytes)?;
+        Ok(Some(self.in_project(receipt::FILE_NAME)))
+    }
+
+    fn stale_files(&self) -> impl Iterator<Item = (&String, &&'static [u8])> {
+        let shipped = self.shipped.iter();
+        shipped.filter(|(name, contents)| self.present.get(*name) != Some(&fingerprint(contents)))
+    }
+
+    /// The receipt of this release, unless that is there already.
+    fn stale_receipt(&self) -> Option<Vec<u8>> {
+        let print = |(name, contents): (&String, &&[u8])| (name.clone(), fingerprint(contents));
+        let files = self.shipped.iter().map(print).collect();
+        let bytes = Receipt { files, found_empty: self.receipt.found_empty.clone() }.to_bytes();
+        (self.present.get(receipt::FILE_NAME) != Some(&fingerprint(&bytes))).then_some(bytes)
+    }
+
     /// Removes our files and the folders that this empties, and returns the files.
     pub(super) fn clear(&self) -> Result<Vec<String>, Error> {
         let receipt = receipt::FILE_NAME.to_owned();
-        let removed = self.remove(self.bridge_files().chain([&receipt]))?;
+        // Also those that are absent, for what an interrupted installation left of them.
+        let names: BTreeSet<_> = self.bridge_files().chain(self.shipped.keys()).collect();
+        let removed = self.remove(names.into_iter().chain([&receipt]))?;
         let (parent, parent_name) = self.parent();
         if !removed.is_empty() && !self.receipt.found_empty.contains(parent_name) {
             // This fails, as it should, if the folder holds anything else.
@@ -93,11 +120,9 @@ impl Folder {
     fn refuse_edits(&self) -> Result<(), Error> {
         let is_edited = |name: &&String| {
             let now = self.present.get(*name);
-            // The engines rewrite these by themselves.
-            let is_engines = name.ends_with(".meta") || name.ends_with(".uid");
-            !is_engines
-                && now != self.receipt.files.get(*name)
+            now != self.receipt.files.get(*name)
                 && now != self.shipped.get(*name).map(|contents| fingerprint(contents)).as_ref()
+                && !is_written_by_engine(&self.path.join(name))
         };
         let edited: Vec<_> = self.bridge_files().filter(is_edited).map(String::as_str).collect();
         if edited.is_empty() {
@@ -123,6 +148,45 @@ impl Folder {
 
     fn in_project(&self, name: &str) -> String {
         format!("{}/{name}", self.engine.folder())
+    }
+}
+
+/// The files of the Unity package in `project` that are as they were installed, and their receipt.
+pub(crate) fn unchanged_files(project: &Path) -> BTreeSet<PathBuf> {
+    let Ok(folder) = Folder::open(project, Engine::Unity, true) else { return BTreeSet::new() };
+    let vouched = &folder.receipt.files;
+    let is_unchanged = |(name, now): &(&String, &String)| {
+        vouched.get(*name) == Some(now) || *name == receipt::FILE_NAME && !vouched.is_empty()
+    };
+    folder
+        .present
+        .iter()
+        .filter(is_unchanged)
+        .map(|(name, _)| folder.in_project(name).into())
+        .collect()
+}
+
+/// Whether the file has only what an engine writes by itself: Godot's `.uid`, or a `.meta` of
+/// Unity's for a script, a text or a folder. Other `.meta` files hold import settings.
+pub(crate) fn is_written_by_engine(path: &Path) -> bool {
+    const PLAIN_IMPORTERS: [&str; 5] =
+        ["Default", "Mono", "TextScript", "PackageManifest", "AssemblyDefinition"];
+    let is_plain_meta = |line: &str| match line.trim().split_once(':') {
+        Some((key, "")) if let Some(importer) = key.strip_suffix("Importer") => {
+            PLAIN_IMPORTERS.contains(&importer)
+        }
+        Some(("fileFormatVersion" | "guid" | "folderAsset" | "serializedVersion", _)) => true,
+        Some(("timeCreated" | "licenseType", _)) => true,
+        Some((_, value)) => matches!(value.trim(), "" | "{}" | "[]" | "0" | "{instanceID: 0}"),
+        None => line.trim().is_empty(),
+    };
+    let text = || fs::read_to_string(path);
+    match path.extension().and_then(|extension| extension.to_str()) {
+        Some("meta") => text().is_ok_and(|text| text.lines().all(is_plain_meta)),
+        Some("uid") => {
+            text().is_ok_and(|text| text.starts_with("uid://") && text.lines().count() == 1)
+        }
+        _ => false,
     }
 }
 

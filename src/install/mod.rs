@@ -15,8 +15,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+pub(crate) use self::disk::write;
 pub(crate) use self::engine::{Engine, recognise};
 use self::folder::Folder;
+pub(crate) use self::folder::{is_written_by_engine, unchanged_files};
 use self::godot::ProjectFile;
 use crate::clone;
 use crate::project::normalize;
@@ -66,20 +68,28 @@ pub(crate) fn add(path: &Path, force: bool) -> Result<Outcome, Error> {
     let mut notes = engine.check(&project)?;
     let mut folder = Folder::open(&project, engine, force)?;
     let mut settings = ProjectFile::open(&project, engine)?;
-    let is_new = !folder.has_bridge();
+    check_clones(&project, engine, force)?;
+    // The receipt is written last, so without one the last attempt may have been cut short.
+    let is_unfinished =
+        !folder.has_receipt() && settings.as_ref().is_some_and(|file| !file.is_enabled());
+    let is_new = !folder.has_bridge() || is_unfinished;
     if let Some(settings) = &mut settings {
         notes.extend(settings.enable(&mut folder.receipt.found_empty)?);
         if is_new {
             settings.ask(&mut folder.receipt.found_empty)?;
         }
     }
+    folder.check_writable()?;
 
-    // Files first: a project that names a missing autoload doesn't run.
-    let mut changed = folder.fill()?;
-    changed.extend(settings.map(ProjectFile::save).transpose()?.flatten());
+    // Unity loads the package as soon as it is there, and a Godot project that names a missing
+    // autoload doesn't run.
+    let mut changed = Vec::new();
     if is_new && engine == Engine::Unity {
         changed.extend(unity::ask(&project)?);
     }
+    changed.extend(folder.fill()?);
+    changed.extend(settings.map(ProjectFile::save).transpose()?.flatten());
+    changed.extend(folder.save_receipt()?);
     let action = match (changed.is_empty(), is_new) {
         (true, _) => Action::Unchanged,
         (false, true) => Action::Installed,
@@ -93,6 +103,7 @@ pub(crate) fn add(path: &Path, force: bool) -> Result<Outcome, Error> {
 pub(crate) fn remove(path: &Path, force: bool) -> Result<Outcome, Error> {
     let (engine, project) = recognise(path)?;
     let folder = Folder::open(&project, engine, force)?;
+    check_clones(&project, engine, force)?;
     let mut changed = Vec::new();
     if let Some(mut settings) = ProjectFile::open(&project, engine)? {
         settings.disable(&folder.receipt.found_empty)?;
@@ -108,6 +119,18 @@ pub(crate) fn remove(path: &Path, force: bool) -> Result<Outcome, Error> {
     let action = if changed.is_empty() { Action::Absent } else { Action::Removed };
     let clones = update_clones(&project, engine, &mut notes)?;
     Ok(Outcome { ok: true, engine, project, action, changed, clones, notes })
+}
+
+/// Refuses files of the user's in a clone's bridge. With `force` they are moved out of the way.
+fn check_clones(project: &Path, engine: Engine, force: bool) -> Result<(), Error> {
+    if engine == Engine::Unity && !force {
+        let project = normalize(project);
+        for path in clone::list(&project) {
+            clone::check_folder(&project, &path, engine.folder())
+                .map_err(|cause| Error::Conflict(format!("{cause:#}")))?;
+        }
+    }
+    Ok(())
 }
 
 /// Makes the bridge's folder in each clone equal to the project's, and returns those that changed.
@@ -127,7 +150,7 @@ fn update_clones(
             .push(format!("this is a clone, which gets the packages of {original} at each launch"));
     }
     for path in clone::list(&project) {
-        match clone::update_folder(&project, &path, engine.folder()) {
+        match clone::update_folder(&project, &path, engine.folder(), notes) {
             Ok(has_changed) => changed.extend(has_changed.then_some(path)),
             Err(cause) => return Err(Error::Clone { path, cause }),
         }

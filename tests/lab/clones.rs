@@ -89,8 +89,8 @@ fn a_clone_has_parrelsyncs_layout_and_is_kept_up_to_date() {
         let before = tree(&original);
 
         host.ok(&["clone", &format!("{GAME}/")]).expect_text("copying Library").expect_text(FIRST);
-        let expected = ".clone .parrelsyncarg Assets AutoBuild Data Library Packages \
-                        ProjectSettings collabignore.txt";
+        let expected = ".clone .gitignore .parrelsyncarg .playsync-clone.json Assets AutoBuild Data \
+                        Library Packages ProjectSettings collabignore.txt";
         assert_eq!(names(&clone).join(" "), expected);
         for shared in ["Assets", "AutoBuild", "Data/Maps", "ProjectSettings"] {
             assert_eq!(fs::read_link(clone.join(shared)).unwrap(), original.join(shared));
@@ -153,6 +153,16 @@ fn removal_follows_no_link_and_refuses_what_is_open_or_may_hold_work() {
         remove().expect_code(0).expect_text(FIRST);
         assert_eq!(names(host.folder()), [GAME, "Mön Jeu_clone_2", "elsewhere"]);
         assert!(tree(path(GAME)) == before && path("elsewhere/Library/ArtifactDB").exists());
+    });
+}
+
+#[test]
+fn a_clone_stays_out_of_the_repository_that_it_is_made_in() {
+    lab(1, |lab| {
+        let host = game(lab);
+        let before = host.sh("git init -q; git add -A; git status --porcelain").stdout;
+        host.ok(&["clone", GAME]);
+        assert_eq!(host.sh("git status --porcelain").stdout, before);
     });
 }
 

@@ -57,3 +57,31 @@ fn up_starts_a_node_that_stays_with_the_flags_of_the_last_and_down_leaves_none()
         host.wait_editor("c", EditorState::Running);
     });
 }
+
+#[test]
+fn an_init_that_a_full_disk_cut_short_is_completed_by_the_next() {
+    lab(1, |lab| {
+        let host = lab.host(1).in_folder(lab.host(1).folder().join("disk"));
+        let disk = host.folder().display();
+        lab.sh(&format!("mount -t tmpfs -o size=8m none '{disk}'"));
+        let init = |name: &str| {
+            let project = host.in_folder(host.folder().join(name));
+            project.run(&["init", "--home", lab.host(1).home().to_str().unwrap()])
+        };
+        let free = || fs4::available_space(host.folder()).unwrap() as usize;
+        host.write("whole/project.godot", "config_version=5\n");
+        let before = free();
+        init("whole").expect_code(0);
+        let needed = before - free();
+        // The last pages are those of `playsync.toml`, the receipt and `project.godot`.
+        for pages in [1, 2, 3, 4, needed / 2 / 4096] {
+            host.write("cut/project.godot", "config_version=5\n");
+            let filler = host.write("filler", vec![1; free() - needed + pages * 4096]);
+            init("cut").expect_code(1);
+            fs::remove_file(filler).unwrap();
+            init("cut").expect_code(0);
+            host.sh("diff -r whole cut; rm -r cut");
+        }
+        lab.sh(&format!("umount '{disk}'"));
+    });
+}

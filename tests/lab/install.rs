@@ -145,6 +145,24 @@ fn the_unity_package_reaches_every_clone_and_leaves_it_again() {
 }
 
 #[test]
+fn a_file_of_the_users_in_a_clones_bridge_stops_it_and_force_moves_that_aside() {
+    let folder = Project::new(&[]);
+    for (path, text) in UNITY {
+        folder.write(&format!("Jeu/{path}"), text);
+    }
+    folder.install(&["Jeu"], 0);
+    let mut clone = Command::new(binary());
+    clone.args(["clone", "Jeu", "--home", "unused"]).current_dir(folder.0.path());
+    assert!(clone.output().unwrap().status.success());
+    folder.write("Jeu_clone_0/Packages/com.playsync.bridge/Mine.cs", "mine");
+    folder.refuses(&["Jeu"], 1, "com.playsync.bridge/Mine.cs;");
+    folder.refuses(&["Jeu", "--remove"], 1, "com.playsync.bridge/Mine.cs;");
+    folder.install(&["Jeu", "--remove", "--force"], 0);
+    assert_eq!(folder.read("Jeu_clone_0/ReplacedPackages/com.playsync.bridge/Mine.cs"), "mine");
+    assert!(!folder.path("Jeu_clone_0/Packages/com.playsync.bridge").exists());
+}
+
+#[test]
 fn an_update_replaces_the_files_of_an_earlier_release() {
     let project = Project::new(GODOT);
     project.install(&["project.godot"], 0);

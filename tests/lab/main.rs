@@ -33,6 +33,7 @@ mod limits;
 mod logs;
 mod mesh;
 mod networks;
+mod nothing_lost;
 mod pairing;
 mod playtest;
 mod prepare;

@@ -33,7 +33,9 @@ fn a_drive_without_junctions_is_named_and_a_clone_is_updated_and_removed() {
 
         let remove = || windows.run(&["clone", "Jeu", "--remove"]);
         remove().expect_code(1).expect_text("may hold work");
-        fs::remove_dir_all(path("Jeu_clone_0/Assets")).unwrap();
+        for folder in ["Assets", "ProjectSettings", "ReplacedPackages"] {
+            fs::remove_dir_all(path("Jeu_clone_0").join(folder)).unwrap();
+        }
         fs::create_dir(path("Jeu_clone_0/Temp")).unwrap();
         // This holds the file open until it has read a line.
         let mut editor =

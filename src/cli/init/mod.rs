@@ -1,10 +1,7 @@
 //! `playsync init`.
 
-use std::fs::File;
-use std::io::{self, Write};
-use std::path::Path;
+use std::fs;
 
-use anyhow::Context as _;
 use playsync_protocol::limits;
 use serde::Serialize;
 
@@ -37,8 +34,11 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         Engine::Unity => (include_str!("unity.toml"), include_str!("unity.txt")),
     };
     let file = bridge.project.join(FILE_NAME);
-    let created = create(&file, &template.replace("PLAYERS", &args.players.to_string()))
-        .with_context(|| format!("cannot write {}", file.display()))?;
+    // An empty file holds nothing of the user's.
+    let created = !fs::metadata(&file).is_ok_and(|file| file.len() > 0);
+    if created {
+        install::write(&file, template.replace("PLAYERS", &args.players.to_string()).as_bytes())?;
+    }
 
     // The bridge starts the program that is named there, which need not be on the editor's PATH.
     if LastRun::read(&context.home).is_ok_and(|last| last.is_none()) {
@@ -52,12 +52,4 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     };
     let text = format!("{}\n{wrote}\n\n{next_steps}", describe(&bridge));
     Ok(context.report(&Document { bridge, created }, text)?)
-}
-
-/// Writes `file` unless it exists, and says whether it did.
-fn create(file: &Path, text: &str) -> io::Result<bool> {
-    match File::create_new(file) {
-        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
-        new => new?.write_all(text.as_bytes()).map(|()| true),
-    }
 }

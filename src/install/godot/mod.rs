@@ -95,6 +95,10 @@ impl ProjectFile {
         Ok(note)
     }
 
+    pub(super) fn is_enabled(&self) -> bool {
+        self.layout().is_ok_and(|layout| layout.entry(AUTOLOAD).is_some())
+    }
+
     /// Makes editors ask before they follow another machine, unless the project has chosen.
     pub(super) fn ask(&mut self, found_empty: &mut BTreeSet<String>) -> Result<(), Error> {
         if self.layout()?.entry(ASK).is_none() {
