@@ -66,11 +66,17 @@ impl Sessions {
         let (mut events, mut ready) = (Vec::new(), Vec::new());
         for (name, session) in &mut self.sessions {
             let Some(intent) = session.intent() else { continue };
-            let round = intent.round;
+            let mut round = intent.round;
             let is_stop = !intent.is_in_play();
             if is_stop || !round.binding || session.is_stale() {
                 session.start.skip();
             }
+            let mut editors = self.editors.values().filter(|editor| editor.session == *name);
+            let is_preparing = editors.any(Editor::is_unprepared_server);
+            if is_preparing || session.start.preparing.0 {
+                session.start.preparing = (is_preparing, timers.now.since(round.began));
+            }
+            round.timeout += session.start.preparing.1;
             let records = self.replication.records(name);
             if is_stop {
                 session.start.watch_halt(timers, &round, records.clone());

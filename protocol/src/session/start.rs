@@ -31,6 +31,8 @@ pub(crate) struct Start {
     is_over: bool,
     /// Legacy editors have been told of this round, or never will be.
     pub is_told: bool,
+    /// Whether a server here waits for a `prepare`, and how long it has. The timeout leaves that out.
+    pub preparing: (bool, Duration),
 }
 
 impl Start {

@@ -1,7 +1,7 @@
 //! An entry's `prepare`, when plays come faster than it runs.
 
 use playsync_protocol::Action::{Play, Stop};
-use playsync_protocol::supervisor::project::{Entry, Instance};
+use playsync_protocol::supervisor::project::{Entry, Instance, Ready};
 
 use crate::processes::project;
 use crate::world::*;
@@ -90,4 +90,35 @@ fn a_folder_runs_each_command_once_and_one_at_a_time_and_all_its_games_wait() {
     assert_eq!(counts(&world), (3, 1));
     world.end_prepare(0, "tool", Ok(()));
     assert_eq!(counts(&world), (3, 5));
+}
+
+#[test]
+fn a_client_still_waits_for_its_server_after_one_that_outlasts_the_start_timeout() {
+    let client = Entry {
+        name: "client".into(),
+        count: 1,
+        during_play: true,
+        prepare: vec!["build".into()],
+        ..Entry::default()
+    };
+    let server = Entry {
+        name: "server".into(),
+        role: Some("server".into()),
+        ready: Ready { port: Some(7777), ..Ready::default() },
+        prepare: Vec::new(),
+        ..client.clone()
+    };
+    let instances = [server, client].map(|entry| Instance::new(entry, 1));
+    let mut world =
+        World::with_nodes(0, 1, |_, node| node.machine.project = project(instances.to_vec()));
+    world.call(0, "up", serde_json::json!({}));
+    world.run(secs(1));
+    world.lead(0, Play);
+    world.run(secs(115));
+    world.end_prepare(0, "client", Ok(()));
+    world.run(secs(30));
+    assert_eq!(counts(&world), (1, 1));
+    world.nodes[0].machine.bound.insert(7777);
+    world.run(secs(1));
+    assert_eq!(counts(&world), (1, 2));
 }

@@ -152,6 +152,10 @@ impl Editor {
         self.reconciler().set_prepared(play, result);
     }
 
+    pub(super) fn is_unprepared_server(&self) -> bool {
+        self.is_server() && self.following.reconciler.is_preparing()
+    }
+
     /// Whether it runs a game, which a change to its files may come too late for.
     pub(super) fn has_loaded_files(&self) -> bool {
         match self.play_state() {
