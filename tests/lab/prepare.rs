@@ -115,6 +115,7 @@ fn the_host_waits_for_that_of_its_guests_and_is_told_if_its_game_began_first() {
             params["text"].as_str().is_some_and(|text| text.contains("main runs old files"))
         };
         wait_until("its console says so", || editor.requests().iter().any(is_notice));
+        assert!(host.status_json()["session"]["findings"].to_string().contains("runs old files"));
         assert_eq!(press_play(), "", "nothing has changed this time");
 
         host.ok(&["stop", "--wait"]);

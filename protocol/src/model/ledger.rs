@@ -43,6 +43,8 @@ pub(crate) enum IncidentKind {
     ToldNoServer,
     /// It went out of reach while its game ran.
     Lost,
+    /// Its game began before a `prepare` of its folder had ended.
+    OldFiles,
 }
 
 impl Ledger {
@@ -147,6 +149,7 @@ impl IncidentKind {
             Self::Quit => FindingKind::Quit,
             Self::Killed => FindingKind::ForceKill,
             Self::NoVerdict => FindingKind::Verdict,
+            Self::OldFiles => FindingKind::Differs,
             Self::DidNotPlay
             | Self::DidNotStop
             | Self::NeverListened

@@ -118,6 +118,7 @@ fn a_client_still_waits_for_its_server_after_one_that_outlasts_the_start_timeout
     world.end_prepare(0, "client", Ok(()));
     world.run(secs(30));
     assert_eq!(counts(&world), (1, 1));
+    assert_eq!(world.status(0).session.findings, []);
     world.nodes[0].machine.bound.insert(7777);
     world.run(secs(1));
     assert_eq!(counts(&world), (1, 2));

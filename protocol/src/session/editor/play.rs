@@ -160,6 +160,10 @@ impl Editor {
         if intent.is_in_play() && self.games.play == Some(intent.round.id) {
             let is_unexplained = has_failed && !self.games.latest.is_broken();
             self.set_incident(IncidentKind::DidNotPlay, is_unexplained.then_some("did not play"));
+            if let Some(reason) = self.old_files.as_deref() {
+                let incident = Incident::new(IncidentKind::OldFiles, "runs old files");
+                self.games.latest.add_incident(incident.because(Some(reason)));
+            }
         } else if !intent.is_in_play() {
             let plays_on = has_failed && self.runs_a_game();
             self.set_incident(IncidentKind::DidNotStop, plays_on.then_some("did not stop"));
@@ -180,8 +184,11 @@ impl Editor {
         let round = intent.filter(|intent| intent.is_in_play()).map(|intent| intent.round);
         let has_failed = match round.filter(|_| is_unready && self.is_server()) {
             Some(round) => {
-                self.seen.unready_since.get_or_insert(timers.now);
-                timers.set(Timer::StartTimeout, round.deadline()).has_expired()
+                let since = *self.seen.unready_since.get_or_insert(timers.now);
+                // It may have spent all of the play's timeout waiting for a `prepare`.
+                let prepares = self.process.as_ref().is_some_and(|process| process.prepares);
+                let deadline = if prepares { since + round.timeout } else { round.deadline() };
+                timers.set(Timer::StartTimeout, deadline).has_expired()
             }
             None => {
                 self.seen.unready_since.take().is_some_and(|since| timers.now > since + BINDING)
