@@ -1,5 +1,6 @@
 //! Godot projects, and where the editor is.
 
+mod arguments;
 mod csharp;
 mod import;
 pub(crate) mod player;
@@ -53,10 +54,15 @@ fn find_bundle(project: &Path, env: &Environment) -> Option<PathBuf> {
     bundles.find(|bundle| is_bundle(bundle))
 }
 
+/// The engine's whole command line.
 pub(super) fn args(project: String, entry: &Entry) -> Vec<String> {
-    let editor = (!entry.player).then(|| "--editor".to_owned());
-    let scene = entry.scene.clone().filter(|_| entry.player);
-    editor.into_iter().chain(["--path".to_owned(), project]).chain(scene).collect()
+    if !entry.player {
+        return [&["--editor".to_owned(), "--path".to_owned(), project], &entry.args[..]].concat();
+    }
+    let main = settings::text(Path::new(&project), "editor", "run/main_run_args");
+    let main = arguments::split(&main.unwrap_or_default());
+    let start = ["--path".to_owned(), project].into_iter().chain(entry.scene.clone());
+    start.chain(arguments::join(&main, &entry.args)).collect()
 }
 
 /// Whether the addon is enabled, which being installed does not imply.

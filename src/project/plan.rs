@@ -76,13 +76,13 @@ pub(crate) fn plan(instance: &Instance, home: &Path, shell: &Environment) -> Res
         .map(|(name, value)| (name.to_owned(), value)),
     );
     let chosen = entry.executable.clone();
-    let (program, mut args) = match &entry.program {
-        Program::Command(program) => (find_command(program, &entry.cwd, &env)?, Vec::new()),
+    let (program, args) = match &entry.program {
+        Program::Command(program) => (find_command(program, &entry.cwd, &env)?, entry.args.clone()),
         Program::Unity(original) => {
             let project = unity::project(original, instance.index)?;
             let editor = chosen.map_or_else(|| unity::find_editor(&project, &env), Ok)?;
             unity::prepare(&project)?;
-            (editor, unity::args(text(&project)?, &entry.args))
+            (editor, [unity::args(text(&project)?, &entry.args), entry.args.clone()].concat())
         }
         Program::Godot(project) => {
             godot::check_project(project)?;
@@ -92,7 +92,6 @@ pub(crate) fn plan(instance: &Instance, home: &Path, shell: &Environment) -> Res
         }
     };
     let program = macos::open_bundle(program)?;
-    args.extend(entry.args.iter().cloned());
     let mut launch =
         Launch { program, args, cwd: entry.cwd.clone(), env, terminal: entry.terminal };
     cargo::complete(&mut launch, entry);

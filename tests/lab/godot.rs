@@ -10,6 +10,7 @@ mod macos;
 mod names;
 mod players;
 mod playtest;
+mod presses;
 pub(crate) mod project;
 mod run;
 mod saves;

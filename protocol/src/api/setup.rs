@@ -29,6 +29,8 @@ pub struct SetupEntry {
     pub index: usize,
     pub count: usize,
     pub tags: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub args: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scene: Option<String>,
 }

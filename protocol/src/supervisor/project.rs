@@ -118,8 +118,8 @@ impl Instance {
     }
 
     pub(super) fn to_setup(&self) -> SetupEntry {
-        let Entry { role, count, tags, scene, .. } = self.entry.clone();
-        SetupEntry { name: self.name.clone(), role, index: self.index, count, tags, scene }
+        let Entry { role, count, tags, args, scene, .. } = self.entry.clone();
+        SetupEntry { name: self.name.clone(), role, index: self.index, count, tags, args, scene }
     }
 
     /// Whether `name` is its own, or that of all its table's instances.

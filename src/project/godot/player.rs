@@ -16,6 +16,8 @@ use crate::process::{Launch, own};
 use crate::project::plan::variable;
 use crate::project::{Entry, Environment, Program};
 
+/// The variable from which a game that runs in the editor's program takes its feature tags.
+const FEATURES: &str = "GODOT_EDITOR_CUSTOM_FEATURES";
 /// The last bytes of an export whose pack is embedded.
 const PACK_MAGIC: [u8; 4] = *b"GDPC";
 
@@ -93,6 +95,8 @@ pub(crate) fn main(Args { project, godot, args }: &Args) -> ExitCode {
     if settings[0].lines().any(|line| line.starts_with("Playsync=")) {
         game.envs(own_saves(&Environment::new(), &settings).ok());
     }
+    let tags = [FEATURES, "PLAYSYNC_TAGS"].map(|name| std::env::var(name).unwrap_or_default());
+    game.env(FEATURES, tags.join(",").trim_matches(','));
     replace_with(game.args(args)).unwrap_or_else(|error| {
         eprintln!("playsync: cannot start {}: {error}", godot.display());
         ExitCode::FAILURE

@@ -41,7 +41,7 @@ name = 'guest'
 godot = 'kites'
 player = true
 count = 2
-args = ['--headless', '--', 'mine']
+args = ['--headless']
 ";
 /// As release 0.1 left a game's saved settings.
 const OLD_OPTIONS: &str = r#"[application]

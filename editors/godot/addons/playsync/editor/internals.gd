@@ -69,6 +69,16 @@ static func run_instances_tree() -> Tree:
 	return tree if tree and tree.columns == 4 else null
 
 
+## Main Run Args and Main Feature Tags in that dialog, or nothing.
+static func run_instances_fields() -> Array[Node]:
+	var dialog: Node = _first_of_class(editor_node(), "RunInstancesDialog")
+	var grid: Node = _first_of_class(dialog, "GridContainer")
+	var fields: Array[Node] = []
+	if grid:
+		fields = grid.find_children("*", "LineEdit", false, false)
+	return fields
+
+
 ## The part of the Game tab that an embedded game covers.
 static func embedded_game() -> Control:
 	var view: Node = _first_of_class(editor_node(), "GameView")

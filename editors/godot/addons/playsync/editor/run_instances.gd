@@ -1,11 +1,12 @@
 @tool
 extends RefCounted
-## Starts the editor's games with what each needs before its first script: its number and its saves.
+## Gives each of the editor's games its number, feature tags, arguments and saves as it starts.
 ##
 ## Godot gives all games of Debug > Customize Run Instances the same variables, but each its own
-## feature tags and arguments. So the dialog's rows are changed while the games start, and the
+## feature tags and arguments. So the dialog's fields are changed while the games start, and the
 ## dialog never saves that.
 
+const Arguments := preload("arguments.gd")
 const Channel := preload("../channel.gd")
 const DataFolder := preload("../shared/data_folder.gd")
 const Internals := preload("internals.gd")
@@ -13,9 +14,9 @@ const Internals := preload("internals.gd")
 const OVERRIDES_ARGUMENTS_COLUMN: int = 0
 const ARGUMENTS_COLUMN: int = 1
 const FEATURE_TAGS_COLUMN: int = 3
-const COMMAND: String = "%command%"
 
 var _rows: Tree = Internals.run_instances_tree()
+var _main_fields: Array[Node] = Internals.run_instances_fields()
 ## Calls that put back what `mark` has changed.
 var _undo: Array[Callable] = []
 
@@ -31,13 +32,17 @@ static func count() -> int:
 ## Call just before Godot starts the games of `identity`, and `unmark` once it has.
 func mark(identity: Dictionary) -> void:
 	unmark()
+	var arguments: PackedStringArray = Arguments.of(identity)
+	var tags: String = "," + ",".join(identity.tags)
 	if count() > 1 and _rows and _rows.get_root():
 		for row: TreeItem in _rows.get_root().get_children():
 			var number: int = row.get_index() + 1
-			var tag: String = Channel.INSTANCE_TAG % number
-			_set_text(row, FEATURE_TAGS_COLUMN, row.get_text(FEATURE_TAGS_COLUMN) + "," + tag)
-			if number > 1:
-				_give_log_file(row, "%s#%d" % [identity.name, number])
+			var own: String = tags + "," + Channel.INSTANCE_TAG % number
+			_set_text(row, FEATURE_TAGS_COLUMN, row.get_text(FEATURE_TAGS_COLUMN) + own)
+			_add_arguments(row, _log_file(identity.name, number) + arguments)
+	elif _main_fields.size() == 2:
+		_set_field(_main_fields[0], Arguments.add(_main_fields[0].text, arguments))
+		_set_field(_main_fields[1], _main_fields[1].text + tags)
 	if identity.index > 1 and DataFolder.make(identity.name):
 		var variable: String = DataFolder.variable()
 		if OS.has_environment(variable):
@@ -54,32 +59,40 @@ func unmark() -> void:
 	_undo.clear()
 
 
-## Godot opens its log before this game can move to its own `user://`.
-func _give_log_file(row: TreeItem, game: String) -> void:
-	var path: String = ProjectSettings.get_setting_with_override("debug/file_logging/log_path")
-	var logs: bool = ProjectSettings.get_setting_with_override(
-		"debug/file_logging/enable_file_logging"
-	)
-	var own: String = DataFolder.make(game) if logs and path.begins_with("user://") else ""
+## Godot opens its log before a further instance can move to its own `user://`.
+func _log_file(editor: String, number: int) -> PackedStringArray:
+	var path: String = _setting("debug/file_logging/log_path")
+	var logs: bool = _setting("debug/file_logging/enable_file_logging")
+	if number == 1 or not logs or not path.begins_with("user://"):
+		return []
+	var own: String = DataFolder.make("%s#%d" % [editor, number])
 	if own.is_empty():
-		return
+		return []
 	var file: String = own.path_join(path.trim_prefix("user://"))
 	DirAccess.make_dir_recursive_absolute(file.get_base_dir())
 	# The dialog has no escape for a quote. A second one closes it, in a step that Godot drops.
 	if file.count("'") % 2 == 1:
 		file = file.get_base_dir().path_join("'/..").path_join(file.get_file())
-	_put_first(row, "--log-file " + file.replace(" ", "%20"))
+	return ["--log-file", file]
 
 
-## The user's own arguments may have a `--`, after which Godot reads no more.
-func _put_first(row: TreeItem, arguments: String) -> void:
+## The row takes over the Main Run Args, which may have a `--`.
+func _add_arguments(row: TreeItem, arguments: PackedStringArray) -> void:
 	var line: String = row.get_text(ARGUMENTS_COLUMN)
 	if not row.is_checked(OVERRIDES_ARGUMENTS_COLUMN):
-		line = "%s %s" % [ProjectSettings.get_setting("editor/run/main_run_args", ""), line]
+		line = "%s %s" % [_setting("editor/run/main_run_args"), line]
 		row.set_checked(OVERRIDES_ARGUMENTS_COLUMN, true)
 		_undo.append(row.set_checked.bind(OVERRIDES_ARGUMENTS_COLUMN, false))
-	var start: int = line.find(COMMAND) + COMMAND.length() if COMMAND in line else 0
-	_set_text(row, ARGUMENTS_COLUMN, line.insert(start, " %s " % arguments))
+	_set_text(row, ARGUMENTS_COLUMN, Arguments.add(line, arguments))
+
+
+func _setting(key: String) -> Variant:
+	return ProjectSettings.get_setting_with_override(key)
+
+
+func _set_field(field: LineEdit, text: String) -> void:
+	_undo.append(field.set_text.bind(field.text))
+	field.text = text
 
 
 func _set_text(row: TreeItem, column: int, text: String) -> void:

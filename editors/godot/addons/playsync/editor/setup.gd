@@ -99,6 +99,7 @@ func identity(play: Dictionary) -> Dictionary:
 		known.index = Fields.number(entry, "index", 1)
 		known.count = Fields.number(entry, "count", 1)
 		known.tags = Identity.labels(Fields.list(entry, "tags"))
+		known.args = Fields.list(entry, "args")
 	return known
 
 

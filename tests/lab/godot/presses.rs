@@ -1,0 +1,66 @@
+//! What a press of Run in an editor gives its game and its players.
+
+use EditorState::Editing;
+
+use super::project::{PLAY, Project};
+use crate::harness::*;
+
+const SCENE: &str = r#"[gd_scene format=3]
+[ext_resource type="Script" path="res://teller.gd" id="1"]
+[node name="Main" type="Node"]
+script = ExtResource("1")
+"#;
+const TELLER: &str = r#"extends Node
+func _ready() -> void:
+	var tags: Array = ["gate", "red"].filter(func(tag: String) -> bool: return OS.has_feature(tag))
+	var told: Array = [Playsync.editor_name, name, tags, OS.get_cmdline_user_args(), Engine.max_fps]
+	print("%s runs %s with %s and %s at %d" % told)
+"#;
+const ENTRIES: &str = "[[editor]]
+name = 'host'
+godot = '.'
+role = 'server'
+tags = ['gate']
+args = ['--lsp-port', '6100', '--max-fps', '30', '--', 'sand dunes', '${PLAYSYNC_COUNT}']
+[[editor]]
+name = 'guest'
+godot = '.'
+player = true
+tags = ['red']
+args = ['--max-fps', '20', '--', 'mine']
+";
+
+#[test]
+#[ignore = "needs Godot 4"]
+fn a_godot_press_gives_each_game_its_arguments_and_feature_tags() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        host.node(&[]);
+        let project = Project::installed(&host, "kites");
+        project.write("main.tscn", SCENE);
+        project.write("teller.gd", TELLER);
+        project.write("playsync.toml", ENTRIES);
+        let settings = project.read("project.godot") + "[editor]\nrun/main_run_args=\"-- all\"\n";
+        project.write("project.godot", &settings);
+        let _editor = project.open();
+        host.wait_editor("host", Editing);
+        let wait_log = |text: &str| {
+            wait(text, || match host.ok(&["logs"]).stdout {
+                logs if logs.contains(text) => Ok(()),
+                logs => Err(logs),
+            });
+        };
+
+        project.user(PLAY);
+        wait_log(r#"host runs Main with ["gate"] and ["all", "sand dunes", "1"] at 30"#);
+        wait_log(r#"guest runs Main with ["red"] and ["all", "mine"] at 20"#);
+        host.ok(&["stop", "--wait"]);
+
+        project.user("run_instances:2");
+        project.user(PLAY);
+        wait_log(r#"host#2 runs Main with ["gate"] and ["all", "sand dunes", "1"] at 30"#);
+        host.ok(&["stop", "--wait"]);
+        assert!(!project.read("project.godot").contains("dunes"));
+        assert!(!project.read(".godot/editor/project_metadata.cfg").contains("gate"));
+    });
+}
