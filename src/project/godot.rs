@@ -2,6 +2,7 @@
 
 mod arguments;
 mod csharp;
+mod editor_run;
 mod import;
 pub(crate) mod player;
 mod saves;

@@ -11,14 +11,12 @@ use std::{fmt, fs};
 use anyhow::{Context, Result};
 
 use super::sources::Sources;
-use super::{import, settings};
+use super::{editor_run, import, settings};
 use crate::project::Environment;
 use crate::project::plan::find_on_path;
 
 /// Written by the player that has built, as it finishes.
 const BUILT: &str = ".godot/playsync_built";
-/// Written by the addon when its editor has built, and starts a game.
-const RAN: &str = ".godot/playsync_ran";
 /// The games of one play start within this time of each other.
 const SAME_PLAY: Duration = Duration::from_secs(3);
 const MOST_ERRORS: usize = 16;
@@ -37,8 +35,9 @@ struct CompileError {
 pub(super) fn build(project: &Path, godot: &Path, start: SystemTime) -> Result<()> {
     let Some(file) = project_file(project).filter(|_| has_csharp(godot)) else { return Ok(()) };
     let editor = import::open_editor(project);
-    let has_editor_built =
-        || editor.is_some() && import::written_at(&project.join(RAN)) + SAME_PLAY > start;
+    let has_editor_built = || {
+        editor.is_some() && import::written_at(&project.join(editor_run::FILE)) + SAME_PLAY > start
+    };
     // An editor that follows this play builds too, and two builds would share their files.
     if let Some(editor) = editor.filter(|_| !has_editor_built()) {
         import::ask(editor, project)?;

@@ -11,6 +11,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
+use super::editor_run::EditorRun;
 use super::{PROJECT_FILE, csharp, import, saves};
 use crate::process::{Launch, own};
 use crate::project::plan::variable;
@@ -97,6 +98,10 @@ pub(crate) fn main(Args { project, godot, args }: &Args) -> ExitCode {
     }
     let tags = [FEATURES, "PLAYSYNC_TAGS"].map(|name| std::env::var(name).unwrap_or_default());
     game.env(FEATURES, tags.join(",").trim_matches(','));
+    let run = EditorRun::find(project);
+    let has_own_scene = variable(&Environment::new(), "PLAYSYNC_SCENE").is_some()
+        || args.iter().take_while(|arg| *arg != "--").any(|arg| arg.ends_with("scn"));
+    game.args(run.as_ref().and_then(EditorRun::scene).filter(|_| !has_own_scene));
     replace_with(game.args(args)).unwrap_or_else(|error| {
         eprintln!("playsync: cannot start {}: {error}", godot.display());
         ExitCode::FAILURE

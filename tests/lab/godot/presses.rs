@@ -1,6 +1,6 @@
 //! What a press of Run in an editor gives its game and its players.
 
-use EditorState::Editing;
+use EditorState::{Editing, Playing};
 
 use super::project::{PLAY, Project};
 use crate::harness::*;
@@ -28,16 +28,22 @@ godot = '.'
 player = true
 tags = ['red']
 args = ['--max-fps', '20', '--', 'mine']
+[[editor]]
+name = 'usher'
+godot = '.'
+player = true
+scene = 'res://main.tscn'
 ";
 
 #[test]
 #[ignore = "needs Godot 4"]
-fn a_godot_press_gives_each_game_its_arguments_and_feature_tags() {
+fn a_godot_press_gives_each_game_its_scene_arguments_and_feature_tags() {
     lab(1, |lab| {
         let host = lab.host(1);
         host.node(&[]);
         let project = Project::installed(&host, "kites");
         project.write("main.tscn", SCENE);
+        project.write("arena.tscn", &SCENE.replace("Main", "Arena"));
         project.write("teller.gd", TELLER);
         project.write("playsync.toml", ENTRIES);
         let settings = project.read("project.godot") + "[editor]\nrun/main_run_args=\"-- all\"\n";
@@ -57,8 +63,11 @@ fn a_godot_press_gives_each_game_its_arguments_and_feature_tags() {
         host.ok(&["stop", "--wait"]);
 
         project.user("run_instances:2");
-        project.user(PLAY);
-        wait_log(r#"host#2 runs Main with ["gate"] and ["all", "sand dunes", "1"] at 30"#);
+        project.user("run_scene:arena.tscn");
+        wait_log(r#"host#2 runs Arena with ["gate"] and ["all", "sand dunes", "1"] at 30"#);
+        wait_log("guest runs Arena");
+        host.wait_editor("usher", Playing);
+        assert!(!host.ok(&["logs"]).stdout.contains("usher runs Arena"));
         host.ok(&["stop", "--wait"]);
         assert!(!project.read("project.godot").contains("dunes"));
         assert!(!project.read(".godot/editor/project_metadata.cfg").contains("gate"));

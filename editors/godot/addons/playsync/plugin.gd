@@ -33,6 +33,7 @@ var _bridge: RefCounted
 var _buttons: RefCounted
 var _imports: RefCounted
 var _instances: RefCounted
+var _run_bar: Node
 var _toolbar: MenuButton
 var _dock: Control
 ## What the games of the latest run are told.
@@ -64,8 +65,8 @@ func _ready() -> void:
 
 
 func _process(_delta: float) -> void:
-	# A part is missing after an update from a release that did not have it.
-	if _bridge and (not _sources or _imports == null):
+	# The dock is missing after an update from a release that had none.
+	if _bridge and (not _sources or _dock == null):
 		# Godot reloads scripts under their living objects, whose new variables are then null.
 		_bridge.client.bye("reload")
 		_remove_bridge()
@@ -103,7 +104,6 @@ func _build() -> bool:
 		# Later if it can be, since the compilers of other addons are to have the editor's variables.
 		if Engine.get_version_info().hex < RUN_SCENE_SINCE:
 			_instances.mark(_identity)
-		_imports.on_run()
 	return true
 
 
@@ -127,8 +127,9 @@ func _start() -> void:
 	_buttons = RunButtons.new(_bridge)
 	_imports = Imports.new()
 	_instances = RunInstances.new()
-	if Internals.run_bar():
-		Internals.run_bar().connect("play_pressed", _instances.unmark)
+	_run_bar = Internals.run_bar()
+	if _run_bar:
+		_run_bar.connect("play_pressed", _on_games_started)
 	_toolbar = Toolbar.new(_bridge)
 	_dock = Dock.new(_bridge)
 	_bridge.setup.offered.connect(_dock.reveal.unbind(1))
@@ -140,6 +141,8 @@ func _start() -> void:
 func _remove_bridge() -> void:
 	_stay_alert(false)
 	_buttons.restore()
+	if is_instance_valid(_run_bar):
+		_run_bar.disconnect("play_pressed", _on_games_started)
 	remove_debugger_plugin(_bridge.games)
 	remove_control_from_container(CONTAINER_TOOLBAR, _toolbar)
 	_toolbar.free()
@@ -150,6 +153,15 @@ func _remove_bridge() -> void:
 	IdentityFile.remove()
 	_buttons = null
 	_bridge = null
+
+
+func _on_games_started() -> void:
+	_instances.unmark()
+	var leads: bool = _bridge.run.phase != Run.Phase.LAUNCHING and not _bridge.preferences.is_solo()
+	var scene: String = ResourceUID.ensure_path(EditorInterface.get_playing_scene())
+	# A player's feature tags may give it another main scene.
+	var main: String = ProjectSettings.get_setting_with_override("application/run/main_scene")
+	_imports.on_run(scene if leads and scene != ResourceUID.ensure_path(main) else "")
 
 
 func _on_sources_changed(_any: bool) -> void:

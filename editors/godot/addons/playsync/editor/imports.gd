@@ -8,8 +8,8 @@ extends RefCounted
 const WANTED: String = "res://.godot/playsync_import_wanted"
 ## All that is older than this file has been saved and imported.
 const IMPORTED: String = "res://.godot/playsync_imported"
-## The time of the latest run, for which the editor has built the project's C#.
-const RAN: String = "res://.godot/playsync_ran"
+## What players are to know of the latest run (see `src/project/godot/editor_run.rs`).
+const RUN: String = "res://.godot/playsync_run"
 const LOOK_EVERY_MS: int = 50
 
 var _look_at_ms: int = 0
@@ -35,10 +35,16 @@ func poll(is_launching: bool) -> void:
 		EditorInterface.get_resource_filesystem().scan_sources()
 
 
-## Call when the editor has built the project, and starts its game.
-func on_run() -> void:
-	for stamp: String in [RAN, IMPORTED]:
-		FileAccess.open(stamp, FileAccess.WRITE)
+## Call when the editor has started its games. `scene` is the one for players to run, or "".
+func on_run(scene: String) -> void:
+	var run: Dictionary = {"pid": OS.get_process_id()}
+	if scene:
+		run.scene = scene
+	var file: FileAccess = FileAccess.open(RUN, FileAccess.WRITE)
+	if file:
+		file.store_string(JSON.stringify(run))
+		file.close()
+	FileAccess.open(IMPORTED, FileAccess.WRITE)
 
 
 func _on_sources_changed(_any: bool) -> void:

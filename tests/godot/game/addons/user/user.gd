@@ -73,6 +73,11 @@ func restart_game() -> bool:
 	return true
 
 
+func run_scene(file: String) -> bool:
+	EditorInterface.play_custom_scene("res://" + file)
+	return true
+
+
 func edit_scene() -> bool:
 	EditorInterface.open_scene_from_path("res://car.tscn")
 	EditorInterface.get_edited_scene_root().editor_description = "edited"
