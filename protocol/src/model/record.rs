@@ -144,6 +144,12 @@ impl Record {
         !state.is_absent() || self.about.during_play && state != EditorState::Unreachable
     }
 
+    /// A play travels ahead of the news that its leader has armed its players for it.
+    pub(crate) fn is_being_armed(&self, round: &Round) -> bool {
+        let is_unheard = self.activity.round.is_none_or(|(id, _)| id != round.id);
+        self.about.player && self.node == round.by && is_unheard
+    }
+
     pub(crate) fn is_server(&self) -> bool {
         is_server(self.about.role.as_deref())
     }

@@ -7,7 +7,7 @@ use super::editor::{BINDING, Editor};
 use super::state::Session;
 use super::{Connection, EditorId, Output, Sessions, SupervisorCommand};
 use crate::api::{Capability, Playtest, Server, Setup, Tile};
-use crate::model::{Incident, IncidentKind, Intent, Record, Stage};
+use crate::model::{Incident, IncidentKind, Record, Stage};
 use crate::{EditorState, NodeId, Time};
 
 /// Another node's machine.
@@ -76,6 +76,11 @@ impl Sessions {
                 process.unarmed = false;
                 process.during_play = true;
                 program.handle_process(now, process);
+                // The start goes by records, and would find no server to wait for.
+                if let Some(mut record) = self.replication.local_record(&program.id).cloned() {
+                    record.about.during_play = true;
+                    self.replication.publish(now, record, &program.reports.report);
+                }
             }
         }
         self.outputs.push_back(Output::SupervisorCommand(SupervisorCommand::Arm(id.clone())));
@@ -178,12 +183,8 @@ impl Sessions {
         let course = self.sessions.get(session).and_then(Session::own_course);
         let play = course.map(|course| course.intent).filter(|intent| intent.is_in_play());
         let leader = play.map_or(self.config.id, |intent| intent.round.by);
-        // A play travels ahead of the news that its leader has armed its players for it.
-        let is_being_armed = |record: &Record| {
-            let is_unheard =
-                |it: &Intent| record.activity.round.is_none_or(|(id, _)| id != it.round.id);
-            record.about.player && record.node == leader && play.is_some_and(is_unheard)
-        };
+        let is_being_armed =
+            |record: &Record| play.is_some_and(|intent| record.is_being_armed(&intent.round));
         let records = self.replication.records(session);
         records.filter(|record| record.takes_part(leader) || is_being_armed(record)).collect()
     }

@@ -49,7 +49,10 @@ impl Start {
             return None;
         }
         let is_late = timers.set(Timer::StartTimeout, round.deadline()).has_expired();
-        let coming = records.clone().filter(|record| record.stage(round.id) == Stage::Coming);
+        let is_coming = |record: &&Record| {
+            record.stage(round.id) == Stage::Coming || !is_leader && record.is_being_armed(round)
+        };
+        let coming = records.clone().filter(is_coming);
         let servers = coming.clone().filter(|record| record.is_server());
         self.is_open |= is_late || servers.clone().next().is_none();
         self.is_released = !round.together

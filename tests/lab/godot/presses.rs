@@ -2,7 +2,7 @@
 
 use EditorState::{Editing, Playing};
 
-use super::project::{PLAY, Project};
+use super::project::{PLAY, Project, godot};
 use crate::harness::*;
 
 const SCENE: &str = r#"[gd_scene format=3]
@@ -71,5 +71,70 @@ fn a_godot_press_gives_each_game_its_scene_arguments_and_feature_tags() {
         host.ok(&["stop", "--wait"]);
         assert!(!project.read("project.godot").contains("dunes"));
         assert!(!project.read(".godot/editor/project_metadata.cfg").contains("gate"));
+    });
+}
+
+/// Listens only after a while, and says whether it had when each other game got its `_ready`.
+const SLOW_SERVER: &str = r#"extends Node
+var _door: TCPServer = TCPServer.new()
+func _ready() -> void:
+	if Playsync.role == "server":
+		await get_tree().create_timer(1.5).timeout
+		DirAccess.make_dir_absolute("res://.listening")
+		_door.listen(Playsync.server_port)
+	elif DirAccess.dir_exists_absolute("res://.listening"):
+		Playsync.succeed()
+	else:
+		Playsync.fail("too early")
+"#;
+const CLIENT_AND_PLAYERS: &str = "[[editor]]
+name = 'me'
+godot = '.'
+role = 'client'
+[[editor]]
+name = 'world'
+godot = '.'
+player = true
+role = 'server'
+port = 7001
+[[editor]]
+name = 'guest'
+godot = '.'
+player = true
+";
+/// Presses Run between the addon's `hello` and its next frame, as a script does after `up`.
+const HASTY_USER: &str = r#"@tool
+extends EditorPlugin
+func _ready() -> void:
+	process_priority = 1
+func _process(_delta: float) -> void:
+	for plugin: Node in get_parent().get_children():
+		var bridge: Variant = plugin.get("_bridge")
+		if bridge and bridge.client.is_greeting():
+			set_process(false)
+			EditorInterface.play_main_scene()
+"#;
+
+#[test]
+#[ignore = "needs Godot 4"]
+fn the_first_press_in_a_godot_client_leads_at_once_and_waits_for_the_server() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        host.node(&[]);
+        let project = Project::installed(&host, "kites");
+        project.write("main.tscn", SCENE);
+        project.write("teller.gd", SLOW_SERVER);
+        project.write("playsync.toml", CLIENT_AND_PLAYERS);
+        project.write("addons/user/user.gd", HASTY_USER);
+        let mut editor = host.command(godot());
+        editor.args(["--headless", "--editor", "--path", "kites"]);
+        let _editor = Process::start("godot", editor.env_remove("DISPLAY"));
+        for name in ["me", "guest"] {
+            let verdict = wait_within(3 * DEADLINE, name, || {
+                let status = host.status();
+                status.named(name).and_then(|row| row.verdict.clone()).ok_or(format!("{status:?}"))
+            });
+            assert!(verdict.passed, "{name}: {verdict:?}");
+        }
     });
 }

@@ -50,7 +50,7 @@ func catch_up() -> void:
 		hand_over()
 	# A `play` must not start a second run in the middle of this one's start.
 	_client.defers_requests = true
-	_client.wait_until(func() -> bool: return _unanswered == 0, CATCH_UP_MS)
+	_client.wait_until(_is_up_to_date, CATCH_UP_MS)
 	_client.defers_requests = false
 
 
@@ -101,6 +101,13 @@ func identity(play: Dictionary) -> Dictionary:
 		known.tags = Identity.labels(Fields.list(entry, "tags"))
 		known.args = Fields.list(entry, "args")
 	return known
+
+
+## A node counts this editor as ready from its `hello`, before the answers to that have been read.
+func _is_up_to_date() -> bool:
+	if not _client.is_attached:
+		return not _client.is_greeting()
+	return _unanswered == 0 and not _setup.is_empty()
 
 
 func _file_hash() -> String:

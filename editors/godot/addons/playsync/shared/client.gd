@@ -93,6 +93,11 @@ func ask(id: String, method: String, params: Dictionary = {}) -> void:
 		_link.send({"id": id, "method": method, "params": params})
 
 
+## Whether `hello` has been said, and not yet answered.
+func is_greeting() -> bool:
+	return _hello_deadline_ms != 0
+
+
 ## Whether the node is behind with reading.
 func is_busy() -> bool:
 	return _link.is_busy()
