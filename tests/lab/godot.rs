@@ -8,6 +8,7 @@ mod engines;
 mod errors;
 mod macos;
 mod names;
+mod outcomes;
 mod players;
 mod playtest;
 mod presses;

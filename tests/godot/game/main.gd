@@ -57,6 +57,8 @@ func _notification(what: int) -> void:
 func _exit_tree() -> void:
 	if _mode == "samples":
 		$/root/Playsync.check("last", 0, true)
+	if _mode == "crash on exit":
+		OS.crash("no way out")
 	if _loader.is_started():
 		_loader.wait_to_finish()
 		push_error("the server has gone")
@@ -73,6 +75,10 @@ func _physics_process(delta: float) -> void:
 			OS.crash("out of fuel")
 		["assert", 20]:
 			assert(_ticks < 0, "no brakes")
+		["overflow", 20]:
+			_recurse()
+		["exception", 20]:
+			_throw()
 		["samples", _]:
 			$/root/Playsync.check("ticks", _ticks, _ticks)
 		["noisy", _]:
@@ -92,6 +98,19 @@ func _physics_process(delta: float) -> void:
 			get_window().window_input.emit(key)
 		["breakpoint", 20]:
 			breakpoint
+
+
+func _recurse() -> void:
+	_recurse()  # for ever
+
+
+## Tells the debugger what Godot tells it of an exception in C#.
+func _throw() -> void:
+	var type: String = "System.InvalidOperationException"
+	var file: String = ProjectSettings.globalize_path("res://Kart.cs")
+	var error: Array = [0, 0, 0, 0, "", "void Linq.First()", 0, type, type + ": no wheels", false]
+	var frames: Array = ["", "void Linq.First()", 0, file, "void Kart.Drive()", 7]
+	EngineDebugger.send_message("error", error + [frames.size()] + frames)
 
 
 func _load_until_closed() -> void:

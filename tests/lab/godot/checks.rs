@@ -97,7 +97,7 @@ impl Desk {
         self.host.ok(&["pause", "--wait"]);
         let frame = self.host.wait_editor(NAME, Paused).frame.unwrap();
         self.project.wait_dock(&[
-            "Desync on tick 1: seed/1",
+            "seed/1 differs on tick 1",
             &format!("racer has {}", i64::MAX),
             &format!("other has {}", i64::MAX - 1),
             &format!("≠ ticks \"[b]none\" {frame}"),

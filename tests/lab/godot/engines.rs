@@ -66,7 +66,11 @@ fn three_engines_meet_pass_and_agree_until_one_differs_in_the_last_bit() {
         let agreed = agreed.expect_text("GDScript sees 4").expect_text("C# sees 4").json();
         // The first to arrive is what the other three are compared with.
         let play = &agreed["plays"][0];
-        assert_eq!(play["checks"], json!({"compared": 3, "alone": 0, "dropped": 0}), "{agreed}");
+        assert_eq!(
+            play["checks"],
+            json!({"compared": 3, "alone": 0, "dropped": 0, "unconfirmed": 0}),
+            "{agreed}"
+        );
 
         let slipped = run(",slip").expect_code(1).expect_text("rules/2 differs on tick 0").json();
         let sides = slipped["plays"][0]["desync"]["values"].as_array().unwrap();

@@ -2,6 +2,7 @@
 
 use EditorState::{Editing, Paused, Playing};
 use playsync_protocol::errors::{ErrorKind, PlayError, Verdict};
+use playsync_protocol::findings::FindingKind;
 
 use super::project::STOP;
 use super::troubles::{Desk, MOMENT, NAME};
@@ -30,7 +31,7 @@ impl Desk {
 
     pub(super) fn a_crash_is_shown_and_stops_nobody(&self) {
         let crash = |text| PlayError::new(ErrorKind::Crash, text);
-        let fatal = self.error_at("OS.crash", ErrorKind::Crash, "the game crashed: out of fuel");
+        let fatal = self.error_at("out of fuel", ErrorKind::Crash, "the game crashed: out of fuel");
         let status = "the game exited with status 3";
         for (mode, reason, error) in [
             ("crash", "the game crashed", crash("the game crashed (SIGKILL)")),
@@ -61,6 +62,28 @@ impl Desk {
         assert_eq!(row.reason.unwrap(), "the game was killed: it was halted in the debugger");
     }
 
+    pub(super) fn an_overflow_an_exception_and_a_crash_on_exit_fail_the_play(&self) {
+        let overflow =
+            format!("res://main.gd:{}: Stack overflow", self.project.line_of("for ever"));
+        let exception = "res://Kart.cs:7: System.InvalidOperationException: no wheels";
+        for (mode, kind, text) in [
+            ("overflow", FindingKind::ScriptError, &*overflow),
+            ("exception", FindingKind::ScriptError, exception),
+            ("crash on exit", FindingKind::Crash, "the game crashed: no way out"),
+        ] {
+            self.project.set_mode(mode);
+            self.project.write("ticks", "");
+            self.other.press(Action::Play);
+            self.wait_row("the play", |row| matches!(row.state, Playing | Paused));
+            wait_until("the fault's tick", || self.project.ticks() >= Some(20));
+            self.host.run(&["stop", "--wait"]).expect_code(1).expect_text(text);
+            let status = self.host.status();
+            let session = status.sessions.iter().find(|session| session.name == "Lab Racer");
+            let kinds: Vec<_> = session.unwrap().findings.iter().map(|found| found.kind).collect();
+            assert_eq!(kinds, [kind]);
+        }
+    }
+
     pub(super) fn an_error_every_frame_is_counted(&self) {
         self.project.set_mode("noisy");
         self.other.press(Action::Play);
@@ -87,9 +110,12 @@ impl Desk {
         self.stop();
     }
 
-    /// An error on the line of `main.gd` that has `code`.
+    /// An error on the line of `_physics_process` in `main.gd` that has `code`.
     fn error_at(&self, code: &str, kind: ErrorKind, text: &str) -> PlayError {
-        PlayError::new(kind, text).at("res://main.gd", self.project.line_of(code))
+        let line = self.project.line_of(code);
+        let mut error = PlayError::new(kind, text).at("res://main.gd", line);
+        error.stack = vec![format!("res://main.gd:{line} in _physics_process")];
+        error
     }
 
     fn stop(&self) {

@@ -68,6 +68,7 @@ impl Playtest {
         let editor = project.open();
         host.wait_editor("host", Editing);
         wait_linked(&[host.clone(), far.clone()]);
+        accept_each_other(&[host.clone(), far.clone()]);
         host.wait_editor("visitor", Stopped);
         Self { host, far, project, editor }
     }
@@ -120,7 +121,8 @@ impl Playtest {
         self.project.write("early.gd", &script);
         let line = script.lines().count() as u32;
         let error = PlayError::new(ErrorKind::Script, "Assertion failed: no brakes");
-        let error = error.at("res://early.gd", line);
+        let mut error = error.at("res://early.gd", line);
+        error.stack = vec![format!("res://early.gd:{line} in _process")];
 
         self.host.ok(&["play", "--together"]);
         let row = self.wait_row("guest-2", |row| row.state == Paused && !row.errors.is_empty());
@@ -129,7 +131,8 @@ impl Playtest {
             "Dots: paused",
             &format!("Paused by guest-2: {error}"),
             "host (you) server paused",
-            &format!("guest-2 client paused\nearly.gd:{line}: Assertion failed: no brakes"),
+            &format!("guest-2: early.gd:{line}: Assertion failed: no brakes"),
+            "guest-2 client paused",
             "visitor@host2 client paused",
         ]);
         assert_eq!(self.project.ask("click_in_dock:no brakes"), format!("res://early.gd:{line}"));

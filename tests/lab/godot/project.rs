@@ -44,6 +44,15 @@ impl Project {
         Self { host: host.clone(), folder: host.folder().join(name) }
     }
 
+    /// Copies the game of a host and its guests to the folder `match`, and installs the addon.
+    pub(super) fn of_a_match(host: &Host) -> Self {
+        host.sh(&format!(
+            "cp -r '{REPOSITORY}/tests/godot/match' .; cp -r '{REPOSITORY}/tests/godot/game/addons' match
+             playsync install match"
+        ));
+        Self { host: host.clone(), folder: host.folder().join("match") }
+    }
+
     /// Opens the editor as a user would, without `playsync launch`.
     pub(super) fn open(&self) -> Process {
         self.open_with(&[])

@@ -20,7 +20,7 @@ struct Team {
 #[ignore = "needs Godot 4 and Mono"]
 fn two_godot_editors_and_unity_play_pause_step_stop_and_quit_as_one() {
     lab(2, |lab| {
-        lab.nodes(&[]);
+        lab.colleagues(&[]);
         let team = Team::launch(lab);
         team.follows_godots_own_buttons();
         team.reports_a_planted_leak();

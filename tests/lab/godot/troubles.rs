@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use EditorState::{Editing, Held, Paused, Playing};
-use playsync_protocol::errors::Verdict;
+use playsync_protocol::errors::{ErrorKind, Verdict};
 
 use super::project::{PLAY, Project, STOP};
 use crate::harness::*;
@@ -33,9 +33,10 @@ fn a_godot_editor_leads_only_what_its_user_did_and_says_what_went_wrong() {
         desk.a_game_that_fails_to_start_is_a_refusal();
         desk.a_crash_is_shown_and_stops_nobody();
         desk.an_assert_pauses_everyone_and_says_where();
+        desk.an_overflow_an_exception_and_a_crash_on_exit_fail_the_play();
         desk.an_error_every_frame_is_counted();
         desk.another_editors_halt_is_printed();
-        desk.stop_sends_a_close_request_and_accuses_nobody();
+        desk.stop_sends_a_close_request_and_hears_the_shutdown();
         desk.a_client_that_leads_is_ready_after_the_server();
         desk.a_restart_stops_nobody();
         desk.the_first_of_several_run_instances_is_the_server();
@@ -52,14 +53,15 @@ fn a_godot_editor_leads_only_what_its_user_did_and_says_what_went_wrong() {
 }
 
 impl Desk {
-    fn stop_sends_a_close_request_and_accuses_nobody(&self) {
+    fn stop_sends_a_close_request_and_hears_the_shutdown(&self) {
         self.project.set_mode("loader");
         self.host.ok(&["play", "--wait"]);
         self.project.user("show_remote_tree");
         self.host.ok(&["stop", "--wait"]);
         let row = self.host.wait_editor(NAME, Editing);
-        assert_eq!((row.reason, row.errors), (None, vec![]), "it was not killed");
-        self.host.ok(&["logs", NAME]).expect_text("the server has gone");
+        assert_eq!(row.reason, None, "it was not killed");
+        let errors: Vec<_> = row.errors.iter().map(|error| (error.kind, &*error.text)).collect();
+        assert_eq!(errors, [(ErrorKind::Logged, "the server has gone")]);
     }
 
     fn a_client_that_leads_is_ready_after_the_server(&self) {
@@ -112,7 +114,7 @@ impl Desk {
             self.other.wait_for(Editing);
             let row = self.host.wait_editor(NAME, Editing);
             assert_eq!((row.report.leaks, row.errors), (Some(vec![]), vec![]), "{mode}");
-            assert_eq!(row.reason.as_deref(), Some("the game quit"));
+            assert_eq!(row.reason.as_deref(), (mode == "quit").then_some("the game quit"));
             assert_eq!(row.verdict, (mode == "quit").then(|| Verdict::new(true, "first place")));
         }
         self.project.set_mode("");
@@ -199,6 +201,8 @@ impl Desk {
         let script = "git init -q; git -c user.name=a -c user.email=a@example.com \
                       commit -q --allow-empty -m first; git pack-refs --all; git rev-parse HEAD";
         let head = self.host.sh(script).stdout;
+        // The node reads it when an editor attaches, which a changed preference makes it do.
+        self.project.user("prefer:role:");
         self.wait_row("the revision", |row| row.revision.as_deref() == Some(head.trim()));
         self.project.user("edit_scene");
         self.wait_row("the scene", |row| row.scene.as_deref() == Some("res://car.tscn"));

@@ -29,6 +29,10 @@ const PROGRESS: String = "progress"
 const BATCH: String = "batch"
 ## From the game: [passed, text].
 const VERDICT: String = "verdict"
+## From the game: [is_closing]. The user has pressed Stop in its window, or closed that.
+const STOP: String = "stop"
+## From the game: it has run its last frame and sent all that it had, and waits for QUIT.
+const STANDING: String = "standing"
 ## From the game: [script stack]. It is in Godot's crash handler, and waits for GO.
 const CRASHING: String = "crashing"
 ## From the game: []. Its scenes are about to be freed, and it waits for GO.
@@ -42,7 +46,9 @@ const RUN_TO: String = "run_to"
 const NODE: String = "node"
 ## From the editor: send BATCH and PROGRESS now.
 const ASK: String = "ask"
-## From the editor: exit in good order.
+## From the editor: end this frame, run no other, and say STANDING.
+const HALT: String = "halt"
+## From the editor, after HALT: exit in good order.
 const QUIT: String = "quit"
 ## From the editor: KNOCK again.
 const WAIT: String = "wait"

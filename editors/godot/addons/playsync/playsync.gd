@@ -66,10 +66,11 @@ func watch(key: String, value: Variant) -> void:
 
 
 ## Says that every game that checks `key` on `tick` must have this `value`, or else it is a desync.
-## `tick` is the game's own number for that moment of its simulation, from 0.
-func check(key: String, tick: int, value: Variant) -> void:
+## `tick` is the game's own number for that moment of its simulation, from 0. A later call for
+## the same tick corrects this one. Numbers that lie within `tolerance` of each other are equal.
+func check(key: String, tick: int, value: Variant, tolerance: float = 0.0) -> void:
 	if _recorder:
-		_recorder.check(key, tick, value)
+		_recorder.check(key, tick, value, tolerance)
 
 
 func _take(identity: Dictionary) -> void:

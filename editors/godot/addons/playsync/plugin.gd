@@ -146,9 +146,8 @@ func _remove_bridge() -> void:
 	remove_debugger_plugin(_bridge.games)
 	remove_control_from_container(CONTAINER_TOOLBAR, _toolbar)
 	_toolbar.free()
-	if _dock:
-		remove_control_from_docks(_dock)
-		_dock.free()
+	remove_control_from_docks(_dock)
+	_dock.free()
 	OS.unset_environment(Channel.IDENTITY)
 	IdentityFile.remove()
 	_buttons = null

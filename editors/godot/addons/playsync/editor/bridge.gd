@@ -28,7 +28,7 @@ var playback := Playback.new(games, run, ServerWait.new(client))
 var setup := Setup.new(client, preferences)
 var workspace: RefCounted
 
-var _findings := Findings.new(client)
+var _findings: RefCounted
 ## The latest request to play.
 var _play: Dictionary = {}
 var _controls: RegEx = RegEx.create_from_string(r"[\x01-\x1f\x7f-\x9f]")
@@ -45,16 +45,18 @@ var _quit_at_ms: int = 0
 
 func _init(undo: EditorUndoRedoManager) -> void:
 	workspace = Workspace.new(undo)
+	# The engine outlives this addon, which can be switched off and on.
+	Engine.set_meta("playsync_findings", Engine.get_meta("playsync_findings", {}))
+	_findings = Findings.new(client, Engine.get_meta("playsync_findings"))
 	client.starts_node = preferences.stored("start_node")
 	client.hello_needed.connect(_say_hello)
-	client.attached.connect(_findings.on_attached)
 	client.attached.connect(_on_attached)
 	client.requested.connect(_on_request)
 	client.noticed.connect(_on_notice)
 	setup.offered.connect(_on_offered)
 	preferences.changed.connect(_on_preferences_changed)
 	games.added.connect(_on_game_added)
-	run.began.connect(_findings.clear)
+	run.began.connect(_findings.begin_play)
 	run.killed.connect(_on_killed)
 	run.finished.connect(_on_run_finished)
 	playback.state_changed.connect(_report_state)
@@ -65,6 +67,8 @@ func poll() -> void:
 	# Before, so that a request meets the true state, and after, so that it shows at once.
 	playback.poll()
 	client.poll()
+	if run.phase == Run.Phase.HALTED and (run.is_late() or not client.is_attached):
+		run.stop(false, _stops_gently())
 	playback.poll()
 	_findings.poll()
 	setup.poll()
@@ -82,10 +86,17 @@ func poll() -> void:
 		workspace.close()
 
 
-## Stops the game. Without a node it is killed, as Godot does.
-func stop(user: bool) -> void:
-	# A kill would lose the checks that are still on their way.
-	run.stop(user, measures_leaks() or (client.is_attached and games.any(&"has_checked")))
+## The user's Stop. The game ends when the node says that the others stand still too.
+## Without a node it is killed, as Godot does.
+func stop() -> void:
+	if run.phase >= Run.Phase.HALTING:
+		run.hurry(_stops_gently())
+	elif not client.is_attached:
+		run.abort(true)
+	elif preferences.is_solo():
+		run.stop(true, _stops_gently())
+	else:
+		run.halt(true)
 
 
 func measures_leaks() -> bool:
@@ -140,9 +151,10 @@ func _on_request(id: Variant, method: String, params: Dictionary) -> void:
 		"step":
 			var frames: int = Fields.number(params, "frames", 1)
 			refusal = playback.step(frames, Fields.number(params, "to", -1), false)
+		"halt":
+			run.halt(false)
 		"stop":
-			if run.phase != Run.Phase.STOPPING:
-				stop(false)
+			run.stop(false, _stops_gently())
 		"quit":
 			refusal = _quit(Fields.flag(params, "save"))
 		"ping":
@@ -153,11 +165,15 @@ func _on_request(id: Variant, method: String, params: Dictionary) -> void:
 	client.reply(id, refusal)
 
 
+func _stops_gently() -> bool:
+	return measures_leaks() or games.any(&"needs_shutdown")
+
+
 func _quit(save: bool) -> String:
 	if _quitting:
 		return ""
 	if save:
-		run.stop(false, false)
+		run.abort(false)
 		var refusal: String = workspace.save()
 		if refusal:
 			return refusal
@@ -181,17 +197,17 @@ func _state() -> Dictionary:
 		state.frame = playback.frame
 	if playback.reason:
 		state.reason = playback.reason
+	if playback.state == "editing" and run.ended:
+		state.ended = run.ended
+	if _findings.play() > 0:
+		state.play = _findings.play()
 	return state
 
 
 func _report_state(user: bool) -> void:
 	if not client.is_attached:
 		return
-	# The node clears its findings when a play begins. Otherwise they explain the state.
-	if _reported.state == "editing" and playback.state != "editing":
-		_findings.tell_again()
-	else:
-		_findings.flush()
+	_findings.flush()
 	_reported = _state()
 	_report_due_ms = Time.get_ticks_msec() + REPORT_EVERY_MS
 	var state: Dictionary = _reported.duplicate()
@@ -246,4 +262,5 @@ func _on_game_added(game: RefCounted) -> void:
 	game.logged.connect(client.log_line)
 	game.error_found.connect(_findings.add_error)
 	game.tile_wanted.connect(GameTab.place)
+	game.stop_wanted.connect(stop, CONNECT_DEFERRED)
 	game.judged.connect(_findings.add_verdict)

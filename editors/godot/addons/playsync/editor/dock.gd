@@ -5,6 +5,7 @@ extends VBoxContainer
 ## Much of its text comes from other machines, so it is only ever shown as plain text.
 
 const Fields := preload("../shared/fields.gd")
+const FindingList := preload("finding_list.gd")
 const Members := preload("members.gd")
 const Values := preload("values.gd")
 const Wording := preload("wording.gd")
@@ -22,8 +23,8 @@ var _solo: CheckButton = CheckButton.new()
 var _offer: VBoxContainer = VBoxContainer.new()
 var _question: Label = _paragraph()
 var _notes: Label = _paragraph()
-var _desync: Label = _paragraph()
 var _checks: Label = _line()
+var _findings: Tree = FindingList.new()
 var _members := Members.new()
 var _values := Values.new()
 ## This editor's session, from the latest status.
@@ -40,12 +41,7 @@ func _init(bridge: RefCounted = null) -> void:
 	_add_heading()
 	_add_offer()
 	add_child(_notes)
-	add_child(_desync)
-	var lists: VSplitContainer = VSplitContainer.new()
-	lists.size_flags_vertical = Control.SIZE_EXPAND_FILL
-	lists.add_child(_members)
-	lists.add_child(_values)
-	add_child(lists)
+	add_child(_split(_findings, _split(_members, _values)))
 	add_child(_checks)
 	_show_checks()
 	if bridge:
@@ -56,7 +52,6 @@ func _init(bridge: RefCounted = null) -> void:
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_THEME_CHANGED:
 		_notes.add_theme_color_override("font_color", get_theme_color("warning_color", "Editor"))
-		_desync.add_theme_color_override("font_color", get_theme_color("error_color", "Editor"))
 
 
 ## Call once a frame. A dock that is not shown asks the node for nothing.
@@ -109,6 +104,14 @@ func _add_offer() -> void:
 	_offer.add_child(buttons)
 	_offer.hide()
 	add_child(_offer)
+
+
+static func _split(upper: Control, lower: Control) -> VSplitContainer:
+	var split: VSplitContainer = VSplitContainer.new()
+	split.size_flags_vertical = Control.SIZE_EXPAND_FILL
+	split.add_child(upper)
+	split.add_child(lower)
+	return split
 
 
 static func _paragraph() -> Label:
@@ -164,16 +167,13 @@ func _show_status(status: Dictionary) -> void:
 		editor.label = Fields.text(editor, "name") + (" (you)" if editor.id == own_id else whose)
 	members.sort_custom(_comes_before)
 	_differing_files = Wording.differing_files(members)
+	_findings.show_findings(_shown)
 	_members.show_rows(members)
 	_values.show_values(members, _shown.get("state") == "paused")
 	_show_checks()
 
 
 func _show_checks() -> void:
-	var desync: Dictionary = Fields.object(_shown, "desync")
-	_desync.visible = not desync.is_empty()
-	_desync.text = Wording.desync(desync, false)
-	_desync.tooltip_text = Wording.desync(desync, true)
 	_checks.visible = _shown.has("checks")
 	_checks.text = Wording.checks(Fields.object(_shown, "checks"))
 	_checks.tooltip_text = _checks.text

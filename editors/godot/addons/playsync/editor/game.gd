@@ -9,8 +9,10 @@ signal loaded
 ## The game is embedded in a window of the editor's, which is to take this tile.
 signal tile_wanted(tile: Array)
 signal logged(level: String, text: String, game: int)
-signal error_found(error: Dictionary)
+signal error_found(error: Dictionary, count: int)
 signal judged(passed: bool, text: String)
+## The user has pressed the Stop shortcut in its window, or closed that.
+signal stop_wanted
 
 const Batches := preload("../shared/batches.gd")
 const Channel := preload("../channel.gd")
@@ -50,12 +52,16 @@ var error: String:
 var first_error: String:
 	get:
 		return _diagnostics.first_error
+## Whether it runs no frame after `halt`, or is one that cannot be halted.
+var stands: bool:
+	get:
+		return _is_standing or not has_agent or (halted and is_halted_in_script())
 ## Whether it ended without being told to.
 var vanished: bool = false
 ## How it crashed, or the status other than 0 with which it exited.
 var death: String = ""
-## Whether it has made a check.
-var has_checked: bool = false
+## Whether a kill would lose something: it makes checks, or the user has closed its window.
+var needs_shutdown: bool = false
 ## Its orphan nodes, as last counted while it ran.
 var orphans: int = 0
 ## What it counted on its way out. Empty if it was killed or crashed.
@@ -67,6 +73,8 @@ var _client: RefCounted
 var _batches: RefCounted
 var _diagnostics := Diagnostics.new()
 var _awaits_frame: bool = false
+var _is_standing: bool = false
+var _told_to_quit: bool = false
 
 
 func _init(session: EditorDebuggerSession, client: RefCounted) -> void:
@@ -99,7 +107,9 @@ func reset() -> void:
 	in_debugger = false
 	vanished = false
 	death = ""
-	has_checked = false
+	needs_shutdown = false
+	_is_standing = false
+	_told_to_quit = false
 	orphans = 0
 	census = {}
 	process.reset()
@@ -132,10 +142,15 @@ func receive(message: String, data: Array) -> void:
 			suspended = data[2]
 			orphans = data[3]
 		Channel.BATCH:
-			has_checked = has_checked or data[0].has("checks")
+			needs_shutdown = needs_shutdown or data[0].has("checks")
 			_batches.pass_on(data[0], instance)
 		Channel.VERDICT:
 			judged.emit(data[0], data[1])
+		Channel.STOP:
+			needs_shutdown = needs_shutdown or data[0]
+			stop_wanted.emit()
+		Channel.STANDING:
+			_is_standing = true
 		Channel.CRASHING:
 			_send(Channel.GO, [])
 			_die(Diagnostics.CRASHED, "", data[0])
@@ -170,38 +185,38 @@ func is_halted_in_script() -> bool:
 	return in_debugger and _diagnostics.in_script
 
 
-## A suspended game quits as it is. Godot crashes if a suspension ends after its scenes have left.
+## A suspended game stays so. Godot crashes if a suspension ends after its scenes have left.
+func halt() -> void:
+	if has_agent:
+		_send(Channel.HALT, [])
+		if in_debugger and not is_halted_in_script():
+			_session.send_message("continue", [])
+
+
+## Call after `halt`.
 func quit() -> void:
-	_diagnostics.is_stopping = true
+	_told_to_quit = true
 	_send(Channel.QUIT, [])
-	if in_debugger:
-		_session.send_message("continue", [])
 
 
 ## Call when the editor has killed the game.
 func dismiss() -> void:
-	alive = false
+	_on_stopped()
 	process.dismiss()
 
 
 func _on_vanished() -> void:
-	vanished = not _diagnostics.is_stopping
+	vanished = not _told_to_quit
 	if has_agent and census.is_empty():
 		_die(Diagnostics.CRASHED, process.cause_of_crash())
 	elif process.status:
 		_die("the game exited with status %d" % process.status)
 
 
-## Godot's own Stop never lets a game tidy up, so a fault in doing that is only a warning.
 func _die(how: String, detail: String = "", stack: Array = []) -> void:
-	var text: String = "%s (%s)" % [how, detail] if detail else how
-	if death:
-		return
-	if _diagnostics.is_stopping:
-		_log("warning", text + " while it was stopping")
-	else:
+	if death.is_empty():
 		death = how
-		_diagnostics.report_crash(text, stack)
+		_diagnostics.report_crash("%s (%s)" % [how, detail] if detail else how, stack)
 
 
 func _on_started() -> void:
@@ -212,12 +227,13 @@ func _on_started() -> void:
 
 func _on_stopped() -> void:
 	alive = false
+	_diagnostics.on_ended()
 
 
 func _on_breaked(_can_debug: bool) -> void:
 	in_debugger = true
-	_awaits_frame = has_agent
-	if has_agent:
+	_awaits_frame = has_agent and not _diagnostics.is_overflowed
+	if _awaits_frame:
 		_send(Channel.ASK, [])
 
 
@@ -242,4 +258,5 @@ func _log(level: String, text: String) -> void:
 
 
 func _send(message: String, data: Array) -> void:
-	_session.send_message(Channel.PREFIX + ":" + message, data)
+	if not _diagnostics.is_overflowed:
+		_session.send_message(Channel.PREFIX + ":" + message, data)

@@ -1,8 +1,9 @@
 @tool
 extends Tree
-## Lists a session's editors and players with their errors. A click on an error opens its place.
+## Lists a session's editors and players. A click on a file that differs opens it.
 
 const Fields := preload("../shared/fields.gd")
+const Places := preload("places.gd")
 const Wording := preload("wording.gd")
 
 const MOST_ROWS: int = 256
@@ -62,26 +63,14 @@ func _fill_row(item: TreeItem, row: Dictionary) -> void:
 
 
 func _row(editor: Dictionary) -> Dictionary:
-	var details: Array = Fields.list(editor, "errors").map(_error)
-	var reason: String = Fields.text(editor, "reason")
-	if reason and not details.any(func(it: Dictionary) -> bool: return it.full == reason):
-		var has_failed: bool = Fields.object(editor, "progress").get("outcome") == "failed"
-		details.append(_detail(reason, "error_color" if has_failed else "disabled_font_color"))
+	var details: Array = []
+	for key: String in ["reason", "withheld"]:
+		if Fields.text(editor, key):
+			details.append(_detail(editor[key], "disabled_font_color"))
 	var verdict: Dictionary = Fields.object(editor, "verdict")
-	if verdict:
-		var passed: bool = Fields.flag(verdict, "passed")
-		var text: String = ("Passed" if passed else "Failed") + ": " + Fields.text(verdict, "text")
-		details.append(
-			_detail(text.trim_suffix(": "), "success_color" if passed else "error_color")
-		)
-	for leak: Dictionary in Fields.list(editor, "leaks"):
-		var text: String = "Leaked %d %s" % [Fields.number(leak, "count", 0), leak.get("category")]
-		details.append(_detail(text, "warning_color"))
-	for suspect: Dictionary in Fields.list(editor, "suspects"):
-		var found: Array = [Fields.number(suspect, "count", 0), suspect.get("category")]
-		var detail: Dictionary = _detail("May have leaked %d %s" % found, "disabled_font_color")
-		detail.full = (detail.text + ": " + Fields.text(suspect, "detail")).trim_suffix(": ")
-		details.append(detail)
+	if Fields.flag(verdict, "passed"):
+		var text: String = "Passed: " + Fields.text(verdict, "text")
+		details.append(_detail(text.trim_suffix(": "), "success_color"))
 	details.append_array(_network(Fields.object(editor, "network")) + _differences(editor))
 	var cells: Array = [editor.label, Fields.text(editor, "role"), Fields.text(editor, "state")]
 	return {"cells": cells, "details": details}
@@ -106,24 +95,9 @@ func _differences(editor: Dictionary) -> Array:
 	var paths: Array = Fields.list(editor, "differs")
 	if paths:
 		detail.file = "res://%s" % paths[0]
-		detail.line = 0
 	if paths.size() > Wording.NAMED_FILES:
 		detail.full += "\n\n" + "\n".join(paths)
 	return [detail]
-
-
-func _error(error: Dictionary) -> Dictionary:
-	var file: String = Fields.text(error, "file")
-	var line: int = Fields.number(error, "line", 0)
-	var count: int = Fields.number(error, "count", 1)
-	var text: String = Fields.text(error, "text")
-	if file:
-		text = "%s%s: %s" % [file, ":%d" % line if line else "", text]
-	var color: String = "disabled_font_color" if Fields.flag(error, "ignored") else "error_color"
-	var detail: Dictionary = _detail(text, color)
-	detail.text = text.trim_prefix(file.get_base_dir()).trim_prefix("/")
-	detail.merge({"file": file, "line": line, "is_repeated": count > 1})
-	return detail
 
 
 func _detail(text: String, color: String) -> Dictionary:
@@ -131,26 +105,15 @@ func _detail(text: String, color: String) -> Dictionary:
 
 
 func _fill_detail(item: TreeItem, detail: Dictionary) -> void:
-	var suffix: String = " (repeated)" if detail.get("is_repeated") else ""
-	item.set_text(0, detail.text.get_slice("\n", 0) + suffix)
+	item.set_text(0, detail.text.get_slice("\n", 0))
 	item.set_expand_right(0, true)
 	item.set_custom_color(0, get_theme_color(detail.color, "Editor"))
 	item.set_metadata(0, detail)
 	for column: int in columns:
-		item.set_tooltip_text(column, detail.full + suffix)
+		item.set_tooltip_text(column, detail.full)
 
 
-## The place may come from another machine, so only this project's scripts and scenes are opened.
 func _on_selected() -> void:
 	var detail: Variant = get_selected().get_metadata(0)
-	var file: String = detail.get("file", "").get_slice("::", 0) if detail else ""
-	if not file.begins_with("res://") or ".." in file or not FileAccess.file_exists(file):
-		return
-	match file.get_extension():
-		"gd", "cs":
-			var script: Script = load(file) as Script
-			if script:
-				EditorInterface.edit_script(script, maxi(detail.line, 1))
-				EditorInterface.set_main_screen_editor("Script")
-		"tscn", "scn":
-			EditorInterface.open_scene_from_path(file)
+	if detail:
+		Places.open(detail.get("file", ""), 0)

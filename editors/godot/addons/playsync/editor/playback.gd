@@ -58,7 +58,7 @@ func is_frozen() -> bool:
 
 ## Each command returns why it failed, or "".
 func play(hold: bool, scene: String) -> String:
-	if _run.phase == Run.Phase.STOPPING:
+	if _run.phase >= Run.Phase.HALTING:
 		return "the last game is still exiting"
 	if is_in_play():
 		return "" if hold else resume(false)
@@ -145,7 +145,9 @@ func _present_state() -> String:
 	match _run.phase:
 		Run.Phase.IDLE:
 			return "editing"
-		Run.Phase.STOPPING:
+		Run.Phase.HALTING:
+			return state
+		Run.Phase.HALTED, Run.Phase.STOPPING:
 			return "exiting"
 		Run.Phase.RUNNING:
 			var still: bool = _halted or _stepping or _games.every(&"frozen")
@@ -197,7 +199,7 @@ func _aim(limit: int, wanted: String) -> void:
 
 
 func _refusal() -> String:
-	if state == "editing" or state == "exiting":
+	if state == "editing" or _run.phase >= Run.Phase.HALTING:
 		return "the editor is not playing"
 	return NO_AGENT if _run.phase == Run.Phase.RUNNING and not _games.any(&"has_agent") else ""
 
@@ -222,7 +224,7 @@ func _on_game_added(game: RefCounted) -> void:
 
 func _on_game_knocked(id: int) -> void:
 	var game: RefCounted = instance_from_id(id)
-	var waits: bool = _server_wait.is_waiting()
+	var waits: bool = _server_wait.is_waiting() or _run.phase >= Run.Phase.HALTING
 	_has_waited = _has_waited or (waits and _held)
 	game.admit(not waits and not _awaits_first_instance(game))
 
@@ -239,4 +241,6 @@ func _awaits_first_instance(game: RefCounted) -> bool:
 
 func _on_game_loaded(id: int) -> void:
 	var game: RefCounted = instance_from_id(id)
+	if _run.phase >= Run.Phase.HALTING:
+		game.halt()
 	game.run_to(_limit)

@@ -9,7 +9,9 @@ signal killed(why: String)
 ## A run is over. `leaks` is null if they could not be counted.
 signal finished(leaks: Variant)
 
-enum Phase { IDLE, REFRESHING, LAUNCHING, STARTING, RUNNING, STOPPING }
+enum Phase { IDLE, REFRESHING, LAUNCHING, STARTING, RUNNING, HALTING, HALTED, STOPPING }
+## What becomes of games once they stand still.
+enum Fate { WAIT, QUIT, KILL }
 
 const Internals := preload("internals.gd")
 const Leaks := preload("../shared/leaks.gd")
@@ -17,6 +19,9 @@ const RunInstances := preload("run_instances.gd")
 
 const REFRESH_MS: int = 120_000
 const CONNECT_MS: int = 30_000
+const HALT_MS: int = 2000
+## How long halted games wait for the others of their play.
+const STAND_MS: int = 5000
 const STOP_MS: int = 8000
 ## The most games that Godot's debugger lets connect.
 const DEBUGGER_TABS: int = 5
@@ -30,11 +35,16 @@ var by_user: bool = false
 var failure: String = ""
 ## How the last run ended, if not by a failure or a plain stop.
 var ending: String = ""
+## The same for the node: "quit", "crashed" or "killed". Empty for a plain stop.
+var ended: String = ""
 
 var _games: EditorDebuggerPlugin
 var _deadline_ms: int = 0
 var _refreshed: bool = false
 var _built: bool = false
+var _fate: int = Fate.WAIT
+## Whether the games ran with the autoload when they were halted.
+var _can_quit: bool = false
 ## The scene that was asked for, or "".
 var _scene: String = ""
 
@@ -75,10 +85,14 @@ func poll() -> void:
 		_finish()
 	elif phase == Phase.STARTING:
 		_watch_start(late)
+	elif phase == Phase.HALTING and (late or _games.alive().all(_stands)):
+		_enter(Phase.HALTED, by_user, STAND_MS)
+	elif phase == Phase.HALTED and _fate != Fate.WAIT:
+		_end_games()
 	elif phase == Phase.STOPPING and _games.any(&"error"):
-		_kill("it had a script error while quitting")
+		_kill("it had a script error while quitting", "")
 	elif phase == Phase.STOPPING and late:
-		_kill("it did not quit within %d s" % (STOP_MS / 1000.0))
+		_kill("it did not quit within %d s" % (STOP_MS / 1000.0), "killed")
 
 
 ## Follows a play, with `scene` or else the main scene. Returns why it cannot, or "".
@@ -101,30 +115,61 @@ func start(scene: String) -> String:
 	return ""
 
 
-## Ends the run. If `gently`, the game frees its scenes first, so that leaks can be counted.
-func stop(user: bool, gently: bool) -> void:
+## The first step of a stop: the games stand still, and keep their connections.
+func halt(user: bool) -> void:
 	if phase <= Phase.REFRESHING:
 		_enter(Phase.IDLE, false, 0)
-		return
-	var games: Array[RefCounted] = _games.alive()
-	var is_second: bool = phase == Phase.STOPPING and gently
-	gently = gently and phase == Phase.RUNNING and _games.every(&"has_agent")
-	if phase != Phase.STOPPING:
+	elif phase < Phase.HALTING:
 		failure = ""
-		_enter(Phase.STOPPING, user, STOP_MS)
-	if is_second:
-		_kill("Stop was pressed again")
-	elif not gently:
+		_fate = Fate.WAIT
+		_can_quit = phase == Phase.RUNNING and _games.every(&"has_agent")
+		_enter(Phase.HALTING, user, HALT_MS)
+		for game: RefCounted in _games.alive():
+			game.halt()
+
+
+## Ends the games once they stand still. If `gently`, they free their scenes first.
+func stop(user: bool, gently: bool) -> void:
+	halt(user)
+	_fate = Fate.QUIT if gently and _can_quit else Fate.KILL
+
+
+## Ends the games now, as Godot's own Stop does.
+func abort(user: bool) -> void:
+	halt(user)
+	if phase != Phase.IDLE:
+		_enter(Phase.STOPPING, by_user, STOP_MS)
+		EditorInterface.stop_playing_scene()
+
+
+## Call when the user presses Stop while the run is ending.
+func hurry(gently: bool) -> void:
+	if phase == Phase.HALTED:
+		stop(true, gently)
+	else:
+		_enter(Phase.STOPPING, by_user, STOP_MS)
+		_kill("Stop was pressed again", "killed")
+
+
+func _stands(game: RefCounted) -> bool:
+	return game.stands
+
+
+func _end_games() -> void:
+	var games: Array[RefCounted] = _games.alive()
+	_enter(Phase.STOPPING, by_user, STOP_MS)
+	if _fate == Fate.KILL:
 		EditorInterface.stop_playing_scene()
 	elif games.any(func(game: RefCounted) -> bool: return game.is_halted_in_script()):
-		_kill("it was halted in the debugger")
+		_kill("it was halted in the debugger", "")
 	else:
 		for game: RefCounted in games:
 			game.quit()
 
 
-func _kill(why: String) -> void:
+func _kill(why: String, how: String) -> void:
 	ending = "the game was killed: " + why
+	ended = how
 	EditorInterface.stop_playing_scene()
 	killed.emit(ending)
 
@@ -147,7 +192,9 @@ func _launch() -> void:
 func _begin(user: bool) -> void:
 	number += 1
 	_built = false
-	_forget()
+	# A run that follows a play began with `start`.
+	if user and phase != Phase.REFRESHING:
+		_forget()
 	for game: RefCounted in _games.all():
 		if not game.alive:
 			game.reset()
@@ -157,6 +204,7 @@ func _begin(user: bool) -> void:
 func _forget() -> void:
 	failure = ""
 	ending = ""
+	ended = ""
 	began.emit()
 
 
@@ -180,10 +228,16 @@ func _watch_start(late: bool) -> void:
 func _finish() -> void:
 	var games: Array[RefCounted] = _games.all()
 	var user: bool = by_user
-	if phase != Phase.STOPPING:
+	if phase < Phase.HALTING:
 		failure = _cause_of_death(games)
 		user = failure.is_empty()
-		ending = "the game quit" if user and _has_vanished() else ""
+		if user and _has_vanished():
+			ending = "the game quit"
+			ended = "quit"
+	elif _games.first(&"death"):
+		ending = _games.first(&"death")
+	if _games.first(&"death"):
+		ended = "crashed"
 	var counted: bool = games.any(func(game: RefCounted) -> bool: return game.has_agent)
 	# A game that an error cut short had no chance to free anything.
 	var is_broken: bool = failure or _games.first(&"error") or _games.first(&"death")

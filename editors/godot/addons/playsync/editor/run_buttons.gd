@@ -45,4 +45,4 @@ func _on_pause_pressed() -> void:
 
 
 func _on_stop_pressed() -> void:
-	_bridge.stop(true)
+	_bridge.stop()

@@ -5,7 +5,6 @@ extends RefCounted
 const Fields := preload("../shared/fields.gd")
 
 const NAMED_FILES: int = 3
-const PART_CHARACTERS: int = 80
 
 
 ## As JSON, with sorted keys, so that equal values read the same.
@@ -24,18 +23,14 @@ static func value(it: Variant) -> String:
 	return JSON.stringify(it).trim_suffix(".0")
 
 
-## A heading and what each game has: the part that differs, or on a line each its `whole` value.
-static func desync(found: Dictionary, whole: bool) -> String:
-	var part: String = Fields.text(found, "part")
-	var what: String = Fields.text(found, "key") + part
-	var heading: String = "Desync on tick %s: %s" % [value(found.get("tick")), what]
-	var sides: PackedStringArray = []
+## A heading, and on a line each the whole value of each game.
+static func desync(found: Dictionary) -> String:
+	var lines: PackedStringArray = [
+		"%s on tick %s:" % [Fields.text(found, "key"), value(found.get("tick"))]
+	]
 	for side: Dictionary in Fields.list(found, "values"):
-		var text: String = _part_of(side.get("value"), "" if whole else part)
-		if not whole and text.length() > PART_CHARACTERS:
-			text = text.left(PART_CHARACTERS) + "..."
-		sides.append(("%s has %s" % [Fields.text(side, "name"), text]).replace("\n", " "))
-	return heading.replace("\n", " ") + "\n" + ("\n" if whole else ", ").join(sides)
+		lines.append("%s has %s" % [Fields.text(side, "name"), value(side.get("value"))])
+	return "\n".join(lines)
 
 
 static func checks(counts: Dictionary) -> String:
@@ -86,16 +81,3 @@ static func _counts(from: Dictionary, words: Dictionary) -> String:
 		if Fields.number(from, key, 0) > 0:
 			text += ", %d %s" % [from[key], words[key]]
 	return text
-
-
-## `pointer` is a JSON pointer.
-static func _part_of(it: Variant, pointer: String) -> String:
-	for step: String in pointer.split("/").slice(1):
-		step = step.replace("~1", "/").replace("~0", "~")
-		if it is Dictionary and it.has(step):
-			it = it[step]
-		elif it is Array and step.is_valid_int() and absi(step.to_int()) < it.size():
-			it = it[step.to_int()]
-		else:
-			return "nothing"
-	return value(it)

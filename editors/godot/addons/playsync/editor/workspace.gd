@@ -1,17 +1,12 @@
 @tool
 extends RefCounted
-## What the user has open: the scene, its revision and unsaved work. Saves and closes it.
+## What the user has open: the scene and unsaved work. Saves and closes it.
 
 const Internals := preload("internals.gd")
-const Revision := preload("revision.gd")
-
-const REVISION_EVERY_MS: int = 5000
 
 var _resources: UndoRedo
 var _saved_version: int = 0
 var _scene_tabs: TabBar = Internals.scene_tabs()
-var _revision: String = ""
-var _revision_due_ms: int = 0
 
 
 func _init(undo: EditorUndoRedoManager) -> void:
@@ -24,16 +19,11 @@ func on_saved() -> void:
 	_saved_version = _resources.get_version()
 
 
-## The `scene`, `revision` and `unsaved` of a state.
+## The `scene` and `unsaved` of a state.
 func facts() -> Dictionary:
-	if Time.get_ticks_msec() >= _revision_due_ms:
-		_revision_due_ms = Time.get_ticks_msec() + REVISION_EVERY_MS
-		_revision = Revision.of(ProjectSettings.globalize_path("res://"))
 	var known: Dictionary = {"unsaved": is_unsaved()}
 	if _scene():
 		known.scene = _scene()
-	if _revision:
-		known.revision = _revision
 	return known
 
 

@@ -17,26 +17,33 @@ const UserData := preload("user_data.gd")
 
 const PROGRESS_EVERY_MS: int = 100
 const KNOCK_EVERY_MS: int = 20
+const SLOW_FRAME_MS: int = 100
 const VERDICT_CHARACTERS: int = 2048
 
 var recorder: RefCounted
 
 var _link: RefCounted
 var _gate := FrameGate.new(Engine.get_main_loop())
-var _closer := Closer.new(Engine.get_main_loop())
+var _closer: RefCounted
 var _last_word: RefCounted
 var _window: RefCounted
 var _knocks: bool
+## The text of the first success and of the first failure, by whether it passed.
 var _verdicts: Dictionary = {}
 var _announced: bool = false
-var _stops_gently: bool = false
 var _suspended: bool = false
+var _listened_at_ms: int = 0
 var _sent: Array = []
 var _sent_at_ms: int = 0
 
 
 func _init(link: RefCounted) -> void:
 	_link = link
+	# A project may turn printing off, and Godot then keeps errors from a player's logger too.
+	Engine.set("print_to_stdout", true)
+	Engine.print_error_messages = true
+	_closer = Closer.new(Engine.get_main_loop(), link)
+	_closer.halted.connect(_on_halted)
 	recorder = Recorder.new(link)
 	_last_word = LastWord.new(link, recorder, _gate)
 	_window = GameWindow.new(link)
@@ -54,6 +61,7 @@ func _init(link: RefCounted) -> void:
 
 ## The scene has loaded, and no node has had its `_ready`, which is where games connect.
 func _enter_tree() -> void:
+	Engine.print_error_messages = true
 	while _knocks and _link.ask(Channel.KNOCK, []) == Channel.WAIT:
 		# Otherwise the desktop offers to end a window that does not respond.
 		DisplayServer.force_process_and_drop_events()
@@ -71,6 +79,8 @@ func _ready() -> void:
 ## Godot crashes if the editor asks for the scene tree after its root is freed, and the census would
 ## give it time to. So the editor stops asking now, and what it has sent is dealt with.
 func _exit_tree() -> void:
+	_send_verdicts()
+	_send_progress()
 	_link.ask(Channel.CLOSING, [])
 
 
@@ -82,31 +92,34 @@ func _notification(what: int) -> void:
 	elif what == NOTIFICATION_CRASH:
 		_flush()
 		_link.ask(Channel.CRASHING, [get_stack()])
+	elif what == NOTIFICATION_WM_CLOSE_REQUEST and not _closer.has_begun:
+		if get_tree().auto_accept_quit and _link.closing_is_stop():
+			_link.send(Channel.STOP, [true])
+			_closer.stand_now()
+			# Godot begins one more frame after a window is closed.
+			_link.limit = 0
 
 
 ## Only the first success and the first failure are sent, so a game may give one every frame.
 func give_verdict(passed: bool, text: String) -> void:
-	if not _verdicts.has(passed):
-		_verdicts[passed] = true
-		_link.send(Channel.VERDICT, [passed, text.left(VERDICT_CHARACTERS)])
+	if OS.get_thread_caller_id() != OS.get_main_thread_id():
+		give_verdict.call_deferred(passed, text)
+	elif not _verdicts.has(passed):
+		_verdicts[passed] = text.left(VERDICT_CHARACTERS)
+		_send_verdicts()
 
 
 func _on_physics_frame() -> void:
-	_announce()
+	# Ticks come before a frame's network poll, so a game that was slow hears of a halt before that.
+	if not _announced or Time.get_ticks_msec() - _listened_at_ms > SLOW_FRAME_MS:
+		_listen()
 	if can_process():
 		_gate.tick(_link.limit)
 
 
 func _on_process_frame() -> void:
-	_announce()
-	_link.poll()
+	_listen()
 	_window.poll(get_tree().root)
-	if not _stops_gently and (recorder.has_checked or _link.identity.measures_leaks):
-		_stops_gently = true
-		if EngineDebugger.is_active():
-			_take_over_stop_shortcut()
-	if _link.told_to_quit:
-		_closer.poll()
 	# Only the Suspend button of the editor's Game tab can stop this node from processing.
 	_suspended = not can_process()
 	if not _suspended:
@@ -123,12 +136,30 @@ func _on_process_frame() -> void:
 		_send_progress()
 
 
-## Asks before the first tick, because a hold can be called for while the game is loading.
-func _announce() -> void:
-	if _announced:
-		return
-	_announced = true
-	_link.ask(Channel.READY, [])
+func _listen() -> void:
+	Engine.print_error_messages = true
+	if not _announced:
+		_announced = true
+		# Before the first tick, because a hold can be called for while the game is loading.
+		_link.ask(Channel.READY, [])
+		if EngineDebugger.is_active():
+			_take_over_stop_shortcut()
+	_listened_at_ms = Time.get_ticks_msec()
+	_link.poll()
+	if _link.told_to_halt and not _closer.has_begun:
+		_closer.close()
+
+
+func _on_halted() -> void:
+	_flush()
+	_send_verdicts()
+	_send_progress()
+
+
+## A repeat is harmless, and Godot's debugger drops messages for which it has no room.
+func _send_verdicts() -> void:
+	for passed: bool in _verdicts:
+		_link.send(Channel.VERDICT, [passed, _verdicts[passed]])
 
 
 ## The Stop shortcut works in the game's window too, where Godot's handler has the game killed.
@@ -143,7 +174,7 @@ func _take_over_stop_shortcut() -> void:
 
 func _on_window_input(event: InputEvent, stop: Shortcut) -> void:
 	if stop and event is InputEventKey and event.is_pressed() and stop.matches_event(event):
-		_link.told_to_quit = true
+		_link.send(Channel.STOP, [false])
 
 
 func _flush() -> void:

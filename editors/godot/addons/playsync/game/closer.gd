@@ -1,25 +1,51 @@
 extends RefCounted
-## Ends a game as its window's close button does, and then whether or not the game agrees.
+## Ends a game in two steps, so that no game sees another leave.
+##
+## First the game stands still at the end of a frame, with its connections open. When its link lets
+## it go, it gets the notice of its window's close button, and exits without another frame.
 
-## How long a game that handles the request by itself may take to quit.
-const GRACE_MS: int = 1000
+## The game has run its last frame, and is about to stand still.
+signal halted
+
+var has_begun: bool = false
 
 var _tree: SceneTree
-var _quit_at_ms: int = 0
+var _link: RefCounted
 
 
-func _init(tree: SceneTree) -> void:
+func _init(tree: SceneTree, link: RefCounted) -> void:
 	_tree = tree
+	_link = link
 
 
-## Call once a frame, from the time that the game is to end.
-func poll() -> void:
-	if _quit_at_ms == 0:
-		_quit_at_ms = Time.get_ticks_msec() + GRACE_MS
-		_notify(_tree.root)
-		_tree.root.close_requested.emit()
-	elif Time.get_ticks_msec() > _quit_at_ms:
-		_tree.quit()
+## Call at the start of a frame or of a physics tick, which is then the last.
+func close() -> void:
+	_begin()
+	# Godot calls what a timer defers after all else in the frame, in a paused tree too.
+	_tree.create_timer(0.0).timeout.connect(_finish, CONNECT_DEFERRED)
+
+
+## Call when the user has closed the window, before the game's own scripts hear of that.
+func stand_now() -> void:
+	_begin()
+	_stand()
+
+
+func _begin() -> void:
+	has_begun = true
+	_tree.multiplayer_poll = false
+	_tree.quit()
+
+
+func _stand() -> void:
+	halted.emit()
+	_link.stand()
+
+
+func _finish() -> void:
+	_stand()
+	_notify(_tree.root)
+	_tree.root.close_requested.emit()
 
 
 ## Unlike `propagate_notification`, this leaves out other windows, as Godot does.

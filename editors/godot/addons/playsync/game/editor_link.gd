@@ -10,13 +10,16 @@ const Channel := preload("../channel.gd")
 
 ## How long the game waits for an editor that doesn't answer.
 const PATIENCE_MS: int = 5000
+## How long it stands still. An editor that is alive ends it sooner.
+const STAND_MS: int = 10_000
 
 var identity: Dictionary
 ## The frame at which to freeze.
 var limit: int = Channel.UNLIMITED
-var told_to_quit: bool = false
+var told_to_halt: bool = false
 var has_node: bool = false
 
+var _told_to_quit: bool = false
 var _answer: String = ""
 ## Which of several Run Instances this is, or 0.
 var _instance: int = 0
@@ -69,6 +72,23 @@ func ask(message: String, data: Array) -> String:
 	return _answer
 
 
+## Blocks until the game is to exit. All that it has printed is sent first.
+func stand() -> void:
+	_answer = ""
+	_poll()
+	send(Channel.STANDING, [])
+	var deadline: int = Time.get_ticks_msec() + STAND_MS
+	while not _told_to_quit and Time.get_ticks_msec() < deadline:
+		OS.delay_msec(1)
+		_answer = ""
+		_poll()
+
+
+## Whether closing this game's window ends the play for other games.
+func closing_is_stop() -> bool:
+	return has_node and _instance == 0
+
+
 ## Of a server's games, the first is the server and the others wait for it as its clients.
 func _become_instance(number: int, instances: int) -> void:
 	_instance = number
@@ -99,8 +119,10 @@ func _on_message(message: String, data: Array) -> bool:
 			_answer = message
 		Channel.GO, Channel.WAIT:
 			_answer = message
+		Channel.HALT:
+			told_to_halt = true
 		Channel.QUIT:
-			told_to_quit = true
+			_told_to_quit = true
 		Channel.NODE:
 			has_node = data[0]
 			flush_needed.emit()

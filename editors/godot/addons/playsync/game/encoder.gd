@@ -6,33 +6,67 @@ extends RefCounted
 const Snapshot := preload("snapshot.gd")
 
 const VALUE_BYTES: int = 1024
-## Of the checks in one batch. With every character escaped, that is still under a line's 1 MiB.
-const BATCH_CHARACTERS: int = 1 << 17
+## A checked value is sent as a hash if it has more characters of JSON, or more bytes when packed.
+const CHECK_SIZE: int = 1 << 15
+## Of the checks in one message. With every character escaped, that is still under a line's 1 MiB.
+const PART_CHARACTERS: int = 1 << 17
 const TOO_LARGE: String = "(too large)"
+const NO_TOLERANCE: String = "is compared by its hash, and so without tolerance; check its parts"
 
 ## The JSON that the node has for each key.
 var _told: Dictionary = {}
+var _has_warned: bool = false
 var _controls: RegEx = RegEx.create_from_string(r"[\x01-\x1f]|\\v")
 
 
-## Replaces the `checks` and the `values` of `batch`, and gives it the `count` of checks that fit.
+## Replaces the `checks`, the `tolerances` and the `values` of `batch`. The checks become parts that
+## each fit a message: their JSON, and how many they are.
 func encode(batch: Dictionary) -> void:
 	if batch.has("checks"):
-		var texts: PackedStringArray = []
-		var characters: int = 0
-		for check: Array in batch.checks:
-			var text: String = JSON.stringify(
-				[check[0], check[1], _plain(check[2])], "", false, true
-			)
-			if characters + text.length() < BATCH_CHARACTERS:
-				characters += text.length() + 1
-				texts.append(text)
-		batch.checks = _escaped(",".join(texts))
-		batch.count = texts.size()
+		batch.checks = _parts(batch.checks, batch.tolerances)
+		batch.tolerances = _escaped(JSON.stringify(batch.tolerances, "", false, true))
 	if batch.is_urgent:
 		_told.clear()
 	if batch.has("values"):
 		batch.values = _changed(batch.values)
+
+
+func _parts(checks: Array, tolerances: Dictionary) -> Array:
+	var parts: Array = []
+	var texts: PackedStringArray = []
+	var characters: int = 0
+	for check: Array in checks:
+		var value: String = _json_of(check[2], check[3], tolerances.has(check[0]), check[0])
+		var text: String = "[%s,%d,%s]" % [JSON.stringify(check[0]), check[1], value]
+		if characters + text.length() > PART_CHARACTERS:
+			parts.append([_escaped(",".join(texts)), texts.size()])
+			texts.clear()
+			characters = 0
+		characters += text.length() + 1
+		texts.append(text)
+	parts.append([_escaped(",".join(texts)), texts.size()])
+	return parts
+
+
+## The JSON of a checked value, or of its hash. `is_packed` means that it is from `var_to_bytes`.
+func _json_of(value: Variant, is_packed: bool, has_tolerance: bool, key: String) -> String:
+	var bytes: PackedByteArray
+	if is_packed and value.size() > CHECK_SIZE:
+		var whole: Variant = bytes_to_var(value)
+		# Godot sorts the keys of a dictionary when it writes that as text.
+		bytes = value if typeof(whole) > TYPE_ARRAY else var_to_str(whole).to_utf8_buffer()
+	else:
+		value = (
+			Snapshot.of(bytes_to_var(value), [Snapshot.MOST_ITEMS]) if is_packed else _plain(value)
+		)
+		var json: String = JSON.stringify(value, "", true, true)
+		if json.length() <= CHECK_SIZE:
+			return json
+		bytes = json.to_utf8_buffer()
+	if has_tolerance and not _has_warned:
+		_has_warned = true
+		push_warning('playsync: "%s" %s' % [key, NO_TOLERANCE])
+	return JSON.stringify(Snapshot.digest(bytes))
 
 
 ## The JSON of each value that has changed, by the JSON of its key.
@@ -50,7 +84,8 @@ func _changed(values: Dictionary) -> Dictionary:
 
 ## Arrays and dictionaries are snapshots already.
 func _plain(value: Variant) -> Variant:
-	return value if typeof(value) >= TYPE_DICTIONARY else Snapshot.of(value, [Snapshot.MOST_ITEMS])
+	var is_snapshot: bool = value is Array or value is Dictionary
+	return value if is_snapshot else Snapshot.of(value, [Snapshot.MOST_ITEMS])
 
 
 ## Godot writes control characters into JSON as they are, or as \v. Neither is valid.

@@ -13,20 +13,28 @@ const FPS_EVERY_MS: int = 1000
 ## As many as the node keeps.
 const MOST_KEYS: int = 64
 const KEY_CHARACTERS: int = 128
-## Checks that wait, and the items in them. A batch goes early once a sixteenth of that is taken.
-const QUEUE_ITEMS: int = 1 << 14
+## A checked value with more items is packed by the engine, which is many times faster than a walk.
+const WALKED_ITEMS: int = 128
+## How `var_to_bytes` begins an object, of which it keeps only the id.
+const OBJECT_HEADER: int = TYPE_OBJECT | 1 << 16
+## What a check, and an item in it, are reckoned to take.
+const CHECK_BYTES: int = 64
+const ITEM_BYTES: int = 16
+## With this much waiting, a batch goes early; the frame waits for the worker; checks are dropped.
+const BATCH_BYTES: int = 1 << 16
+const BACKLOG_BYTES: int = 1 << 21
+const QUEUE_BYTES: int = 1 << 26
 const NO_TASK: int = -1
-
-## Whether the game has made a check.
-var has_checked: bool = false
 
 var _link: RefCounted
 var _encoder := Encoder.new()
 var _mutex: Mutex = Mutex.new()
 var _watched: Dictionary = {}
 var _has_new_values: bool = false
+## Each has the key, the tick, the value, and whether that is packed.
 var _checks: Array = []
-var _items: int = 0
+var _tolerances: Dictionary = {}
+var _bytes: int = 0
 ## All checks of this run, those that were dropped included.
 var _total: int = 0
 var _total_sent: int = 0
@@ -64,24 +72,21 @@ func watch(key: String, value: Variant) -> void:
 	_mutex.unlock()
 
 
-func check(key: String, tick: int, value: Variant) -> void:
+func check(key: String, tick: int, value: Variant, tolerance: float) -> void:
 	if not _link.has_node:
 		return
-	var items: int = 0
-	if typeof(value) > TYPE_NODE_PATH:
-		var room: Array = [Snapshot.MOST_ITEMS]
-		value = Snapshot.of(value, room)
-		items = Snapshot.MOST_ITEMS - room[0]
+	var entry: Array = [key, tick, value, false]
+	var bytes: int = _copy_value(entry) if typeof(value) > TYPE_NODE_PATH else 0
 	_mutex.lock()
 	if tick < 0:
 		_warn(key, "is not checked on a negative tick; count ticks from 0")
-	elif items > Snapshot.MOST_ITEMS:
+	elif bytes < 0:
 		_warn(key, "is too large to check, or holds itself; check its parts, or a hash")
-	elif _items + items >= QUEUE_ITEMS:
+	elif _bytes >= QUEUE_BYTES:
 		_warn(key, "found the queue of checks full; check less in one frame, or a hash")
-	else:
-		_checks.append([key, tick, value])
-		_items += items + 1
+	elif tolerance == 0.0 or _keep_tolerance(key, tolerance):
+		_checks.append(entry)
+		_bytes += CHECK_BYTES + bytes
 	_total += 1
 	_mutex.unlock()
 
@@ -89,9 +94,9 @@ func check(key: String, tick: int, value: Variant) -> void:
 ## Call once a frame. Sends what is due.
 func poll(frame: int) -> void:
 	var now: int = Time.get_ticks_msec()
-	var is_due: bool = now >= _checks_due_ms or _items >= QUEUE_ITEMS >> 4
+	var is_due: bool = now >= _checks_due_ms or _bytes >= BATCH_BYTES
 	var has_work: bool = is_due if _task == NO_TASK else WorkerThreadPool.is_task_completed(_task)
-	if not has_work:
+	if not has_work and _bytes < BACKLOG_BYTES:
 		return
 	_is_sending = true
 	_finish_task()
@@ -119,6 +124,37 @@ func flush(frame: int) -> void:
 	_is_sending = false
 
 
+## Gives a check a value that the game cannot change. Returns its bytes, or -1 if it cannot.
+func _copy_value(entry: Array) -> int:
+	var value: Variant = entry[2]
+	if value is PackedByteArray:
+		entry[2] = value.duplicate()
+		return value.size()
+	var room: Array = [WALKED_ITEMS]
+	entry[2] = Snapshot.of(value, room)
+	if room[0] >= 0:
+		return (WALKED_ITEMS - room[0]) * ITEM_BYTES
+	if room[0] <= Snapshot.TOO_DEEP:
+		return -1
+	var packed: PackedByteArray = var_to_bytes(value)
+	if packed and not packed.to_int32_array().has(OBJECT_HEADER):
+		entry[2] = packed
+		entry[3] = true
+		return packed.size()
+	room[0] = Snapshot.MOST_ITEMS
+	entry[2] = Snapshot.of(value, room)
+	return (Snapshot.MOST_ITEMS - room[0]) * ITEM_BYTES if room[0] >= 0 else -1
+
+
+## Returns whether it is one.
+func _keep_tolerance(key: String, tolerance: float) -> bool:
+	if tolerance < 0.0 or not is_finite(tolerance):
+		_warn(key, "is not checked; give a tolerance that is a finite number from 0")
+		return false
+	_tolerances[key] = tolerance
+	return true
+
+
 func _finish_task() -> void:
 	if _task != NO_TASK:
 		WorkerThreadPool.wait_for_task_completion(_task)
@@ -135,13 +171,14 @@ func _take(frame: int, is_urgent: bool) -> Dictionary:
 		_has_new_values = false
 		_values_due_ms = now + VALUES_EVERY_MS
 	# A flush repeats the total, in case the debugger dropped the batch before it.
-	if _checks or _total != _total_sent or (is_urgent and has_checked):
+	if _checks or _total != _total_sent or (is_urgent and _total > 0):
 		batch["checks"] = _checks
 		batch["total"] = _total
-		has_checked = true
+		batch["tolerances"] = _tolerances
 		_total_sent = _total
 		_checks = []
-		_items = 0
+		_tolerances = {}
+		_bytes = 0
 	_mutex.unlock()
 	return batch
 

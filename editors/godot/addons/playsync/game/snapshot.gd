@@ -3,12 +3,16 @@ extends RefCounted
 
 const MOST_DEPTH: int = 32
 ## The items of all of a value's arrays, dictionaries and objects.
-const MOST_ITEMS: int = 4096
+const MOST_ITEMS: int = 1 << 18
+## The room that is left after a value that is too deep.
+const TOO_DEEP: int = -(1 << 40)
+## A longer byte array stands as its length and its hash.
+const LISTED_BYTES: int = 1024
 const STATE: int = PROPERTY_USAGE_STORAGE | PROPERTY_USAGE_SCRIPT_VARIABLE
 
 
 ## `room[0]` is the number of items that may still be copied. It ends up negative if `value` is too
-## large or too deep, as one that holds itself is.
+## large, and at most TOO_DEEP if it is too deep, as one that holds itself is.
 static func of(value: Variant, room: Array, depth: int = 0) -> Variant:
 	var type: int = typeof(value)
 	if type == TYPE_FLOAT:
@@ -16,7 +20,8 @@ static func of(value: Variant, room: Array, depth: int = 0) -> Variant:
 	if type <= TYPE_STRING:
 		return value
 	if type >= TYPE_ARRAY:
-		return _list(value, room, depth)
+		var is_blob: bool = type == TYPE_PACKED_BYTE_ARRAY and value.size() > LISTED_BYTES
+		return digest(value) if is_blob else _list(value, room, depth)
 	if type == TYPE_DICTIONARY:
 		return _map(value, room, depth)
 	if type <= TYPE_COLOR:
@@ -24,6 +29,13 @@ static func of(value: Variant, room: Array, depth: int = 0) -> Variant:
 		var is_flat: bool = type == TYPE_VECTOR2 or type == TYPE_VECTOR3
 		return parts if is_flat and is_finite(value.length()) else _list(parts, room, depth)
 	return _object(value, room, depth) if type == TYPE_OBJECT else _text(value, type)
+
+
+static func digest(bytes: PackedByteArray) -> String:
+	var md5: HashingContext = HashingContext.new()
+	md5.start(HashingContext.HASH_MD5)
+	md5.update(bytes)
+	return "%d bytes, md5 %s" % [bytes.size(), md5.finish().hex_encode()]
 
 
 static func _name_of(number: float) -> String:
@@ -54,7 +66,7 @@ static func _parts(value: Variant, type: int) -> Array:
 
 static func _list(items: Variant, room: Array, depth: int) -> Array:
 	var list: Array = []
-	room[0] = room[0] - items.size() if depth < MOST_DEPTH else -1
+	room[0] = room[0] - items.size() if depth < MOST_DEPTH else TOO_DEEP
 	if room[0] < 0:
 		return list
 	for item: Variant in items:
@@ -68,7 +80,7 @@ static func _list(items: Variant, room: Array, depth: int) -> Array:
 
 static func _map(items: Dictionary, room: Array, depth: int) -> Dictionary:
 	var map: Dictionary = {}
-	room[0] = room[0] - items.size() if depth < MOST_DEPTH else -1
+	room[0] = room[0] - items.size() if depth < MOST_DEPTH else TOO_DEEP
 	if room[0] < 0:
 		return map
 	for key: Variant in items:

@@ -1,7 +1,8 @@
 extends RefCounted
-## Reports a player's errors. What it prints, the node reads from its output.
+## Reports a player's errors and its verdict. What it prints, the node reads from its output.
 
 const Diagnostics := preload("../shared/diagnostics.gd")
+const Fault := preload("../shared/fault.gd")
 const Findings := preload("../shared/findings.gd")
 
 ## Different script errors that may each pause a play.
@@ -9,38 +10,52 @@ const MOST_PAUSES: int = 64
 
 var findings: RefCounted
 
-var _client: RefCounted
 var _diagnostics := Diagnostics.new()
-## Null before Godot 4.5, which lets no script hear errors.
 var _listener: RefCounted
+var _has_ended: bool = false
 var _paused_for: Dictionary = {}
 var _script_error: String = ""
 
 
 func _init(client: RefCounted) -> void:
-	_client = client
-	findings = Findings.new(client)
+	findings = Findings.new(client, {})
+	findings.begin_play()
 	_diagnostics.error_found.connect(_on_error)
 	_diagnostics.logged.connect(client.log_line)
 
 
+## Godot lets a script hear errors from 4.5 on. Before that, the node reads them from the output.
+func can_listen() -> bool:
+	return ClassDB.class_exists("Logger")
+
+
 func begin() -> void:
-	if ClassDB.class_exists("Logger"):
+	if can_listen():
 		_listener = load("res://addons/playsync/player/listener.gd").new()
 		OS.call("add_logger", _listener)
 
 
+## Nothing that the game does after this is reported.
 func end() -> void:
 	poll()
 	findings.flush()
+	_has_ended = true
 	if _listener:
 		OS.call("remove_logger", _listener)
+		_listener = null
 
 
 func poll() -> void:
 	if _listener:
 		_listener.pass_to(_diagnostics)
 	findings.poll()
+
+
+## The errors that led to it go first.
+func add_verdict(passed: bool, text: String) -> void:
+	if not _has_ended:
+		poll()
+		findings.add_verdict(passed, text)
 
 
 ## A script error that is new since the last call, as "FILE:LINE: TEXT", or "".
@@ -50,22 +65,16 @@ func take_script_error() -> String:
 	return error
 
 
-func on_stopping() -> void:
-	poll()
-	_diagnostics.is_stopping = true
-
-
 ## `stack` is the script's, as from `get_stack`. The node learns of the crash in any case.
 func report_crash(stack: Array) -> void:
 	poll()
-	if not _diagnostics.is_stopping:
-		_diagnostics.report_crash(Diagnostics.CRASHED, stack)
+	_diagnostics.report_crash(Diagnostics.CRASHED, stack)
 	findings.flush()
 
 
-func _on_error(error: Dictionary) -> void:
-	findings.add_error(error)
-	var text: String = Diagnostics.describe(error)
+func _on_error(error: Dictionary, count: int) -> void:
+	findings.add_error(error, count)
+	var text: String = Fault.describe(error)
 	if error.kind == "script" and not _paused_for.has(text) and _paused_for.size() < MOST_PAUSES:
 		_paused_for[text] = true
 		if _script_error.is_empty():

@@ -1,25 +1,36 @@
 extends Logger
 ## Hears the engine's errors on any thread, and keeps them for the main one. Needs Godot 4.5.
 
-## Errors kept between two frames. Any more are only in the game's output.
+const Fault := preload("../shared/fault.gd")
+
+## Different errors of a kind, and lines of `printerr`, that are kept between two frames. Any more
+## are counted.
 const MOST_WAITING: int = 1024
 
 var _mutex: Mutex = Mutex.new()
-## The name of a method of `diagnostics.gd`, and its arguments.
-var _waiting: Array[Array] = []
+## By kind, and then by what it says: each error and how often it happened.
+var _errors: Dictionary = {}
+var _lines: PackedStringArray = []
 
 
 func pass_to(diagnostics: RefCounted) -> void:
+	if _errors.is_empty() and _lines.is_empty():
+		return
 	_mutex.lock()
-	var calls: Array[Array] = _waiting
-	_waiting = []
+	var errors: Dictionary = _errors
+	var lines: PackedStringArray = _lines
+	_errors = {}
+	_lines = []
 	_mutex.unlock()
-	for each: Array in calls:
-		diagnostics.callv(each[0], each[1])
+	for line: String in lines:
+		diagnostics.read_output(line, true)
+	for of_a_kind: Dictionary in errors.values():
+		for entry: Array in of_a_kind.values():
+			diagnostics.report(entry[0], entry[1])
 
 
 func _log_error(
-	_function: String,
+	function: String,
 	file: String,
 	line: int,
 	code: String,
@@ -30,20 +41,35 @@ func _log_error(
 ) -> void:
 	if error_type == ERROR_TYPE_WARNING:
 		return
-	var stack: Array = []
+	var frames: Array[Dictionary] = []
 	for trace: ScriptBacktrace in script_backtraces:
-		if stack.is_empty() and not trace.is_empty():
-			stack = [trace.get_frame_file(0), trace.get_frame_function(0), trace.get_frame_line(0)]
-	_keep(&"read_error", [file, line, code, rationale, false, stack])
+		for level: int in mini(trace.get_frame_count(), Fault.MOST_FRAMES):
+			var source: String = trace.get_frame_file(level)
+			frames.append(
+				Fault.frame(source, trace.get_frame_line(level), trace.get_frame_function(level))
+			)
+	_keep(Fault.of(Fault.frame(file, line, function), code, rationale, frames))
 
 
 func _log_message(message: String, error: bool) -> void:
-	if error:
-		_keep(&"read_output", [message.trim_suffix("\n"), true])
-
-
-func _keep(method: StringName, arguments: Array) -> void:
+	if not error:
+		return
 	_mutex.lock()
-	if _waiting.size() < MOST_WAITING:
-		_waiting.append([method, arguments])
+	if _lines.size() < MOST_WAITING:
+		_lines.append(message.trim_suffix("\n"))
+	else:
+		_keep(Fault.further("logged"))
+	_mutex.unlock()
+
+
+func _keep(error: Dictionary) -> void:
+	var key: String = Fault.describe(error)
+	_mutex.lock()
+	var kept: Dictionary = _errors.get_or_add(error.kind, {})
+	if not kept.has(key) and kept.size() >= MOST_WAITING:
+		error = Fault.further(error.kind)
+		key = error.text
+	# One overflow is heard as a thousand.
+	if not kept.has(key) or error.text != Fault.OVERFLOW:
+		kept.get_or_add(key, [error, 0])[1] += 1
 	_mutex.unlock()

@@ -17,12 +17,14 @@ const Leaks := preload("../shared/leaks.gd")
 const REPORT_EVERY_MS: int = 100
 ## How long the game waits for a node that is not there.
 const PATIENCE_MS: int = 5000
+## How long a halted game waits to be told to quit.
+const STAND_MS: int = 5000
 const FLUSH_MS: int = 1000
 
 var identity: Dictionary = Identity.from_launcher()
 ## The frame at which to freeze.
 var limit: int = Channel.UNLIMITED
-var told_to_quit: bool = false
+var told_to_halt: bool = false
 var has_node: bool = false
 
 var _client := Client.new()
@@ -32,6 +34,8 @@ var _instance: String = Crypto.new().generate_random_bytes(16).hex_encode()
 var _node_seen_ms: int = Time.get_ticks_msec()
 var _may_enter: bool = false
 var _is_running: bool = false
+var _is_exiting: bool = false
+var _told_to_quit: bool = false
 var _frame: int = 0
 var _frozen: bool = false
 var _held: bool = false
@@ -48,7 +52,6 @@ func _init() -> void:
 	# A Godot that the game starts is not this player.
 	OS.unset_environment(Channel.PLAYER)
 	_client.hello_needed.connect(_say_hello)
-	_client.attached.connect(_faults.findings.on_attached)
 	_client.attached.connect(_on_node_changed)
 	_client.detached.connect(_on_node_changed)
 	_client.requested.connect(_on_request)
@@ -87,29 +90,47 @@ func send(message: String, data: Array) -> void:
 			_report_state()
 		Channel.BATCH:
 			_batches.pass_on(data[0], 0)
-		# A game that is stopped while it waits has its `_ready` on the way out, with no server.
-		Channel.VERDICT when not told_to_quit or _may_enter:
-			_faults.findings.add_verdict(data[0], data[1])
-			_faults.findings.flush()
+		Channel.VERDICT:
+			_faults.add_verdict(data[0], data[1])
 
 
 func ask(message: String, data: Array) -> String:
 	match message:
 		Channel.KNOCK:
 			poll()
+			if told_to_halt and not _may_enter:
+				# Godot runs its `_ready` on the way out, with no server. That is no part of a play.
+				_faults.end()
+				stand()
 			var is_alone: bool = Time.get_ticks_msec() - _node_seen_ms > PATIENCE_MS
-			return Channel.GO if _may_enter or told_to_quit or is_alone else Channel.WAIT
+			return Channel.GO if _may_enter or told_to_halt or is_alone else Channel.WAIT
 		Channel.READY:
 			_faults.poll()
 			_pause_at_script_error()
 		Channel.CRASHING:
 			_faults.report_crash(data[0])
 		Channel.LEAVING:
-			_faults.poll()
-			told_to_quit = true
-			_report_state()
+			_report_exiting()
 			_client.notify("report", {"leaks": Leaks.of([{"census": data[0], "orphans": 0}])})
 	return Channel.GO
+
+
+## Blocks until the game is to exit.
+func stand() -> void:
+	_report_exiting()
+	_client.wait_until(func() -> bool: return _told_to_quit, STAND_MS)
+	_told_to_quit = true
+
+
+## A player that is closed leaves, and the others play on.
+func closing_is_stop() -> bool:
+	return false
+
+
+func _report_exiting() -> void:
+	_faults.poll()
+	_is_exiting = true
+	_report_state()
 
 
 func _on_node_changed() -> void:
@@ -128,10 +149,11 @@ func _on_request(id: Variant, method: String, params: Dictionary) -> void:
 		"step":
 			var next: int = maxi(_frame, limit) + Fields.number(params, "frames", 1)
 			_aim(Fields.number(params, "to", next))
+		"halt":
+			told_to_halt = true
 		"quit", "stop":
-			flush_needed.emit()
-			told_to_quit = true
-			_faults.on_stopping()
+			told_to_halt = true
+			_told_to_quit = true
 		"ping":
 			pass
 		_:
@@ -167,14 +189,14 @@ func _resume() -> void:
 ## A script error halts an editor's game in the debugger. This is the same, a moment later.
 func _pause_at_script_error() -> void:
 	var error: String = _faults.take_script_error()
-	if error and _client.is_attached and not told_to_quit:
+	if error and _client.is_attached and not told_to_halt:
 		_leads_pause = _leads_pause or _state().state != "paused"
 		_reason = error
 		_aim(0)
 
 
 func _state() -> Dictionary:
-	if told_to_quit:
+	if _is_exiting:
 		return {"state": "exiting", "frame": _frame}
 	if not _is_running:
 		return {"state": "entering"}
@@ -197,6 +219,7 @@ func _report_state() -> void:
 		_faults.findings.flush()
 	_report_due_ms = Time.get_ticks_msec() + REPORT_EVERY_MS
 	_reported = state.duplicate()
+	state.play = _faults.findings.play()
 	if _leads_pause and state.state == "paused":
 		_leads_pause = false
 		state.by = "user"
@@ -211,7 +234,9 @@ func _say_hello() -> void:
 		"instance": _instance,
 		"engine": "godot",
 		"pid": OS.get_process_id(),
-		"can": ["pause", "step", "hold", "quit"],
+		"can": ["pause", "step", "hold", "halt", "quit"],
+		"play": _faults.findings.play(),
+		"output_errors": not _faults.can_listen(),
 		"headless": DisplayServer.get_name() == "headless",
 	}
 	params.merge(_reported)

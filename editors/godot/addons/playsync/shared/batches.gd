@@ -23,13 +23,18 @@ func pass_on(batch: Dictionary, game: int) -> void:
 	if not _client.is_attached or (_client.is_busy() and not batch.is_urgent):
 		return
 	var whose: String = ',"game":%d' % game if game else ""
-	var count: int = batch.get("count", 0)
-	if count > 0 or _total > _accounted:
-		# This also counts those in a batch for which the debugger's queue had no room.
-		var dropped: int = maxi(_total - _accounted - count, 0)
-		_accounted += count + dropped
-		var checks: String = '{"checks":[' + batch.get("checks", "")
-		_client.notify_json("checks", checks + '],"dropped":%d%s}' % [dropped, whose])
+	var parts: Array = batch.get("checks", [["", 0]])
+	# This also counts those in a batch for which the debugger's queue had no room.
+	var dropped: int = _total - _accounted
+	for part: Array in parts:
+		dropped -= part[1]
+	_accounted = _total
+	for part: Array in parts:
+		if part[1] > 0 or dropped > 0:
+			var rest: Array = [batch.get("tolerances", "{}"), maxi(dropped, 0), whose]
+			var checks: String = '{"checks":[' + part[0]
+			_client.notify_json("checks", checks + '],"tolerances":%s,"dropped":%d%s}' % rest)
+			dropped = 0
 	if _values or batch.has("fps"):
 		var pairs: PackedStringArray = []
 		for key: String in _values:

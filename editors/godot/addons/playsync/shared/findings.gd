@@ -1,88 +1,87 @@
 @tool
 extends RefCounted
-## The errors and the verdict of the latest run, and how much of them the node has heard.
+## The number of the latest play, and its errors and its verdict.
+##
+## Each error goes to the node with its running total, so that a repeat does no harm.
 
-const Diagnostics := preload("diagnostics.gd")
+const Fault := preload("fault.gd")
 
-## Different errors of one kind in a run. Any more are log lines, which the node counts.
+## Different errors of one kind that are kept. Any more are sent as they come.
 const MOST_OF_A_KIND: int = 64
 const TEXT_CHARACTERS: int = 2048
 const REPEATS_EVERY_MS: int = 500
 
 var _client: RefCounted
-## By what they say. Each has the `error`, how often it `happened`, and how often that was `told`.
-var _errors: Dictionary = {}
-var _kinds: Dictionary = {}
-var _verdict: Dictionary = {}
-var _verdict_told: bool = false
+## The `play`, the `verdict`, and the `errors` by kind and then by what they say.
+var _kept: Dictionary
+## The errors whose totals have grown since they were sent, by kind and what they say.
+var _grown: Dictionary = {}
 var _due_ms: int = 0
-## The run of the node that has heard of all this.
-var _told_to: String = ""
 
 
-func _init(client: RefCounted) -> void:
+## `kept` is empty, or what an earlier object of this class has filled.
+func _init(client: RefCounted, kept: Dictionary) -> void:
 	_client = client
+	_kept = kept
+	_kept.merge({"play": 0, "errors": {}, "verdict": {}})
+	client.attached.connect(_send_all)
 
 
-func clear() -> void:
-	_errors.clear()
-	_kinds.clear()
-	_verdict = {}
+## From 1, or 0 before the first play.
+func play() -> int:
+	return _kept.play
 
 
-func add_error(error: Dictionary) -> void:
+func begin_play() -> void:
+	flush()
+	_grown.clear()
+	_kept.merge({"play": play() + 1, "errors": {}, "verdict": {}}, true)
+
+
+func add_error(error: Dictionary, count: int) -> void:
 	error.text = error.text.left(TEXT_CHARACTERS)
-	var text: String = Diagnostics.describe(error)
-	var key: String = error.kind + text
-	if _errors.has(key):
-		_errors[key].happened += 1
-	elif _kinds.get(error.kind, 0) < MOST_OF_A_KIND:
-		_kinds[error.kind] = _kinds.get(error.kind, 0) + 1
-		_errors[key] = {"error": error, "happened": 1, "told": 0}
-		_due_ms = 0
+	var key: String = Fault.describe(error)
+	var known: Dictionary = _kept.errors.get_or_add(error.kind, {})
+	if not known.has(key) and known.size() >= MOST_OF_A_KIND:
+		if _client.is_attached and not _client.is_busy():
+			_client.notify("error", error.merged({"play": play(), "count": count}))
+			return
+		error = Fault.further(error.kind)
+		key = error.text
+	if not known.has(key):
+		known[key] = error.merged({"play": play(), "total": count})
+		_client.notify("error", known[key])
 	else:
-		_client.log_line("error", text)
+		known[key].total += count
+		_grown[error.kind + key] = known[key]
 
 
 ## The first failure stands, and otherwise the first success.
 func add_verdict(passed: bool, text: String) -> void:
-	if _verdict.is_empty() or (_verdict.passed and not passed):
-		_verdict = {"passed": passed}
+	if _kept.verdict.is_empty() or (_kept.verdict.passed and not passed):
+		_kept.verdict = {"passed": passed, "play": play()}
 		if text:
-			_verdict.text = text.left(TEXT_CHARACTERS)
-		_verdict_told = false
-		_due_ms = 0
+			_kept.verdict.text = text.left(TEXT_CHARACTERS)
+		_client.notify("verdict", _kept.verdict)
 
 
-## Call when the node has none of this: it is a new one, or has cleared its list.
-func tell_again() -> void:
-	for entry: Dictionary in _errors.values():
-		entry.told = 0
-	_verdict_told = false
-	_due_ms = 0
-
-
-func on_attached() -> void:
-	if _told_to != _client.node_run():
-		_told_to = _client.node_run()
-		tell_again()
-
-
-## Sends what is new at once, and repeats in batches.
+## Sends the totals that have grown, now and then.
 func poll() -> void:
-	if Time.get_ticks_msec() >= _due_ms and not _client.is_busy():
+	if _grown and Time.get_ticks_msec() >= _due_ms and not _client.is_busy():
 		flush()
 
 
 func flush() -> void:
-	if not _client.is_attached:
-		return
 	_due_ms = Time.get_ticks_msec() + REPEATS_EVERY_MS
-	for entry: Dictionary in _errors.values():
-		if entry.happened > entry.told:
-			entry.error.count = entry.happened - entry.told
-			entry.told = entry.happened
-			_client.notify("error", entry.error)
-	if _verdict and not _verdict_told:
-		_verdict_told = true
-		_client.notify("verdict", _verdict)
+	for error: Dictionary in _grown.values():
+		_client.notify("error", error)
+	_grown.clear()
+
+
+func _send_all() -> void:
+	_grown.clear()
+	for known: Dictionary in _kept.errors.values():
+		for error: Dictionary in known.values():
+			_client.notify("error", error)
+	if _kept.verdict:
+		_client.notify("verdict", _kept.verdict)
