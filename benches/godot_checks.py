@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""Measures what 16 checks at 60 Hz cost a Godot game's main thread, sending included.
+"""Measures what checks at 60 Hz cost a Godot game's main thread, sending included.
+
+The loads are 16 small checks, a byte array of 64 KiB, and a dictionary of 900 units.
 
 Prints a Markdown table, and fails if the target is missed. GODOT names the editor, and
 PLAYSYNC_BIN a binary to use in place of a fresh `dist` build.
@@ -60,14 +62,16 @@ def main() -> int:
     playsync("up")
     playsync("run", "--verdict")
     status = json.loads(playsync("status", "--json"))
-    print("| Game | Addon alone, ms a frame | With 16 checks | Their cost |\n|---|--:|--:|--:|")
+    print("| Game | Addon alone, ms a frame | 16 checks add | 64 KiB of bytes | 900 units |")
+    print("|---|--:|--:|--:|--:|")
     worst = 0.0
     for editor in sorted(status["editors"], key=lambda editor: editor["name"]):
-        alone, checking = map(float, editor["verdict"]["text"].split())
-        worst = max(worst, checking - alone)
-        print(f"| {editor['name']} | {alone:.3f} | {checking:.3f} | {checking - alone:.3f} |")
+        alone, *loaded = map(float, editor["verdict"]["text"].split())
+        worst = max(worst, loaded[0] - alone)
+        costs = " | ".join(f"{ms - alone:.3f}" for ms in loaded)
+        print(f"| {editor['name']} | {alone:.3f} | {costs} |")
     print(f"\nThe node's count of checks: {status['session'].get('checks')}")
-    print(f"The target of {TARGET_MS} ms is {'met' if worst < TARGET_MS else 'missed'}.")
+    print(f"The target of {TARGET_MS} ms for 16 checks is {'met' if worst < TARGET_MS else 'missed'}.")
     return 0 if worst < TARGET_MS else 1
 
 
