@@ -18,6 +18,7 @@ func _init() -> void:
 	allow_reselect = true
 	scroll_horizontal_enabled = false
 	size_flags_vertical = Control.SIZE_EXPAND_FILL
+	size_flags_stretch_ratio = 0.5
 	custom_minimum_size.y = 80
 	item_selected.connect(_on_selected)
 	hide()
