@@ -71,7 +71,8 @@ def main() -> int:
         costs = " | ".join(f"{ms - alone:.3f}" for ms in loaded)
         print(f"| {editor['name']} | {alone:.3f} | {costs} |")
     print(f"\nThe node's count of checks: {status['session'].get('checks')}")
-    print(f"The target of {TARGET_MS} ms for 16 checks is {'met' if worst < TARGET_MS else 'missed'}.")
+    outcome = "met" if worst < TARGET_MS else "missed"
+    print(f"The target of {TARGET_MS} ms for 16 checks is {outcome}.")
     return 0 if worst < TARGET_MS else 1
 
 
