@@ -125,3 +125,23 @@ fn the_host_waits_for_that_of_its_guests_and_is_told_if_its_game_began_first() {
         assert_eq!(editor.state(), EditorState::Editing);
     });
 }
+
+#[test]
+fn files_are_compared_as_it_has_left_them() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        for file in ["a/project.godot", "a/main.gd", "b/project.godot", "b/main.gd"] {
+            host.write(file, "");
+        }
+        let keys = "cwd = 'a'\nprepare = ['sh', '-c', 'sleep 0.5; echo pulled >main.gd']";
+        project(&host, &format!("[[editor]]\nname = 'a'\ngodot = 'a'\n{keys}"));
+        let _node = host.node(&[]);
+        let _editors = ["a", "b"].map(|name| {
+            host.editor_with(name, json!({"engine": "godot", "project": host.folder().join(name)}))
+        });
+        host.wait_editor("a", EditorState::Editing);
+        host.ok(&["play", "--wait"]);
+        let status = host.wait_status("the comparison", |status| !status.session.comparing);
+        assert_eq!(status.named("a").unwrap().differs, ["main.gd"]);
+    });
+}

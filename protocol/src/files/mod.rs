@@ -187,6 +187,10 @@ impl Files {
     ) {
         let mut wanted = BTreeMap::<_, Vec<_>>::new();
         for (record, play) in records.iter().filter_map(|record| sessions.play_of(&record.id)) {
+            // Until it has entered, a `prepare` or an import may change its files.
+            if record.stage(play) == Stage::Coming && !record.activity.state.is_in_play() {
+                continue;
+            }
             let scan = Scan { folder: project(record).1.to_owned(), engine: engine.to_owned() };
             if files_of(record, play, readings).is_none() && !self.scans.contains_key(&scan) {
                 wanted.entry(scan).or_default().push((record.id.clone(), play));
