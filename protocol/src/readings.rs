@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::membership::Links;
 use crate::model::{Canonical, CommandId, EditorId};
 use crate::network::Network;
-use crate::session::Sessions;
+use crate::session::Plays;
 use crate::status::Status;
 use crate::timer::{Timer, Timers};
 use crate::values::Values;
@@ -193,12 +193,8 @@ impl Readings {
     }
 
     /// The editors whose processes are due to be measured.
-    pub(crate) fn poll_sample(
-        &mut self,
-        timers: &mut Timers,
-        sessions: &Sessions,
-    ) -> Vec<EditorId> {
-        let mut running = sessions.running_games().peekable();
+    pub(crate) fn poll_sample(&mut self, timers: &mut Timers, plays: Plays<'_>) -> Vec<EditorId> {
+        let mut running = plays.local.running_games().peekable();
         let at = running.peek().map(|_| self.sample_at.unwrap_or(timers.now + SAMPLING));
         let is_due = at.is_some_and(|at| at <= timers.now);
         self.sample_at = if is_due { Some(timers.now + SAMPLING) } else { at };
@@ -207,11 +203,11 @@ impl Readings {
     }
 
     /// Sends what is due.
-    pub(crate) fn advance(&mut self, timers: &mut Timers, sessions: &Sessions, links: &mut Links) {
+    pub(crate) fn advance(&mut self, timers: &mut Timers, plays: Plays<'_>, links: &mut Links) {
         let peers = links.linked().len() as u32;
         for (id, local) in &mut self.local {
             // A paused game's values must be there when its pause is.
-            let is_still = || sessions.state_of(id) != Some(EditorState::Playing);
+            let is_still = || plays.state_of(id) != Some(EditorState::Playing);
             let rest = local.change.map(|change| match change {
                 Change::Figures => FOR_FIGURES.0.max(FOR_FIGURES.1 * peers),
                 Change::Values if !is_still() => FOR_VALUES.0.max(FOR_VALUES.1 * peers),
@@ -221,13 +217,16 @@ impl Readings {
             if due.is_some_and(|at| timers.set(Timer::Readings, at).has_expired()) {
                 local.change = None;
                 local.sent = Some(timers.now);
-                local.behind = sessions.linked().collect();
+                local.behind = plays.audience.linked().collect();
                 self.has_changed = true;
             }
-            local.behind.retain(|peer| sessions.is_linked(*peer));
+            local.behind.retain(|peer| plays.audience.is_linked(*peer));
             let to: Vec<_> = local.behind.extract_if(.., |peer| links.has_room(*peer)).collect();
             let is_accepted = |peer: &NodeId| {
-                sessions.session_of(id).is_some_and(|session| sessions.shares_with(*peer, session))
+                plays
+                    .local
+                    .session_of(id)
+                    .is_some_and(|session| plays.audience.shares_with(*peer, session))
             };
             let (accepted, strangers): (Vec<_>, Vec<_>) = to.into_iter().partition(is_accepted);
             for (peers, is_whole) in [(accepted, true), (strangers, false)] {

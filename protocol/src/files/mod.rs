@@ -16,7 +16,7 @@ use crate::NodeId;
 use crate::membership::Links;
 use crate::model::{CommandId, Disclosure, EditorId, Record, Stage};
 use crate::readings::Readings;
-use crate::session::Sessions;
+use crate::session::Plays;
 use crate::status::{SessionStatus, Status};
 use crate::wire::{Envelope, Malformed};
 
@@ -70,19 +70,19 @@ impl Files {
         &mut self,
         peer: NodeId,
         envelope: &Envelope,
-        sessions: &Sessions,
+        plays: Plays<'_>,
         readings: &Readings,
         links: &mut Links,
     ) -> Result<(), Malformed> {
         let disclosure = |digest| {
             let has_it = |record: &&Record| {
                 let files = readings.get(record.node, &record.id).and_then(|reading| reading.files);
-                record.node == sessions.node_id()
+                record.node == plays.audience.own()
                     && files.is_some_and(|(_, own)| own == Some(digest))
             };
-            let owners = sessions.records().filter(has_it);
+            let owners = plays.records().filter(has_it);
             let disclosures =
-                owners.map(|record| sessions.access.disclosure(peer, &record.about.session));
+                owners.map(|record| plays.audience.access.disclosure(peer, &record.about.session));
             disclosures.max().unwrap_or(Disclosure::Public)
         };
         self.exchange.handle_peer(peer, envelope, disclosure, links)
@@ -95,13 +95,13 @@ impl Files {
     /// Orders what is missing, and returns the sessions in which other files are now known to differ.
     pub(crate) fn advance(
         &mut self,
-        sessions: &Sessions,
+        plays: Plays<'_>,
         readings: &Readings,
         links: &mut Links,
     ) -> Vec<String> {
         let mut groups = BTreeMap::<_, Vec<&Record>>::new();
         let mut digests = BTreeSet::new();
-        for record in sessions.records().filter(|record| record.about.project.is_some()) {
+        for record in plays.records().filter(|record| record.about.project.is_some()) {
             let files = readings.get(record.node, &record.id).and_then(|reading| reading.files);
             digests.extend(files.and_then(|(_, digest)| digest));
             if let Some(engine) = &record.about.engine {
@@ -111,19 +111,19 @@ impl Files {
         self.exchange.retain(&digests);
         self.comparisons.retain(|(session, engine), comparison| {
             groups.contains_key(&(session, engine))
-                && sessions.latest_play(session) == Some(comparison.play)
+                && plays.latest_id(session) == Some(comparison.play)
         });
         let mut news = Vec::new();
         for ((session, engine), records) in groups {
             let is_one_project = records.iter().all(|it| project(it) == project(records[0]));
-            let Some(play) = sessions.latest_play(session).filter(|_| !is_one_project) else {
+            let Some(play) = plays.latest_id(session).filter(|_| !is_one_project) else {
                 continue;
             };
             let key = (session.clone(), engine.clone());
             let mut comparison = self.comparisons.remove(&key).unwrap_or_default();
             comparison.play = play;
-            self.order_scans(&records, engine, sessions, readings);
-            if comparison.update(&records, sessions, readings, &mut self.exchange, links) {
+            self.order_scans(&records, engine, plays, readings);
+            if comparison.update(&records, plays, readings, &mut self.exchange, links) {
                 news.push(session.clone());
             }
             self.comparisons.insert(key, comparison);
@@ -182,11 +182,11 @@ impl Files {
         &mut self,
         records: &[&Record],
         engine: &str,
-        sessions: &Sessions,
+        plays: Plays<'_>,
         readings: &Readings,
     ) {
         let mut wanted = BTreeMap::<_, Vec<_>>::new();
-        for (record, play) in records.iter().filter_map(|record| sessions.play_of(&record.id)) {
+        for (record, play) in records.iter().filter_map(|record| plays.play_of(&record.id)) {
             // Until it has entered, a `prepare` or an import may change its files.
             if record.stage(play) == Stage::Coming && !record.activity.state.is_in_play() {
                 continue;
@@ -206,7 +206,7 @@ impl Comparison {
     fn update(
         &mut self,
         records: &[&Record],
-        sessions: &Sessions,
+        plays: Plays<'_>,
         readings: &Readings,
         exchange: &mut Exchange,
         links: &mut Links,
@@ -221,8 +221,8 @@ impl Comparison {
                 }
                 Some(None) => _ = self.unread.insert(record.id.clone()),
                 None => {
-                    let will_tell =
-                        record.node == sessions.node_id() || sessions.is_linked(record.node);
+                    let will_tell = record.node == plays.audience.own()
+                        || plays.audience.is_linked(record.node);
                     let is_in = record.activity.round.is_some_and(|(round, stage)| {
                         round == self.play
                             && matches!(stage, Stage::Coming | Stage::Held | Stage::There)
@@ -235,7 +235,7 @@ impl Comparison {
             return false;
         }
         for (digest, (node, _)) in &projects {
-            if sessions.is_linked(*node) {
+            if plays.audience.is_linked(*node) {
                 exchange.fetch(*digest, *node, links);
             }
             self.is_pending |= exchange.is_fetching(*digest);

@@ -1,56 +1,16 @@
 //! What mDNS has said, and when this node speaks.
 
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
 use std::time::Duration;
 
 use super::dials::Dials;
-use super::io::Run;
+use super::io::{MdnsCommand, Run, Sighting};
 use crate::timer::{Timer, Timers};
 use crate::{NodeId, Time};
 
 const TICK: Duration = Duration::from_secs(2);
 /// However often links come back, they cause one announcement in this long.
 const BETWEEN_RETURNS: Duration = Duration::from_secs(4);
-
-/// What mDNS has to say. Anybody on the network can make it say anything.
-#[derive(Debug)]
-pub enum Heard {
-    /// Its responder has started, or started over. It bounds the number of nodes that it tells of.
-    Started,
-    /// A node is announced.
-    Node(Sighting),
-    /// The instance with this name was withdrawn, or has expired.
-    Withdrawn(String),
-    /// This machine has a new address.
-    NetworkChanged,
-}
-
-/// An announcement.
-#[derive(Debug, Clone)]
-pub struct Sighting {
-    /// Its name in mDNS.
-    pub instance: String,
-    /// Whose it says it is.
-    pub run: Run,
-    /// The likeliest to work first.
-    pub addresses: Vec<SocketAddr>,
-    /// Whether that node offers a pairing code.
-    pub pairing: bool,
-    /// Its operating system, so that the doctor can name the right firewall command.
-    pub os: String,
-}
-
-/// What to say over mDNS.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum MdnsCommand {
-    /// Announce this node, and whether it offers a pairing code.
-    Announce(bool),
-    /// Start the series of queries over.
-    Ask,
-    /// End it. Announcements, and answers to others, are still heard.
-    Listen,
-}
 
 #[derive(Debug, Default)]
 pub(super) struct Discovery {

@@ -1,11 +1,11 @@
 //! What membership is told by the network's drivers, and what it asks of them.
 
+use std::hash::Hash;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::clock::Timing;
-use super::discovery::{Heard, MdnsCommand};
 use crate::NodeId;
 use crate::rejections::Rejection;
 use crate::status::Link;
@@ -95,4 +95,43 @@ pub(crate) enum Event {
     /// A peer that was gone is no longer listed.
     Forgotten(NodeId),
     Rejected(Rejection),
+}
+
+/// What mDNS has to say. Anybody on the network can make it say anything.
+#[derive(Debug)]
+pub enum Heard {
+    /// Its responder has started, or started over. It bounds the number of nodes that it tells of.
+    Started,
+    /// A node is announced.
+    Node(Sighting),
+    /// The instance with this name was withdrawn, or has expired.
+    Withdrawn(String),
+    /// This machine has a new address.
+    NetworkChanged,
+}
+
+/// An announcement.
+#[derive(Debug, Clone)]
+pub struct Sighting {
+    /// Its name in mDNS.
+    pub instance: String,
+    /// Whose it says it is.
+    pub run: Run,
+    /// The likeliest to work first.
+    pub addresses: Vec<SocketAddr>,
+    /// Whether that node offers a pairing code.
+    pub pairing: bool,
+    /// Its operating system, so that the doctor can name the right firewall command.
+    pub os: String,
+}
+
+/// What to say over mDNS.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum MdnsCommand {
+    /// Announce this node, and whether it offers a pairing code.
+    Announce(bool),
+    /// Start the series of queries over.
+    Ask,
+    /// End it. Announcements, and answers to others, are still heard.
+    Listen,
 }

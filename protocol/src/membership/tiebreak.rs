@@ -1,6 +1,6 @@
 use std::collections::VecDeque;
 
-use super::Boot;
+use crate::wire::Boot;
 
 /// Earlier runs of one node that are remembered.
 const REPLACED: usize = 4;

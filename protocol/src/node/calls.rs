@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 use tracing::{debug, debug_span};
 
-use super::{ApiInput, Node, Output, TeamMethod};
+use super::Node;
+use super::io::{ApiInput, Output};
+use super::team::TeamMethod;
 use crate::Action;
 use crate::api::{self, Hello, Lead, Message, Notice, RpcError, Subscribe, Welcome};
 use crate::callers::{Reply, Role};
@@ -71,7 +73,7 @@ impl Node {
     }
 
     pub(super) fn forget_caller(&mut self, connection: Connection) {
-        self.sessions.handle_close(connection);
+        self.sessions.local.handle_close(connection);
         self.cancel_pairings(connection);
     }
 
@@ -100,7 +102,7 @@ impl Node {
             Message::Response { id, answer } => {
                 debug!(%id, ?answer, "answer");
                 let id = id.as_str().map_or_else(|| id.to_string(), str::to_owned);
-                self.sessions.handle_answer(self.now.time, connection, &id, answer);
+                self.sessions.local.handle_answer(self.now.time, connection, &id, answer);
             }
         }
     }
@@ -172,13 +174,14 @@ impl Node {
         } else {
             let origin =
                 self.callers.get(connection).map(|it| it.origin.clone()).unwrap_or_default();
-            let (now, sessions) = (self.now.time, &mut self.sessions);
-            let welcome = self.supervisor.handle_hello(now, connection, hello, origin, sessions)?;
+            let local = &mut self.sessions.local;
+            let welcome =
+                self.supervisor.handle_hello(self.now.time, connection, hello, origin, local)?;
             let id = EditorId::from(welcome.id.clone());
             if self.supervisor.has_output(&id) {
                 self.logs.expect_echoes(&id);
             }
-            self.outputs.extend(self.sessions.survey_of(&id).map(Output::Survey));
+            self.outputs.extend(self.sessions.local.survey_of(&id).map(Output::Survey));
             welcome
         };
         self.callers.admit(connection, wanted).map_err(RpcError::failed)?;
@@ -187,8 +190,8 @@ impl Node {
     }
 
     fn lead(&mut self, connection: Connection, lead: Lead) -> Result<Value, RpcError> {
-        if lead.action == Action::Play && self.sessions.editor_at(connection).is_none() {
-            self.supervisor.arm(self.now.time, &mut self.sessions);
+        if lead.action == Action::Play && self.sessions.local.editor_at(connection).is_none() {
+            self.supervisor.arm(self.now.time, &mut self.sessions.local);
         }
         let peers = || self.membership.links.statuses().collect();
         self.sessions.handle_lead(self.now.time, connection, lead, peers).map(|led| json!(led))
@@ -214,7 +217,7 @@ impl Node {
         let game = params.get("game").and_then(Value::as_u64);
         let (notice, sessions) = (Notice::parse(method, params)?, &mut self.sessions);
         let not_an_editor = || RpcError::failed("only an editor sends this, after its `hello`");
-        let (id, name) = sessions.editor_at(connection).ok_or_else(not_an_editor)?;
+        let (id, name) = sessions.local.editor_at(connection).ok_or_else(not_an_editor)?;
         let (id, name, now) = (id.clone(), name.to_owned(), self.now);
         if matches!(
             notice,
@@ -224,24 +227,24 @@ impl Node {
         }
         match notice {
             Notice::State(report) => sessions.handle_state(now.time, connection, report)?,
-            Notice::Report(report) => sessions.handle_report(connection, report),
-            Notice::Bye { reason } => sessions.handle_bye(now.time, connection, reason),
+            Notice::Report(report) => sessions.local.handle_report(connection, report),
+            Notice::Bye { reason } => sessions.local.handle_bye(now.time, connection, reason),
             Notice::Log { level, text } => {
                 if level == "error" {
-                    sessions.handle_error_line(&id, &text);
+                    sessions.local.handle_error_line(&id, &text);
                 }
                 self.supervisor.handle_log(now.time, &id, &text);
                 let name = game.map(|game| format!("{name}#{game}")).unwrap_or(name);
                 self.logs.add_bridge_line(now.wall_ms, &id, &name, level, text);
             }
             Notice::Error(error) => {
-                let count = sessions.handle_error(&id, error.clone());
+                let count = sessions.local.handle_error(&id, error.clone());
                 if count > 0 {
                     self.logs.add_error(now.wall_ms, &id, &name, &PlayError { count, ..error });
                 }
             }
             Notice::Verdict(verdict) => {
-                if sessions.handle_verdict(&id, verdict.clone()) {
+                if sessions.local.handle_verdict(&id, verdict.clone()) {
                     self.logs.add_verdict(now.wall_ms, &id, &name, &verdict);
                 }
             }
@@ -251,7 +254,7 @@ impl Node {
                     now.time,
                     &id,
                     checks,
-                    sessions,
+                    sessions.plays(),
                     &mut self.membership.links,
                 );
             }

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use super::{Node, Output};
+use super::Node;
+use super::io::Output;
 use crate::Time;
 use crate::event::{Event, EventKind};
 use crate::membership::KnownPeers;
@@ -106,7 +107,7 @@ impl Node {
     pub(super) fn save(&mut self) {
         self.housekeeping.save_at = None;
         self.membership.sessions =
-            self.sessions.local_sessions().into_iter().map(str::to_owned).collect();
+            self.sessions.local.attached_sessions().into_iter().map(str::to_owned).collect();
         let (state, (saved_state, saved_peers)) =
             (self.sessions.persisted(), &mut self.housekeeping.saved);
         if *saved_state != state {

@@ -129,7 +129,7 @@ impl Node {
         let mut supervisor =
             Supervisor::new(now.time, id, config.process, home.launches, rng.u64(..));
         match home.project {
-            Some(Ok(project)) => supervisor.open_project(now.time, project, &mut sessions),
+            Some(Ok(project)) => supervisor.open_project(now.time, project, &mut sessions.local),
             Some(Err((file, mistake))) => supervisor.set_faulty_project(file, mistake),
             None => {}
         }
@@ -180,21 +180,21 @@ impl Node {
                 let texts: Vec<_> = written.lines.iter().map(|it| it.line.text.as_str()).collect();
                 self.supervisor.handle_output(now.time, &written.id, &texts, &written.errors);
                 for error in written.errors.drain(..) {
-                    self.sessions.handle_error_output(&written.id, error);
+                    self.sessions.local.handle_error_output(&written.id, error);
                 }
-                let has_bridge = self.sessions.bridge(&written.id).is_some();
+                let has_bridge = self.sessions.local.bridge(&written.id).is_some();
                 self.logs.add_output(now.time, written, has_bridge);
             }
             Input::Observation(seen) => {
-                self.supervisor.handle_observation(now.time, *seen, &mut self.sessions);
+                self.supervisor.handle_observation(now.time, *seen, &mut self.sessions.local);
             }
             Input::Prepared(entry, result) => {
-                self.supervisor.handle_prepared(&entry, result, &mut self.sessions);
+                self.supervisor.handle_prepared(&entry, result, &mut self.sessions.local);
             }
             Input::Usage(games) => {
                 games.iter().for_each(|(id, usage)| self.readings.set_usage(id, *usage))
             }
-            Input::RelayOpened(id, port) => self.sessions.set_relay(&id, Some(port)),
+            Input::RelayOpened(id, port) => self.sessions.local.set_relay(&id, Some(port)),
             Input::Traffic(id, traffic) => {
                 self.relays.handle_traffic(&id, traffic, &mut self.readings)
             }
@@ -209,7 +209,7 @@ impl Node {
                 self.handle(now, Input::Warning(Topic::ProjectFiles, failure));
                 self.files.handle_listing(&scan, listing.ok(), &mut self.readings);
             }
-            Input::Surveyed(id, found) => self.sessions.handle_survey(&id, found),
+            Input::Surveyed(id, found) => self.sessions.local.handle_survey(&id, found),
             Input::OutputCollected => {
                 let (status, links) = (self.status(now.time), &mut self.membership.links);
                 self.logs.answer_oldest(now.time, &status, &mut self.callers, links);
@@ -250,7 +250,7 @@ impl Node {
         self.membership.advance(timers);
         self.handle_membership_events();
         for (id, count) in self.logs.take_dropped() {
-            self.sessions.set_dropped_logs(&id, count);
+            self.sessions.local.set_dropped_logs(&id, count);
             self.has_session_news = true;
         }
         let is_due = self.sessions.poll_timeout().is_some_and(|at| at <= now.time);
@@ -365,11 +365,12 @@ impl Node {
                 session::Output::SupervisorCommand(command) => {
                     match &command {
                         SupervisorCommand::PlayBegan(id, number) => {
-                            let name = self.sessions.name_of(id).unwrap_or_default();
+                            let name = self.sessions.local.name_of(id).unwrap_or_default();
                             self.logs.mark_play(self.now.wall_ms, id, name, *number);
                             self.readings.begin_play(id);
                             self.relays.begin_play(id);
-                            self.outputs.extend(self.sessions.survey_of(id).map(Output::Survey));
+                            self.outputs
+                                .extend(self.sessions.local.survey_of(id).map(Output::Survey));
                         }
                         SupervisorCommand::Forgotten(id) => {
                             self.logs.forget(id);
@@ -379,14 +380,14 @@ impl Node {
                         SupervisorCommand::Prepare(..) => self.has_session_news = true,
                         _ => {}
                     }
-                    self.supervisor.handle_command(now, command, &mut self.sessions);
+                    self.supervisor.handle_command(now, command, &mut self.sessions.local);
                 }
             }
         }
     }
 
     fn advance_supervisor(&mut self) {
-        let orders = self.supervisor.poll_orders(self.now.time);
+        let orders = self.supervisor.poll_orders(self.now.time, self.sessions.lineup());
         self.outputs.extend(orders.map(Box::new).map(Output::Orders));
         self.outputs.extend(
             std::iter::from_fn(|| self.supervisor.poll_prepare())
@@ -409,7 +410,7 @@ impl Node {
                 self.supervisor.handle_call(self.now.time, call);
             }
             Some(Task::Network(ticket, change)) => {
-                let result = self.relays.handle_change(&change, &self.sessions);
+                let result = self.relays.handle_change(&change, self.sessions.plays());
                 self.control.answer(ticket, result, &mut self.callers, &mut self.membership.links);
             }
             None => {}

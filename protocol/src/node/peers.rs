@@ -2,7 +2,8 @@
 
 use std::net::IpAddr;
 
-use super::{Node, TeamInput};
+use super::Node;
+use super::team::TeamInput;
 use crate::NodeId;
 use crate::access::{Ground, Right};
 use crate::event::EventKind;
@@ -30,10 +31,9 @@ impl Node {
                     self.team.handle(now, TeamInput::Linked(peer, &name));
                     let for_games = Some(address.ip()).filter(|ip| !needs_an_interface(ip));
                     let for_games = for_games.or_else(|| self.membership.ipv4_address_of(peer));
-                    self.sessions.set_machine(
-                        peer,
-                        Machine { name, address: for_games, linked_at: address },
-                    );
+                    self.sessions
+                        .machines
+                        .insert(peer, Machine { name, address: for_games, linked_at: address });
                     self.drop_calls_with(peer);
                     self.readings.handle_linked(peer);
                     self.checks.tell_again();
@@ -57,7 +57,9 @@ impl Node {
                     self.sessions.handle_heartbeat(now, peer, timing);
                     // A link can be older than its node's announcement, or the lookup of its name.
                     self.note_whether_named(peer);
-                    self.sessions.fill_in_address(peer, || self.membership.ipv4_address_of(peer));
+                    self.sessions
+                        .machines
+                        .fill_in_address(peer, || self.membership.ipv4_address_of(peer));
                 }
                 Event::Message(peer, envelope) => {
                     if let Err(reason) = self.handle_envelope(peer, &envelope) {
@@ -79,7 +81,8 @@ impl Node {
         let is_known =
             self.config.peers.is_empty() || self.sessions.access.has(peer, Ground::Named);
         if !is_known
-            && self.sessions.linked_at(peer).is_some_and(|at| self.membership.is_named(peer, at))
+            && let Some(machine) = self.sessions.machines.peer(peer)
+            && self.membership.is_named(peer, machine.linked_at)
         {
             self.sessions.access.set(peer, Ground::Named, true);
             self.has_session_news = true;
@@ -114,11 +117,15 @@ impl Node {
             }
             kind if Kind::READINGS.contains(&kind) => self.readings.handle_peer(peer, envelope)?,
             kind if Kind::CHECKS.contains(&kind) => {
-                self.checks.handle_peer(now, peer, envelope, &self.sessions)?
+                self.checks.handle_peer(now, peer, envelope, self.sessions.plays())?
             }
-            kind if Kind::FILES.contains(&kind) => {
-                self.files.handle_peer(peer, envelope, &self.sessions, &self.readings, links)?
-            }
+            kind if Kind::FILES.contains(&kind) => self.files.handle_peer(
+                peer,
+                envelope,
+                self.sessions.plays(),
+                &self.readings,
+                links,
+            )?,
             _ if envelope.kind == GOSSIP => {
                 self.team.handle(now, TeamInput::Gossip(peer, &envelope.body));
                 // A removal holds before the next message is read.

@@ -2,8 +2,10 @@
 
 use serde_json::Value;
 
+use super::Node;
+use super::io::Output;
 use super::peers::GOSSIP;
-use super::{Node, Output};
+use crate::access::Ground;
 use crate::api::RpcError;
 use crate::callers::Reply;
 use crate::event::EventKind;
@@ -105,7 +107,7 @@ impl Node {
         while let Some(TeamOutput::Standing(id, _, standing)) = self.team.poll_output(self.now.time)
         {
             self.membership.set_standing(self.now.time, id, standing);
-            self.sessions.set_paired(id, standing.is_ok());
+            self.sessions.access.set(id, Ground::Paired, standing.is_ok());
         }
     }
 
@@ -119,7 +121,7 @@ impl Node {
                 TeamOutput::Standing(id, name, standing) => {
                     has_changed = true;
                     self.membership.set_standing(now, id, standing);
-                    self.sessions.set_paired(id, standing.is_ok());
+                    self.sessions.access.set(id, Ground::Paired, standing.is_ok());
                     self.has_session_news = true;
                     if standing.is_ok() {
                         self.rejections.forgive(id);

@@ -12,7 +12,7 @@ use crate::event::EventKind;
 use crate::model::EditorId;
 use crate::network::{Conditions, Network, NetworkChange, Traffic};
 use crate::readings::Readings;
-use crate::session::Sessions;
+use crate::session::{Lineup, LocalEditors, Plays};
 
 /// What the driver is to do with one player's relay.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -97,12 +97,12 @@ impl Relays {
     pub(crate) fn handle_change(
         &mut self,
         change: &NetworkChange,
-        sessions: &Sessions,
+        plays: Plays<'_>,
     ) -> Result<Changed, RpcError> {
-        let named = sessions.named(&change.name);
+        let named = plays.local.named(&change.name);
         if named.is_empty() {
             let mut known: Vec<_> =
-                self.relays.keys().filter_map(|id| sessions.name_of(id)).collect();
+                self.relays.keys().filter_map(|id| plays.local.name_of(id)).collect();
             known.sort_unstable();
             let hint = match known.join(", ") {
                 names if names.is_empty() => "give a player's entry `network = {}`".to_owned(),
@@ -133,7 +133,7 @@ impl Relays {
         }
         if editors.is_empty() {
             let (id, name) = named[0];
-            let is_server = sessions.records().any(|it| it.id == *id && it.is_server());
+            let is_server = plays.records().any(|record| record.id == *id && record.is_server());
             return Err(RpcError::failed(if is_server {
                 format!("{name} is the server, which has no network of its own; name a player")
             } else {
@@ -160,45 +160,46 @@ impl Relays {
         }
     }
 
-    /// Opens, steers and closes the relays, as the project and the session now are.
-    pub(crate) fn advance(&mut self, sessions: &mut Sessions, readings: &mut Readings) {
-        let wanted: BTreeMap<_, _> = sessions.networks().collect();
+    /// Opens and closes the relays, as the project now is.
+    pub(crate) fn follow_project(&mut self, local: &mut LocalEditors, readings: &mut Readings) {
+        let wanted: BTreeMap<_, _> = local.networks().collect();
         // A game keeps its relay, whatever becomes of its entry or its server meanwhile.
-        let is_used =
-            |sessions: &Sessions, id: &EditorId| sessions.running_games().any(|it| it == id);
         let unwanted =
-            self.relays.extract_if(.., |id, _| !wanted.contains_key(id) && !is_used(sessions, id));
+            self.relays.extract_if(.., |id, _| !wanted.contains_key(id) && !local.runs_a_game(id));
         for (id, _) in unwanted.collect::<Vec<_>>() {
-            sessions.set_relay(&id, None);
+            local.set_relay(&id, None);
             readings.set_network(&id, None);
             self.orders.push_back((id, Order::Close));
         }
         for (id, conditions) in wanted {
             if !self.relays.contains_key(&id) {
-                self.orders.push_back((id.clone(), Order::Open(sessions.former_relay_port(&id))));
+                self.orders.push_back((id.clone(), Order::Open(local.former_relay_port(&id))));
             }
             let relay = self.relays.entry(id).or_default();
             if relay.configured.replace(conditions) != Some(conditions) {
                 relay.network.conditions = conditions;
             }
         }
+    }
+
+    /// Points each relay at its play's server.
+    pub(crate) fn steer(&mut self, plays: Plays<'_>, lineup: Lineup<'_>, readings: &mut Readings) {
         for (id, relay) in &mut self.relays {
-            let play = sessions.session_of(id).and_then(|session| sessions.play(session));
+            let play = plays.local.session_of(id).and_then(|session| plays.latest(session));
             let is_playing = play.is_some_and(|play| !play.is_over);
             // A cut ends with its play.
             if std::mem::replace(&mut relay.was_playing, is_playing) && !is_playing {
                 relay.network.conditions.cut =
                     relay.configured.is_some_and(|configured| configured.cut);
             }
-            let is_used = is_used(sessions, id);
+            let is_used = plays.local.runs_a_game(id);
             if std::mem::replace(&mut relay.is_used, is_used) && !is_used {
                 self.orders.push_back((id.clone(), Order::Release));
             }
             let route = Route {
-                server: sessions.relay_target(id).or(relay.route.server.filter(|_| is_used)),
+                server: lineup.relay_target(id).or(relay.route.server.filter(|_| is_used)),
                 conditions: relay.network.conditions,
-                follows_server: is_used
-                    && (relay.route.follows_server || !sessions.awaits_server(id)),
+                follows_server: is_used && (relay.route.follows_server || !plays.awaits_server(id)),
             };
             if std::mem::replace(&mut relay.route, route) != route {
                 self.orders.push_back((id.clone(), Order::Set(route)));

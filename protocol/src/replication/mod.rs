@@ -18,7 +18,7 @@ use self::local::Local;
 use self::peer::{Peer, PendingSends};
 use crate::access::Access;
 use crate::event::EventKind;
-use crate::model::{EditorId, Ignores, Intent, LINGER, Record};
+use crate::model::{EditorId, Intent, LINGER, Record};
 use crate::status::EditorStatus;
 use crate::timer::{Timer, Timers};
 use crate::wire::{Envelope, short_id};
@@ -31,8 +31,6 @@ pub(crate) struct Replication {
     peers: BTreeMap<NodeId, Peer>,
     editors: BTreeMap<EditorId, Local>,
     sessions: BTreeMap<String, Shared>,
-    /// The project's, which also apply to other nodes' editors.
-    pub ignores: Ignores,
     rng: fastrand::Rng,
     pub transmits: VecDeque<Transmit>,
     pub events: Vec<EventKind>,
@@ -50,7 +48,7 @@ struct Shared {
 
 /// One message, encoded once, for any number of peers.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Transmit {
+pub(crate) struct Transmit {
     /// The peers.
     pub to: Vec<NodeId>,
     /// The message.
@@ -66,7 +64,6 @@ impl Replication {
             peers: BTreeMap::new(),
             editors: BTreeMap::new(),
             sessions: BTreeMap::new(),
-            ignores: Ignores::default(),
             rng,
             transmits: VecDeque::new(),
             events: Vec::new(),

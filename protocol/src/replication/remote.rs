@@ -2,7 +2,7 @@
 
 use super::Replication;
 use crate::event::EventKind;
-use crate::model::{Activity, Incident, IncidentKind, Record};
+use crate::model::{Activity, Ignores, Incident, IncidentKind, Record};
 use crate::report::Report;
 use crate::status::{EditorStatus, Transport};
 use crate::wire::{EditorList, Malformed, Update, Version};
@@ -90,11 +90,12 @@ impl Replication {
         sender: NodeId,
         update: Update,
         bytes: usize,
+        ignores: &Ignores,
     ) -> Result<(), Malformed> {
         let version = update.version;
         let (mut record, report) = update.read(now, sender)?;
         for error in &mut record.about.ledger.errors {
-            error.ignored |= self.ignores.covers_error(error);
+            error.ignored |= ignores.covers_error(error);
         }
         let has_room = report.is_some() && self.has_room_for_report(bytes);
         let Some(peer) = self.peers.get_mut(&sender) else { return Ok(()) };

@@ -2,30 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
-
-use super::Sessions;
-use super::editor::Editor;
-use super::state::{Course, Session};
-use crate::access::Ground;
+use super::machines::Machines;
+use super::persisted::Decision;
+use super::state::{LEGACY, Session, origin_of};
+use super::table::SessionTable;
+use crate::access::{Access, Ground};
 use crate::api::{Choice, Consent, Consented, RpcError};
-use crate::model::Command;
-use crate::status::{Mode, Offer};
+use crate::status::Offer;
 use crate::{NodeId, limits};
 
-/// Ends the `source` of a legacy editor's command, which whoever hears it gives in its place.
-pub(super) const LEGACY: &str = " (legacy)";
-
-/// The user's lasting choice about one machine.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Decision {
-    name: String,
-    pub follows: bool,
+/// The user's lasting choices, by a node's id or a legacy editor's name.
+#[derive(Debug)]
+pub(super) struct Consents {
+    decisions: BTreeMap<String, Decision>,
 }
 
 /// What those choices mean for a session's present command.
 #[derive(Debug)]
-pub(super) struct Acceptance {
+pub(crate) struct Acceptance {
     pub accepts_command: bool,
     /// Who leads the present play, unless that machine is accepted.
     pub stranger: Option<Offer>,
@@ -37,39 +31,47 @@ pub(super) struct Acceptance {
 
 impl Acceptance {
     /// Whether both the command and the play that it is part of are accepted.
-    fn is_complete(&self) -> bool {
+    pub(super) fn is_complete(&self) -> bool {
         self.accepts_command && self.stranger.is_none()
     }
 }
 
-/// Who gave `command`: a node's id, or a legacy editor's name.
-pub(super) fn origin(command: &Command) -> String {
-    if command.source.ends_with(LEGACY) { command.source.clone() } else { command.by.to_string() }
-}
-
-impl Sessions {
-    /// Notes whether a node is in this machine's team, whose plays need no consent.
-    pub fn set_paired(&mut self, id: NodeId, is_paired: bool) {
-        self.access.set(id, Ground::Paired, is_paired);
+impl Consents {
+    /// Takes the stored `decisions`, and grants the `access` that they give.
+    pub(super) fn new(decisions: BTreeMap<String, Decision>, access: &mut Access) -> Self {
+        for (origin, decision) in &decisions {
+            if let Ok(id) = origin.parse() {
+                access.set(id, Ground::Followed, decision.follows);
+            }
+        }
+        Self { decisions }
     }
 
-    /// Takes a `follow` request.
-    pub fn handle_follow(&mut self, consent: Consent) -> Result<Consented, RpcError> {
-        let Offer { node, name } = self.find_machine(&consent.node)?;
-        let decisions = &mut self.persisted.consents;
+    pub(super) fn decisions(&self) -> &BTreeMap<String, Decision> {
+        &self.decisions
+    }
+
+    /// Takes the user's answer about one machine.
+    pub(super) fn answer(
+        &mut self,
+        consent: Consent,
+        table: &mut SessionTable,
+        machines: &Machines,
+        access: &mut Access,
+    ) -> Result<Consented, RpcError> {
+        let Offer { node, name } = self.find_machine(&consent.node, table, machines)?;
+        let decisions = &mut self.decisions;
         let is_leading = |session: &Session| session.is_in_play() && session.round_origin == node;
         match consent.answer {
-            Choice::Once if !self.sessions.values().any(is_leading) => {
+            Choice::Once if !table.iter().any(|(_, session)| is_leading(session)) => {
                 return Err(RpcError::failed(format!("{name} is not leading a play any more")));
             }
             Choice::Once => {}
             Choice::Forget => _ = decisions.remove(&node),
             _ if decisions.len() >= limits::CONSENTS && !decisions.contains_key(&node) => {
                 let fix = "make room with `playsync follow NODE --forget`";
-                return Err(RpcError::failed(format!(
-                    "{} machines are listed; {fix}",
-                    decisions.len()
-                )));
+                let count = decisions.len();
+                return Err(RpcError::failed(format!("{count} machines are listed; {fix}")));
             }
             answer => {
                 let follows = answer == Choice::Always;
@@ -77,137 +79,94 @@ impl Sessions {
             }
         }
         if let Ok(id) = node.parse() {
-            let follows = decisions.get(&node).is_some_and(|decision| decision.follows);
-            self.access.set(id, Ground::Followed, follows);
+            access.set(id, Ground::Followed, self.always_follows(&node));
         }
-        for session in self.sessions.values_mut() {
+        for (_, session) in table.iter_mut() {
             session.followed_once.take_if(|once| *once == node);
             if is_leading(session) && matches!(consent.answer, Choice::Once | Choice::Always) {
                 session.followed_once = Some(node.clone());
             }
         }
-        self.changed = true;
         Ok(Consented { ok: true, node, name, answer: consent.answer })
     }
 
-    /// Decides for each session what this machine goes by, and so which play is its own.
-    pub(super) fn choose_courses(&mut self) {
-        let acceptances = self.acceptances();
-        let project_asks = self.project_asks();
-        for (name, session) in &mut self.sessions {
-            let acceptance = acceptances.get(name);
-            session.set_accepted(acceptance.is_none_or(Acceptance::is_complete));
-            let mut editors = self.editors.values().filter(|editor| editor.session == *name);
-            let all_ask =
-                editors.all(|editor| needs_consent(editor, project_asks) || !editor.can_follow());
-            let is_playing =
-                session.accepted_course().is_some_and(|course| course.intent.is_in_play());
-            session.keeps_its_own = session.accepted_start.is_some() && (all_ask || is_playing);
-            if let Some(course) = session.own_course().filter(|course| !course.is_stale) {
-                let intent = course.intent.clone();
-                session.play.follow(&intent);
-            }
-            let guest = session.followed_once.as_ref().and_then(|origin| origin.parse().ok());
-            self.access.set_guest(name, guest);
-        }
-    }
-
-    /// The acceptance of each session in which an editor asks.
-    pub(super) fn acceptances(&self) -> BTreeMap<String, Acceptance> {
-        // Only paired machines are heard in secure mode.
-        let asking =
-            self.editors.values().filter(|it| it.asks() && self.config.mode != Mode::Secure);
-        asking
-            .map(|it| (it.session.clone(), self.acceptance(self.sessions.get(&it.session))))
-            .collect()
-    }
-
-    /// Whether the project's own editor asks, and so speaks for the project's programs too.
-    pub(super) fn project_asks(&self) -> bool {
-        self.editors.values().any(|editor| editor.asks() && editor.entry().is_some())
-    }
-
-    /// What `editor` goes by.
-    pub(super) fn course_of(&self, editor: &Editor) -> Option<Course<'_>> {
-        let session = self.sessions.get(&editor.session)?;
-        if needs_consent(editor, self.project_asks()) {
-            session.accepted_course()
-        } else {
-            session.course()
-        }
-    }
-
-    /// Whether `node` may give `editor` a command of its own.
-    pub(super) fn may_move(&self, node: NodeId, editor: &Editor) -> bool {
-        !needs_consent(editor, self.project_asks())
-            || self.acceptances().get(&editor.session).is_none_or(|it| it.nodes.contains(&node))
-    }
-
-    fn acceptance(&self, session: Option<&Session>) -> Acceptance {
-        let decisions = &self.persisted.consents;
+    pub(super) fn acceptance(
+        &self,
+        session: Option<&Session>,
+        machines: &Machines,
+        access: &Access,
+    ) -> Acceptance {
         let once = session.and_then(|session| session.followed_once.as_ref());
-        let is_ours = |id: NodeId| id == self.config.id || self.access.has(id, Ground::Paired);
+        let is_ours = |id: NodeId| id == machines.own || access.has(id, Ground::Paired);
         let accepts = |origin: &String| {
-            origin.parse().is_ok_and(is_ours)
-                || once == Some(origin)
-                || decisions.get(origin).is_some_and(|decision| decision.follows)
+            origin.parse().is_ok_and(is_ours) || once == Some(origin) || self.always_follows(origin)
         };
         let play = session.filter(|session| session.is_in_play());
         let stranger = play.map(|session| &session.round_origin).filter(|origin| !accepts(origin));
-        let chosen = decisions.iter().filter(|(_, it)| it.follows).map(|(origin, _)| origin);
-        let chosen = chosen.chain(once.filter(|_| play.is_some())).filter_map(|it| it.parse().ok());
-        let nodes: BTreeSet<_> = chosen.chain(self.access.paired()).collect();
+        let always = self.decisions.keys().filter(|origin| self.always_follows(origin));
+        let chosen = always.chain(once.filter(|_| play.is_some()));
+        let chosen = chosen.filter_map(|origin| origin.parse().ok());
+        let nodes: BTreeSet<_> = chosen.chain(access.paired()).collect();
         let intent = session.and_then(Session::intent);
         Acceptance {
-            accepts_command: intent.is_none_or(|intent| accepts(&origin(&intent.command))),
-            stranger: stranger.map(|origin| self.describe(origin)),
-            may_offer: stranger.is_some_and(|origin| !decisions.contains_key(origin)),
+            accepts_command: intent.is_none_or(|intent| accepts(&origin_of(&intent.command))),
+            stranger: stranger.map(|origin| self.describe(origin, machines)),
+            may_offer: stranger.is_some_and(|origin| !self.decisions.contains_key(origin)),
             nodes: nodes.into_iter().collect(),
         }
     }
 
-    fn describe(&self, origin: &str) -> Offer {
+    fn always_follows(&self, origin: &str) -> bool {
+        self.decisions.get(origin).is_some_and(|decision| decision.follows)
+    }
+
+    fn describe(&self, origin: &str, machines: &Machines) -> Offer {
         let id = origin.parse::<NodeId>().ok();
-        let name = id.and_then(|id| Some(self.machines.get(&id)?.name.clone()));
-        let name = name.or_else(|| Some(self.persisted.consents.get(origin)?.name.clone()));
+        let name = id.and_then(|id| Some(machines.peer(id)?.name.clone()));
+        let name = name.or_else(|| Some(self.decisions.get(origin)?.name.clone()));
         let name = name.or(id.map(|id| id.short())).unwrap_or_else(|| origin.to_owned());
         Offer { node: origin.to_owned(), name }
     }
 
     /// The one machine that `name` means, of those that are linked, listed or leading.
-    fn find_machine(&self, name: &str) -> Result<Offer, RpcError> {
-        let linked = self.machines.keys().map(NodeId::to_string);
-        let leading = self.sessions.values().filter(|it| it.is_in_play());
-        let origins = linked.chain(leading.map(|session| session.round_origin.clone()));
+    fn find_machine(
+        &self,
+        name: &str,
+        table: &SessionTable,
+        machines: &Machines,
+    ) -> Result<Offer, RpcError> {
+        let linked = machines.peer_ids().map(NodeId::to_string);
+        let playing = table.iter().filter(|(_, session)| session.is_in_play());
+        let leading = playing.map(|(_, session)| session.round_origin.clone());
         let mut origins: BTreeSet<_> =
-            origins.chain(self.persisted.consents.keys().cloned()).collect();
-        origins.remove(&self.config.id.to_string());
-        let known: Vec<_> = origins.iter().map(|origin| self.describe(origin)).collect();
-        let is_meant = |it: &&Offer| {
-            it.name == name
-                || it.name.strip_suffix(LEGACY) == Some(name)
-                || name.len() >= 8 && it.node.starts_with(name)
-        };
-        let list = |machines: &mut dyn Iterator<Item = &Offer>| {
-            let label = |it: &Offer| match it.node.parse::<NodeId>() {
-                Ok(id) => format!("{} ({})", it.name, id.short()),
-                Err(_) => it.name.clone(),
-            };
-            machines.take(8).map(label).collect::<Vec<_>>().join(", ")
+            linked.chain(leading).chain(self.decisions.keys().cloned()).collect();
+        origins.remove(&machines.own.to_string());
+        let known: Vec<_> = origins.iter().map(|origin| self.describe(origin, machines)).collect();
+        let is_meant = |machine: &&Offer| {
+            machine.name == name
+                || machine.name.strip_suffix(LEGACY) == Some(name)
+                || name.len() >= 8 && machine.node.starts_with(name)
         };
         // A machine may be named like another's id.
-        let exact = known.iter().find(|it| it.node == name);
-        let found = exact.map_or_else(|| known.iter().filter(is_meant).collect(), |it| vec![it]);
+        let found = match known.iter().find(|machine| machine.node == name) {
+            Some(machine) => vec![machine],
+            None => known.iter().filter(is_meant).collect(),
+        };
         let problem = match found[..] {
             [machine] => return Ok(machine.clone()),
             [] if known.is_empty() => "names no machine; none is linked".to_owned(),
-            [] => format!("names no machine; there are {}", list(&mut known.iter())),
-            _ => format!("is ambiguous; give an id: {}", list(&mut found.into_iter())),
+            [] => format!("names no machine; there are {}", list(&known)),
+            _ => format!("is ambiguous; give an id: {}", list(found)),
         };
         Err(RpcError::invalid(format!("{name:.200} {problem}")))
     }
 }
 
-pub(super) fn needs_consent(editor: &Editor, project_asks: bool) -> bool {
-    editor.asks() || project_asks && editor.starts_on_play()
+/// The first few of `machines`, for an error message.
+fn list<'a>(machines: impl IntoIterator<Item = &'a Offer>) -> String {
+    let label = |machine: &Offer| match machine.node.parse::<NodeId>() {
+        Ok(id) => format!("{} ({})", machine.name, id.short()),
+        Err(_) => machine.name.clone(),
+    };
+    machines.into_iter().take(8).map(label).collect::<Vec<_>>().join(", ")
 }

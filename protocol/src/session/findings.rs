@@ -1,29 +1,30 @@
 //! Puts each session's play, and what its editors have reported of it, in the status document.
 
-use super::Sessions;
-use crate::NodeId;
-use crate::access::how_to_share;
+use std::collections::BTreeMap;
+
+use super::lineup::Lineup;
+use crate::SessionState;
 use crate::model::{CommandId, Record, WITHHELD};
 use crate::play::{Play, Witness};
-use crate::status::{EditorStatus, Outcome, PlayStatus, Progress, SessionStatus};
+use crate::status::{EditorStatus, Outcome, PausedBy, PlayStatus, Progress, SessionStatus};
 
-impl Sessions {
+impl Lineup<'_> {
     /// Completes the row of `record` with what depends on this machine's project and play.
     pub(super) fn finish_row(&self, record: &Record, mut row: EditorStatus) -> EditorStatus {
-        let ignores = &self.replication.ignores;
+        let ignores = self.local.ignores();
         ignores.mark_leaks(&mut row.report);
-        row.withheld = record.about.is_withheld.then(|| self.how_to_share(record.node));
+        row.withheld = record.about.is_withheld.then(|| self.machines.how_to_share(record.node));
         if row.withheld.is_some() && row.reason.as_deref() == Some(WITHHELD) {
             row.reason.clone_from(&row.withheld);
         }
 
-        let shown = self.shown_intent(&row.session).map(|intent| intent.command.id);
+        let shown = self.table.shown_intent(&row.session).map(|intent| intent.command.id);
         let declined = record.activity.declined.map(|(_, command)| command);
         if let Some(command) = declined.filter(|command| Some(*command) == shown) {
             row.progress =
                 Some(Progress { command: command.to_string(), outcome: Outcome::Exempt });
         }
-        let play = self.play(&row.session).map(|play| play.id).unwrap_or_default();
+        let play = self.table.get(&row.session).map(|session| session.play.id).unwrap_or_default();
         if record.activity.play != Some(play) {
             let witness = Witness {
                 id: &row.id,
@@ -40,14 +41,15 @@ impl Sessions {
     /// Adds the latest play of `session`, and its editors' findings.
     pub(super) fn add_play(&self, session: &mut SessionStatus, rows: &[EditorStatus]) {
         let unled = Play::default();
-        let play = self.play(&session.name).unwrap_or(&unled);
+        let play = self.table.get(&session.name).map_or(&unled, |known| &known.play);
         let participants = play.participants(self.replication.records(&session.name));
         if participants.is_empty() && play.id == CommandId::default() {
             return;
         }
         for (id, participant) in &participants {
             let row = rows.iter().find(|row| row.id == id.as_str());
-            let withheld = participant.is_withheld.then(|| self.how_to_share(participant.node));
+            let withheld =
+                participant.is_withheld.then(|| self.machines.how_to_share(participant.node));
             let witness = Witness {
                 id: id.as_str(),
                 name: &participant.name,
@@ -55,7 +57,7 @@ impl Sessions {
                 report: row.map(|row| &row.report),
                 withheld: withheld.as_deref(),
             };
-            session.findings.extend(witness.findings(&self.replication.ignores));
+            session.findings.extend(witness.findings(self.local.ignores()));
         }
         session.play = Some(PlayStatus {
             id: play.id.to_string(),
@@ -65,8 +67,30 @@ impl Sessions {
         });
     }
 
-    /// Says how the machine `owner` comes to share its games' text and data with this one.
-    pub(crate) fn how_to_share(&self, owner: NodeId) -> String {
-        how_to_share(&self.machine_name(owner), &self.config.name)
+    /// The sessions that an error or a breakpoint holds.
+    pub(super) fn pauses(&self) -> BTreeMap<String, PausedBy> {
+        self.table
+            .iter()
+            .filter_map(|(name, _)| Some((name.clone(), self.paused_by(name)?)))
+            .collect()
+    }
+
+    /// The editor whose error or breakpoint holds `session`. Of several, that on the node that led.
+    pub(super) fn paused_by(&self, session: &str) -> Option<PausedBy> {
+        let intent = self.table.shown_intent(session);
+        let leader = intent.filter(|intent| intent.state == SessionState::Paused)?.command.by;
+        let halted = self
+            .replication
+            .records(session)
+            .filter(|record| record.is_paused_by_error() && !record.is_elsewhere(intent));
+        let Record { id, node, about, .. } = halted.min_by_key(|record| record.node != leader)?;
+        Some(PausedBy {
+            editor: id.to_string(),
+            name: about.name.clone(),
+            reason: match about.reason.as_deref()? {
+                WITHHELD if about.is_withheld => self.machines.how_to_share(*node),
+                reason => reason.to_owned(),
+            },
+        })
     }
 }

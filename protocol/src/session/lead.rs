@@ -1,9 +1,12 @@
 //! Commands: from editors, from clients, and for one editor alone.
 
-use super::{Connection, EditorId, Sessions, Transmit, find_editor};
-use crate::api::{Capability, Lead, Led, RpcError};
+use super::Sessions;
+use super::find::find_editor;
+use super::io::Connection;
+use crate::api::{Capability, Lead, Led, RpcError, StateReport};
 use crate::event::EventKind;
-use crate::model::{Command, CommandId, CommandOptions, Intent, NotPlaying};
+use crate::model::{Command, CommandId, CommandOptions, EditorId, Intent, NotPlaying};
+use crate::replication::Transmit;
 use crate::status::{EditorStatus, PeerStatus, Status};
 use crate::wire::{Envelope, Only};
 use crate::{Action, EditorState, SessionState, Time, limits, text};
@@ -12,7 +15,7 @@ impl Sessions {
     /// Takes a `lead` request, from an editor or a client.
     ///
     /// `peers` is called if `only` has to be looked up, which may name one of them.
-    pub fn handle_lead(
+    pub(crate) fn handle_lead(
         &mut self,
         now: Time,
         connection: Connection,
@@ -27,7 +30,7 @@ impl Sessions {
         if let Some(Err(why)) = lead.session.as_deref().map(text::check_name) {
             return Err(RpcError::invalid(format!("session {why}")));
         }
-        let editor = self.editor_on(connection).map(|editor| editor.id.clone());
+        let editor = self.local.on(connection).map(|editor| editor.id.clone());
         if let Some(why) = editor.as_ref().and_then(|id| self.why_it_cannot_lead(id)) {
             return Err(RpcError::failed(format!("this editor does not lead: {why}")));
         }
@@ -39,11 +42,12 @@ impl Sessions {
             let status = Status { peers: peers(), ..self.status(now) };
             let row = find_editor(&status, name)?;
             self.lead_one(row, command, frames)?;
-            let (session, editor) = (row.session.clone(), Some(row.id.clone()));
+            let session = row.session.clone();
+            let editor = Some(row.id.clone());
             return Ok(Led { ok: true, session, command: id, editor });
         }
 
-        let own = editor.as_ref().map(|id| self.editors[id].session.clone());
+        let own = editor.as_ref().map(|id| self.local[id].session.clone());
         let session = lead.session.or(own.clone()).unwrap_or_else(|| self.current_session());
         let editor = editor.filter(|_| own.as_ref() == Some(&session));
         let led = Led { ok: true, session: session.clone(), command: id, editor: None };
@@ -68,22 +72,38 @@ impl Sessions {
             self.arm_project(command.issued, id);
         }
         let intent = self.lead(now, &session, command, options).map_err(not_playing)?;
-        if let Some(editor) = editor.and_then(|id| self.editors.get_mut(&id)) {
+        if let Some(editor) = editor.and_then(|id| self.local.get_mut(&id)) {
             let has_stepped = lead.stepped && lead.action == Action::Step;
             editor.note_led(&intent, has_stepped, frames);
         }
         Ok(led)
     }
 
+    /// Takes an editor's `state`, which leads if its user caused it.
+    pub(crate) fn handle_state(
+        &mut self,
+        now: Time,
+        connection: Connection,
+        report: StateReport,
+    ) -> Result<(), RpcError> {
+        let Some(id) = self.local.on(connection).map(|editor| editor.id.clone()) else {
+            return Ok(());
+        };
+        for &action in self.local.handle_state(now, connection, report)? {
+            self.lead_by_state(now, &id, action);
+        }
+        Ok(())
+    }
+
     /// Leads the session of an editor whose user has done `action` there.
-    pub(super) fn lead_by_state(&mut self, now: Time, id: &EditorId, action: Action) {
-        let editor = &self.editors[id];
-        let present = self.shown_intent(&editor.session);
+    fn lead_by_state(&mut self, now: Time, id: &EditorId, action: Action) {
+        let editor = &self.local[id];
+        let present = self.table.shown_intent(&editor.session);
         if self.why_it_cannot_lead(id).is_some() || editor.has_anticipated(action, present) {
             return;
         }
-        let (command, session) =
-            (self.command(now, action, Some(id)), self.editors[id].session.clone());
+        let session = editor.session.clone();
+        let command = self.command(now, action, Some(id));
         if self.overrules(now, id, &command) {
             return;
         }
@@ -91,17 +111,32 @@ impl Sessions {
             self.arm_project(command.issued, id);
         }
         // A pause in a session that is stopped is that editor's own affair.
-        if let Ok(intent) = self.lead(now, &session, command, self.options()) {
-            self.editors.entry(id.clone()).and_modify(|editor| editor.note_led(&intent, true, 0));
+        if let Ok(intent) = self.lead(now, &session, command, self.options())
+            && let Some(editor) = self.local.get_mut(id)
+        {
+            editor.note_led(&intent, true, 0);
+        }
+    }
+
+    /// Arms the project of the editor `id`. The start goes by records, so those say it at once, or
+    /// it would find no server to wait for.
+    fn arm_project(&mut self, now: Time, id: &EditorId) {
+        for program in self.local.arm_project(now, id) {
+            if let Some(mut record) = self.replication.local_record(&program).cloned() {
+                record.about.during_play = true;
+                self.replication.publish(now, record, &self.local[&program].reports.report);
+            }
         }
     }
 
     /// Pauses `session`, if the project here asks for that and has an editor in it.
     pub(crate) fn pause_for_desync(&mut self, now: Time, session: &str) {
-        let is_ours = self.editors.values().any(|it| it.session == session && it.entry().is_some());
-        let is_playing =
-            self.shown_intent(session).is_some_and(|it| it.state == SessionState::Playing);
-        if self.pauses_on_desync && is_ours && is_playing {
+        let is_ours = self.local.in_session(session).any(|editor| editor.entry().is_some());
+        let is_playing = self
+            .table
+            .shown_intent(session)
+            .is_some_and(|intent| intent.state == SessionState::Playing);
+        if self.local.pauses_on_desync && is_ours && is_playing {
             let source = format!("a desync, on {}", self.config.name);
             let command = Command { source, ..self.command(now, Action::Pause, None) };
             // It is playing, so it can be paused.
@@ -118,7 +153,7 @@ impl Sessions {
         options: CommandOptions,
     ) -> Result<Intent, NotPlaying> {
         let found_playing = self.is_found_playing(session);
-        let course = self.sessions.get(session).and_then(|known| match command.action {
+        let course = self.table.get(session).and_then(|known| match command.action {
             Action::Play => known.own_course(),
             _ => known.shown_course(),
         });
@@ -127,7 +162,7 @@ impl Sessions {
         let intent = self.session(session).lead(intent);
         tracing::debug!(session, counter = intent.counter, "leading {}", intent.command);
         // What was pressed during a sleep moves nobody here until peers could show a later command.
-        if let Some(sleep) = self.sleep.filter(|it| intent.command.issued < it.ended) {
+        if let Some(sleep) = self.sleep.last().filter(|sleep| intent.command.issued < sleep.ended) {
             self.session(session).hold_still(sleep.caught_up());
         }
         self.replication.set_intent(now, session, &intent, true);
@@ -137,8 +172,8 @@ impl Sessions {
 
     pub(super) fn announce_command(&mut self, session: &str, intent: &Intent) {
         let Command { action, by, source, .. } = intent.command.clone();
-        let (session, state) = (session.to_owned(), intent.state);
-        self.announce([EventKind::Session { session, action, state, by, source }]);
+        let session = session.to_owned();
+        self.announce([EventKind::Session { session, action, state: intent.state, by, source }]);
     }
 
     pub(super) fn options(&self) -> CommandOptions {
@@ -156,19 +191,21 @@ impl Sessions {
         frames: u64,
     ) -> Result<(), NotPlaying> {
         let options = CommandOptions { frames, together: false, ..self.options() };
-        let editor = self.editors.get(id).ok_or(NotPlaying)?;
-        let present = self.course_of(editor).map(|course| course.intent.command.id);
-        self.editors.get_mut(id).ok_or(NotPlaying)?.move_alone(command, options, present)
+        let editor = self.local.get(id).ok_or(NotPlaying)?;
+        let asks = editor.needs_consent(self.local.project_asks());
+        let course = self.table.get(&editor.session).and_then(|session| session.course_for(asks));
+        let present = course.map(|course| course.intent.command.id);
+        self.local.get_mut(id).ok_or(NotPlaying)?.move_alone(command, options, present)
     }
 
     /// A command of a client or an `editor`. What an editor reported while the node slept counts as
     /// reported when the sleep began, so that it loses to whatever others have done since.
     fn command(&mut self, now: Time, action: Action, editor: Option<&EditorId>) -> Command {
         let sleep = self.notice_sleep(now);
-        let sleep = sleep.filter(|&it| editor.is_some_and(|id| self.editors[id].has_backlog(it)));
+        let sleep =
+            sleep.filter(|&sleep| editor.is_some_and(|id| self.local[id].has_backlog(sleep)));
         let node = &self.config.name;
-        let source =
-            editor.map_or(node.clone(), |id| format!("{}@{node}", self.editors[id].name()));
+        let source = editor.map_or(node.clone(), |id| format!("{}@{node}", self.local[id].name()));
         Command {
             id: CommandId(self.rng.u64(1..)),
             action,
@@ -180,9 +217,9 @@ impl Sessions {
 
     /// Sets an editor's `command` aside if it is out of date, and says whether it was.
     fn overrules(&mut self, now: Time, id: &EditorId, command: &Command) -> bool {
-        let session = self.editors[id].session.clone();
+        let session = self.local[id].session.clone();
         let is_outdated = self.session(&session).is_outdated(now, command);
-        if let Some(editor) = self.editors.get_mut(id).filter(|_| is_outdated) {
+        if let Some(editor) = self.local.get_mut(id).filter(|_| is_outdated) {
             editor.overrule();
         }
         is_outdated
@@ -214,23 +251,26 @@ impl Sessions {
     }
 
     fn why_it_cannot_lead(&self, id: &EditorId) -> Option<&'static str> {
-        let editor = &self.editors[id];
+        let editor = &self.local[id];
         let is_solo = editor.as_bridge().is_some_and(|bridge| bridge.profile.follow.is_solo());
         let solo = is_solo.then_some("it is solo");
-        solo.or(editor.is_quitting().then_some("it is being quit")).or(self.never_leads(editor))
+        solo.or(editor.is_quitting().then_some("it is being quit"))
+            .or(self.local.never_leads(editor))
     }
 
     fn plays_alone(&self, id: &EditorId) -> bool {
-        let editor = &self.editors[id];
-        let intent = self.shown_intent(&editor.session);
+        let editor = &self.local[id];
+        let intent = self.table.shown_intent(&editor.session);
         let is_stopped = intent.is_some_and(|intent| !intent.is_in_play());
         editor.is_in_play() && is_stopped && !self.is_found_playing(&editor.session)
     }
 
     /// Whether editors are in a play that began before any command that this node goes by.
     fn is_found_playing(&self, name: &str) -> bool {
-        let has_command =
-            self.sessions.get(name).is_some_and(|it| it.intent().is_some() && !it.is_stale());
+        let has_command = self
+            .table
+            .get(name)
+            .is_some_and(|session| session.intent().is_some() && !session.is_stale());
         !has_command
             && self.replication.records(name).any(|record| record.activity.state.is_in_play())
     }

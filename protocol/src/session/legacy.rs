@@ -4,9 +4,10 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
+use super::Sessions;
+use super::io::Output;
 use super::sleep::RELINKING;
-use super::state::Session;
-use super::{Output, Sessions};
+use super::state::{LEGACY, Session};
 use crate::event::EventKind;
 use crate::legacy::{Change, Datagram, DeferredBroadcast, ECHO_TIMEOUT, LegacyRefusal, Move};
 use crate::legacy::{NEW_NAME_ECHO, Rebroadcast, Signature, direction, id_of};
@@ -17,7 +18,7 @@ use crate::{Action, EditorState, Time};
 
 impl Sessions {
     /// Takes a datagram from the legacy port.
-    pub fn handle_legacy(
+    pub(crate) fn handle_legacy(
         &mut self,
         now: Time,
         from: IpAddr,
@@ -93,7 +94,7 @@ impl Sessions {
     }
 
     fn command_of(&self, session: &str) -> Option<CommandId> {
-        Some(self.intent(session)?.command.id)
+        Some(self.table.intent(session)?.command.id)
     }
 
     fn handle_editor_broadcast(
@@ -132,7 +133,7 @@ impl Sessions {
 
     /// Whether `session` made this move no longer than `patience` ago.
     fn has_just_made(&self, now: Time, session: &str, made: Move, patience: Duration) -> bool {
-        let intent = self.intent(session);
+        let intent = self.table.intent(session);
         intent.is_some_and(|it| direction(it) == made && now < it.round.began + patience)
     }
 
@@ -142,7 +143,7 @@ impl Sessions {
         let known = self.session(session);
         let previous = known.intent().map(|it| it.command.id.0).or(known.counter()).unwrap_or(0);
         let id = CommandId(digest(&format!("{name}:{action}:{previous}")));
-        let source = format!("{name}{}", super::consent::LEGACY);
+        let source = format!("{name}{LEGACY}");
         let command = Command { id, action, by: self.config.id, source, issued: now };
         self.legacy.led = Some(id);
         let led =
@@ -165,11 +166,11 @@ impl Sessions {
     /// Expects the legacy editors to follow a new round of the current session, once clients may follow.
     fn begin_rebroadcast(&mut self, now: Time) {
         let is_due = |it: &Session| it.start.is_open && !it.start.is_told;
-        if !self.sessions.values().any(is_due) {
+        if !self.table.iter().any(|(_, session)| is_due(session)) {
             return;
         }
         let current = self.current_session();
-        for (name, session) in self.sessions.iter_mut().filter(|(_, session)| is_due(session)) {
+        for (name, session) in self.table.iter_mut().filter(|(_, session)| is_due(session)) {
             session.start.is_told = true;
             let Some(intent) = session.intent().filter(|_| *name == current) else { continue };
             let (round, direction) = (intent.round, direction(intent));
@@ -190,14 +191,14 @@ impl Sessions {
         if self.legacy.woke.is_some_and(|woke| began < woke) {
             return;
         }
-        let sleep = self.sleep.filter(|sleep| began < sleep.ended);
+        let sleep = self.sleep.last().filter(|sleep| began < sleep.ended);
         let has_caught_up = sleep.is_none_or(|sleep| {
             timers.set(Timer::LegacyBroadcast, sleep.caught_up()).has_expired()
         });
         let is_awaited = || self.legacy.editors.values().any(|editor| editor.is_awaited(direction));
         if has_caught_up && rebroadcast.is_due(timers, is_awaited) {
             let session = self.current_session();
-            let intent = self.intent(&session);
+            let intent = self.table.intent(&session);
             let has_left = |record: &Record| record.stage(round) == Stage::Left;
             let Some(intent) = intent.filter(|intent| intent.round.id == round) else { return };
             if self.replication.records(&session).any(has_left) {

@@ -2,174 +2,154 @@
 //!
 //! The `handle_*` methods only take note. [`Sessions::advance`] then compares what is with what
 //! should be, so whatever was missed or has been superseded needs no special case.
+//!
+//! [`Sessions`] is made of parts that own their state. Its own methods are those that change several
+//! parts at once. The rest of the node is given one part, or a view: [`Plays`], [`Lineup`] or [`Audience`].
 
+mod audience;
 mod consent;
 mod editor;
-mod errors;
+mod find;
 mod findings;
 mod follow;
+mod io;
 mod lead;
 mod legacy;
+mod lineup;
 mod local;
+mod machines;
 mod peers;
 mod persisted;
-mod playtest;
+mod plays;
 mod process;
-mod queries;
-mod relayed;
 mod sleep;
 mod start;
 mod state;
 mod status;
-mod supervised;
-mod surveys;
+mod survey;
+mod table;
 
-use std::collections::{BTreeMap, VecDeque};
-use std::time::Duration;
+use std::collections::VecDeque;
 
-use self::editor::Editor;
+pub(crate) use self::audience::Audience;
+use self::consent::Consents;
+pub use self::find::find_editor;
+pub(crate) use self::io::Output;
+pub use self::io::{Config, Connection, RelayPort};
+pub(crate) use self::lineup::Lineup;
+pub(crate) use self::local::LocalEditors;
+pub(crate) use self::machines::{Machine, Machines};
 pub use self::persisted::PersistedState;
-pub use self::playtest::Machine;
-pub use self::process::{Bridge, Lifecycle, Presence, Process, SupervisorCommand};
-pub use self::relayed::RelayPort;
-use self::sleep::Sleep;
-use self::state::Session;
-pub use self::status::find_editor;
-pub use self::surveys::{Survey, Surveyed};
-use crate::access::{Access, Ground};
-use crate::api::{Request, Setup};
+pub(crate) use self::plays::Plays;
+pub(crate) use self::process::{
+    Bridge, InstanceKind, Lifecycle, Presence, Process, Schedule, SupervisorCommand,
+};
+use self::sleep::{Sleep, SleepWatch};
+pub use self::survey::{Survey, Surveyed};
+use self::table::SessionTable;
+use crate::access::Access;
+use crate::api::Request;
 use crate::event::EventKind;
 use crate::legacy::Legacy;
 pub use crate::legacy::LegacyRefusal;
-use crate::model::Intent;
 pub use crate::model::{CommandId, EditorId, Ignores};
 use crate::replication::Replication;
-pub use crate::replication::Transmit;
-use crate::status::Mode;
 use crate::timer::Timers;
 use crate::{NodeId, Time};
 
 /// One node's sessions and editors.
 #[derive(Debug)]
-pub struct Sessions {
+pub(crate) struct Sessions {
     config: Config,
-    sessions: BTreeMap<String, Session>,
-    editors: BTreeMap<EditorId, Editor>,
+    table: SessionTable,
+    pub local: LocalEditors,
+    pub machines: Machines,
+    pub access: Access,
+    consents: Consents,
     replication: Replication,
     legacy: Legacy,
-    /// The peers that are listed.
-    machines: BTreeMap<NodeId, Machine>,
-    pub(crate) access: Access,
-    /// What the last run knew of editors and sessions that have not come back yet.
-    persisted: PersistedState,
-    /// The project's `pause_on_desync`.
-    pub(crate) pauses_on_desync: bool,
+    sleep: SleepWatch,
     started: Time,
-    /// When it last advanced, and the last time that it stood still.
-    advanced: Time,
-    sleep: Option<Sleep>,
     rng: fastrand::Rng,
     outputs: VecDeque<Output>,
     timeout: Option<Time>,
     changed: bool,
 }
 
-/// What [`Sessions`] need to know of their node.
-#[derive(Debug, Clone, Default)]
-pub struct Config {
-    /// The node's identity.
-    pub id: NodeId,
-    /// Its label.
-    pub name: String,
-    /// Its mode.
-    pub mode: Mode,
-    /// The session that it was told to use.
-    pub session: Option<String>,
-    /// Whether paired nodes may launch and quit its editors.
-    pub allow_control: bool,
-    /// Whether it works with legacy editors.
-    pub legacy: bool,
-    /// How long its editors wait before they follow into or out of Play.
-    pub follow_delay: Duration,
-    /// Whether the plays that it leads start together.
-    pub together: bool,
-    /// How long those plays wait for a server or a slow editor.
-    pub start_timeout: Duration,
-    /// Different for every run: command ids and jitter come from it.
-    pub seed: u64,
-}
-
-/// One connection to the local API.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Connection(pub u64);
-
-/// Something for the driver to do.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Output {
-    /// Send an editor this request, under this id.
-    Request(Connection, String, Request),
-    /// Send an editor a line for its console.
-    Notice(Connection, String),
-    /// Send an editor `setup`.
-    Setup(Connection, Box<Setup>),
-    /// Close a connection whose editor has a newer one.
-    Close(Connection),
-    /// Send peers a message.
-    Transmit(Transmit),
-    /// Broadcast this on the legacy port.
-    Broadcast(String),
-    /// This peer may now be told more, or less.
-    RightsChanged(NodeId),
-    /// Tell observers.
-    Event(EventKind),
-    /// Tell the supervisor of processes.
-    SupervisorCommand(SupervisorCommand),
-}
-
 impl Sessions {
     /// Sessions that start at `now`, with what the last run [persisted](Sessions::persisted).
-    pub fn new(now: Time, config: Config, persisted: PersistedState) -> Self {
+    pub(crate) fn new(now: Time, config: Config, persisted: PersistedState) -> Self {
+        let PersistedState { counters, members, consents, relay_ports } = persisted;
         let mut rng = fastrand::Rng::with_seed(config.seed);
         let mut access = Access::new(config.allow_control);
-        for (origin, decision) in &persisted.consents {
-            if let Ok(id) = origin.parse() {
-                access.set(id, Ground::Followed, decision.follows);
-            }
-        }
         Self {
+            table: SessionTable::new(counters),
+            local: LocalEditors::new(now, &config, members, relay_ports),
+            machines: Machines::new(config.id, config.name.clone()),
+            consents: Consents::new(consents, &mut access),
+            access,
             replication: Replication::new(config.id, rng.fork()),
+            legacy: Legacy::default(),
+            sleep: SleepWatch::new(now),
+            started: now,
             rng,
             config,
-            sessions: BTreeMap::new(),
-            editors: BTreeMap::new(),
-            legacy: Legacy::default(),
-            machines: BTreeMap::new(),
-            access,
-            persisted,
-            pauses_on_desync: false,
-            started: now,
-            advanced: now,
-            sleep: None,
             outputs: VecDeque::new(),
             timeout: None,
             changed: false,
         }
     }
 
+    /// What the next run should be given.
+    pub(crate) fn persisted(&self) -> PersistedState {
+        PersistedState {
+            counters: self.table.counters(),
+            members: self.local.members(),
+            consents: self.consents.decisions().clone(),
+            relay_ports: self.local.relay_ports(),
+        }
+    }
+
+    pub(crate) fn plays(&self) -> Plays<'_> {
+        Plays {
+            local: &self.local,
+            audience: self.audience(),
+            table: &self.table,
+            replication: &self.replication,
+        }
+    }
+
+    pub(crate) fn lineup(&self) -> Lineup<'_> {
+        Lineup {
+            local: &self.local,
+            table: &self.table,
+            replication: &self.replication,
+            machines: &self.machines,
+        }
+    }
+
+    fn audience(&self) -> Audience<'_> {
+        Audience { access: &self.access, replication: &self.replication, machines: &self.machines }
+    }
+
     /// Acts on all that was handled, and on the time that has passed.
     ///
     /// Records wait while `has_room` says that a peer's stream is backed up.
-    pub fn advance(&mut self, now: Time, has_room: impl Fn(NodeId) -> bool) {
+    pub(crate) fn advance(&mut self, now: Time, has_room: impl Fn(NodeId) -> bool) {
         let timers = &mut Timers::new(now);
-        self.watch_for_sleep(timers);
+        if let Some(sleep) = self.notice_sleep(now) {
+            self.local.mark_backlogs(timers, sleep);
+        }
+        self.sleep.note_advance(timers);
         // Intents go first, since other machines wait for them.
         self.replication.send_intents(timers);
         self.reconcile_editors(timers);
         self.replication.send_intents(timers);
         self.advance_legacy(timers);
-        self.explain_pauses();
-        self.send_setups();
-        self.forget_absent_editors(timers);
+        self.local.explain_pauses(&self.lineup().pauses());
+        self.local.send_setups(self.lineup().changed_setups());
+        self.local.forget_absent(timers);
+        self.withdraw_removed_editors(now);
         for peer in self.access.take_changed() {
             self.replication.resend_records(now, peer);
             self.outputs.push_back(Output::RightsChanged(peer));
@@ -179,38 +159,36 @@ impl Sessions {
         self.timeout = timers.next();
     }
 
-    /// The identity of its node.
-    pub fn node_id(&self) -> NodeId {
-        self.config.id
-    }
-
     /// The next thing to do.
-    pub fn poll_output(&mut self) -> Option<Output> {
+    pub(crate) fn poll_output(&mut self) -> Option<Output> {
         let transmit = self.replication.transmits.pop_front().map(Output::Transmit);
-        let mut output = transmit.or_else(|| self.outputs.pop_front())?;
+        let mut output =
+            transmit.or_else(|| self.local.poll_output()).or_else(|| self.outputs.pop_front())?;
         // Who takes part is known only when every editor has been reconciled.
         if let Output::Request(connection, _, Request::Play { playtest, .. }) = &mut output
-            && let Some(editor) = self.editor_on(*connection)
+            && let Some(editor) = self.local.on(*connection)
         {
-            *playtest = self.playtest(&editor.id);
+            *playtest = self.lineup().playtest(&editor.id);
         }
         Some(output)
     }
 
     /// When [`Sessions::advance`] is due, if nothing happens first. Coming much later counts as a sleep.
-    pub fn poll_timeout(&self) -> Option<Time> {
+    pub(crate) fn poll_timeout(&self) -> Option<Time> {
         self.timeout
     }
 
-    /// The instant of a coming start together. It is worth a finer timers than other timeouts.
-    pub fn poll_release(&self, now: Time) -> Option<Time> {
-        let intents = self.sessions.values().filter_map(Session::intent);
-        intents.filter_map(|intent| intent.round.release).filter(|&at| at > now).min()
+    /// The instant of a coming start together. It is worth a finer timer than other timeouts.
+    pub(crate) fn poll_release(&self, now: Time) -> Option<Time> {
+        let releases = self.table.iter().filter_map(|(_, session)| session.intent()?.round.release);
+        releases.filter(|&at| at > now).min()
     }
 
     /// Whether the status document has changed since the last call, ages aside.
-    pub fn poll_changed(&mut self) -> bool {
-        std::mem::take(&mut self.changed) | std::mem::take(&mut self.replication.has_changed)
+    pub(crate) fn poll_changed(&mut self) -> bool {
+        std::mem::take(&mut self.changed)
+            | std::mem::take(&mut self.local.has_changed)
+            | std::mem::take(&mut self.replication.has_changed)
     }
 
     /// Queues `events`, after those that changed records have made.
@@ -220,12 +198,21 @@ impl Sessions {
         self.changed |= self.outputs.len() > before;
     }
 
-    /// The intent that this machine is playing by in `session`, or else the present one.
-    fn shown_intent(&self, session: &str) -> Option<&Intent> {
-        Some(self.sessions.get(session)?.shown_course()?.intent)
-    }
-
-    fn intent(&self, session: &str) -> Option<&Intent> {
-        self.sessions.get(session)?.intent()
+    /// Finds out whether a sleep has just ended. Call it before acting on anything that can wait
+    /// in a queue. Returns the sleep while its queues may still hold something.
+    fn notice_sleep(&mut self, now: Time) -> Option<Sleep> {
+        if let Some(sleep) = self.sleep.wake_if_late(now, &mut self.timeout) {
+            self.local.wake(now);
+            self.legacy.deferred = None;
+            if sleep.is_long() {
+                self.legacy.woke = Some(now);
+            }
+            if self.replication.has_peers() {
+                for (_, session) in self.table.iter_mut() {
+                    session.hold_still(sleep.caught_up());
+                }
+            }
+        }
+        self.sleep.last().filter(|sleep| sleep.is_draining(now))
     }
 }

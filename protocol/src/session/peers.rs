@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use super::Sessions;
+use super::consent::Acceptance;
+use super::editor::Editor;
 use super::sleep::RELINKING;
 use super::state::{Comparison, Session};
 use crate::membership::Timing;
 use crate::model::Command;
-use crate::wire::{Ack, Digest, EditorList, Envelope, IntentMessage, Malformed, Only};
-use crate::wire::{Payload, Update};
+use crate::wire::Update;
+use crate::wire::{Ack, Digest, EditorList, Envelope, IntentMessage, Malformed, Only, Payload};
 use crate::{NodeId, Time, limits};
 
 /// An intent that took longer has waited in a queue, and may be superseded.
@@ -18,13 +20,13 @@ const DRIFT: Duration = Duration::from_millis(10);
 
 impl Sessions {
     /// Notes a new link to a peer, which may have missed anything.
-    pub fn handle_linked(&mut self, now: Time, id: NodeId) {
+    pub(crate) fn handle_linked(&mut self, now: Time, id: NodeId) {
         self.notice_sleep(now);
         self.replication.handle_linked(now, id);
     }
 
     /// Takes a heartbeat's measurements.
-    pub fn handle_heartbeat(&mut self, now: Time, id: NodeId, timing: Timing) {
+    pub(crate) fn handle_heartbeat(&mut self, now: Time, id: NodeId, timing: Timing) {
         let Some(peer) = self.replication.peer(id) else { return };
         peer.heard = now;
         peer.timing = Some(timing);
@@ -34,18 +36,18 @@ impl Sessions {
     }
 
     /// Notes that the link to a peer has ended.
-    pub fn handle_gone(&mut self, now: Time, id: NodeId) {
+    pub(crate) fn handle_gone(&mut self, now: Time, id: NodeId) {
         self.replication.handle_gone(now, id);
     }
 
     /// Drops a peer and its editors.
-    pub fn forget_peer(&mut self, now: Time, id: NodeId) {
+    pub(crate) fn forget_peer(&mut self, now: Time, id: NodeId) {
         self.replication.forget_peer(now, id);
-        self.machines.remove(&id);
+        self.machines.remove(id);
     }
 
     /// Takes a message of the session kinds.
-    pub fn handle_peer(
+    pub(crate) fn handle_peer(
         &mut self,
         now: Time,
         id: NodeId,
@@ -55,13 +57,19 @@ impl Sessions {
         let Some(peer) = self.replication.peer(id) else { return Ok(()) };
         peer.heard = now;
         let has_slept = sleep.is_some_and(|sleep| sleep.is_long() && peer.linked < sleep.ended);
-        let (replication, bytes) = (&mut self.replication, envelope.body.len());
+        let replication = &mut self.replication;
         match envelope.kind {
             IntentMessage::KIND => {
                 self.handle_intent(now, id, envelope.open::<IntentMessage>()?.checked()?)
             }
             Ack::KIND => self.handle_ack(id, envelope.open()?),
-            Update::KIND => replication.handle_update(now, id, envelope.open()?, bytes)?,
+            Update::KIND => replication.handle_update(
+                now,
+                id,
+                envelope.open()?,
+                envelope.body.len(),
+                self.local.ignores(),
+            )?,
             Digest::KIND => replication.handle_digest(now, id, envelope.open()?)?,
             EditorList::KIND => replication.handle_editor_list(id, envelope.open()?),
             // It bears no time, so one that may have waited through a sleep is dropped.
@@ -69,7 +77,7 @@ impl Sessions {
                 let Only { editor, command, action, frames } = envelope.open()?;
                 let command =
                     Command { id: command, action, by: id, source: String::new(), issued: now };
-                if self.editors.get(&editor).is_some_and(|editor| self.may_move(id, editor)) {
+                if self.local.get(&editor).is_some_and(|editor| self.may_move(id, editor)) {
                     // The sender saw it in Play. If it has left since, its row says so.
                     let _ = self.move_alone(&editor, command, frames.min(limits::STEP_FRAMES));
                 }
@@ -79,9 +87,17 @@ impl Sessions {
         Ok(())
     }
 
+    /// Whether `node` may give `editor` a command of its own.
+    fn may_move(&self, node: NodeId, editor: &Editor) -> bool {
+        let accepts = |acceptance: &Acceptance| acceptance.nodes.contains(&node);
+        !editor.needs_consent(self.local.project_asks())
+            || self.acceptances().get(&editor.session).is_none_or(accepts)
+    }
+
     fn handle_intent(&mut self, now: Time, sender: NodeId, message: IntentMessage) {
         let Some(peer) = self.replication.peer(sender) else { return };
-        let (transit, error) = (peer.transit(now, message.sent), peer.round_trip() + DRIFT);
+        let transit = peer.transit(now, message.sent);
+        let error = peer.round_trip() + DRIFT;
         // The stream may have held a forward up for long, which would make its command look young.
         if transit.is_none() && message.is_forwarded {
             if peer.untimed.len() < limits::SESSIONS {
@@ -90,10 +106,10 @@ impl Sessions {
             return;
         }
         let is_late = transit > Some(LONGEST_TRANSIT)
-            || self.sleep.is_some_and(|sleep| sleep.has_held_up(now, transit));
+            || self.sleep.last().is_some_and(|sleep| sleep.has_held_up(now, transit));
         let is_repeated = !message.is_forwarded;
         let (name, theirs) = message.read(now, transit.unwrap_or_default(), error);
-        let before = self.intent(&name).map(|intent| intent.command.id);
+        let before = self.table.intent(&name).map(|intent| intent.command.id);
         // Only a forward to a node that has nothing to ask with would never come again.
         if is_late && (is_repeated || before.is_some()) {
             tracing::debug!(session = name, ?sender, ?transit, "an intent came late; asking anew");
@@ -105,7 +121,7 @@ impl Sessions {
         let own = self.config.id;
         let comparison = self.session(&name).hear(now, own, theirs.clone());
         tracing::debug!(session = name, ?sender, ?comparison, "heard {}", theirs.command);
-        let Some(session) = self.sessions.get_mut(&name) else { return };
+        let Some(session) = self.table.get_mut(&name) else { return };
         if is_late {
             session.hold_still(now + RELINKING);
         }
@@ -128,8 +144,10 @@ impl Sessions {
     }
 
     fn handle_ack(&mut self, sender: NodeId, ack: Ack) {
-        let is_ours = |it: &&mut Session| it.intent().is_some_and(|it| it.stamp() == ack.stamp);
-        if let Some(session) = self.sessions.get_mut(&ack.session).filter(is_ours) {
+        let is_ours = |session: &&mut Session| {
+            session.intent().is_some_and(|intent| intent.stamp() == ack.stamp)
+        };
+        if let Some(session) = self.table.get_mut(&ack.session).filter(is_ours) {
             session.acknowledge();
             self.replication.note_delivered(&ack.session, sender);
         }

@@ -4,13 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::consent::Decision;
-use super::{EditorId, Sessions};
-use crate::limits;
-use crate::model::CommandId;
+use crate::model::{CommandId, EditorId};
 use crate::status::Outcome;
 
-/// What a [`Sessions`] passes on to the next on the same home.
+/// What a node passes on to the next on the same home.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PersistedState {
@@ -48,28 +45,9 @@ pub(super) struct StepsCheckpoint {
     pub expected: Option<u64>,
 }
 
-impl Sessions {
-    /// What the next run should be given.
-    pub fn persisted(&self) -> PersistedState {
-        let counters = self.sessions.iter().filter_map(|(name, it)| Some((name, it.counter()?)));
-        let counters = counters.chain(self.persisted.counters.iter().map(|(name, n)| (name, *n)));
-        let members = self.editors.iter().filter_map(|(id, it)| Some((id, it.membership()?)));
-        let awaited = self.persisted.members.iter().map(|(id, it)| (id, it.clone()));
-        let members = awaited.take(limits::EDITORS).chain(members);
-        PersistedState {
-            counters: counters.take(limits::SESSIONS).map(|(name, n)| (name.clone(), n)).collect(),
-            members: members.map(|(id, it)| (id.clone(), it)).collect(),
-            consents: self.persisted.consents.clone(),
-            relay_ports: self.relay_ports(),
-        }
-    }
-
-    /// Makes an editor the member that it was before this node restarted.
-    pub(super) fn restore_member(&mut self, id: &EditorId) {
-        if let Some((editor, member)) = self.editors.get_mut(id).zip(self.persisted.members.get(id))
-            && editor.restore(member)
-        {
-            self.persisted.members.remove(id);
-        }
-    }
+/// The user's lasting choice about one machine.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Decision {
+    pub name: String,
+    pub follows: bool,
 }

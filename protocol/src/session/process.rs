@@ -1,14 +1,14 @@
 //! What the sessions and the supervisor of processes tell each other.
 
-use super::{CommandId, EditorId};
+use crate::Time;
 use crate::api::{Answer, EditorProfile, Ended, SetupEntry};
+use crate::model::{CommandId, EditorId};
 use crate::network::Conditions;
 use crate::status::StopMethod;
-use crate::{EditorState, Time};
 
 /// What the supervisor knows of an editor's process.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Process {
+pub(crate) struct Process {
     /// Its label, until a bridge gives one.
     pub name: String,
     /// Its role, unless a bridge gives one.
@@ -21,12 +21,8 @@ pub struct Process {
     pub pid: Option<u32>,
     /// Whether a `playsync.toml` names it. Such a row stays until it is forgotten.
     pub managed: bool,
-    /// Whether it starts on play and is stopped on stop.
-    pub during_play: bool,
-    /// Whether it would, and the user has yet to ask for that.
-    pub unarmed: bool,
-    /// Whether its game has a bridge, through which it holds, pauses and steps.
-    pub player: bool,
+    pub kind: InstanceKind,
+    pub schedule: Schedule,
     /// For a player of the node's present project: the session of its game's editors.
     pub session: Option<String>,
     /// Whether this node or an earlier one launched it.
@@ -57,9 +53,33 @@ pub struct Process {
     pub last_stop: Option<(StopMethod, String)>,
 }
 
+/// What an instance is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum InstanceKind {
+    /// An engine's editor, which is asked to play through its bridge.
+    Editor,
+    /// A game with a bridge, through which it holds, pauses and steps.
+    Player,
+    /// Anything else. It may bring a bridge, but is not expected to.
+    #[default]
+    Program,
+}
+
+/// When a process runs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Schedule {
+    /// From `up` or `launch` until it is quit.
+    #[default]
+    OnRequest,
+    /// With each play, once the user has asked for that.
+    Unarmed,
+    /// It starts on play, and is stopped on stop.
+    DuringPlay,
+}
+
 /// Where a process is in its life.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Lifecycle {
+pub(crate) enum Lifecycle {
     /// It was never launched, or has ended on request.
     #[default]
     Stopped,
@@ -78,22 +98,18 @@ pub enum Lifecycle {
 
 /// What the session logic knows of an editor's bridge.
 #[derive(Debug, Clone, Copy)]
-pub struct Bridge<'a> {
-    /// The editor.
-    pub id: &'a EditorId,
+pub(crate) struct Bridge<'a> {
     /// What it reported in `hello`.
     pub profile: &'a EditorProfile,
     /// Whether it can be asked.
     pub presence: Presence,
-    /// What it last reported.
-    pub state: EditorState,
     /// Whether it last reported unsaved work.
     pub unsaved: bool,
 }
 
 /// Whether a bridge can be asked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Presence {
+pub(crate) enum Presence {
     /// It is connected, and answers.
     Connected,
     /// It is connected, and has not answered for ten seconds.
@@ -108,7 +124,7 @@ pub enum Presence {
 
 /// Something that the session logic needs of the supervisor, or has to tell it.
 #[derive(Debug, Clone, PartialEq)]
-pub enum SupervisorCommand {
+pub(crate) enum SupervisorCommand {
     /// The [`Bridge`] of this editor appeared, or its presence or `unsaved` changed.
     BridgeChanged(EditorId),
     /// The editor answered `quit`. A connection that drops instead is a changed bridge.
@@ -116,14 +132,14 @@ pub enum SupervisorCommand {
     /// This editor's user has pressed Play, which asks for its project's `during_play` programs.
     Arm(EditorId),
     /// Run this editor's `prepare` for this play, and then call
-    /// [`Sessions::set_prepared`](super::Sessions::set_prepared).
+    /// `LocalEditors::set_prepared`.
     Prepare(EditorId, CommandId),
     /// Launch this `during_play` program.
     Start(EditorId),
     /// Stop this `during_play` program, by the ladder.
     Stop(EditorId),
     /// A server with a bridge is entering Play: run its `ready` check from now on,
-    /// and call [`Sessions::set_ready`](super::Sessions::set_ready) when it passes.
+    /// and call `LocalEditors::set_ready` when it passes.
     CheckReady(EditorId),
     /// The editor's play of this number has begun.
     PlayBegan(EditorId, u32),

@@ -5,7 +5,6 @@
 
 use std::time::Duration;
 
-use super::Sessions;
 use crate::Time;
 use crate::timer::{Timer, Timers};
 
@@ -22,7 +21,7 @@ pub(super) const RELINKING: Duration = Duration::from_secs(5);
 
 /// A time in which the node did not run.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Sleep {
+pub(crate) struct Sleep {
     pub began: Time,
     pub ended: Time,
 }
@@ -48,36 +47,35 @@ impl Sleep {
     }
 }
 
-impl Sessions {
-    /// Finds out whether a sleep has just ended. Call it before acting on anything that can wait
-    /// in a queue. Returns the sleep while its queues may still hold something.
-    pub(super) fn notice_sleep(&mut self, now: Time) -> Option<Sleep> {
-        if self.timeout.take_if(|due| now > *due + LATE).is_some() {
-            let unfinished = self.sleep.filter(|last| last.is_draining(self.advanced));
-            let began = unfinished.map_or(self.advanced, |last| last.began);
-            self.wake(Sleep { began, ended: now });
-        }
-        self.sleep.filter(|sleep| sleep.is_draining(now))
+/// Compares each wake-up with the time that it was due.
+#[derive(Debug)]
+pub(super) struct SleepWatch {
+    /// When the node last advanced.
+    advanced: Time,
+    last: Option<Sleep>,
+}
+
+impl SleepWatch {
+    pub(super) fn new(now: Time) -> Self {
+        Self { advanced: now, last: None }
     }
 
-    pub(super) fn watch_for_sleep(&mut self, timers: &mut Timers) {
-        if let Some(sleep) = self.notice_sleep(timers.now) {
-            let editors = self.editors.values_mut();
-            editors.for_each(|editor| editor.mark_backlog(timers, sleep, &mut self.outputs));
-        }
+    /// The latest sleep, however long ago.
+    pub(super) fn last(&self) -> Option<Sleep> {
+        self.last
+    }
+
+    /// The sleep that ends `now`, if that is long past the wake-up that was `due`.
+    pub(super) fn wake_if_late(&mut self, now: Time, due: &mut Option<Time>) -> Option<Sleep> {
+        due.take_if(|due| now > *due + LATE)?;
+        let unfinished = self.last.filter(|last| last.is_draining(self.advanced));
+        let began = unfinished.map_or(self.advanced, |last| last.began);
+        self.last = Some(Sleep { began, ended: now });
+        self.last
+    }
+
+    pub(super) fn note_advance(&mut self, timers: &mut Timers) {
         self.advanced = timers.now;
         timers.set(Timer::SleepCheck, timers.now + TICK);
-    }
-
-    fn wake(&mut self, sleep: Sleep) {
-        self.sleep = Some(sleep);
-        self.editors.values_mut().for_each(|editor| editor.wake(sleep.ended));
-        self.legacy.deferred = None;
-        if sleep.is_long() {
-            self.legacy.woke = Some(sleep.ended);
-        }
-        if self.replication.has_peers() {
-            self.sessions.values_mut().for_each(|session| session.hold_still(sleep.caught_up()));
-        }
     }
 }

@@ -10,6 +10,8 @@ use crate::timer::{Timer, Timers};
 
 /// How long after a release the digest that shows who was held may take.
 const RELAYING: Duration = Duration::from_secs(2);
+/// How long a server may play without passing its check before that is named.
+pub(super) const BINDING: Duration = Duration::from_secs(3);
 /// How long a stop waits for games to halt.
 const HALTING: Duration = Duration::from_secs(2);
 
@@ -31,8 +33,10 @@ pub(crate) struct Start {
     is_over: bool,
     /// Legacy editors have been told of this round, or never will be.
     pub is_told: bool,
-    /// Whether a server here waits for a `prepare`, and how long it has. The timeout leaves that out.
-    pub preparing: (bool, Duration),
+    /// Whether a server here waits for a `prepare`.
+    pub is_preparing: bool,
+    /// How long it has waited. The timeout leaves that out.
+    pub prepared_for: Duration,
 }
 
 impl Start {

@@ -3,11 +3,13 @@
 use std::cmp::Ordering;
 use std::time::Duration;
 
-use super::consent::origin;
 use super::start::Start;
 use crate::model::{CLOSE, Command, CommandId, Intent, compare_counters};
 use crate::play::Play;
 use crate::{NodeId, Time};
+
+/// Ends the `source` of a legacy editor's command, which whoever hears it gives in its place.
+pub(super) const LEGACY: &str = " (legacy)";
 
 /// A command this old when it is first heard moves nobody.
 const STALE: Duration = Duration::from_secs(5 * 60);
@@ -110,9 +112,14 @@ impl Session {
         Some(Course { intent: self.accepted.as_ref()?, start, is_stale: false, still_until: None })
     }
 
+    /// What an editor goes by, given whether it `asks` first.
+    pub(super) fn course_for(&self, asks: bool) -> Option<Course<'_>> {
+        if asks { self.accepted_course() } else { self.course() }
+    }
+
     /// The intent that this machine shows, builds its commands on, and takes its play from.
     pub(super) fn own_course(&self) -> Option<Course<'_>> {
-        if self.keeps_its_own { self.accepted_course() } else { self.course() }
+        self.course_for(self.keeps_its_own)
     }
 
     /// The intent that this machine is playing by, or else the present one.
@@ -252,11 +259,16 @@ impl Session {
             None => {
                 self.start = Start::default();
                 let first = Some(&intent.command).filter(|command| command.id == intent.round.id);
-                self.round_origin = first.map_or_else(|| intent.round.by.to_string(), origin);
+                self.round_origin = first.map_or_else(|| intent.round.by.to_string(), origin_of);
             }
         }
         self.intent = Some(intent);
     }
+}
+
+/// Who gave `command`: a node's id, or a legacy editor's name.
+pub(super) fn origin_of(command: &Command) -> String {
+    if command.source.ends_with(LEGACY) { command.source.clone() } else { command.by.to_string() }
 }
 
 /// Whether `counter` is above `other` by a lead that honest nodes could have built up.

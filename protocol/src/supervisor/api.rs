@@ -8,8 +8,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::ladder::{Policy, Unsaved};
+use super::process::ProcessId;
 use super::project::Environment;
-use super::system::ProcessId;
 use crate::status::StopMethod;
 use crate::text::printable;
 
@@ -154,6 +154,13 @@ impl Terms {
             force: self.force,
             unsaved: self.unsaved,
         }
+    }
+}
+
+impl Outcome {
+    pub(super) fn fail(&mut self, result: Effect, error: String) {
+        self.result = result;
+        self.error.get_or_insert(error);
     }
 }
 

@@ -1,51 +1,29 @@
 //! Which editor a bridge belongs to, and what it has said.
 
-use std::path::PathBuf;
-
 use super::Supervisor;
-use super::editor::Editor;
-use super::system::{Origin, ProcessId};
+use super::editor::{Attached, Editor};
+use super::process::ProcessId;
+use super::system::Origin;
 use crate::Time;
 use crate::api::{EditorProfile, Hello, RpcError, Welcome};
-use crate::session::{Bridge, Connection, EditorId, Lifecycle, Presence, Sessions};
-
-#[derive(Debug)]
-pub(super) struct Attached {
-    pub profile: EditorProfile,
-    pub presence: Presence,
-    pub unsaved: bool,
-    /// Known by its connection, never by its word alone.
-    pub process: Option<ProcessId>,
-    pub folder: Option<PathBuf>,
-}
-
-impl Attached {
-    pub(super) fn is_connected(&self) -> bool {
-        matches!(self.presence, Presence::Connected | Presence::Frozen)
-    }
-
-    /// Whether it is connected, or has said that it will be.
-    pub(super) fn is_present(&self) -> bool {
-        self.is_connected() || self.presence == Presence::Reloading
-    }
-}
+use crate::session::{Bridge, Connection, EditorId, Lifecycle, LocalEditors};
 
 impl Supervisor {
-    /// Registers a bridge with `sessions`, in the row of the project entry that it runs for.
-    pub fn handle_hello(
+    /// Registers a bridge with `local`, in the row of the project entry that it runs for.
+    pub(crate) fn handle_hello(
         &mut self,
         now: Time,
         connection: Connection,
         hello: Hello,
         origin: Origin,
-        sessions: &mut Sessions,
+        local: &mut LocalEditors,
     ) -> Result<Welcome, RpcError> {
         let slot = self.editor_of(&hello.profile, &origin.lineage).and_then(|it| it.slot.as_ref());
         let slot = slot.map(|slot| slot.id(self.node));
         tracing::debug!(name = ?hello.profile.name, ?origin, ?slot, "a bridge says hello");
-        let welcome = sessions.handle_hello(now, connection, hello, slot)?;
+        let welcome = local.handle_hello(now, connection, hello, slot)?;
         let id = EditorId::from(welcome.id.clone());
-        let Some(bridge) = sessions.bridge(&id) else { return Ok(welcome) };
+        let Some(bridge) = local.bridge(&id) else { return Ok(welcome) };
 
         let editor = self.editors.entry(id.clone()).or_insert_with(|| Editor::new(id.clone()));
         let earlier =

@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::bridges::Attached;
+use super::attempt::{Ending, Stop};
+use super::launch::{Launch, Readiness, ReadyChecks};
+use super::process::{Exit, ProcessId};
 use super::project::Instance;
-use super::start::{Checks, Launch, Readiness};
-use super::stop::{Ending, Stop};
-use super::system::{Exit, Observation, Orders, ProcessId};
-use crate::api::Ended;
+use super::system::{Observation, Orders};
+use crate::api::{EditorProfile, Ended};
 use crate::model::with_last_lines;
 use crate::session::{EditorId, Lifecycle, Presence, Process};
 use crate::status::StopMethod;
@@ -45,7 +45,7 @@ pub(super) struct Editor {
     pub ending: Option<Ending>,
     pub last_stop: Option<(StopMethod, String)>,
     /// What a server in Play has yet to do before its clients start, and since when.
-    pub play_checks: Option<(Checks, Time)>,
+    pub play_checks: Option<(ReadyChecks, Time)>,
     /// What the session logic was last told.
     pub shown: Option<Process>,
     last_lines: VecDeque<String>,
@@ -67,6 +67,28 @@ pub(super) struct Slot {
     pub armed_by: Option<EditorId>,
     /// The `playsync run` that launched or armed it.
     pub owner: Option<ProcessId>,
+}
+
+/// Its bridge.
+#[derive(Debug)]
+pub(super) struct Attached {
+    pub profile: EditorProfile,
+    pub presence: Presence,
+    pub unsaved: bool,
+    /// Known by its connection, never by its word alone.
+    pub process: Option<ProcessId>,
+    pub folder: Option<PathBuf>,
+}
+
+impl Attached {
+    pub(super) fn is_connected(&self) -> bool {
+        matches!(self.presence, Presence::Connected | Presence::Frozen)
+    }
+
+    /// Whether it is connected, or has said that it will be.
+    pub(super) fn is_present(&self) -> bool {
+        self.is_connected() || self.presence == Presence::Reloading
+    }
 }
 
 impl Slot {
@@ -161,7 +183,7 @@ impl Editor {
 
     /// Whether the output that it is awaited for may be stuck in a buffer, for want of a terminal.
     pub(super) fn may_hold_output_back(&self) -> bool {
-        matches!(self.awaited(), Some(Readiness::Checks(Checks { log: Some(_), .. })))
+        matches!(self.awaited(), Some(Readiness::Checks(ReadyChecks { log: Some(_), .. })))
             && self.last_lines.is_empty()
             && self.instance().is_some_and(|instance| !instance.entry.terminal)
     }

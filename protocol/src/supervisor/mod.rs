@@ -6,18 +6,26 @@
 //! `handle_*` methods only take note, and bring the next turn forward.
 
 pub mod api;
+mod attempt;
 mod bridges;
+mod call;
 mod editor;
 mod job;
+mod jobs;
 pub mod ladder;
+mod launch;
 mod names;
+mod orders;
 pub mod prepare;
+mod preparing;
+mod process;
 pub mod project;
 mod projects;
 mod saved;
 mod start;
 mod stop;
 pub mod system;
+mod takeover;
 mod task;
 mod turns;
 pub mod variables;
@@ -25,25 +33,26 @@ pub mod variables;
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 
-use self::api::{Outcomes, Params, Progress, Verb};
+use self::api::Verb;
+pub use self::call::Ticket;
+pub(crate) use self::call::{Call, Output};
 use self::editor::Editor;
 use self::job::Job;
 use self::ladder::ATTACH_GRACE;
 use self::prepare::Preparations;
+use self::process::ProcessId;
 use self::project::Environment;
 pub use self::saved::{Inherited, Saved, SavedSlot};
 #[cfg(doc)]
 use self::system::Observation;
-use self::system::ProcessId;
 use self::turns::Turns;
-use crate::api::RpcError;
 use crate::errors::PlayError;
-use crate::session::{EditorId, Sessions, SupervisorCommand};
+use crate::session::{EditorId, LocalEditors, SupervisorCommand};
 use crate::{NodeId, Time};
 
 /// The editors and programs of one machine, and the calls that start and stop them.
 #[derive(Debug)]
-pub struct Supervisor {
+pub(crate) struct Supervisor {
     node: NodeId,
     /// The node's own process.
     process: Option<ProcessId>,
@@ -65,36 +74,9 @@ pub struct Supervisor {
     outputs: VecDeque<Output>,
 }
 
-/// Ties an answer to its call.
-pub type Ticket = u64;
-
-/// A request to start or stop editors. The caller bounds how many are under way.
-#[derive(Debug)]
-pub struct Call {
-    /// Comes back with its progress and its answer.
-    pub ticket: Ticket,
-    /// What to do.
-    pub verb: Verb,
-    /// To whom, and how.
-    pub params: Params,
-    /// Peers may name only what the project file names.
-    pub from_peer: bool,
-    /// What to say if no editor here has that name.
-    pub hint: Option<String>,
-}
-
-/// News for a caller.
-#[derive(Debug)]
-pub enum Output {
-    /// What its call is waiting for.
-    Progress(Ticket, Progress),
-    /// The answer.
-    Done(Ticket, Result<Outcomes, RpcError>),
-}
-
 impl Supervisor {
     /// The supervisor of the node that runs as `process`, with what the last node left.
-    pub fn new(
+    pub(crate) fn new(
         now: Time,
         node: NodeId,
         process: Option<ProcessId>,
@@ -121,22 +103,21 @@ impl Supervisor {
     }
 
     /// Takes a call, which [`Supervisor::poll_output`] answers.
-    pub fn handle_call(&mut self, now: Time, call: Call) {
+    pub(crate) fn handle_call(&mut self, now: Time, call: Call) {
         self.calls.push_back(call);
         self.turns.due_by(now);
     }
 
     /// Takes what the session logic needs done.
-    pub fn handle_command(
+    pub(crate) fn handle_command(
         &mut self,
         now: Time,
         command: SupervisorCommand,
-        sessions: &mut Sessions,
+        local: &mut LocalEditors,
     ) {
         match command {
             SupervisorCommand::BridgeChanged(id) => {
-                if let Some((editor, bridge)) = self.editors.get_mut(&id).zip(sessions.bridge(&id))
-                {
+                if let Some((editor, bridge)) = self.editors.get_mut(&id).zip(local.bridge(&id)) {
                     editor.update_bridge(now, bridge);
                 }
             }
@@ -146,7 +127,7 @@ impl Supervisor {
                 }
             }
             SupervisorCommand::Arm(editor) => self.arm_for(editor),
-            SupervisorCommand::Prepare(id, play) => self.prepare(&id, play, sessions),
+            SupervisorCommand::Prepare(id, play) => self.prepare(&id, play, local),
             SupervisorCommand::Start(id) => self.follow_play(now, &id, Verb::Launch),
             SupervisorCommand::Stop(id) => self.follow_play(now, &id, Verb::Quit),
             SupervisorCommand::CheckReady(id) => {
@@ -163,7 +144,7 @@ impl Supervisor {
     }
 
     /// Takes what a launched program has written, and the engine's errors in that.
-    pub fn handle_output(
+    pub(crate) fn handle_output(
         &mut self,
         now: Time,
         id: &EditorId,
@@ -179,7 +160,7 @@ impl Supervisor {
     }
 
     /// Takes a bridge's `log`.
-    pub fn handle_log(&mut self, now: Time, id: &EditorId, line: &str) {
+    pub(crate) fn handle_log(&mut self, now: Time, id: &EditorId, line: &str) {
         let Some(editor) = self.editors.get_mut(id) else { return };
         if editor.launch.is_none() {
             editor.remember(&[line]);
@@ -190,22 +171,22 @@ impl Supervisor {
     }
 
     /// Whether the editor `id` was launched, so that its output is collected.
-    pub fn has_output(&self, id: &EditorId) -> bool {
+    pub(crate) fn has_output(&self, id: &EditorId) -> bool {
         self.editors.get(id).is_some_and(|editor| editor.launch.is_some())
     }
 
     /// The processes that are known to be the editor `id`'s, if it has any.
-    pub fn processes_of(&self, id: &EditorId) -> Option<Vec<ProcessId>> {
+    pub(crate) fn processes_of(&self, id: &EditorId) -> Option<Vec<ProcessId>> {
         self.editors.get(id).map(Editor::processes).filter(|processes| !processes.is_empty())
     }
 
     /// The next news for a caller.
-    pub fn poll_output(&mut self) -> Option<Output> {
+    pub(crate) fn poll_output(&mut self) -> Option<Output> {
         self.outputs.pop_front()
     }
 
     /// What was wrong with the node's project file when it was last read.
-    pub fn warning(&self) -> Option<String> {
+    pub(crate) fn warning(&self) -> Option<String> {
         self.mistake.clone()
     }
 }

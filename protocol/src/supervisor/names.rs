@@ -1,10 +1,11 @@
 //! Finds the editors that a call means.
 
+use super::Supervisor;
 use super::api::Verb;
+use super::call::Call;
 use super::editor::{Editor, Slot};
 use super::project::{self, Entry, Instance, Program, Ready};
 use super::system::{CommandLine, Observation};
-use super::{Call, Supervisor};
 use crate::api::RpcError;
 use crate::session::EditorId;
 

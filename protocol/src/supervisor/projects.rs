@@ -8,17 +8,18 @@ use super::project::{Entry, Instance, Project};
 use super::system::OpenEditor;
 use crate::Time;
 use crate::api::Server;
-use crate::session::{EditorId, Lifecycle, Process, Sessions};
+use crate::session::InstanceKind;
+use crate::session::{EditorId, Lifecycle, LocalEditors, Process, Schedule};
 
 impl Supervisor {
     /// Names the node's project file, which has this mistake for now.
-    pub fn set_faulty_project(&mut self, file: PathBuf, mistake: String) {
+    pub(crate) fn set_faulty_project(&mut self, file: PathBuf, mistake: String) {
         self.file = Some(file);
         self.mistake = Some(mistake);
     }
 
     /// Makes `project` the node's. What runs from an earlier one stays until it ends.
-    pub fn open_project(&mut self, now: Time, project: Project, sessions: &mut Sessions) {
+    pub(crate) fn open_project(&mut self, now: Time, project: Project, local: &mut LocalEditors) {
         let Project { file, instances, ignores, pause_on_desync } = project;
         let slots = instances.into_iter().enumerate().map(|(order, instance)| {
             let slot = Slot { order, ..Slot::new(Some(file.clone()), instance) };
@@ -33,7 +34,7 @@ impl Supervisor {
             slot.instance.take_if(|_| slot.file.as_ref() == Some(&file));
             let stays = slot.file.is_none() || editor.is_alive() || is_busy(id);
             if !stays && editor.shown.is_some() {
-                sessions.forget_process(now, id);
+                local.forget_process(id);
             }
             stays
         });
@@ -48,11 +49,11 @@ impl Supervisor {
         }
         self.file = Some(file);
         self.mistake = None;
-        sessions.set_ignores(ignores);
-        sessions.pauses_on_desync = pause_on_desync;
+        local.set_ignores(ignores);
+        local.pauses_on_desync = pause_on_desync;
         self.find_stand_ins();
         // At a node's start, what the last node launched needs its row before its output is read.
-        self.show_rows(now, sessions);
+        self.show_rows(now, local);
     }
 
     /// The editors of the node's project, in the file's order.
@@ -72,12 +73,12 @@ impl Supervisor {
     }
 
     /// The user here is about to lead a play, which asks for the `during_play` programs and `prepare`.
-    pub fn arm(&mut self, now: Time, sessions: &mut Sessions) {
+    pub(crate) fn arm(&mut self, now: Time, local: &mut LocalEditors) {
         for slot in self.editors.values_mut().flat_map(|editor| &mut editor.slot) {
             slot.armed = slot.needs_arming() && slot.file == self.file;
             slot.armed_by = None;
         }
-        self.show_rows(now, sessions);
+        self.show_rows(now, local);
         if self.file.is_some() {
             self.turns.due_by(now);
         }
@@ -172,15 +173,15 @@ impl Supervisor {
         }
     }
 
-    /// Tells `sessions` of each row that has changed.
-    pub(super) fn show_rows(&mut self, now: Time, sessions: &mut Sessions) {
+    /// Tells `local` of each row that has changed.
+    pub(super) fn show_rows(&mut self, now: Time, local: &mut LocalEditors) {
         let rows: Vec<_> = self.editors.values().map(|editor| self.row(editor)).collect();
         for (editor, row) in self.editors.values_mut().zip(rows) {
             match &row {
                 _ if editor.shown == row => {}
-                None => sessions.forget_process(now, &editor.id),
+                None => local.forget_process(&editor.id),
                 Some(row) => {
-                    if let Err(error) = sessions.set_process(now, &editor.id, row.clone()) {
+                    if let Err(error) = local.set_process(now, &editor.id, row.clone()) {
                         tracing::warn!("cannot show {}: {error}", row.name.escape_debug());
                     }
                 }
@@ -211,6 +212,19 @@ impl Supervisor {
         let is_ours = own.slot.as_ref().is_some_and(|it| it.file.is_some() && it.file == self.file);
         let kill_at = editor.stopping().map(|stop| stop.ladder.kill_at());
         let lifecycle = kill_at.map_or(editor.lifecycle, |kill_at| Lifecycle::Stopping { kill_at });
+        let kind = match instance {
+            Some(instance) if instance.is_bridged_player() => InstanceKind::Player,
+            Some(instance) if instance.entry.engine().is_some() && !instance.entry.player => {
+                InstanceKind::Editor
+            }
+            _ => InstanceKind::Program,
+        };
+        let schedule = match slot.filter(|_| during_play).map(|slot| slot.armed) {
+            _ if editor.is_alive() && editor.runs_for_play() => Schedule::DuringPlay,
+            Some(true) => Schedule::DuringPlay,
+            Some(false) if is_ours => Schedule::Unarmed,
+            _ => Schedule::OnRequest,
+        };
         Some(Process {
             name: editor.name().to_owned(),
             role: entry.and_then(|entry| entry.role.clone()),
@@ -218,10 +232,8 @@ impl Supervisor {
             engine: entry.and_then(|entry| entry.engine()).map(str::to_owned),
             pid: editor.pid(),
             managed: slot.map_or(instance.is_some(), |slot| slot.file.is_some()),
-            during_play: during_play && slot.is_some_and(|slot| slot.armed)
-                || editor.is_alive() && editor.runs_for_play(),
-            unarmed: during_play && is_ours && slot.is_some_and(|slot| !slot.armed),
-            player: instance.is_some_and(Instance::is_bridged_player),
+            kind,
+            schedule,
             session: instance.filter(|_| is_ours).and_then(|instance| instance.session.clone()),
             launched: editor.launch.is_some(),
             entry: instance.filter(|_| is_ours).map(Instance::to_setup),

@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::Supervisor;
 use super::api::Terms;
 use super::editor::Editor;
-use super::project::{Instance, Ready};
-use super::system::{LaunchId, LaunchState, Observation, Start};
+use super::launch::{Launch, Readiness, ReadyChecks};
+use super::process::LaunchState;
+use super::project::Instance;
+use super::saved::Notes;
+use super::system::{Observation, Start};
 use crate::api::Ended;
 use crate::errors::{ErrorKind, PlayError};
-use crate::session::{EditorId, Lifecycle, Sessions};
+use crate::session::{EditorId, Lifecycle, Lineup};
 use crate::{Time, limits};
 
 /// How long a program without a `ready` check gets to attach a bridge, or to fail.
@@ -21,101 +22,8 @@ const SETTLING_WITH_BRIDGE: Duration = Duration::from_secs(30);
 const READY_TIMEOUT: Duration = Duration::from_secs(60);
 /// A first import can take ten minutes.
 const ENGINE_READY_TIMEOUT: Duration = Duration::from_secs(15 * 60);
-/// How long a bridge that has given an error gets to attach all the same.
-const SECOND_CHANCE: Duration = Duration::from_secs(3);
 const GODOT_ADDON: &str = "res://addons/playsync/";
 const UNITY_PACKAGE: &str = "com.playsync.bridge";
-
-/// One start of a slot's program.
-#[derive(Debug)]
-pub(super) struct Launch {
-    pub id: LaunchId,
-    pub notes: Notes,
-    /// Until the driver has been given it.
-    pub start: Option<Box<Start>>,
-    /// Once the driver has started it, at `started`.
-    pub state: Option<LaunchState>,
-    pub started: Time,
-    /// Whether an earlier node launched it.
-    pub is_inherited: bool,
-}
-
-/// What the next node must know about a launch, beside what its keeper says.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(super) struct Notes {
-    pub had_bridge: bool,
-    /// Whether it is Unity or Godot.
-    pub is_engine: bool,
-    /// Whether its `ready` checks are for each play, and its launch waits for its bridge.
-    pub awaits_bridge: bool,
-    pub was_ready: bool,
-    pub unsaved: bool,
-    /// Whether somebody asked for it to end.
-    pub asked: bool,
-    /// Whether it is a `during_play` program, which Stop ends whatever becomes of its entry.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub during_play: bool,
-}
-
-/// What a launched program has yet to do.
-#[derive(Debug)]
-pub(super) enum Readiness {
-    /// With the first error that the bridge's own code has given, and when.
-    Bridge(Option<(String, Time)>),
-    Checks(Checks),
-    Settling(Duration),
-}
-
-/// The `ready` checks that have yet to pass.
-#[derive(Debug, Default)]
-pub(super) struct Checks {
-    pub port: Option<u16>,
-    pub log: Option<String>,
-}
-
-impl Launch {
-    pub(super) fn is_over(&self) -> bool {
-        self.state.is_some_and(|state| state.is_over)
-    }
-}
-
-impl Checks {
-    pub(super) fn new(ready: &Ready) -> Self {
-        Self { port: ready.port, log: ready.log.clone() }
-    }
-
-    pub(super) fn is_empty(&self) -> bool {
-        self.port.is_none() && self.log.is_none()
-    }
-}
-
-impl Readiness {
-    pub(super) fn new(ready: &Ready, awaits_bridge: bool, settling: Duration) -> Self {
-        match Checks::new(ready) {
-            _ if awaits_bridge => Self::Bridge(None),
-            checks if checks.is_empty() => Self::Settling(settling),
-            checks => Self::Checks(checks),
-        }
-    }
-
-    /// Why the bridge will never attach, once that is certain.
-    pub(super) fn fault(&self, now: Time) -> Option<&str> {
-        match self {
-            Self::Bridge(Some((text, since))) if now >= *since + SECOND_CHANCE => Some(text),
-            _ => None,
-        }
-    }
-
-    fn awaited(&self) -> String {
-        match self {
-            Self::Bridge(_) => "its bridge".to_owned(),
-            Self::Checks(Checks { port: Some(port), .. }) => format!("port {port}"),
-            Self::Checks(Checks { log: Some(log), .. }) => format!("{log:?} in its output"),
-            Self::Checks(_) | Self::Settling(_) => "it to settle".to_owned(),
-        }
-    }
-}
 
 impl Editor {
     /// What it waits for. A release build looks like one that is slow to start, so that is named.
@@ -178,7 +86,7 @@ impl Editor {
     /// Whether this server in Play has just become ready for its clients.
     pub(super) fn passes_play_checks(&mut self, now: Time, seen: &Observation) -> bool {
         self.play_checks.take_if(|(_, since)| now >= *since + limits::LONGEST_WAIT);
-        let passes = |(checks, _): &mut (Checks, Time)| {
+        let passes = |(checks, _): &mut (ReadyChecks, Time)| {
             checks.log.is_none() && checks.port.is_none_or(|port| seen.bound.contains(&port))
         };
         self.play_checks.take_if(passes).is_some()
@@ -207,23 +115,19 @@ impl Editor {
 
 impl Supervisor {
     /// What the server `id` must do in each play before its clients start.
-    pub(super) fn play_checks(&self, id: &EditorId) -> Checks {
-        let Some(editor) = self.editors.get(id) else { return Checks::default() };
+    pub(super) fn play_checks(&self, id: &EditorId) -> ReadyChecks {
+        let Some(editor) = self.editors.get(id) else { return ReadyChecks::default() };
         let entry = self.instance_of(id).map(|instance| &instance.entry);
         let ready = entry.map(|entry| &entry.ready).filter(|_| !editor.was_checked_at_launch());
-        let checks = ready.map(Checks::new).unwrap_or_default();
+        let checks = ready.map(ReadyChecks::new).unwrap_or_default();
         let of_bridge = editor.bridge.as_ref().and_then(|bridge| bridge.profile.port);
         let port = checks.port.or(entry.and_then(|entry| entry.port)).or(of_bridge);
-        Checks { port: port.filter(|port| *port != 0), ..checks }
+        ReadyChecks { port: port.filter(|port| *port != 0), ..checks }
     }
 
     /// Queues the slot `id`, which is not running, for the driver to start.
-    pub(super) fn launch(&mut self, now: Time, id: &EditorId, terms: &Terms, sessions: &Sessions) {
+    pub(super) fn launch(&mut self, now: Time, id: &EditorId, terms: &Terms) {
         let running = self.editors.values().filter(|editor| editor.is_alive()).count();
-        let mut playtest = sessions.playtest(id);
-        if !sessions.has_server(id) {
-            playtest.server = self.project_server().map(|it| sessions.through_relay(id, it));
-        }
         let Some(editor) = self.editors.get_mut(id) else { return };
         let had_bridge = editor.launch.as_ref().is_some_and(|last| last.notes.had_bridge);
         editor.clear();
@@ -255,20 +159,26 @@ impl Supervisor {
             shell: self.shell.clone(),
             is_unattended: editor.owner().is_some() || entry.player,
             free_port: entry.ready.port.filter(|_| !notes.awaits_bridge && entry.count == 1),
-            instance: instance.for_launch(playtest),
+            instance,
         }));
         editor.launch =
             Some(Launch { id, notes, start, state: None, started: now, is_inherited: false });
     }
 
     /// The next launch in the file's order. One a turn, so that an early bridge can only be its own.
-    pub(super) fn next_start(&mut self) -> Option<Start> {
+    pub(super) fn next_start(&mut self, lineup: Lineup<'_>) -> Option<Start> {
         let queued = self.editors.values_mut().filter_map(|editor| {
             let launch = editor.launch.as_mut().filter(|launch| launch.start.is_some())?;
-            Some((editor.slot.as_ref()?.order, launch))
+            Some((editor.slot.as_ref()?.order, editor.id.clone(), launch))
         });
-        let (_, launch) = queued.min_by_key(|(order, _)| *order)?;
-        launch.start.take().map(|start| *start)
+        let (_, id, launch) = queued.min_by_key(|(order, ..)| *order)?;
+        let start = *launch.start.take()?;
+        let mut playtest = lineup.playtest(&id);
+        if !lineup.has_server(&id) {
+            playtest.server =
+                self.project_server().map(|server| lineup.local.through_relay(&id, server));
+        }
+        Some(Start { instance: start.instance.for_launch(playtest), ..start })
     }
 
     /// Takes what came of [`Supervisor::next_start`].

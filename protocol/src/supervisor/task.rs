@@ -1,43 +1,12 @@
-//! One editor's part in a job.
+//! Carries out one task of a job: stopping an editor, or starting it.
 
 use super::Supervisor;
 use super::api::{Effect, Outcome, Terms, Waiting};
+use super::attempt::Ending;
 use super::editor::Editor;
-use super::stop::Ending;
+use super::job::{Task, Work};
 use crate::Time;
-use crate::session::{EditorId, Lifecycle, Sessions};
-
-#[derive(Debug)]
-pub(super) struct Task {
-    pub id: EditorId,
-    /// The index of its outcome in the job.
-    pub outcome: usize,
-    work: Work,
-    began: Option<Time>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Work {
-    Stop,
-    Start,
-}
-
-impl Task {
-    pub(super) fn new(work: Work, id: EditorId, outcome: usize) -> Self {
-        Self { id, outcome, work, began: None }
-    }
-
-    pub(super) fn is_waiting_to_start(&self) -> bool {
-        self.work == Work::Start && self.began.is_none()
-    }
-}
-
-impl Outcome {
-    pub(super) fn fail(&mut self, result: Effect, error: String) {
-        self.result = result;
-        self.error.get_or_insert(error);
-    }
-}
+use crate::session::{Lifecycle, LocalEditors};
 
 impl Editor {
     pub(super) fn waiting(&self, now: Time, name: &str) -> Option<Waiting> {
@@ -63,14 +32,12 @@ impl Supervisor {
         terms: &Terms,
         outcome: &mut Outcome,
         now: Time,
-        sessions: &Sessions,
+        local: &LocalEditors,
     ) -> bool {
         match task.work {
             Work::Stop => self.stop(task, terms, outcome, now),
             // A restart goes no further than a stop that failed.
-            Work::Start => {
-                outcome.error.is_some() || self.start(task, terms, outcome, now, sessions)
-            }
+            Work::Start => outcome.error.is_some() || self.start(task, terms, outcome, now, local),
         }
     }
 
@@ -107,11 +74,11 @@ impl Supervisor {
         terms: &Terms,
         outcome: &mut Outcome,
         now: Time,
-        sessions: &Sessions,
+        local: &LocalEditors,
     ) -> bool {
         let id = self.stand_in(&task.id).clone();
         // A server's turn to stop comes last, so it may not have begun to yet.
-        if task.began.is_none() && (self.is_told_to_stop(&id) || sessions.awaits_relay(&id)) {
+        if task.began.is_none() && (self.is_told_to_stop(&id) || local.awaits_relay(&id)) {
             return false;
         }
         let Some(editor) = self.editors.get(&id) else {
@@ -126,7 +93,7 @@ impl Supervisor {
             outcome.result =
                 if editor.is_alive() { Effect::AlreadyRunning } else { Effect::Launched };
             if !editor.is_alive() {
-                self.launch(now, &id, terms, sessions);
+                self.launch(now, &id, terms);
             }
         }
         let editor = &self.editors[&id];

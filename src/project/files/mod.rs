@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, ensure};
-use playsync_protocol::files::{self, Listing, Scan};
+use playsync_node::files::{self, Listing, Scan};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 pub(super) use self::rules::repository_of;

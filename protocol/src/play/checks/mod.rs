@@ -22,7 +22,7 @@ pub(crate) use self::trial::News;
 use self::trial::{Told, Trial};
 use crate::membership::Links;
 use crate::model::{Canonical, CommandId, EditorId};
-use crate::session::Sessions;
+use crate::session::Plays;
 use crate::status::SessionStatus;
 use crate::timer::{Timer, Timers};
 use crate::values::{self, CheckCounts};
@@ -67,10 +67,10 @@ impl Checks {
         now: Time,
         id: &EditorId,
         sent: values::Checks,
-        sessions: &Sessions,
+        plays: Plays<'_>,
         links: &mut Links,
     ) {
-        let Some((record, play)) = sessions.play_of(id) else { return };
+        let Some((record, play)) = plays.play_of(id) else { return };
         let name = match sent.game {
             Some(number @ 2..) => format!("{}#{number}", record.about.name),
             _ => record.about.name.clone(),
@@ -84,9 +84,9 @@ impl Checks {
             tolerances: sent.tolerances,
             dropped: sent.dropped,
         };
-        self.trial(session, sessions).add(now, sessions.node_id(), &game, &batch);
+        self.trial(session, plays).add(now, plays.audience.own(), &game, &batch);
 
-        if sessions.partners_in(session).next().is_none() {
+        if plays.audience.partners_in(session).next().is_none() {
             return;
         }
         self.send_at.get_or_insert(now + BATCHING);
@@ -100,7 +100,7 @@ impl Checks {
             }
             unsent.checks.push(check);
             if self.unsent_bytes >= BATCH_BYTES {
-                self.send(sessions, links);
+                self.send(plays, links);
             }
         }
     }
@@ -110,7 +110,7 @@ impl Checks {
         now: Time,
         peer: NodeId,
         envelope: &Envelope,
-        sessions: &Sessions,
+        plays: Plays<'_>,
     ) -> Result<(), Malformed> {
         match envelope.kind {
             Batches::KIND => {
@@ -118,18 +118,18 @@ impl Checks {
                     if !game.is_of(peer) {
                         return Err(Malformed("its checks are another node's"));
                     }
-                    if sessions.latest_play(&session) == Some(play)
-                        && sessions.has_editor_in(&session)
+                    if plays.latest_id(&session) == Some(play)
+                        && plays.local.has_editor_in(&session)
                     {
-                        self.trial(&session, sessions).add(now, peer, &game, &batch);
+                        self.trial(&session, plays).add(now, peer, &game, &batch);
                     }
                 }
             }
             Told::KIND => {
                 let Told { session, mut tally } = envelope.open()?;
                 tally.check(peer)?;
-                if sessions.latest_play(&session).is_some() {
-                    self.trial(&session, sessions).take_tally(peer, tally);
+                if plays.latest_id(&session).is_some() {
+                    self.trial(&session, plays).take_tally(peer, tally);
                 }
             }
             _ => {}
@@ -149,37 +149,37 @@ impl Checks {
     pub(crate) fn advance(
         &mut self,
         timers: &mut Timers,
-        sessions: &Sessions,
+        plays: Plays<'_>,
         links: &mut Links,
     ) -> Vec<News> {
-        self.trials.retain(|session, _| sessions.latest_play(session).is_some());
+        self.trials.retain(|session, _| plays.latest_id(session).is_some());
         let mut has_ended = false;
         for (session, trial) in &mut self.trials {
-            trial.follow(session, sessions);
-            has_ended |= trial.watch_end(timers, session, sessions);
+            trial.follow(session, plays);
+            has_ended |= trial.watch_end(timers, session, plays);
         }
         if self.send_at.is_some_and(|at| has_ended || timers.set(Timer::Checks, at).has_expired()) {
             self.send_at = None;
-            self.send(sessions, links);
+            self.send(plays, links);
         }
         let mut news = Vec::new();
         for (session, trial) in &mut self.trials {
-            trial.conclude(timers, sessions);
+            trial.conclude(timers, plays);
             if std::mem::take(&mut trial.is_stale) {
                 self.has_changed = true;
-                trial.tell(session, sessions, links);
-                news.extend(trial.news(session, sessions));
+                trial.tell(session, plays, links);
+                news.extend(trial.news(session, plays));
             }
         }
         news
     }
 
     /// Adds the desyncs of `session`, its counts, and what they leave unchecked.
-    pub(crate) fn fill_in(&self, session: &mut SessionStatus, sessions: &Sessions) {
+    pub(crate) fn fill_in(&self, session: &mut SessionStatus, plays: Plays<'_>) {
         let trial = self.trials.get(&session.name);
-        let is_latest = |trial: &&Trial| sessions.latest_play(&session.name) == Some(trial.play);
+        let is_latest = |trial: &&Trial| plays.latest_id(&session.name) == Some(trial.play);
         let Some(trial) = trial.filter(is_latest) else { return };
-        let outcome = trial.outcome(sessions);
+        let outcome = trial.outcome(plays);
         session.desync = outcome.mismatches.first().map(|first| first.to_desync());
         session.checks =
             Some(trial.judge.counts()).filter(|counts| *counts != CheckCounts::default());
@@ -189,9 +189,9 @@ impl Checks {
         }
     }
 
-    fn trial(&mut self, session: &str, sessions: &Sessions) -> &mut Trial {
+    fn trial(&mut self, session: &str, plays: Plays<'_>) -> &mut Trial {
         let trial = self.trials.entry(session.to_owned()).or_default();
-        trial.follow(session, sessions);
+        trial.follow(session, plays);
         trial
     }
 
@@ -206,13 +206,13 @@ impl Checks {
     }
 
     /// A peer whose link is backed up misses these checks, which are then counted as dropped.
-    fn send(&mut self, sessions: &Sessions, links: &mut Links) {
+    fn send(&mut self, plays: Plays<'_>, links: &mut Links) {
         self.unsent_bytes = 0;
         while let Some(session) = self.unsent.first().map(|sent| sent.session.clone()) {
             let batches =
                 Batches(self.unsent.extract_if(.., |sent| sent.session == session).collect());
             let (ready, backed_up): (Vec<_>, Vec<_>) =
-                sessions.partners_in(&session).partition(|peer| links.has_room(*peer));
+                plays.audience.partners_in(&session).partition(|peer| links.has_room(*peer));
             links.send(&ready, &Envelope::seal(&batches));
             if let Some(trial) = self.trials.get_mut(&session).filter(|_| !backed_up.is_empty()) {
                 trial

@@ -10,7 +10,7 @@ use super::mismatch::Game;
 use super::tally::{Outcome, Progress, Tally};
 use crate::membership::Links;
 use crate::model::CommandId;
-use crate::session::Sessions;
+use crate::session::Plays;
 use crate::timer::{Timer, Timers};
 use crate::values::Desync;
 use crate::wire::{Envelope, Kind, Payload};
@@ -58,8 +58,8 @@ impl Payload for Told {
 
 impl Trial {
     /// Moves on to the latest play of `session`. One that takes over running games keeps their checks.
-    pub(super) fn follow(&mut self, session: &str, sessions: &Sessions) {
-        let Some(play) = sessions.play(session).filter(|play| play.id != self.play) else { return };
+    pub(super) fn follow(&mut self, session: &str, plays: Plays<'_>) {
+        let Some(play) = plays.latest(session).filter(|play| play.id != self.play) else { return };
         if play.continues != Some(self.play) {
             *self = Self { tallies: std::mem::take(&mut self.tallies), ..Self::default() };
         }
@@ -86,15 +86,10 @@ impl Trial {
     }
 
     /// Says whether the games on this machine have just ended.
-    pub(super) fn watch_end(
-        &mut self,
-        timers: &Timers,
-        session: &str,
-        sessions: &Sessions,
-    ) -> bool {
-        let Some(play) = sessions.play(session) else { return false };
+    pub(super) fn watch_end(&mut self, timers: &Timers, session: &str, plays: Plays<'_>) -> bool {
+        let Some(play) = plays.latest(session) else { return false };
         self.judge.set_still(timers.now, play.is_paused || play.is_over);
-        let has_ended = self.ended.is_none() && play.is_over && !sessions.is_stopping(session);
+        let has_ended = self.ended.is_none() && play.is_over && !plays.is_stopping(session);
         if has_ended {
             self.ended = Some(timers.now);
             self.is_stale = true;
@@ -103,10 +98,10 @@ impl Trial {
     }
 
     /// Lets the judge look at what is due, and finish once the last checks are in.
-    pub(super) fn conclude(&mut self, timers: &mut Timers, sessions: &Sessions) {
+    pub(super) fn conclude(&mut self, timers: &mut Timers, plays: Plays<'_>) {
         if let Some(ended) = self.ended.filter(|_| !self.is_concluded) {
             let tallies = self.tallies();
-            let linked = tallies.iter().filter(|(node, _)| sessions.is_linked(**node));
+            let linked = tallies.iter().filter(|(node, _)| plays.audience.is_linked(**node));
             let slowest = linked.map(|(_, tally)| tally.progress).min().unwrap_or(Progress::Judged);
             let is_late = timers.set(Timer::Checks, ended + LAST_CHECKS).has_expired();
             if is_late || slowest >= Progress::Sent {
@@ -119,8 +114,8 @@ impl Trial {
     }
 
     /// Sends the other nodes its tally, if games here check and that has changed.
-    pub(super) fn tell(&mut self, session: &str, sessions: &Sessions, links: &mut Links) {
-        let own = sessions.node_id();
+    pub(super) fn tell(&mut self, session: &str, plays: Plays<'_>, links: &mut Links) {
+        let own = plays.audience.own();
         if !self.heard.contains(&own) {
             return;
         }
@@ -134,16 +129,16 @@ impl Trial {
             return;
         }
         let (accepted, strangers): (Vec<_>, Vec<_>) =
-            sessions.linked().partition(|peer| sessions.shares_with(*peer, session));
+            plays.audience.linked().partition(|peer| plays.audience.shares_with(*peer, session));
         for (peers, tally) in [(strangers, tally.withheld()), (accepted, tally.clone())] {
             links.send(&peers, &Envelope::seal(&Told { session: session.to_owned(), tally }));
         }
         self.told = Some(tally);
     }
 
-    pub(super) fn news(&mut self, session: &str, sessions: &Sessions) -> Vec<News> {
+    pub(super) fn news(&mut self, session: &str, plays: Plays<'_>) -> Vec<News> {
         let mut news = Vec::new();
-        for mismatch in self.outcome(sessions).mismatches {
+        for mismatch in self.outcome(plays).mismatches {
             let is_first = self.announced.is_empty();
             let known = self.announced.get(&mismatch.key);
             let has_room = known.is_some() || self.announced.len() < limits::CHECK_KEYS;
@@ -160,8 +155,10 @@ impl Trial {
         news
     }
 
-    pub(super) fn outcome(&self, sessions: &Sessions) -> Outcome {
-        Outcome::new(&self.judge, &self.heard, &self.tallies(), |node| sessions.how_to_share(node))
+    pub(super) fn outcome(&self, plays: Plays<'_>) -> Outcome {
+        Outcome::new(&self.judge, &self.heard, &self.tallies(), |node| {
+            plays.audience.machines.how_to_share(node)
+        })
     }
 
     fn tallies(&self) -> BTreeMap<NodeId, &Tally> {

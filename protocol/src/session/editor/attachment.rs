@@ -2,15 +2,23 @@
 
 use std::time::Duration;
 
-use super::waking::Marker;
 use crate::api::{ByeReason, EditorProfile, StateReport};
-use crate::session::{Connection, Presence};
+use crate::session::io::Connection;
+use crate::session::process::Presence;
 use crate::timer::{Timer, Timers};
 use crate::{EditorState, Time, limits, text};
 
 const PING_AFTER: Duration = Duration::from_secs(2);
 const FROZEN_AFTER: Duration = Duration::from_secs(10);
 const LONGEST_RELOAD: Duration = Duration::from_secs(120);
+
+/// A ping that was sent after a sleep. What the editor reported before its answer waited in a queue.
+#[derive(Debug)]
+pub(super) struct Marker {
+    pub woke: Time,
+    /// The ping's id, until it is answered.
+    pub unanswered: Option<String>,
+}
 
 #[derive(Debug)]
 pub(crate) struct AttachedBridge {

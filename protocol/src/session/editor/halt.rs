@@ -6,20 +6,13 @@
 use std::collections::VecDeque;
 
 use super::Editor;
-use super::reconciler::Goal;
+use super::following::Halt;
+use super::goal::Goal;
 use crate::EditorState;
 use crate::api::{Capability, Request};
-use crate::session::{Connection, Lifecycle, Output, Presence, SupervisorCommand};
+use crate::session::io::Output;
+use crate::session::process::{Lifecycle, Presence, SupervisorCommand};
 use crate::timer::Timers;
-
-/// How far an editor's game has been taken, and on which connection.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(super) enum Halt {
-    #[default]
-    Unasked,
-    Asked(Connection),
-    Ended(Connection),
-}
 
 impl Editor {
     /// Whether its game stands still on its way out, or has gone further.

@@ -1,10 +1,13 @@
 //! What an editor's bridge and its supervisor say about it.
 
+use super::Editor;
+use super::attachment::AttachedBridge;
+use super::following::Readiness;
 use super::pending::{Position, leads_to};
-use super::{AttachedBridge, Editor, Readiness};
 use crate::api::{Answer, By, ByeReason, EditorProfile, Ended, Request, RpcError, StateReport};
 use crate::model::Ignores;
-use crate::session::{Connection, Lifecycle, Process, SupervisorCommand};
+use crate::session::io::Connection;
+use crate::session::process::{Lifecycle, Process, Schedule, SupervisorCommand};
 use crate::status::Outcome;
 use crate::{Action, EditorState, Time, limits, text};
 
@@ -145,14 +148,14 @@ impl Editor {
 
     pub(crate) fn handle_process(&mut self, now: Time, process: Process) {
         let old = self.process.take().unwrap_or_default();
-        if process.during_play && !old.during_play {
+        let is_program = process.schedule == Schedule::DuringPlay;
+        if is_program && old.schedule != Schedule::DuringPlay {
             self.join(now, self.session.clone());
         }
         if process.lifecycle == Lifecycle::Starting && old.lifecycle != Lifecycle::Starting {
             self.bridge.take_if(|bridge| bridge.connection.is_none());
         }
-        let is_program = process.during_play;
-        self.process = Some(Process { during_play: is_program, player: process.player, ..old });
+        self.process = Some(Process { schedule: process.schedule, kind: process.kind, ..old });
         let was = self.play_state();
         self.process = Some(process);
         self.watch_for_game();

@@ -1,7 +1,9 @@
 //! An editor on this node: a bridge, a process, or both.
 
 mod attachment;
+mod following;
 mod games;
+mod goal;
 mod halt;
 mod inputs;
 mod pending;
@@ -15,30 +17,29 @@ mod steps;
 mod waking;
 
 use self::attachment::AttachedBridge;
+use self::following::{Following, Readiness, Seen};
 use self::games::Games;
-use self::halt::Halt;
-use self::pending::PendingRequest;
-pub(super) use self::play::BINDING;
-use self::play::Seen;
+pub(super) use self::goal::Situation;
 use self::reconciler::Reconciler;
 use self::reports::Reports;
-pub(super) use self::requests::Conditions;
+use super::io::{Connection, Output, RelayPort};
 use super::persisted::Member;
-use super::{Bridge, Connection, EditorId, Lifecycle, Output, Presence, Process, RelayPort};
-use crate::api::{Follow, Request, Setup, SetupEntry};
-use crate::model::{self, CommandId, Intent};
-use crate::network::Conditions as NetworkConditions;
+use super::process::{Bridge, InstanceKind, Lifecycle, Presence, Process, Schedule};
+use super::survey::Surveyed;
+use crate::api::{Capability, Follow, Request, Setup, SetupEntry};
+use crate::model::{self, CommandId, EditorId};
+use crate::network::Conditions;
 use crate::status::PausedBy;
-use crate::{EditorState, Time};
+use crate::{EditorState, Time, text};
 
 #[derive(Debug, Default)]
-pub(super) struct Editor {
+pub(crate) struct Editor {
     pub id: EditorId,
     pub session: String,
     pub bridge: Option<AttachedBridge>,
     pub process: Option<Process>,
     pub reports: Reports,
-    pub surveyed: super::Surveyed,
+    pub surveyed: Surveyed,
     pub games: Games,
     seen: Seen,
     /// What its console was told of the present pause.
@@ -56,55 +57,6 @@ pub(super) struct Editor {
     pub pid_before_relay: Option<u32>,
     following: Following,
     requests: u64,
-}
-
-/// All that begins anew when another process, or another session, takes the row.
-#[derive(Debug, Default)]
-struct Following {
-    joined: Time,
-    is_member: bool,
-    reconciler: Reconciler,
-    alone: Option<OwnCommand>,
-    pending: Option<PendingRequest>,
-    /// A request that is no longer waited for, and that the editor may still act on.
-    abandoned: Option<Request>,
-    /// How often the present request has been repeated across reconnections.
-    retries: u8,
-    /// The latest command that it gave. It follows that one whatever its settings.
-    led: Option<CommandId>,
-    /// Its user pressed Play, so no request has told it whether to hold.
-    enters_unasked: bool,
-    /// The connection on which it was then told to. A reload may have lost that.
-    told_to_hold: Option<Connection>,
-    /// The connection on which a player was told to begin.
-    released_on: Option<Connection>,
-    began_entering: Option<Time>,
-    enter_ms: Option<u64>,
-    /// Since when it has been held with no start to wait for.
-    held_since: Option<Time>,
-    /// When it last went from waiting to running.
-    resumed: Option<Time>,
-    readiness: Readiness,
-    halt: Halt,
-    /// The command that it was given up on, for want of a bridge.
-    missed: Option<CommandId>,
-}
-
-/// A command for this editor only. It holds until the session gets its next.
-#[derive(Debug)]
-struct OwnCommand {
-    intent: Intent,
-    reconciler: Reconciler,
-    instead_of: Option<CommandId>,
-}
-
-/// Where a server's `ready` check stands in this play.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-enum Readiness {
-    #[default]
-    Unchecked,
-    Checking,
-    Ready,
 }
 
 impl Editor {
@@ -143,7 +95,7 @@ impl Editor {
     }
 
     /// What its entry says of its network. A server has none.
-    pub(super) fn network(&self) -> Option<NetworkConditions> {
+    pub(super) fn network(&self) -> Option<Conditions> {
         self.process.as_ref()?.network.filter(|_| !self.is_server())
     }
 
@@ -170,7 +122,7 @@ impl Editor {
 
     /// Whether a play starts it, now or once the user has asked for that.
     pub(super) fn starts_on_play(&self) -> bool {
-        self.process.as_ref().is_some_and(|process| process.during_play || process.unarmed)
+        self.process.as_ref().is_some_and(|process| process.schedule != Schedule::OnRequest)
     }
 
     /// Whether its user wants to be asked before it follows another machine.
@@ -179,10 +131,39 @@ impl Editor {
         profile.is_some_and(|profile| profile.ask && !profile.headless) && !self.is_launched()
     }
 
+    /// Whether it follows only accepted machines. An editor that asks speaks for its project's programs.
+    pub(super) fn needs_consent(&self, project_asks: bool) -> bool {
+        self.asks() || project_asks && self.starts_on_play()
+    }
+
+    /// What the supervisor takes it for.
+    pub(super) fn kind(&self) -> Option<InstanceKind> {
+        self.process.as_ref().map(|process| process.kind)
+    }
+
+    /// Whether it has a bridge, and has not left.
+    pub(super) fn is_attached(&self) -> bool {
+        self.bridge.is_some() && self.absent_since.is_none()
+    }
+
+    pub(super) fn connection(&self) -> Option<Connection> {
+        self.bridge.as_ref()?.connection
+    }
+
+    /// Its connection, if its bridge has `capability`.
+    pub(super) fn connection_for(&self, capability: Capability) -> Option<Connection> {
+        self.bridge.as_ref().filter(|bridge| bridge.profile.can.contains(&capability))?.connection
+    }
+
+    /// `line` for its console, if it has one.
+    pub(super) fn notice(&self, line: &str) -> Option<Output> {
+        let connection = self.connection_for(Capability::Notice)?;
+        Some(Output::Notice(connection, text::printable(line).into_owned()))
+    }
+
     /// Whether a play could move it.
     pub(super) fn can_follow(&self) -> bool {
-        self.program().is_some()
-            || self.bridge.is_some() && self.absent_since.is_none() && self.follow().enter
+        self.program().is_some() || self.is_attached() && self.follow().enter
     }
 
     pub(super) fn is_managed(&self) -> bool {
@@ -201,16 +182,16 @@ impl Editor {
 
     pub(super) fn as_bridge(&self) -> Option<Bridge<'_>> {
         let AttachedBridge { profile, presence, reported, .. } = self.bridge.as_ref()?;
-        let (id, presence, unsaved) = (&self.id, *presence, reported.unsaved == Some(true));
-        Some(Bridge { id, profile, presence, state: reported.state, unsaved })
+        Some(Bridge { profile, presence: *presence, unsaved: reported.unsaved == Some(true) })
     }
 
     /// What a later run needs in order to treat it as the member that it is.
     pub(super) fn membership(&self) -> Option<Member> {
-        let (session, instance) = (self.session.clone(), self.instance().to_owned());
-        let member =
-            Member { session, instance, checkpoint: self.following.reconciler.checkpoint() };
-        self.following.is_member.then_some(member)
+        self.following.is_member.then(|| Member {
+            session: self.session.clone(),
+            instance: self.instance().to_owned(),
+            checkpoint: self.following.reconciler.checkpoint(),
+        })
     }
 
     /// Takes up where `member` left off, if that is this editor.
@@ -282,7 +263,7 @@ impl Editor {
 
     /// Its process, if that is what plays: one that starts on play and is stopped on stop.
     pub(super) fn program(&self) -> Option<&Process> {
-        self.process.as_ref().filter(|process| process.during_play)
+        self.process.as_ref().filter(|process| process.schedule == Schedule::DuringPlay)
     }
 
     /// Where it is as far as following goes, unless it has no way to follow.

@@ -1,33 +1,15 @@
 //! Which play an editor's game belongs to, and what the node itself sees go wrong in it.
 
-use std::time::Duration;
-
-use super::{Editor, Readiness};
+use super::Editor;
+use super::following::Readiness;
+use crate::EditorState;
 use crate::api::Ended;
 use crate::errors::{ErrorKind, PlayError, Verdict};
 use crate::model::{CommandId, Ignores, Incident, IncidentKind, Intent, Stage};
 use crate::report::Report;
-use crate::session::Lifecycle;
+use crate::session::process::Lifecycle;
+use crate::session::start::BINDING;
 use crate::timer::{Timer, Timers};
-use crate::{EditorState, Time};
-
-/// How long a server may play without passing its check before that is named.
-pub(crate) const BINDING: Duration = Duration::from_secs(3);
-
-/// What the node has seen of an editor's plays so far.
-#[derive(Debug, Default)]
-pub(super) struct Seen {
-    /// The latest play that has called for it, or passed it by.
-    round: Option<CommandId>,
-    /// Whether its session is in that play.
-    pub is_session_playing: bool,
-    /// Whether it was entering Play or in it.
-    was_playing: bool,
-    /// Whether its game has yet to be running, and so to have been told its server.
-    awaits_server: bool,
-    /// Since when it has been a server that plays without having passed its check.
-    unready_since: Option<Time>,
-}
 
 impl Editor {
     /// Notices that a game has begun. Call it after whatever may have changed its state.

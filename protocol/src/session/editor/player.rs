@@ -4,9 +4,9 @@
 //! `entering`, for the `play` that lets its game begin.
 
 use super::Editor;
-use super::reconciler::Goal;
+use super::goal::Goal;
 use crate::api::{Capability, Request};
-use crate::session::Presence;
+use crate::session::process::{InstanceKind, Presence};
 use crate::status::Outcome;
 use crate::{EditorState, SessionState};
 
@@ -17,7 +17,7 @@ const CAPABILITIES: &[Capability] =
 impl Editor {
     pub(crate) fn is_player(&self) -> bool {
         let says_so = self.bridge.as_ref().is_some_and(|bridge| bridge.profile.player);
-        self.program().is_some_and(|program| program.player || says_so)
+        self.program().is_some_and(|program| program.kind == InstanceKind::Player || says_so)
     }
 
     /// What it can be asked beside play and stop.

@@ -4,11 +4,11 @@
 //! steps. Each is done once for the command that calls for it, so an editor that
 //! refuses, or later leaves by itself, is not fought.
 
+use super::goal::{Goal, Subject};
 use super::pending::Position;
 use super::steps::Steps;
-use crate::api::{Capability, Follow, Request};
-use crate::model::Stage;
-use crate::model::{CommandId, Intent};
+use crate::api::{Capability, Request};
+use crate::model::{CommandId, Intent, Stage};
 use crate::session::persisted::Checkpoint;
 use crate::status::Outcome;
 use crate::{EditorState, SessionState};
@@ -41,33 +41,6 @@ enum Preparation {
     Wanted,
     Running,
     Done(Result<(), String>),
-}
-
-/// The editor, as far as steering it goes.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Subject<'a> {
-    pub state: EditorState,
-    pub frame: Option<u64>,
-    pub can: &'a [Capability],
-    pub follow: Follow,
-    /// It is away, entering, exiting, or has yet to act on a request.
-    pub is_busy: bool,
-    /// A `prepare` may change its files.
-    pub prepares: bool,
-}
-
-/// An intent, and what it means for this editor now.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Goal<'a> {
-    pub intent: &'a Intent,
-    /// False for a newcomer, and for a stale command.
-    pub applies: bool,
-    /// No server or delay stands between it and entering or leaving Play.
-    pub may_go: bool,
-    /// In Play, it waits at frame 0.
-    pub hold: bool,
-    /// The frames on which the other editors paused, after a start together.
-    pub paused_at: &'a [u64],
 }
 
 impl Reconciler {

@@ -1,19 +1,21 @@
 //! An editor's record: what it reported, never what it was told.
 
-use super::{Conditions, Editor, Readiness};
+use super::Editor;
+use super::following::Readiness;
+use super::goal::Situation;
 use crate::model::{Activity, CommandId, Description, Intent, Record, Stage};
-use crate::session::{Lifecycle, Presence};
+use crate::session::process::{InstanceKind, Lifecycle, Presence};
 use crate::status::Outcome;
 use crate::{EditorState, NodeId, Time};
 
 impl Editor {
-    pub(crate) fn to_record(&self, now: Time, node: NodeId, conditions: Conditions<'_>) -> Record {
+    pub(crate) fn to_record(&self, now: Time, node: NodeId, situation: Situation<'_>) -> Record {
         let (state, trouble) = self.condition();
         let (bridge, process) = (self.bridge.as_ref(), self.process.as_ref());
         let (profile, reported) = (bridge.map(|it| &it.profile), bridge.map(|it| &it.reported));
         let follower = profile.filter(|_| self.program().is_none());
-        let consent = conditions.consent;
-        let is_invited = conditions.declined.is_some_and(|intent| {
+        let consent = situation.consent;
+        let is_invited = situation.declined.is_some_and(|intent| {
             self.following.is_member || intent.round.began >= self.following.joined
         }) && state == EditorState::Editing
             && follower.is_some_and(|profile| profile.follow.enter);
@@ -53,7 +55,7 @@ impl Editor {
             revision: (reported.and_then(|reported| reported.revision.clone()))
                 .or_else(|| self.surveyed.revision.clone()),
             tags: tags.or(process.map(|process| &process.tags)).cloned().unwrap_or_default(),
-            player: process.is_some_and(|process| process.player) || self.is_player(),
+            player: self.kind() == Some(InstanceKind::Player) || self.is_player(),
             port: self.port(),
             games: follower.and_then(|profile| profile.games),
             offer: stranger.filter(|_| consent.is_some_and(|it| it.may_offer)).cloned(),
@@ -71,7 +73,7 @@ impl Editor {
             Some(Lifecycle::Stopping { kill_at }) => kill_at,
             _ => None,
         };
-        let activity = self.activity(state, conditions);
+        let activity = self.activity(state, situation);
         Record { id: self.id.clone(), node, about, activity, stale_since, kill_at, lost_at: None }
     }
 
@@ -170,8 +172,8 @@ impl Editor {
         }
     }
 
-    fn activity(&self, shown: EditorState, conditions: Conditions<'_>) -> Activity {
-        let intent = conditions.course.map(|course| course.intent);
+    fn activity(&self, shown: EditorState, situation: Situation<'_>) -> Activity {
+        let intent = situation.course.map(|course| course.intent);
         let following = &self.following;
         let release = intent.filter(|it| it.round.together).and_then(|it| it.round.release);
         let ran = following.resumed.zip(release).filter(|(resumed, release)| resumed >= release);
@@ -179,14 +181,14 @@ impl Editor {
             state: shown,
             frame: self.bridge.as_ref().and_then(|bridge| bridge.reported.frame),
             is_member: following.is_member,
-            command: self.progress(shown, intent, conditions.is_aligning),
+            command: self.progress(shown, intent, situation.is_aligning),
             enter_ms: following.enter_ms,
             reports: self.reports.count,
             leak_history: self.reports.leak_history.clone(),
             round: intent.map(|intent| (intent.round.id, self.stage(shown, intent))),
             lateness: ran.and_then(|(ran, release)| ran.since(release).as_micros().try_into().ok()),
             paused_at: following.reconciler.paused_at(),
-            declined: conditions.declined.map(|intent| (intent.round.id, intent.command.id)),
+            declined: situation.declined.map(|intent| (intent.round.id, intent.command.id)),
             play: self.games.play,
             play_number: self.games.play_number,
         }

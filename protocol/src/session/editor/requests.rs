@@ -3,14 +3,16 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::pending::{Completion, leads_to};
-use super::reconciler::{Goal, Reconciler, Subject};
-use super::{Editor, OwnCommand, PendingRequest, Readiness};
+use super::Editor;
+use super::following::{OwnCommand, Readiness};
+use super::goal::{Goal, Situation, Subject};
+use super::pending::{Completion, PendingRequest, leads_to};
+use super::reconciler::Reconciler;
 use crate::api::{Capability, Follow, Request};
 use crate::model::{Command, CommandId, CommandOptions, Intent, NotPlaying};
-use crate::session::consent::Acceptance;
+use crate::session::io::Output;
+use crate::session::process::{Presence, SupervisorCommand};
 use crate::session::state::Course;
-use crate::session::{Output, Presence, SupervisorCommand};
 use crate::status::Outcome;
 use crate::timer::{Timer, Timers};
 use crate::{Action, EditorState, SessionState};
@@ -21,38 +23,22 @@ const LONGEST_HOLD: Duration = Duration::from_secs(5);
 /// How long a pause or a step waits for a build that has attached no bridge.
 const MISSING_BRIDGE: Duration = Duration::from_secs(5);
 
-/// The session of an editor, as it is now.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Conditions<'a> {
-    /// What it goes by.
-    pub course: Option<Course<'a>>,
-    /// Its session's latest intent, if its user has not accepted that.
-    pub declined: Option<&'a Intent>,
-    pub follow_delay: Duration,
-    /// The frames on which its editors paused, after a start together.
-    pub paused_at: &'a [u64],
-    /// Some of them have yet to pause.
-    pub is_aligning: bool,
-    /// Whom the editor follows, if it asks first.
-    pub consent: Option<&'a Acceptance>,
-}
-
 impl Editor {
     pub(crate) fn reconcile(
         &mut self,
         timers: &mut Timers,
-        conditions: Conditions<'_>,
+        situation: Situation<'_>,
         outputs: &mut VecDeque<Output>,
     ) {
-        let intent = conditions.course.map(|course| course.intent);
+        let intent = situation.course.map(|course| course.intent);
         self.update_membership(intent);
         if !self.has_loaded_files() {
             self.old_files = None;
         }
         self.complete_pending(timers, intent);
-        let goal = self.goal(timers, conditions);
+        let goal = self.goal(timers, situation);
         let is_open =
-            self.is_server() || conditions.course.is_none_or(|course| course.start.is_open);
+            self.is_server() || situation.course.is_none_or(|course| course.start.is_open);
         self.advance_halt(timers, goal, outputs);
         if let Some(request) = self.next_request(timers, goal) {
             self.send_tracked(timers, request, outputs);
@@ -227,8 +213,8 @@ impl Editor {
         request
     }
 
-    fn goal<'a>(&self, timers: &mut Timers, conditions: Conditions<'a>) -> Option<Goal<'a>> {
-        let Course { intent, start, is_stale, still_until } = conditions.course?;
+    fn goal<'a>(&self, timers: &mut Timers, situation: Situation<'a>) -> Option<Goal<'a>> {
+        let Course { intent, start, is_stale, still_until } = situation.course?;
         if still_until.is_some_and(|until| !timers.set(Timer::Stillness, until).has_expired()) {
             return None;
         }
@@ -236,7 +222,7 @@ impl Editor {
         let is_prompt = intent.round.together || self.following.led == Some(intent.round.id);
         let has_waited = is_prompt
             || timers
-                .set(Timer::FollowDelay, intent.round.began + conditions.follow_delay)
+                .set(Timer::FollowDelay, intent.round.began + situation.follow_delay)
                 .has_expired();
         let is_its_turn = match intent.is_in_play() {
             true => start.is_open || !is_client || self.is_player(),
@@ -247,7 +233,7 @@ impl Editor {
             applies: self.following.is_member && !is_stale,
             may_go: has_waited && is_its_turn,
             hold: is_client && !(start.is_open && start.is_released),
-            paused_at: conditions.paused_at,
+            paused_at: situation.paused_at,
         })
     }
 

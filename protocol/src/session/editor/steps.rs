@@ -1,6 +1,6 @@
 //! Counts the frames that an editor has been stepped, against a pause's running total.
 
-use super::reconciler::{Goal, Subject};
+use super::goal::{Goal, Subject};
 use crate::api::Request;
 use crate::model::{CommandId, Intent};
 use crate::session::persisted::StepsCheckpoint;

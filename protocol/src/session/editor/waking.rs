@@ -3,19 +3,12 @@
 use std::collections::VecDeque;
 
 use super::Editor;
+use super::attachment::Marker;
 use crate::Time;
 use crate::api::Request;
-use crate::session::Output;
+use crate::session::io::Output;
 use crate::session::sleep::Sleep;
 use crate::timer::Timers;
-
-/// A ping that was sent after a sleep. What the editor reported before its answer waited in a queue.
-#[derive(Debug)]
-pub(super) struct Marker {
-    woke: Time,
-    /// The ping's id, until it is answered.
-    pub unanswered: Option<String>,
-}
 
 impl Editor {
     /// Starts anew the waits that ran out while nobody was listening.

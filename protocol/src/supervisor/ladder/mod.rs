@@ -13,10 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Time;
 use crate::api::Answer;
-pub use reason::{Conclusion, Reason};
+pub use reason::{Conclusion, RELOAD_GRACE, Reason};
 
-/// How long an editor that is reloading its scripts has to return.
-pub const RELOAD_GRACE: Duration = Duration::from_secs(120);
 /// How long a node that has just started gives bridges to attach.
 pub const ATTACH_GRACE: Duration = Duration::from_secs(10);
 

@@ -1,7 +1,8 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::RELOAD_GRACE;
+/// How long an editor that is reloading its scripts has to return.
+pub const RELOAD_GRACE: Duration = Duration::from_secs(120);
 
 /// How an attempt to stop an editor ended.
 #[derive(Debug, Clone, PartialEq, Eq)]
