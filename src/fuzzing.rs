@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::path::Path;
 
 use playsync_certs::stored::{self, Stored};
-use playsync_protocol::session::PersistedState;
+use playsync_node::session::PersistedState;
 use playsync_protocol::{limits, text};
 
 use crate::node::home::{PEERS_FILE, Peers, read_state};

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use playsync_protocol::api::{Message, Request, RpcError};
-use playsync_protocol::membership;
-use playsync_protocol::node::Output;
-use playsync_protocol::session::{Connection, PersistedState};
-use playsync_protocol::status::{EditorStatus, Status, Transport};
+use playsync_node::membership;
+use playsync_node::node::Output;
+use playsync_node::session::{Connection, PersistedState};
 use playsync_protocol::{Action, EditorState, SessionState, limits, text};
+use playsync_protocol::api::{Message, Request, RpcError};
+use playsync_protocol::status::{EditorStatus, Status, Transport};
 
 use crate::node::{Node, START_TIMEOUT};
 

@@ -1,8 +1,8 @@
 //! Editors that behave, for the input to lead astray.
 
+use playsync_node::session::Connection;
 use playsync_protocol::Action;
 use playsync_protocol::api::{Lead, Message, Request};
-use playsync_protocol::session::Connection;
 use serde_json::json;
 
 use crate::Node;

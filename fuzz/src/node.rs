@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use playsync_node::Time;
+use playsync_node::membership::{self, Admit, LinkId};
+use playsync_node::node::{self, ApiInput, Config, Home, Input, Now, Output, Team, TeamInput};
+use playsync_node::node::TeamOutput;
+use playsync_node::session::{self, Connection, PersistedState};
+use playsync_node::wire::{Preface, Purpose};
+use playsync_protocol::{Action, NodeId};
 use playsync_protocol::api::{LineBuffer, Message, Request};
-use playsync_protocol::membership::{self, Admit, LinkId};
-use playsync_protocol::node::{self, ApiInput, Config, Home, Input, Now, Output};
-use playsync_protocol::node::{Team, TeamInput, TeamOutput};
-use playsync_protocol::session::{self, Connection, PersistedState};
 use playsync_protocol::status::{Mode, Status};
-use playsync_protocol::wire::{Preface, Purpose};
-use playsync_protocol::{Action, NodeId, Time};
 
 use crate::{Step, checks};
 

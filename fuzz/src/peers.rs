@@ -1,8 +1,8 @@
 //! Links with peers that the input speaks for.
 
-use playsync_protocol::membership::{Boot, Input, LinkId};
-use playsync_protocol::node;
-use playsync_protocol::wire::{Envelope, Hello, Preface, Purpose};
+use playsync_node::node;
+use playsync_node::membership::{Boot, Input, LinkId};
+use playsync_node::wire::{Envelope, Hello, Preface, Purpose};
 
 use crate::Node;
 

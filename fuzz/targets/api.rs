@@ -3,7 +3,7 @@
 #![no_main]
 
 use playsync_fuzz::{Node, steps};
-use playsync_protocol::session::{Connection, PersistedState};
+use playsync_node::session::{Connection, PersistedState};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut node = Node::new(input, PersistedState::default());

@@ -6,7 +6,7 @@
 #![no_main]
 
 use playsync_fuzz::Node;
-use playsync_protocol::session::{Connection, PersistedState};
+use playsync_node::session::{Connection, PersistedState};
 
 const SECURE: u8 = 8;
 /// A client whose calls wait for the peer's answers.

@@ -3,8 +3,8 @@
 #![no_main]
 
 use playsync_fuzz::{Node, steps};
-use playsync_protocol::node::Input;
-use playsync_protocol::session::PersistedState;
+use playsync_node::node::Input;
+use playsync_node::session::PersistedState;
 use playsync_protocol::status::{EditorStatus, Mode, SessionStatus, Status, Transport};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

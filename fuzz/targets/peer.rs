@@ -11,10 +11,10 @@
 #![no_main]
 
 use playsync_fuzz::{Node, steps};
+use playsync_node::membership::{Input, LinkId};
+use playsync_node::session::PersistedState;
+use playsync_node::wire::frame_length;
 use playsync_protocol::limits;
-use playsync_protocol::membership::{Input, LinkId};
-use playsync_protocol::session::PersistedState;
-use playsync_protocol::wire::frame_length;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut node = Node::new(input, PersistedState::default());

@@ -9,8 +9,8 @@ use playsync::fuzzing;
 use playsync_certs::Identity;
 use playsync_certs::team::Team;
 use playsync_fuzz::{Home, Node, assert_is_text};
+use playsync_node::session::{Connection, PersistedState};
 use playsync_protocol::NodeId;
-use playsync_protocol::session::{Connection, PersistedState};
 
 /// The owner of the golden `trust.json`.
 static OWNER: LazyLock<NodeId> = LazyLock::new(|| Identity::from_seed([1; 32]).id());

@@ -126,22 +126,86 @@ impl fmt::Display for EventKind {
     }
 }
 
+/// A constructor for each variant, since no other crate may write one out.
+#[allow(missing_docs, reason = "each makes the variant of its name")]
 impl EventKind {
-    /// Something that the node has to say about itself.
-    pub fn notice(text: String) -> Self {
-        Self::Notice { text }
+    pub fn session(
+        session: String,
+        action: Action,
+        state: SessionState,
+        by: NodeId,
+        source: String,
+    ) -> Self {
+        Self::Session { session, action, state, by, source }
     }
 
-    /// A line from the editor `id`.
-    pub fn log(id: String, name: String, level: String, text: String) -> Self {
-        Self::Log { id, name, level, text }
+    pub fn editor(
+        id: String,
+        name: String,
+        state: EditorState,
+        reason: Option<String>,
+        frame: Option<u64>,
+        enter_ms: Option<u64>,
+    ) -> Self {
+        Self::Editor { id, name, state, reason, frame, enter_ms }
     }
 
-    /// A change in the link to the node `id`.
+    pub fn report(
+        id: String,
+        name: String,
+        report: Box<Report>,
+        errors: u64,
+        verdict: Option<Verdict>,
+    ) -> Self {
+        Self::Report { id, name, report, errors, verdict }
+    }
+
+    pub fn error(id: String, name: String, error: PlayError) -> Self {
+        Self::Error { id, name, error }
+    }
+
+    pub fn verdict(id: String, name: String, verdict: Verdict) -> Self {
+        Self::Verdict { id, name, verdict }
+    }
+
+    pub fn desync(session: String, desync: Desync) -> Self {
+        Self::Desync { session, desync }
+    }
+
+    pub fn differs(session: String, text: String) -> Self {
+        Self::Differs { session, text }
+    }
+
+    pub fn network(id: String, name: String, conditions: Conditions) -> Self {
+        Self::Network { id, name, conditions }
+    }
+
+    pub fn stopped(id: String, name: String, stop_method: StopMethod, reason: String) -> Self {
+        Self::Stopped { id, name, stop_method, reason }
+    }
+
+    pub fn waiting(session: String, editors: Vec<String>) -> Self {
+        Self::Waiting { session, editors }
+    }
+
+    pub fn started(session: String, spread_ms: Option<f64>, left_behind: Vec<String>) -> Self {
+        Self::Started { session, spread_ms, left_behind }
+    }
+
     pub fn peer(id: NodeId, name: String, link: Link, rtt_ms: Option<f64>) -> Self {
         Self::Peer { id, name, link, rtt_ms }
     }
 
+    pub fn notice(text: String) -> Self {
+        Self::Notice { text }
+    }
+
+    pub fn log(id: String, name: String, level: String, text: String) -> Self {
+        Self::Log { id, name, level, text }
+    }
+}
+
+impl EventKind {
     fn sentence(&self) -> String {
         match self {
             Self::Session { session, action, source, .. } => {

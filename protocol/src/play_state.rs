@@ -77,7 +77,7 @@ words! {
 
 impl Action {
     /// Reads the action of a command, which cannot be carried out unless it is known.
-    pub(crate) fn deserialize_known<'de, D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+    pub fn deserialize_known<'de, D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         match Self::deserialize(from)? {
             Self::Unknown => Err(Error::custom(
                 "unknown action, expected one of `play`, `pause`, `resume`, `step`, `stop`",

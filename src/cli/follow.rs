@@ -1,6 +1,6 @@
 //! `playsync follow`.
 
-use playsync_protocol::api::{Choice, Consent, Consented};
+use playsync_node::setup::{Choice, Consent, Consented};
 
 use super::Context;
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use playsync_certs::Identity;
-use playsync_protocol::node::TeamMethod;
+use playsync_node::node::TeamMethod;
 use serde_json::json;
 
 use super::{Context, conclude};

@@ -1,12 +1,12 @@
 //! `playsync logs`.
 
 use clap::ValueEnum;
+use playsync_node::logs::{Lines, OUTPUT, Params};
 use playsync_protocol::event::{Event, EventKind};
 use playsync_protocol::text::printable;
 
 use super::Context;
 use super::watch::time_of_day;
-use playsync_protocol::logs::{Lines, OUTPUT, Params};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {

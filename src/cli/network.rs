@@ -1,7 +1,7 @@
 //! `playsync network`.
 
+use playsync_node::relays::{Changed, Relayed};
 use playsync_protocol::network::{Conditions, NetworkChange};
-use playsync_protocol::relays::{Changed, Relayed};
 use playsync_protocol::status::{EditorStatus, Status};
 use playsync_protocol::text::printable;
 

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use playsync_certs::pairing::Code;
-use playsync_protocol::node::{TeamMethod, describe};
+use playsync_node::node::{TeamMethod, describe};
 use playsync_protocol::status::Mode;
 use playsync_protocol::text::printable;
 

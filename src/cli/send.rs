@@ -1,7 +1,7 @@
 //! `playsync send`.
 
 use anyhow::{Context as _, ensure};
-use playsync_protocol::session::find_editor;
+use playsync_node::session::find_editor;
 use serde_json::json;
 
 use super::{Context, Usage};

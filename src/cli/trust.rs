@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal, Write};
 
 use playsync_certs::Identity;
 use playsync_certs::team::{Entry, Member};
+use playsync_node::node::{TeamMethod, describe};
 use playsync_protocol::NodeId;
-use playsync_protocol::node::{TeamMethod, describe};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;

@@ -1,7 +1,7 @@
 use std::future::pending;
 use std::time::Duration;
 
-use playsync_protocol::Time;
+use playsync_node::Time;
 use tokio::task::{JoinHandle, spawn_blocking};
 
 use crate::node::clock;

@@ -5,8 +5,8 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use playsync_protocol::Time;
-use playsync_protocol::node::Now;
+use playsync_node::Time;
+use playsync_node::node::Now;
 
 #[cfg(unix)]
 pub(crate) fn now() -> Time {

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use playsync_certs::Identity;
+use playsync_node::node::{ApiInput, Config, Home, Input, Node, Output, Topic};
+use playsync_node::supervisor::system::ProcessId;
+use playsync_node::{membership, session};
 use playsync_protocol::api::Message;
-use playsync_protocol::node::{ApiInput, Config, Home, Input, Node, Output, Topic};
-use playsync_protocol::supervisor::system::ProcessId;
-use playsync_protocol::{membership, session};
 use tokio::sync::Notify;
 
 use super::alarm::Alarm;

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use playsync_certs::stored::{self, Stored};
 use playsync_editor::read_node_file;
+use playsync_node::membership::KnownPeers;
+use playsync_node::session::PersistedState;
 use playsync_protocol::api::NodeFile;
-use playsync_protocol::membership::KnownPeers;
-use playsync_protocol::session::PersistedState;
 use serde::{Deserialize, Serialize};
 
 use super::build::Build;

@@ -1,7 +1,7 @@
 //! The queues from the drivers to the node's loop. A full one slows its senders down.
 
-use playsync_protocol::membership;
-use playsync_protocol::node::Input;
+use playsync_node::membership;
+use playsync_node::node::Input;
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 
 /// The drivers' end.

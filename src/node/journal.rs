@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use playsync_protocol::Time;
+use playsync_node::Time;
 use playsync_protocol::event::EventKind;
 
 /// Enough for a play and a stop of a hundred editors.

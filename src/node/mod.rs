@@ -1,4 +1,4 @@
-//! The node's drivers, one for each outside thing. All decisions are in `playsync_protocol::node`.
+//! The node's drivers, one for each outside thing. All decisions are in `playsync_node::node`.
 
 mod alarm;
 mod api;

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::sync::mpsc;
 use std::{io, thread};
 
-use playsync_protocol::files::Scan;
-use playsync_protocol::node::Input;
+use playsync_node::files::Scan;
+use playsync_node::node::Input;
 
 use super::inputs::Inputs;
 use crate::project::Hashes;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{io, thread};
 
-use playsync_protocol::node::{Input, Topic};
+use playsync_node::node::{Input, Topic};
 use tokio::sync::oneshot;
 
 use super::inputs::Inputs;

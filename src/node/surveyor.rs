@@ -3,8 +3,8 @@
 use std::sync::mpsc;
 use std::{io, thread};
 
-use playsync_protocol::node::Input;
-use playsync_protocol::session::{Survey, Surveyed};
+use playsync_node::node::Input;
+use playsync_node::session::{Survey, Surveyed};
 
 use super::inputs::Inputs;
 use crate::clone;

@@ -17,7 +17,7 @@ mod usage;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-pub(crate) use playsync_protocol::supervisor::system::{Exit, ProcessId};
+pub(crate) use playsync_node::supervisor::system::{Exit, ProcessId};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use claim::confirm;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use playsync_protocol::readings::Usage;
+use playsync_node::readings::Usage;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use super::{ProcessId, Tree, scan};

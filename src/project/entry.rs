@@ -5,11 +5,11 @@ use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use playsync_node::session::Ignores;
+use playsync_node::supervisor::variables;
 use playsync_protocol::api::{Playtest, Server};
 use playsync_protocol::limits;
 use playsync_protocol::network::Conditions;
-use playsync_protocol::session::Ignores;
-use playsync_protocol::supervisor::variables;
 use playsync_protocol::text::check_name;
 
 use super::source::{Mistake, Source};

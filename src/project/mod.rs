@@ -17,11 +17,10 @@ mod value;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use playsync_protocol::supervisor::project::{
-    Entry, Environment, Instance, Program, Project, Ready,
-};
-pub(crate) use playsync_protocol::supervisor::project::{FILE_NAME, closest};
+use playsync_node::supervisor::project::{Entry, Environment, Instance, Program, Project, Ready};
 use serde::de::DeserializeOwned;
+
+pub(crate) use playsync_node::supervisor::project::{FILE_NAME, closest};
 
 pub(crate) use self::files::{Hashes, Versions};
 pub(crate) use self::godot::player as godot_player;

@@ -2,8 +2,8 @@
 
 use std::net::UdpSocket;
 
+use playsync_node::wire::{Close, Envelope, Preface, Purpose, Refusal, Summary};
 use playsync_protocol::status::Mode;
-use playsync_protocol::wire::{Close, Envelope, Preface, Purpose, Refusal, Summary};
 
 use crate::harness::*;
 use crate::mesh::clone_key;

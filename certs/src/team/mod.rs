@@ -14,15 +14,12 @@ use crate::Identity;
 
 mod file;
 mod gossip;
-mod pacer;
 mod record;
-mod replica;
 mod roster;
 
 pub use gossip::{Gossip, Message};
 pub use record::{Act, Record};
 pub(crate) use record::{known_records, label};
-pub use replica::Replica;
 pub use roster::{Entry, Member};
 
 /// Admissions that a team can hold; a pairing makes two.

@@ -63,13 +63,32 @@ pub enum Request {
     Ping {},
 }
 
+/// A constructor for each variant, since no other crate may write one out.
+#[allow(missing_docs, reason = "each makes the variant of its name")]
 impl Request {
-    /// `play`, with nothing said of the others yet.
-    #[cfg(any(test, feature = "internals"))]
-    pub(crate) fn play(hold: bool) -> Self {
+    pub const RESUME: Self = Self::Resume {};
+    pub const HALT: Self = Self::Halt {};
+    pub const STOP: Self = Self::Stop {};
+    pub const PING: Self = Self::Ping {};
+
+    pub fn play(hold: bool) -> Self {
         Self::Play { hold, playtest: Playtest::default() }
     }
 
+    pub fn pause(frame: Option<u64>) -> Self {
+        Self::Pause { frame }
+    }
+
+    pub fn step(frames: u64, to: Option<u64>) -> Self {
+        Self::Step { frames, to }
+    }
+
+    pub fn quit(save: bool) -> Self {
+        Self::Quit { save }
+    }
+}
+
+impl Request {
     /// Reads a request from a node.
     pub fn parse(method: &str, params: Value) -> Result<Self, RpcError> {
         const METHODS: &[&str] =

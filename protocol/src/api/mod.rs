@@ -6,8 +6,6 @@ mod lead;
 mod lines;
 mod playtest;
 mod rpc;
-#[cfg(feature = "internals")]
-mod setup;
 
 pub use editor::{By, ByeReason, Ended, Notice, Request, StateReport};
 pub use hello::{Capability, EditorProfile, Follow, Hello, NodeFile, VERSION, Welcome};
@@ -15,5 +13,3 @@ pub use lead::{Lead, Led, Subscribe};
 pub use lines::{LineBuffer, LineTooLong};
 pub use playtest::{Playtest, Server, Tile};
 pub use rpc::{Answer, Message, RpcError};
-#[cfg(feature = "internals")]
-pub use setup::{Choice, Consent, Consented, Setup, SetupEntry};

@@ -50,3 +50,10 @@ pub struct Tile {
     /// The number of windows.
     pub count: u32,
 }
+
+impl Tile {
+    /// The window `index` of `count`.
+    pub fn new(index: u32, count: u32) -> Self {
+        Self { index, count }
+    }
+}

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use playsync_protocol::supervisor::ladder;
+use playsync_node::supervisor::api::{Outcomes, Progress};
+use playsync_node::supervisor::ladder;
 use playsync_tui::{Command, Feed, Unsaved, Update};
 
 use crate::cli::processes::{self, Params, Terms, Verb};
 use crate::client::Client;
-use playsync_protocol::supervisor::api::{Outcomes, Progress};
 
 /// Does what the command line's command of the same name does, with `file` for `--file`.
 pub(super) fn run(

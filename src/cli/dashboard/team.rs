@@ -2,11 +2,12 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use playsync_certs::team::Member;
+use playsync_node::node::{TeamMethod, describe};
 use playsync_protocol::NodeId;
-use playsync_protocol::node::{TeamMethod, describe};
 use playsync_tui::{Feed, Update};
 use serde_json::json;
 

@@ -1,9 +1,9 @@
 //! What stands between this node and each of the others.
 
 use playsync_certs::team::{Standing, Team};
-use playsync_protocol::membership::CLONE_FIX;
+use playsync_node::membership::CLONE_FIX;
+use playsync_node::wire::{Close, Failure, Refusal};
 use playsync_protocol::status::{Link, Mode};
-use playsync_protocol::wire::{Close, Failure, Refusal};
 
 use super::finding::{Check, Finding};
 use super::firewall;

@@ -6,8 +6,8 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use playsync_certs::Identity;
-use playsync_protocol::membership::{Heard, Sighting};
-use playsync_protocol::wire::Failure;
+use playsync_node::membership::{Heard, Sighting};
+use playsync_node::wire::Failure;
 use playsync_protocol::{NodeId, limits};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};

@@ -6,8 +6,8 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use playsync_protocol::supervisor::api::{Params, Progress, Waiting};
-use playsync_protocol::supervisor::project::{Entry, Instance, Program};
+use playsync_node::supervisor::api::{Params, Progress, Waiting};
+use playsync_node::supervisor::project::{Entry, Instance, Program};
 
 use crate::client::Client;
 use crate::clone::{self, Action, Wanted};

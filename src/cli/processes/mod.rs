@@ -6,8 +6,9 @@ mod progress;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use playsync_node::supervisor::api::{Outcome, Progress};
+use playsync_node::supervisor::ladder::Unsaved;
 use playsync_protocol::api::RpcError;
-use playsync_protocol::supervisor::ladder::Unsaved;
 use serde::Serialize;
 
 pub(super) use self::progress::Spinner;
@@ -16,8 +17,7 @@ use crate::client::{self, Client};
 use crate::node::processes::has_running_launches;
 use crate::project;
 use crate::project::bridge_copy::{self, Outdated};
-use playsync_protocol::supervisor::api::{Outcome, Progress};
-pub(super) use playsync_protocol::supervisor::api::{Outcomes, Params, Terms, Verb};
+pub(super) use playsync_node::supervisor::api::{Outcomes, Params, Terms, Verb};
 
 #[derive(Debug, clap::Subcommand)]
 pub(super) enum Command {

@@ -4,10 +4,10 @@ use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use playsync_node::supervisor::api::{Progress, Waiting};
 use playsync_protocol::text::printable;
 
 use crate::cli::Context;
-use playsync_protocol::supervisor::api::{Progress, Waiting};
 
 /// Dropping it clears its line.
 pub(crate) struct Spinner {

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context as _, Result};
+use playsync_node::logs::{Lines, PLAY, Params};
 use playsync_protocol::event::{Event, EventKind};
-use playsync_protocol::logs::{Lines, PLAY, Params};
 use playsync_protocol::text::printable;
 
 use super::summary::Summary;

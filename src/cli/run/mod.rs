@@ -15,9 +15,10 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context as _, Result};
+use playsync_node::supervisor::api::Effect;
+use playsync_node::supervisor::ladder::Unsaved;
 use playsync_protocol::findings::FindingKind;
 use playsync_protocol::status::StopMethod;
-use playsync_protocol::supervisor::ladder::Unsaved;
 
 use self::cast::{Cast, Instance};
 use self::fail_on::FailOn;
@@ -29,7 +30,6 @@ use super::processes::{self, Outcomes, Params, Spinner, Terms, Verb, Waits};
 use super::{Context, Usage, conclude, node};
 use crate::process::{ProcessId, ProcessIdExt};
 use crate::project;
-use playsync_protocol::supervisor::api::Effect;
 
 /// A loaded build machine starts programs slowly, and one that attaches late would not play.
 const BRIDGE_WAIT_MS: u64 = 10_000;

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use playsync_node::supervisor::ladder::ATTACH_GRACE;
 use playsync_protocol::api::{Lead, Led, Subscribe};
 use playsync_protocol::findings::{Finding, FindingKind};
 use playsync_protocol::status::{EditorStatus, Outcome, SessionStatus, Status};
-use playsync_protocol::supervisor::ladder::ATTACH_GRACE;
 use playsync_protocol::{Action, EditorState, SessionState};
 
 use super::cast::Cast;

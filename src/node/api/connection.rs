@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use playsync_node::node::{ApiInput, Input};
+use playsync_node::rejections::ApiRefusal;
+use playsync_node::session::Connection;
+use playsync_node::supervisor::system::Origin;
 use playsync_protocol::api::{EditorProfile, LineBuffer, Message, RpcError};
 use playsync_protocol::limits;
-use playsync_protocol::node::{ApiInput, Input};
-use playsync_protocol::rejections::ApiRefusal;
-use playsync_protocol::session::Connection;
-use playsync_protocol::supervisor::system::Origin;
 use serde_json::Value;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufWriter};
 use tokio::net::TcpStream;

@@ -8,9 +8,9 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
+use playsync_node::node::{ApiInput, Input, Topic};
+use playsync_node::session::Connection;
 use playsync_protocol::api::NodeFile;
-use playsync_protocol::node::{ApiInput, Input, Topic};
-use playsync_protocol::session::Connection;
 use tokio::net::TcpListener;
 use tokio::sync::{mpsc, oneshot};
 

@@ -5,8 +5,8 @@ mod socket;
 use std::io;
 use std::time::Duration;
 
-use playsync_protocol::Time;
-use playsync_protocol::node::{Input, Topic};
+use playsync_node::Time;
+use playsync_node::node::{Input, Topic};
 use tokio::net::UdpSocket;
 
 pub(crate) use self::socket::bind_shared;

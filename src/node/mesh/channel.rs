@@ -1,8 +1,8 @@
 use std::net::SocketAddr;
 
 use playsync_certs::tls;
+use playsync_node::wire::{Close, Failure, Refusal, frame_length};
 use playsync_protocol::NodeId;
-use playsync_protocol::wire::{Close, Failure, Refusal, frame_length};
 use quinn::rustls::pki_types::CertificateDer;
 use quinn::{Connection, ConnectionError, RecvStream, SendStream};
 use tokio::io::AsyncReadExt;

@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bytes::Bytes;
+use playsync_node::membership::{Input, LinkId};
+use playsync_node::wire::{Close, Failure, Hello};
 use playsync_protocol::limits;
-use playsync_protocol::membership::{Input, LinkId};
-use playsync_protocol::wire::{Close, Failure, Hello};
 use quinn::{Connection, Incoming, RecvStream, SendStream};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::AbortHandle;

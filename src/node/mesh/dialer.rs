@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use playsync_certs::{Identity, tls};
+use playsync_node::wire::{Envelope, Failure, Preface, Purpose, Refusal, Summary};
 use playsync_protocol::NodeId;
 use playsync_protocol::status::Mode;
-use playsync_protocol::wire::{Envelope, Failure, Preface, Purpose, Refusal, Summary};
 use quinn::crypto::rustls::QuicClientConfig;
 use quinn::{ClientConfig, Connection, Endpoint};
 use tokio::time::timeout;

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::bail;
-use playsync_protocol::membership::{Heard, Input, MdnsCommand};
-use playsync_protocol::node::{self, Topic};
+use playsync_node::membership::{Heard, Input, MdnsCommand};
+use playsync_node::node::{self, Topic};
 use playsync_protocol::{limits, text};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};

@@ -16,9 +16,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use playsync_certs::Identity;
-use playsync_protocol::membership::{Admit, Input, LinkId, MdnsCommand, Output, Run};
-use playsync_protocol::node::{self, Node, Topic};
-use playsync_protocol::wire::Close;
+use playsync_node::membership::{Admit, Input, LinkId, MdnsCommand, Output, Run};
+use playsync_node::node::{self, Node, Topic};
+use playsync_node::wire::Close;
 use quinn::Incoming;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;

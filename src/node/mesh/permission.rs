@@ -7,7 +7,7 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
-use playsync_protocol::node::{Input, Topic};
+use playsync_node::node::{Input, Topic};
 use socket2::{Domain, Socket, Type};
 
 use super::scope::Scope;

@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use if_addrs::{IfAddr, Interface};
-use playsync_protocol::Time;
+use playsync_node::Time;
 
 /// The interfaces that a node may use.
 #[derive(Debug, Clone, PartialEq, Eq)]

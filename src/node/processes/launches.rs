@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use playsync_certs::stored::{self, Stored};
-use playsync_protocol::Time;
-use playsync_protocol::logs::{Scanner, Written};
-use playsync_protocol::session::EditorId;
-use playsync_protocol::supervisor::system::{LaunchId, LaunchState, Start};
-use playsync_protocol::supervisor::{Inherited, Saved, SavedSlot};
+use playsync_node::Time;
+use playsync_node::logs::{Scanner, Written};
+use playsync_node::session::EditorId;
+use playsync_node::supervisor::system::{LaunchId, LaunchState, Start};
+use playsync_node::supervisor::{Inherited, Saved, SavedSlot};
 use serde::{Deserialize, Serialize};
 
 use crate::node::clock;

@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 
-use playsync_protocol::node::{Input, Topic};
-use playsync_protocol::session::EditorId;
-use playsync_protocol::supervisor::prepare::Prepare;
-use playsync_protocol::supervisor::project::{FILE_NAME, Project};
-use playsync_protocol::supervisor::system::{
+use playsync_node::node::{Input, Topic};
+use playsync_node::session::EditorId;
+use playsync_node::supervisor::prepare::Prepare;
+use playsync_node::supervisor::project::{FILE_NAME, Project};
+use playsync_node::supervisor::system::{
     CommandLine, Observation, OpenEditor, Orders, ProjectError,
 };
-use playsync_protocol::supervisor::{Inherited, Saved};
+use playsync_node::supervisor::{Inherited, Saved};
 
 use self::launches::Launches;
 #[cfg(feature = "fuzzing")]

@@ -8,10 +8,10 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use playsync_node::logs::{Scanner, Written};
+use playsync_node::node::Input;
+use playsync_node::supervisor::prepare::{Failure, Prepare, Prepared};
 use playsync_protocol::limits;
-use playsync_protocol::logs::{Scanner, Written};
-use playsync_protocol::node::Input;
-use playsync_protocol::supervisor::prepare::{Failure, Prepare, Prepared};
 
 use crate::node::inputs::Inputs;
 use crate::process::keeper::{self, Run};

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use playsync_protocol::Time;
-use playsync_protocol::supervisor::api::Survivor;
-use playsync_protocol::supervisor::system::{Signal, TreeOrder, TreeState};
+use playsync_node::Time;
+use playsync_node::supervisor::api::Survivor;
+use playsync_node::supervisor::system::{Signal, TreeOrder, TreeState};
 
 use super::launches::Launches;
 use crate::node::clock;

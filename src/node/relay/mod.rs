@@ -11,10 +11,10 @@ use std::net::{Ipv4Addr, UdpSocket};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use playsync_node::node::{Input, Topic};
+use playsync_node::relays::{Order, Route};
+use playsync_node::session::EditorId;
 use playsync_protocol::network::Traffic;
-use playsync_protocol::node::{Input, Topic};
-use playsync_protocol::relays::{Order, Route};
-use playsync_protocol::session::EditorId;
 use tokio::net::TcpSocket;
 use tokio::runtime::{self, Handle};
 use tokio::sync::{Notify, oneshot, watch};

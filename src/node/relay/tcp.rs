@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use playsync_node::relays::shaper::stream_delay;
 use socket2::SockRef;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::tcp::{ReadHalf, WriteHalf};
@@ -155,7 +156,7 @@ async fn pump(mut from: ReadHalf<'_>, mut to: WriteHalf<'_>, relay: &Relay) {
         loop {
             // A reset reaches the other side as an end, after all that came before it.
             let length = from.read(&mut buffer).await.unwrap_or(0);
-            let (delay, is_lost) = relay.route().conditions.stream_delay(&mut rng);
+            let (delay, is_lost) = stream_delay(relay.route().conditions, &mut rng);
             let due = Instant::now() + delay;
             let held = room.acquire_many(length.max(LEAST_BYTES) as u32).await;
             let _ = pieces.send((due, buffer[..length].to_vec(), held));

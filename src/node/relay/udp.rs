@@ -6,6 +6,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Instant;
 
+use playsync_node::relays::shaper::datagram_delay;
 use socket2::SockRef;
 use tokio::net::UdpSocket;
 use tokio::sync::Semaphore;
@@ -118,7 +119,7 @@ fn outward_port(game: SocketAddr, relay: SocketAddr) -> u16 {
 impl Lane {
     /// Sends `bytes` when the conditions say, if they do, `to` an address or to the socket's own peer.
     fn send(&mut self, bytes: &[u8], socket: &Arc<UdpSocket>, to: Option<SocketAddr>) {
-        let delay = self.relay.route().conditions.datagram_delay(&mut self.rng);
+        let delay = datagram_delay(self.relay.route().conditions, &mut self.rng);
         self.relay.count_packet(bytes.len(), delay.is_none());
         let Some(delay) = delay else { return };
         if delay.is_zero() {

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use playsync_certs::pairing::{self, Binding, Code, Guest, Introduction, Offer};
 use playsync_certs::team::Act;
+use playsync_node::wire::frame;
 use playsync_protocol::api::RpcError;
-use playsync_protocol::wire::frame;
 use playsync_protocol::{NodeId, limits, text};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

@@ -8,8 +8,8 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use playsync_certs::pairing::{Code, GUESSES};
+use playsync_node::wire::{Failure, Refusal};
 use playsync_protocol::api::RpcError;
-use playsync_protocol::wire::{Failure, Refusal};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior, interval};
 

@@ -4,9 +4,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use playsync_certs::pairing::{Code, GUESSES, Offer};
+use playsync_node::node::Input;
+use playsync_node::supervisor::Ticket;
 use playsync_protocol::api::RpcError;
-use playsync_protocol::node::Input;
-use playsync_protocol::supervisor::Ticket;
 use serde_json::json;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;

@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use playsync_certs::Identity;
 use playsync_certs::pairing::Introduction;
-use playsync_certs::team::{self, Act, Member, Replica, Standing, Team};
+use playsync_certs::team::{self, Act, Member, Standing, Team};
+use playsync_node::Time;
+use playsync_node::node::{Team as _, TeamInput};
+use playsync_node::team::Replica;
+use playsync_protocol::NodeId;
 use playsync_protocol::api::RpcError;
-use playsync_protocol::node::{Team as _, TeamInput};
-use playsync_protocol::{NodeId, Time};
 
 use super::api::{Listing, Removal};
 

@@ -8,9 +8,10 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use playsync_certs::pairing::Introduction;
 use playsync_certs::team::{Act, Member, Team};
 use playsync_certs::{Identity, stored};
+use playsync_node::Time;
+use playsync_node::node::{self, TeamInput, TeamMethod, TeamOutput};
 use playsync_protocol::api::{Message, RpcError};
-use playsync_protocol::node::{self, TeamInput, TeamMethod, TeamOutput};
-use playsync_protocol::{NodeId, Time, text};
+use playsync_protocol::{NodeId, text};
 use serde_json::{Value, json};
 
 use super::api::{Add, Paired, Removal, Remove, Renewal};

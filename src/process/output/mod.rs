@@ -12,8 +12,8 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use playsync_node::logs::Line;
 use playsync_protocol::limits;
-use playsync_protocol::logs::Line;
 
 pub(super) use self::splitter::Splitter;
 use crate::node::clock;

@@ -1,13 +1,14 @@
 //! Peers that are broken, hostile, or of another release.
 
 use std::net::UdpSocket;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use playsync_certs::tls;
+use playsync_node::wire::{Close, Envelope, Kind, Preface, Purpose, Refusal};
 use playsync_protocol::limits;
 use playsync_protocol::status::Mode;
-use playsync_protocol::wire::{Close, Envelope, Kind, Preface, Purpose, Refusal};
 use tokio::task::JoinSet;
 
 use super::impostor::{Impostor, endpoint, first_packets, node_of, play, stranger, wait_status};

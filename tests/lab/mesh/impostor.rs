@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use playsync_certs::{Identity, tls};
-use playsync_protocol::membership::Boot;
+use playsync_node::membership::Boot;
+use playsync_node::wire::{Close, Envelope, Heartbeat, Hello, Preface, Purpose};
 use playsync_protocol::status::Mode;
-use playsync_protocol::wire::{Close, Envelope, Heartbeat, Hello, Preface, Purpose};
 use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn::{ClientConfig, Connection, ConnectionError, Endpoint, RecvStream, SendStream};
 

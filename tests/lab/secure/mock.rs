@@ -4,8 +4,8 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use playsync_certs::{Identity, tls};
+use playsync_node::wire::{Close, Preface, Purpose, Refusal};
 use playsync_protocol::status::Mode;
-use playsync_protocol::wire::{Close, Preface, Purpose, Refusal};
 use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn::rustls::sign::{CertifiedKey, SingleCertAndKey};
 use quinn::rustls::{ClientConfig, SignatureScheme};

@@ -2,13 +2,14 @@
 
 use std::io::Read;
 use std::net::{Ipv4Addr, UdpSocket};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use playsync_certs::Identity;
+use playsync_node::wire::Refusal;
 use playsync_protocol::status::{Mode, Trust};
-use playsync_protocol::wire::Refusal;
 use socket2::{Domain, Protocol, Socket, Type};
 
 use super::{admit, assert_undisturbed, mock, wait_rejected};

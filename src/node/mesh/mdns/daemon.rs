@@ -3,11 +3,9 @@
 use std::net::{IpAddr, SocketAddr, SocketAddrV6};
 use std::time::Duration;
 
-use mdns_sd::{
-    DaemonEvent, DaemonStatus, EnabledIntf, IfKind, IfPredicate, Receiver, ResolvedService,
-    ScopedIp, ServiceDaemon, ServiceEvent, ServiceInfo,
-};
-use playsync_protocol::membership::{Boot, Run};
+use mdns_sd::{DaemonEvent, DaemonStatus, EnabledIntf, IfKind, IfPredicate, Receiver};
+use mdns_sd::{ResolvedService, ScopedIp, ServiceDaemon, ServiceEvent, ServiceInfo};
+use playsync_node::membership::{Boot, Run};
 
 use super::{Advert, Heard, SERVICE, Sighting, in_order};
 use crate::node::mesh::Scope;

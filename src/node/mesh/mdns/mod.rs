@@ -10,7 +10,7 @@ use std::future::poll_fn;
 use std::net::SocketAddr;
 use std::task::Poll;
 
-use playsync_protocol::membership::{Heard, Run, Sighting};
+use playsync_node::membership::{Heard, Run, Sighting};
 use playsync_protocol::status::Mode;
 use tokio::task::JoinSet;
 
@@ -188,8 +188,8 @@ fn in_order(mut addresses: Vec<SocketAddr>) -> Vec<SocketAddr> {
 
 #[cfg(test)]
 mod tests {
+    use playsync_node::membership::Boot;
     use playsync_protocol::NodeId;
-    use playsync_protocol::membership::Boot;
 
     use super::*;
 

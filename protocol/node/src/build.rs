@@ -1,0 +1,19 @@
+//! Struct literals for the types of `playsync-protocol`.
+
+/// Writes as a literal a struct that is `#[non_exhaustive]`, so that users' programs outlast a new
+/// field. What is not given comes from the `..base`, or else from `Default`.
+macro_rules! build {
+    ($type:ident { $($field:ident $(: $value:expr)?,)* ..$base:expr }) => {{
+        // As in a literal, the values come before the base.
+        let values = ($($crate::build::build!(@value $field $($value)?),)*);
+        let mut built: $type = $base;
+        ($(built.$field,)*) = values;
+        built
+    }};
+    ($type:ident { $($field:ident $(: $value:expr)?),* $(,)? }) => {
+        $crate::build::build!($type { $($field $(: $value)?,)* ..$type::default() })
+    };
+    (@value $field:ident) => { $field };
+    (@value $field:ident $value:expr) => { $value };
+}
+pub(crate) use build;

@@ -1,0 +1,79 @@
+//! Which machine a name means.
+
+use playsync_protocol::NodeId;
+use playsync_protocol::api::RpcError;
+use playsync_protocol::status::{Link, Status, Trust};
+
+/// Where an editor is, and its name there. Without a name, all of that machine's are meant.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Place {
+    Here {
+        name: Option<String>,
+        /// What to say if no editor here has the name.
+        hint: Option<String>,
+    },
+    Peer {
+        peer: NodeId,
+        name: Option<String>,
+    },
+}
+
+impl Place {
+    /// Reads `NAME`, an id, `NAME@NODE` or `@NODE`. A bare name never means another machine.
+    pub(crate) fn find(name: Option<String>, status: &Status) -> Result<Self, RpcError> {
+        let Some(name) = name else { return Ok(Self::Here { name: None, hint: None }) };
+        let given = |name: &str| Some(name.to_owned()).filter(|name| !name.is_empty());
+        let (node, name) = match (status.editor(&name).and_then(|e| e.node), name.rsplit_once('@'))
+        {
+            (Some(node), _) => (node, given(&name)),
+            (None, Some((editor, node))) if let Some(node) = find_node(node, status)? => {
+                (node, given(editor))
+            }
+            _ => return Ok(Self::Here { hint: hint(&name, status), name: Some(name) }),
+        };
+        if node == status.node.id {
+            return Ok(Self::Here { name, hint: None });
+        }
+        let label = status.node_name(node).unwrap_or_default();
+        if !status.peers.iter().any(|peer| peer.id == node && peer.trust == Trust::Paired) {
+            return Err(RpcError::failed(format!(
+                "refused: {label} is not paired with this machine; run `playsync pair` on one and \
+                 `playsync pair CODE` on the other (and that one with --allow-control, to change anything there)"
+            )));
+        }
+        if status.peers.iter().any(|peer| peer.id == node && peer.link == Link::Gone) {
+            return Err(RpcError::failed(format!("{label} is not linked; see `playsync doctor`")));
+        }
+        Ok(Self::Peer { peer: node, name })
+    }
+}
+
+fn find_node(label: &str, status: &Status) -> Result<Option<NodeId>, RpcError> {
+    let peers = status.peers.iter().map(|peer| (peer.id, &peer.name, peer.link == Link::Gone));
+    let mut nodes: Vec<_> =
+        [(status.node.id, &status.node.name, false)].into_iter().chain(peers).collect();
+    nodes.retain(|(id, name, _)| {
+        name.eq_ignore_ascii_case(label) || label.len() >= 8 && id.to_string().starts_with(label)
+    });
+    if nodes.iter().any(|(.., is_gone)| !is_gone) {
+        nodes.retain(|(.., is_gone)| !is_gone);
+    }
+    if nodes.len() > 1 {
+        let ids = nodes.iter().map(|(id, ..)| id.short()).collect::<Vec<_>>().join(", ");
+        return Err(RpcError::invalid(format!("{label} is ambiguous; use one of the ids {ids}")));
+    }
+    Ok(nodes.first().map(|(id, ..)| *id))
+}
+
+fn hint(name: &str, status: &Status) -> Option<String> {
+    let mut elsewhere = status.editors.iter().filter(|editor| editor.node != Some(status.node.id));
+    match (elsewhere.find(|editor| editor.name == name || editor.id == name), name.rsplit_once('@'))
+    {
+        (Some(editor), _) if editor.node.is_some() => {
+            Some(format!("for the one on another machine, say {}", status.label(editor)))
+        }
+        (Some(_), _) => Some("that is a legacy editor, which only plays and stops".to_owned()),
+        (None, Some((_, node))) => Some(format!("no linked node is named {node:.128} either")),
+        (None, None) => None,
+    }
+}

@@ -1,0 +1,30 @@
+//! The playsync node as a state machine, without I/O. Begin with [`node::Node`].
+//!
+//! This crate serves the `playsync` program, and changes with it. What stays stable are the types in
+//! `playsync-protocol`, and the files that a node stores.
+
+pub mod files;
+pub mod logs;
+pub mod membership;
+pub mod node;
+pub mod readings;
+pub mod rejections;
+pub mod relays;
+pub mod session;
+pub mod setup;
+pub mod supervisor;
+pub mod team;
+pub mod wire;
+
+mod access;
+mod build;
+mod callers;
+mod control;
+mod legacy;
+mod model;
+mod play;
+mod replication;
+mod time;
+mod timer;
+
+pub use time::Time;

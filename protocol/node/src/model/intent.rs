@@ -1,0 +1,153 @@
+//! What a session should be.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::time::Duration;
+
+use playsync_protocol::{Action, NodeId, SessionState};
+use serde::{Deserialize, Serialize};
+
+use crate::Time;
+
+/// Of two commands further apart than this, the later wins. Ages are too inexact for closer ones.
+pub(crate) const CLOSE: Duration = Duration::from_secs(1);
+
+/// What a session should be: one small value that can be repeated without harm.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Intent {
+    /// The logical clock. It wraps, so that no value is the last.
+    pub counter: u64,
+    /// The node that set the counter. It breaks ties.
+    pub stamper: NodeId,
+    pub command: Command,
+    pub state: SessionState,
+    pub round: Round,
+    /// The command that began this pause, and the frames stepped since.
+    pub pause: (CommandId, u64),
+}
+
+/// What a user asked for.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Command {
+    pub id: CommandId,
+    pub action: Action,
+    pub by: NodeId,
+    /// Who asked, for people to read.
+    pub source: String,
+    pub issued: Time,
+}
+
+impl std::fmt::Display for Command {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} from {:?} on {}", self.action, self.source, self.by.short())
+    }
+}
+
+/// A play or a stop, which lasts through the pauses and steps that follow it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Round {
+    pub id: CommandId,
+    pub by: NodeId,
+    pub began: Time,
+    /// False for a play that nobody led: editors were found playing, and then paused.
+    /// Such a round starts nobody and makes no members.
+    pub binding: bool,
+    pub together: bool,
+    /// How long it waits for servers and slow editors.
+    pub timeout: Duration,
+    /// When held editors resume, once that is decided.
+    pub release: Option<Time>,
+}
+
+/// Names a command everywhere, whatever counter it travels under.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct CommandId(pub u64);
+
+/// What an acknowledgement names: enough to tell any two intents apart.
+pub(crate) type Stamp = (u64, NodeId, CommandId, bool);
+
+/// The particulars of a command.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct CommandOptions {
+    pub frames: u64,
+    pub together: bool,
+    pub timeout: Duration,
+}
+
+/// There is no play to pause or resume.
+#[derive(Debug)]
+pub(crate) struct NotPlaying;
+
+impl Intent {
+    /// The intent that `command` makes of `previous`. Its counter is left for the session to set.
+    ///
+    /// `found_playing` says whether editors are in a play that `previous` knows nothing of.
+    pub(crate) fn after(
+        previous: Option<&Self>,
+        found_playing: bool,
+        command: Command,
+        options: CommandOptions,
+    ) -> Result<Self, NotPlaying> {
+        let running = previous.filter(|intent| intent.state != SessionState::Editing);
+        let (id, by, began) = (command.id, command.by, command.issued);
+        let CommandOptions { frames, together, timeout } = options;
+        let fresh = Round { id, by, began, binding: true, together: false, timeout, release: None };
+        // Whoever pauses or resumes does not want to wait for the rest of a start.
+        let released = |round: Round| Round { release: round.release.or(Some(began)), ..round };
+        let round = match (command.action, running) {
+            (Action::Play, _) if together => Round { together, ..fresh },
+            (Action::Play, Some(old)) => released(Round { together: old.round.together, ..fresh }),
+            (Action::Play | Action::Stop, _) => fresh,
+            (_, Some(old)) => released(old.round),
+            (_, None) if found_playing => Round { binding: false, ..fresh },
+            (Action::Step, None) => fresh,
+            (_, None) => return Err(NotPlaying),
+        };
+        let state = SessionState::after(command.action);
+        let paused = running.filter(|old| old.state == state && state == SessionState::Paused);
+        let (pause, steps) = paused.map_or((id, 0), |old| old.pause);
+        let frames = if command.action == Action::Step { frames } else { 0 };
+        let pause = steps.checked_add(frames).map_or((id, frames), |total| (pause, total));
+        Ok(Self { counter: 0, stamper: by, command, state, round, pause })
+    }
+
+    /// The order in which every node prefers intents: by counter, then Stop over Play, then node.
+    pub(crate) fn rank(&self, other: &Self) -> Ordering {
+        let caution = |intent: &Self| match intent.state {
+            SessionState::Playing => 0,
+            SessionState::Paused => 1,
+            _ => 2,
+        };
+        compare_counters(self.counter, other.counter)
+            .then_with(|| (caution(self), self.stamp()).cmp(&(caution(other), other.stamp())))
+    }
+
+    pub(crate) fn stamp(&self) -> Stamp {
+        (self.counter, self.stamper, self.command.id, self.round.release.is_some())
+    }
+
+    pub(crate) fn is_in_play(&self) -> bool {
+        self.state != SessionState::Editing
+    }
+}
+
+impl Round {
+    /// When every node stops waiting, whatever became of the leader.
+    pub(crate) fn deadline(&self) -> Time {
+        self.began + self.timeout
+    }
+}
+
+/// Serial number arithmetic, as in RFC 1982: the successor of any counter is above it.
+pub(crate) fn compare_counters(ours: u64, theirs: u64) -> Ordering {
+    match ours.wrapping_sub(theirs).cast_signed() {
+        i64::MIN => ours.cmp(&theirs),
+        lead => lead.cmp(&0),
+    }
+}
+
+impl fmt::Display for CommandId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}

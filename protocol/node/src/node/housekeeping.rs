@@ -1,0 +1,123 @@
+//! What follows a change, but must not delay it: events, the status document, and files.
+
+use std::time::Duration;
+
+use playsync_protocol::event::{Event, EventKind};
+
+use super::Node;
+use super::io::Output;
+use crate::Time;
+use crate::membership::KnownPeers;
+use crate::session::PersistedState;
+use crate::timer::{Timer, Timers};
+
+/// A burst of changes is written and shown once.
+const AFTER_A_CHANGE: Duration = Duration::from_millis(30);
+/// What each peer adds to that for files, since a transition takes longer in a large mesh.
+const AFTER_A_PEER: Duration = Duration::from_millis(10);
+/// Ages and round trips move without any change.
+const WHILE_WATCHED: Duration = Duration::from_secs(1);
+/// The rest after each KiB of the status document, which keeps it a small part of the node's work.
+const REST_A_KIB: Duration = Duration::from_micros(250);
+
+#[derive(Debug)]
+pub(super) struct Housekeeping {
+    untold: Vec<Event>,
+    tell_at: Option<Time>,
+    push_at: Option<Time>,
+    rests_until: Time,
+    save_at: Option<Time>,
+    saved: (PersistedState, Option<KnownPeers>),
+    unused_since: Option<Time>,
+}
+
+impl Housekeeping {
+    pub(super) fn new(now: Time, state: PersistedState, peers: Option<KnownPeers>) -> Self {
+        let (untold, tell_at, push_at, save_at, unused_since) = Default::default();
+        Self {
+            untold,
+            tell_at,
+            push_at,
+            rests_until: now,
+            save_at,
+            saved: (state, peers),
+            unused_since,
+        }
+    }
+}
+
+impl Node {
+    pub(super) fn publish(&mut self, kind: EventKind) {
+        self.publish_within(Duration::ZERO, kind);
+    }
+
+    /// Notes that something has just happened. It and whatever follows are told after `delay`.
+    pub(super) fn publish_within(&mut self, delay: Duration, kind: EventKind) {
+        self.housekeeping.tell_at.get_or_insert(self.now.time + delay);
+        self.housekeeping.untold.push(Event::new(self.now.wall_ms, kind));
+        self.note_change();
+    }
+
+    /// Notes that the status document has changed, and maybe what is stored.
+    pub(super) fn note_change(&mut self) {
+        let (soon, due) = (self.now.time + AFTER_A_CHANGE, &mut self.housekeeping);
+        let push_at = soon.max(due.rests_until);
+        due.push_at = Some(due.push_at.map_or(push_at, |at| at.min(push_at)));
+        due.save_at
+            .get_or_insert(soon + AFTER_A_PEER * self.membership.links.linked().len() as u32);
+    }
+
+    pub(super) fn keep_house(&mut self, timers: &mut Timers) {
+        let now = timers.now;
+        if self.sessions.poll_changed() {
+            self.note_change();
+        }
+        let due = &mut self.housekeeping;
+        due.unused_since = due.unused_since.or(Some(now)).filter(|_| !self.callers.is_used());
+        if let Some((since, limit)) = due.unused_since.zip(self.config.exit_when_unused)
+            && timers.set(Timer::Unused, since + limit).has_expired()
+        {
+            let text = "stopping, since nothing has used this node for a long time";
+            self.publish(EventKind::notice(text.to_owned()));
+            self.outputs.push_back(Output::Stop);
+        }
+        if self.housekeeping.tell_at.is_some_and(|at| timers.set(Timer::Events, at).has_expired()) {
+            self.tell_observers();
+        }
+        if self.housekeeping.save_at.is_some_and(|at| timers.set(Timer::Save, at).has_expired()) {
+            self.save();
+        }
+        self.housekeeping.push_at.take_if(|_| !self.callers.want_status());
+        if self.housekeeping.push_at.is_some_and(|at| timers.set(Timer::Status, at).has_expired()) {
+            let bytes = self.callers.push_status(&self.status(now));
+            self.housekeeping.rests_until = now + REST_A_KIB * (bytes >> 10) as u32;
+            let next = self.housekeeping.rests_until.max(now + WHILE_WATCHED);
+            self.housekeeping.push_at = Some(next);
+            timers.set(Timer::Status, next);
+        }
+    }
+
+    pub(super) fn tell_observers(&mut self) {
+        self.housekeeping.tell_at = None;
+        for event in self.housekeeping.untold.drain(..) {
+            self.callers.publish(&event);
+            self.outputs.push_back(Output::Log(event.kind));
+        }
+    }
+
+    pub(super) fn save(&mut self) {
+        self.housekeeping.save_at = None;
+        self.membership.sessions =
+            self.sessions.local.attached_sessions().into_iter().map(str::to_owned).collect();
+        let (state, (saved_state, saved_peers)) =
+            (self.sessions.persisted(), &mut self.housekeeping.saved);
+        if *saved_state != state {
+            saved_state.clone_from(&state);
+            self.outputs.push_back(Output::SaveState(state));
+        }
+        if *saved_peers != self.known_peers {
+            saved_peers.clone_from(&self.known_peers);
+            self.outputs.extend(self.known_peers.clone().map(Output::SavePeers));
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! What a node is told by its drivers, and what it asks of them.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use playsync_protocol::api::{Message, RpcError};
+use playsync_protocol::event::EventKind;
+use playsync_protocol::network::Traffic;
+use serde_json::Value;
+
+use super::team::TeamCall;
+use crate::files::{Listing, Scan};
+use crate::logs::Written;
+use crate::membership::{self, KnownPeers};
+use crate::readings::Usage;
+use crate::rejections::{ApiRefusal, Rejection};
+use crate::relays;
+use crate::session::{Connection, EditorId, PersistedState, RelayPort, Survey, Surveyed};
+use crate::supervisor::Ticket;
+use crate::supervisor::prepare::{Prepare, Prepared};
+use crate::supervisor::system::{Observation, Orders, Origin, ProcessId};
+
+/// Something that has happened outside.
+#[derive(Debug)]
+pub enum Input {
+    /// Between nodes.
+    Net(membership::Input),
+    /// On a connection of the local API.
+    Api(Connection, ApiInput),
+    /// A datagram has come on the legacy port.
+    Legacy(IpAddr, Vec<u8>),
+    /// A launched program has written something.
+    Written(Written),
+    /// The answer to [`Output::Orders`].
+    Observation(Box<Observation>),
+    /// The answer to [`Output::Prepare`], under its entry's name.
+    Prepared(String, Prepared),
+    /// The answer to [`Output::Measure`].
+    Usage(Vec<(EditorId, Usage)>),
+    /// The answer to [`Output::Scan`].
+    Scanned(Scan, Result<Listing, String>),
+    /// The answer to [`Output::Survey`].
+    Surveyed(EditorId, Surveyed),
+    /// The answer to [`relays::Order::Open`].
+    RelayOpened(EditorId, RelayPort),
+    /// What a relay has carried so far.
+    Traffic(EditorId, Traffic),
+    /// The answer to [`Output::CollectOutput`].
+    OutputCollected,
+    /// An [`Output::Team`] has a notification for its caller.
+    TeamProgress(Ticket, &'static str, Value),
+    /// The answer to an [`Output::Team`].
+    TeamAnswer(Ticket, Result<Value, RpcError>),
+    /// A driver has turned something away.
+    Rejected(Rejection),
+    /// A driver has something to tell the user once.
+    Notice(String),
+    /// What is wrong in one respect now, with its fix. It replaces the last word on that.
+    Warning(Topic, Option<String>),
+}
+
+/// What happens on a connection of the local API.
+#[derive(Debug)]
+pub enum ApiInput {
+    /// It has been accepted.
+    Opened,
+    /// Where an editor's `hello` came from. This comes before it.
+    Traced(Origin),
+    /// A line. The first is a `hello` with the right token.
+    Message(Message),
+    /// A line that is answered with this error, under this id.
+    Refused(ApiRefusal, Value, RpcError),
+    /// This many more bytes have left the queue. A few KiB may go unreported.
+    Written(usize),
+    /// The caller will send nothing more.
+    Ended,
+}
+
+/// What a driver's warning is about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(missing_docs, reason = "each names a socket or a file")]
+pub enum Topic {
+    Mdns,
+    Interface,
+    LocalNetwork,
+    LegacyPort,
+    PeersFile,
+    StateFile,
+    TeamFile,
+    ProcessesFile,
+    ProjectFiles,
+    Descriptors,
+}
+
+/// Something for a driver to do.
+#[derive(Debug)]
+pub enum Output {
+    /// Between nodes.
+    Net(membership::Output),
+    /// Write a line to a connection of the local API.
+    Line(Connection, Arc<str>),
+    /// Close one, after a brief try at what is queued.
+    Close(Connection),
+    /// Broadcast this on the legacy port.
+    Broadcast(String),
+    /// Start, signal and look at processes.
+    Orders(Box<Orders>),
+    /// Run an entry's `prepare`.
+    Prepare(Box<Prepare>),
+    /// Measure the games of these processes.
+    Measure(Vec<(Vec<ProcessId>, EditorId)>),
+    /// Read a project's files.
+    Scan(Scan),
+    /// Look at a project's git revision, and at its copy of the bridge.
+    Survey(Survey),
+    /// Do this with a player's relay.
+    Relay(EditorId, relays::Order),
+    /// Pass on all that launched programs have written so far.
+    CollectOutput,
+    /// Pair, or read or change the team or the key.
+    Team(TeamCall),
+    /// The caller of this pairing has left.
+    CancelPairing(Ticket),
+    /// Store `state.json`.
+    SaveState(PersistedState),
+    /// Store `peers.json`.
+    SavePeers(KnownPeers),
+    /// Store the team.
+    SaveTeam,
+    /// Write to the node's own log.
+    Log(EventKind),
+    /// Stop the node.
+    Stop,
+    /// Stop the node, and start it again from its home.
+    Restart,
+}
+
+impl Input {
+    /// Whether it only says what a game has measured or checked, which moves no editor.
+    pub fn is_measurement(&self) -> bool {
+        match self {
+            Self::Api(_, ApiInput::Message(Message::Notification { method, .. })) => {
+                matches!(method.as_str(), "values" | "check" | "checks")
+            }
+            input => matches!(input, Self::Usage(_) | Self::Traffic(..)),
+        }
+    }
+}

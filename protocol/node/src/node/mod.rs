@@ -1,0 +1,430 @@
+//! The whole node as one state machine.
+//!
+//! Drivers pass each [`Input`] to [`Node::handle`], call [`Node::advance`], carry out what
+//! [`Node::poll_output`] returns, and come back at [`Node::poll_timeout`] at the latest.
+
+mod calls;
+mod housekeeping;
+mod io;
+mod peers;
+mod playtest;
+mod team;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use playsync_protocol::event::EventKind;
+use playsync_protocol::status::{PeerStatus, Status, Trust};
+
+use self::housekeeping::Housekeeping;
+pub use self::io::{ApiInput, Input, Output, Topic};
+pub use self::team::{Team, TeamCall, TeamInput, TeamMethod, TeamOutput, describe};
+use crate::Time;
+use crate::access::{Ground, Right};
+use crate::build::build;
+use crate::callers::{Callers, Reply};
+use crate::control::{Control, Task};
+use crate::files::Files;
+use crate::logs::Logs;
+use crate::membership::{self, Admit, Boot, KnownPeers, LinkId, Membership, Run};
+use crate::play::checks::Checks;
+use crate::readings::Readings;
+use crate::rejections::{Reason, Rejection, Rejections, Source};
+use crate::relays::Relays;
+use crate::session::{self, PersistedState, Sessions, SupervisorCommand};
+use crate::supervisor::project::Project;
+use crate::supervisor::system::ProcessId;
+use crate::supervisor::{Inherited, Saved, Supervisor, Ticket};
+use crate::timer::{Timer, Timers};
+
+/// A node's settings.
+#[derive(Debug, Clone, Default)]
+pub struct Config {
+    /// Its identity, its mode, and how it leads and follows.
+    pub sessions: session::Config,
+    /// Its UDP port.
+    pub port: u16,
+    /// The names in `--peer`.
+    pub peers: Vec<String>,
+    /// Whether it ignores every other node.
+    pub answers_only_peers: bool,
+    /// It stops once it has had no editor and no client for this long.
+    pub exit_when_unused: Option<Duration>,
+    /// How long after editors and peers its observers hear of a transition.
+    pub observer_delay: Duration,
+    /// Its own process.
+    pub process: Option<ProcessId>,
+}
+
+/// What a node finds in its home.
+#[derive(Debug, Default)]
+pub struct Home {
+    /// `state.json`.
+    pub state: PersistedState,
+    /// `peers.json`, unless that is to be left alone.
+    pub peers: Option<KnownPeers>,
+    /// `processes.json`, and what has become of each launch.
+    pub launches: Vec<Inherited>,
+    /// Its project, or that file's name and what is wrong with it.
+    pub project: Option<Result<Project, (PathBuf, String)>>,
+}
+
+/// The monotonic clock, which decides, and the wall clock, which is only shown.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Now {
+    /// It runs while the machine sleeps.
+    pub time: Time,
+    /// Milliseconds since 1970.
+    pub wall_ms: u64,
+}
+
+/// One node.
+pub struct Node {
+    config: Config,
+    now: Now,
+    membership: Membership,
+    sessions: Sessions,
+    /// Whether they have been told anything since they last advanced. Heartbeats and what games
+    /// measure do not count.
+    has_session_news: bool,
+    supervisor: Supervisor,
+    control: Control,
+    logs: Logs,
+    readings: Readings,
+    checks: Checks,
+    relays: Relays,
+    files: Files,
+    callers: Callers,
+    team: Box<dyn Team>,
+    team_calls: BTreeMap<Ticket, (TeamMethod, Reply)>,
+    last_ticket: Ticket,
+    known_peers: Option<KnownPeers>,
+    rejections: Rejections,
+    warnings: BTreeMap<Topic, String>,
+    housekeeping: Housekeeping,
+    outputs: VecDeque<Output>,
+    timeout: Option<Time>,
+}
+
+impl Config {
+    /// The run of the node, as mDNS announces it.
+    pub fn run(&self) -> Run {
+        Run { id: self.sessions.id, boot: Boot(self.sessions.seed) }
+    }
+}
+
+impl Node {
+    /// A node that starts `now`.
+    pub fn new(now: Now, config: Config, home: Home, team: Box<dyn Team>) -> Self {
+        let session::Config { id, mode, seed, .. } = config.sessions;
+        let mut rng = fastrand::Rng::with_seed(!seed);
+        let links = membership::Config {
+            run: config.run(),
+            mode,
+            name: config.sessions.name.clone(),
+            peers: config.peers.clone(),
+            answers_only_peers: config.answers_only_peers,
+        };
+        let mut sessions = Sessions::new(now.time, config.sessions.clone(), home.state.clone());
+        let mut supervisor =
+            Supervisor::new(now.time, id, config.process, home.launches, rng.u64(..));
+        match home.project {
+            Some(Ok(project)) => supervisor.open_project(now.time, project, &mut sessions.local),
+            Some(Err((file, mistake))) => supervisor.set_faulty_project(file, mistake),
+            None => {}
+        }
+        let mut node = Self {
+            now,
+            membership: Membership::new(now.time, links),
+            sessions,
+            has_session_news: true,
+            supervisor,
+            control: Control::new(rng.u32(..).into()),
+            logs: Logs::new(rng.u32(..).into()),
+            readings: Readings::default(),
+            checks: Checks::default(),
+            relays: Relays::default(),
+            files: Files::default(),
+            callers: Callers::default(),
+            team,
+            team_calls: BTreeMap::new(),
+            last_ticket: 0,
+            housekeeping: Housekeeping::new(now.time, home.state, home.peers.clone()),
+            known_peers: home.peers,
+            rejections: Rejections::default(),
+            warnings: BTreeMap::new(),
+            outputs: VecDeque::new(),
+            timeout: None,
+            config,
+        };
+        node.learn_team();
+        node
+    }
+
+    /// Takes note of `input`.
+    pub fn handle(&mut self, now: Now, input: Input) {
+        self.now = now;
+        self.has_session_news |= !input.is_measurement() && !matches!(input, Input::Net(_));
+        match input {
+            Input::Net(input) => {
+                self.membership.handle(now.time, input);
+                self.handle_membership_events();
+            }
+            Input::Api(connection, input) => self.handle_api(connection, input),
+            Input::Legacy(from, bytes) => {
+                if let Err(refusal) = self.sessions.handle_legacy(now.time, from, &bytes) {
+                    self.reject(Source::Host(from), Reason::Legacy(refusal));
+                }
+            }
+            Input::Written(mut written) => {
+                let texts: Vec<_> = written.lines.iter().map(|it| it.line.text.as_str()).collect();
+                self.supervisor.handle_output(now.time, &written.id, &texts, &written.errors);
+                for error in written.errors.drain(..) {
+                    self.sessions.local.handle_error_output(&written.id, error);
+                }
+                let has_bridge = self.sessions.local.bridge(&written.id).is_some();
+                self.logs.add_output(now.time, written, has_bridge);
+            }
+            Input::Observation(seen) => {
+                self.supervisor.handle_observation(now.time, *seen, &mut self.sessions.local);
+            }
+            Input::Prepared(entry, result) => {
+                self.supervisor.handle_prepared(&entry, result, &mut self.sessions.local);
+            }
+            Input::Usage(games) => {
+                games.iter().for_each(|(id, usage)| self.readings.set_usage(id, *usage))
+            }
+            Input::RelayOpened(id, port) => self.sessions.local.set_relay(&id, Some(port)),
+            Input::Traffic(id, traffic) => {
+                self.relays.handle_traffic(&id, traffic, &mut self.readings)
+            }
+            Input::Scanned(scan, listing) => {
+                let listing = listing.and_then(|listing| match listing.is_empty() {
+                    true => Err("it has none, or all are ignored".to_owned()),
+                    false => Ok(listing),
+                });
+                let failure = listing.as_ref().err().map(|why| {
+                    format!("the files in {} are not compared: {why}", scan.folder.display())
+                });
+                self.handle(now, Input::Warning(Topic::ProjectFiles, failure));
+                self.files.handle_listing(&scan, listing.ok(), &mut self.readings);
+            }
+            Input::Surveyed(id, found) => self.sessions.local.handle_survey(&id, found),
+            Input::OutputCollected => {
+                let (status, links) = (self.status(now.time), &mut self.membership.links);
+                self.logs.answer_oldest(now.time, &status, &mut self.callers, links);
+            }
+            Input::TeamProgress(ticket, method, params) => {
+                if let Some((_, reply)) = self.team_calls.get(&ticket) {
+                    self.callers.notify(reply.connection, method, params);
+                }
+            }
+            Input::TeamAnswer(ticket, result) => self.answer_team_call(ticket, result),
+            Input::Rejected(Rejection(source, reason)) => self.reject(source, reason),
+            Input::Notice(text) => self.publish(EventKind::notice(text)),
+            Input::Warning(topic, Some(text)) => _ = self.warnings.insert(topic, text),
+            Input::Warning(topic, None) => _ = self.warnings.remove(&topic),
+        }
+    }
+
+    /// Judges the first packet of a handshake, from an `address` that may be `proven`.
+    pub fn admit(&mut self, now: Now, address: SocketAddr, proven: bool) -> Admit<LinkId> {
+        self.membership.admit(now.time, address, proven)
+    }
+
+    /// Starts or stops accepting connections for pairing.
+    pub fn offer_pairing(&mut self, is_offered: bool) {
+        self.membership.offer_pairing(is_offered);
+    }
+
+    /// The addresses of every other node that may exist, and whether it says it offers a code.
+    pub fn pair_candidates(&self) -> Vec<(Vec<SocketAddr>, bool)> {
+        self.membership.pair_candidates()
+    }
+
+    /// Acts on all that was handled, and on the time that has passed.
+    pub fn advance(&mut self, now: Now) {
+        self.now = now;
+        let timers = &mut Timers::new(now.time);
+        self.advance_team();
+        self.membership.advance(timers);
+        self.handle_membership_events();
+        for (id, count) in self.logs.take_dropped() {
+            self.sessions.local.set_dropped_logs(&id, count);
+            self.has_session_news = true;
+        }
+        let is_due = self.sessions.poll_timeout().is_some_and(|at| at <= now.time);
+        self.has_session_news |= is_due;
+        self.advance_checks(timers);
+        while std::mem::take(&mut self.has_session_news) {
+            self.advance_sessions();
+            self.follow_sessions();
+            self.advance_checks(timers);
+        }
+        self.advance_supervisor();
+        self.advance_readings(timers);
+        self.logs.advance(timers, &mut self.callers, &mut self.membership.links);
+        self.keep_house(timers);
+
+        let others = [
+            self.sessions.poll_timeout(),
+            self.supervisor.poll_timeout(),
+            self.team.poll_timeout(),
+        ];
+        let has_news = self.logs.has_dropped();
+        let soon = has_news.then_some(now.time + Duration::from_millis(1));
+        others.into_iter().chain([soon]).flatten().for_each(|at| _ = timers.set(Timer::Part, at));
+        self.timeout = timers.next();
+    }
+
+    /// The next thing to do. What other machines wait for comes first.
+    pub fn poll_output(&mut self) -> Option<Output> {
+        if let Some(output) = self.membership.links.outputs.pop_front() {
+            return Some(Output::Net(output));
+        }
+        match self.callers.outputs.pop_front() {
+            Some((connection, Some(line))) => Some(Output::Line(connection, line)),
+            Some((connection, None)) => {
+                self.forget_caller(connection);
+                Some(Output::Close(connection))
+            }
+            None => self.outputs.pop_front(),
+        }
+    }
+
+    /// When [`Node::advance`] is due, if nothing happens first. Coming much later counts as a sleep.
+    pub fn poll_timeout(&self) -> Option<Time> {
+        self.timeout
+    }
+
+    /// The instant of a coming start together. It is worth a finer timer than other timeouts.
+    pub fn poll_release(&self) -> Option<Time> {
+        self.sessions.poll_release(self.now.time)
+    }
+
+    /// Queues its last outputs, and returns what the next node needs in order to take over.
+    pub fn finish(&mut self) -> Saved {
+        self.tell_observers();
+        self.save();
+        self.supervisor.saved()
+    }
+
+    /// The status document.
+    pub fn status(&self, now: Time) -> Status {
+        let mut status = self.sessions.status(now);
+        status.node.version = env!("CARGO_PKG_VERSION").to_owned();
+        status.node.port = self.config.port;
+        status.peers = self.peer_statuses();
+        self.readings.fill_in(&mut status);
+        self.files.fill_in(&mut status);
+        self.add_findings(&mut status);
+        status.rejected = self.rejections.rows();
+        let warnings = self.membership.warnings(now).chain(self.warnings.values().cloned());
+        status.warnings = warnings.chain(self.supervisor.warning()).collect();
+        status
+    }
+
+    fn peer_statuses(&self) -> Vec<PeerStatus> {
+        let with_trust = |peer: PeerStatus| {
+            let is_paired = self.sessions.access.has(peer.id, Ground::Paired);
+            build!(PeerStatus {
+                trust: if is_paired { Trust::Paired } else { Trust::Unverified },
+                ..peer
+            })
+        };
+        self.membership.links.statuses().map(with_trust).collect()
+    }
+
+    fn advance_sessions(&mut self) {
+        let (now, links) = (self.now.time, &self.membership.links);
+        self.sessions.advance(now, |peer| links.has_room(peer));
+        while let Some(output) = self.sessions.poll_output() {
+            let links = &mut self.membership.links;
+            match output {
+                session::Output::Transmit(it) if it.is_datagram => {
+                    links.send_datagram(&it.to, &it.envelope)
+                }
+                session::Output::Transmit(it) => links.send(&it.to, &it.envelope),
+                session::Output::Request(connection, id, request) => {
+                    tracing::debug!(connection = connection.0, %id, ?request, "asking an editor");
+                    self.callers.send(connection, &request.to_message(id));
+                }
+                session::Output::Notice(connection, text) => {
+                    self.callers.notify(connection, "notice", serde_json::json!({"text": text}));
+                }
+                session::Output::Setup(connection, setup) => {
+                    self.callers.notify(connection, "setup", serde_json::json!(setup));
+                }
+                session::Output::RightsChanged(peer) => {
+                    self.readings.resend_to(peer);
+                    self.checks.tell_again();
+                    self.logs.set_paired(peer, self.sessions.access.allows(peer, Right::Logs));
+                }
+                session::Output::Close(connection) => self.callers.close(connection),
+                session::Output::Broadcast(text) => self.outputs.push_back(Output::Broadcast(text)),
+                session::Output::Event(kind) => {
+                    self.publish_within(self.config.observer_delay, kind)
+                }
+                session::Output::SupervisorCommand(command) => {
+                    match &command {
+                        SupervisorCommand::PlayBegan(id, number) => {
+                            let name = self.sessions.local.name_of(id).unwrap_or_default();
+                            self.logs.mark_play(self.now.wall_ms, id, name, *number);
+                            self.readings.begin_play(id);
+                            self.relays.begin_play(id);
+                            self.outputs
+                                .extend(self.sessions.local.survey_of(id).map(Output::Survey));
+                        }
+                        SupervisorCommand::Forgotten(id) => {
+                            self.logs.forget(id);
+                            self.readings.forget(id);
+                        }
+                        // The supervisor may answer at once.
+                        SupervisorCommand::Prepare(..) => self.has_session_news = true,
+                        _ => {}
+                    }
+                    self.supervisor.handle_command(now, command, &mut self.sessions.local);
+                }
+            }
+        }
+    }
+
+    fn advance_supervisor(&mut self) {
+        let orders = self.supervisor.poll_orders(self.now.time, self.sessions.lineup());
+        self.outputs.extend(orders.map(Box::new).map(Output::Orders));
+        self.outputs.extend(
+            std::iter::from_fn(|| self.supervisor.poll_prepare())
+                .map(Box::new)
+                .map(Output::Prepare),
+        );
+        while let Some(output) = self.supervisor.poll_output() {
+            self.control.tell(output, &mut self.callers, &mut self.membership.links);
+        }
+    }
+
+    /// Carries out a call of a local client or of a peer.
+    fn begin_task(&mut self, task: Option<Task>) {
+        match task {
+            Some(Task::Process(call)) => {
+                // `playsync run` starts from the file.
+                if call.params.owner.is_some() {
+                    self.relays.restore();
+                }
+                self.supervisor.handle_call(self.now.time, call);
+            }
+            Some(Task::Network(ticket, change)) => {
+                let result = self.relays.handle_change(&change, self.sessions.plays());
+                self.control.answer(ticket, result, &mut self.callers, &mut self.membership.links);
+            }
+            None => {}
+        }
+    }
+
+    fn reject(&mut self, source: Source, reason: Reason) {
+        if let Some(row) = self.rejections.count(Rejection(source, reason)) {
+            self.publish(EventKind::Rejected(row));
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! Compares the checks of one play.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use playsync_protocol::limits;
+use playsync_protocol::values::CheckCounts;
+use serde::{Deserialize, Serialize};
+
+use super::key::Key;
+use super::mismatch::{Game, Mismatch};
+use super::window::{GameSet, Moment};
+use crate::Time;
+use crate::build::build;
+use crate::model::Canonical;
+use crate::timer::{Timer, Timers};
+
+/// The memory that the waiting checks of one play may take.
+const BYTES: usize = 32 << 20;
+/// The time between two looks at what is in doubt.
+const REVIEW: Duration = Duration::from_millis(100);
+/// Keys that a sentence names.
+const NAMED: usize = 3;
+
+/// Some of one game's checks.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Batch {
+    pub checks: Vec<(String, u64, Canonical)>,
+    pub tolerances: BTreeMap<String, f64>,
+    /// How many its bridge had no room for.
+    pub dropped: u64,
+}
+
+/// Why a play's checks do not show that its games agreed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Unchecked {
+    pub text: String,
+    /// The keys that it is about, which are the game's own text.
+    pub keys: String,
+    /// False if only one game checked them.
+    pub fails: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Judge {
+    /// Each key's first desync, the earliest first.
+    pub mismatches: Vec<Mismatch>,
+    /// Whether the play is over, and its checks are all in.
+    pub is_final: bool,
+    games: Vec<Game>,
+    keys: BTreeMap<String, Key>,
+    /// Checks that were lost before their key was looked at.
+    dropped: u64,
+    bytes: usize,
+    review_at: Option<Time>,
+    /// Since when the play has stood still, and for how long it had before.
+    still_since: Option<Time>,
+    stood_still: Duration,
+}
+
+impl Judge {
+    /// Compares what `game` has checked.
+    pub(super) fn add(&mut self, now: Time, game: &Game, batch: &Batch) {
+        if !self.games.contains(game) && self.games.len() < GameSet::BITS as usize {
+            self.games.push(game.clone());
+        }
+        self.drop_checks(batch.dropped);
+        let Some(number) = self.games.iter().position(|known| known == game) else {
+            return self.drop_checks(batch.checks.len() as u64);
+        };
+        let moment = self.moment(now);
+        for (name, tick, value) in &batch.checks {
+            let fits = name.len() <= limits::NAME_BYTES && value.len() <= limits::CHECK_BYTES;
+            if fits && !self.keys.contains_key(name) && self.keys.len() < limits::CHECK_KEYS {
+                self.keys.insert(name.clone(), Key::default());
+            }
+            let Some(key) = self.keys.get_mut(name).filter(|_| fits) else {
+                self.drop_checks(1);
+                continue;
+            };
+            if let Some(tolerance) = batch.tolerances.get(name).filter(|given| given.is_finite()) {
+                key.tolerance = key.tolerance.max(*tolerance);
+            }
+            self.bytes -= key.bytes();
+            key.add(moment, number, *tick, value);
+            self.bytes += key.bytes();
+            self.keep_to_budget();
+        }
+        self.review_at.get_or_insert(if self.is_final { now } else { now + REVIEW });
+    }
+
+    pub(super) fn drop_checks(&mut self, count: u64) {
+        self.dropped = self.dropped.saturating_add(count);
+    }
+
+    /// Notes whether the games stand still, in which case no correction can come.
+    pub(super) fn set_still(&mut self, now: Time, is_still: bool) {
+        if is_still {
+            self.still_since.get_or_insert(now);
+        } else if let Some(since) = self.still_since.take() {
+            self.stood_still += now.since(since);
+        }
+    }
+
+    /// Judges what is left, since the play is over and its checks are all in.
+    pub(super) fn finish(&mut self, now: Time) {
+        if !std::mem::replace(&mut self.is_final, true) {
+            self.review_at = Some(now);
+        }
+    }
+
+    /// Lets time pass, and says whether it has looked at the checks again.
+    pub(super) fn advance(&mut self, timers: &mut Timers) -> bool {
+        if !self.review_at.is_some_and(|at| timers.set(Timer::Correction, at).has_expired()) {
+            return false;
+        }
+        let moment = self.moment(timers.now);
+        self.mismatches.clear();
+        for (name, key) in &mut self.keys {
+            key.review(moment, self.is_final);
+            self.mismatches.extend(key.mismatch(name, &self.games));
+        }
+        self.mismatches.sort_by_key(Mismatch::position);
+        let is_in_doubt = !self.is_final && self.keys.values().any(|key| key.doubts() > 0);
+        self.review_at = is_in_doubt.then_some(timers.now + REVIEW);
+        if let Some(at) = self.review_at {
+            timers.set(Timer::Correction, at);
+        }
+        true
+    }
+
+    pub(super) fn counts(&self) -> CheckCounts {
+        let mut all = build!(CheckCounts { dropped: self.dropped });
+        for key in self.keys.values() {
+            let counts = key.counts();
+            all.compared += counts.compared;
+            all.alone += counts.alone;
+            all.dropped = all.dropped.saturating_add(counts.dropped);
+            all.unconfirmed += if self.is_final { key.doubts() } else { 0 };
+        }
+        all
+    }
+
+    pub(super) fn unchecked(&self) -> Option<Unchecked> {
+        let counts = self.counts();
+        let keys = |holds: fn(&Key) -> bool| {
+            let names = self.keys.iter().filter(|(_, key)| key.is_shared() && holds(key));
+            let names: Vec<_> = names.map(|(name, _)| name.as_str()).take(NAMED).collect();
+            (!names.is_empty()).then(|| format!(" ({})", names.join(", ")))
+        };
+        let late = keys(|key| key.counts().dropped > 0);
+        let (text, keys, fails) = if counts.dropped > 0 {
+            let fails = late.is_some() || self.dropped > 0 && self.games.len() > 1;
+            (format!("{} checks came too late or past a limit", counts.dropped), late, fails)
+        } else if !self.is_final {
+            return None;
+        } else if let Some(keys) = keys(|key| !key.is_judged()) {
+            (
+                "several games checked a key, and no tick of it was judged".to_owned(),
+                Some(keys),
+                true,
+            )
+        } else if counts.compared == 0 && counts.alone > 0 {
+            (counts.to_string(), None, false)
+        } else {
+            return None;
+        };
+        Some(Unchecked { text, keys: keys.unwrap_or_default(), fails })
+    }
+
+    fn moment(&self, now: Time) -> Moment {
+        Moment { real: now, played: self.still_since.unwrap_or(now) - self.stood_still }
+    }
+
+    fn keep_to_budget(&mut self) {
+        while self.bytes > BYTES
+            && let Some(largest) = self.keys.values_mut().max_by_key(|key| key.bytes())
+        {
+            self.bytes -= largest.bytes();
+            largest.drop_oldest();
+            self.bytes += largest.bytes();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,182 @@
+//! One checked key through a play: which match each game is in, and what is in doubt.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use playsync_protocol::values::CheckCounts;
+
+use super::mismatch::{Game, Mismatch, SIDES};
+use super::window::{Added, Moment, Window};
+use crate::model::Canonical;
+
+/// How long a difference waits for a correction.
+pub(super) const CORRECTION: Duration = Duration::from_secs(2);
+/// A game that goes back further than this has begun a new match.
+const LONGEST_ROLLBACK: u64 = 128;
+/// So has one that returns to its first tick after this long, which no rollback takes.
+const REMATCH_AFTER: Duration = Duration::from_millis(900);
+/// Matches that are kept after every game has left them.
+const PAST_MATCHES: usize = 8;
+
+#[derive(Debug, Default)]
+pub(super) struct Key {
+    /// The highest that any game has given.
+    pub tolerance: f64,
+    counts: CheckCounts,
+    /// The ticks that at least two games have sent.
+    shared_ticks: u64,
+    /// Whether a game rolls back: it has sent an earlier tick again, or another value for one.
+    is_corrected: bool,
+    /// By the game's number in the play.
+    courses: BTreeMap<usize, Course>,
+    matches: BTreeMap<u32, Window>,
+}
+
+/// Where one game is in its checks of a key.
+#[derive(Debug)]
+struct Course {
+    rematch: u32,
+    first: u64,
+    highest: u64,
+    /// When it last sent its first tick.
+    first_sent: Moment,
+}
+
+impl Key {
+    pub(super) fn add(&mut self, now: Moment, game: usize, tick: u64, value: &Canonical) {
+        let (rematch, is_behind) = self.place(now, game, tick);
+        let window = self.matches.entry(rematch).or_default();
+        match window.add(now, 1 << game, (tick, value), self.tolerance) {
+            Added::TooLate => self.counts.dropped += 1,
+            Added::Alone => self.counts.alone += 1,
+            Added::Compared(others) => {
+                self.counts.compared += 1;
+                if others == 1 {
+                    self.counts.alone -= 1;
+                    self.shared_ticks += 1;
+                }
+            }
+            Added::Repeated => self.is_corrected |= is_behind,
+            Added::Corrected => self.is_corrected = true,
+        }
+    }
+
+    /// Settles the differences that no correction has come for. At the play's end that is all of
+    /// them, unless the games roll back.
+    pub(super) fn review(&mut self, now: Moment, is_over: bool) {
+        let is_due = |since: &Moment| match self.is_corrected {
+            true => now.played >= since.played + CORRECTION,
+            false => is_over || now.real >= since.real + CORRECTION,
+        };
+        for window in self.matches.values_mut() {
+            let due = window.doubts.iter().filter(|(_, since)| is_due(since));
+            for tick in due.map(|(tick, _)| *tick).collect::<Vec<_>>() {
+                window.settle(tick);
+            }
+            window.look_for_healing();
+        }
+    }
+
+    /// The number of ticks that differ, and may yet be corrected.
+    pub(super) fn doubts(&self) -> u64 {
+        self.matches.values().map(|window| window.doubts.len() as u64).sum()
+    }
+
+    pub(super) fn counts(&self) -> CheckCounts {
+        self.counts
+    }
+
+    /// Whether several games check it.
+    pub(super) fn is_shared(&self) -> bool {
+        self.courses.len() > 1
+    }
+
+    /// Whether any of its ticks has been judged.
+    pub(super) fn is_judged(&self) -> bool {
+        self.shared_ticks > self.doubts()
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.matches.values().map(|window| window.bytes).sum()
+    }
+
+    /// Frees some memory.
+    pub(super) fn drop_oldest(&mut self) {
+        if let Some(window) = self.matches.values_mut().max_by_key(|window| window.bytes) {
+            window.drop_oldest();
+        }
+    }
+
+    /// Its first desync, among `games`.
+    pub(super) fn mismatch(&self, key: &str, games: &[Game]) -> Option<Mismatch> {
+        let (rematch, window) = self.matches.iter().find(|(_, window)| window.first.is_some())?;
+        let (tick, slot) = window.first.as_ref()?;
+        let mut sides = Vec::new();
+        for (value, holders) in &slot.values {
+            let holders = games.iter().enumerate().filter(|(number, _)| holders >> number & 1 == 1);
+            sides.extend(holders.map(|(_, game)| (game.clone(), value.clone())));
+        }
+        let mut mismatch = Mismatch {
+            key: key.to_owned(),
+            rematch: *rematch,
+            tick: *tick,
+            tolerance: self.tolerance,
+            healed: window.healed,
+            sides,
+        };
+        mismatch.keep_sides(SIDES);
+        Some(mismatch)
+    }
+
+    /// The match that `tick` of `game` is in, and whether the game has been further in it.
+    fn place(&mut self, now: Moment, game: usize, tick: u64) -> (u32, bool) {
+        let rematch = match self.courses.get_mut(&game) {
+            None => self.usual_match(),
+            Some(course) if course.starts_over(now, tick) => course.rematch.saturating_add(1),
+            Some(course) => {
+                if tick <= course.first {
+                    course.first = tick;
+                    course.first_sent = now;
+                }
+                course.highest = course.highest.max(tick);
+                return (course.rematch, tick < course.highest);
+            }
+        };
+        self.courses.insert(game, Course { rematch, first: tick, highest: tick, first_sent: now });
+        self.forget_past_matches(now);
+        (rematch, false)
+    }
+
+    /// The match that most games are in, which a late joiner is taken to join.
+    fn usual_match(&self) -> u32 {
+        let matches = self.courses.values().map(|course| course.rematch);
+        let games_in = |rematch: u32| matches.clone().filter(|other| *other == rematch).count();
+        matches.clone().max_by_key(|rematch| (games_in(*rematch), *rematch)).unwrap_or(0)
+    }
+
+    /// The match with the first desync stays.
+    fn forget_past_matches(&mut self, now: Moment) {
+        if self.matches.len() <= self.courses.len() + PAST_MATCHES {
+            return;
+        }
+        self.review(now, true);
+        let first = self.matches.iter().find(|(_, window)| window.first.is_some());
+        let first = first.map(|(rematch, _)| *rematch);
+        let is_past = |rematch: &u32| {
+            Some(*rematch) != first
+                && self.courses.values().all(|course| course.rematch != *rematch)
+        };
+        if let Some(oldest) = self.matches.keys().copied().find(is_past) {
+            self.matches.remove(&oldest);
+        }
+    }
+}
+
+impl Course {
+    fn starts_over(&self, now: Moment, tick: u64) -> bool {
+        let is_back_at_the_start = tick <= self.first
+            && tick < self.highest
+            && now.played >= self.first_sent.played + REMATCH_AFTER;
+        is_back_at_the_start || self.highest.saturating_sub(tick) > LONGEST_ROLLBACK
+    }
+}

@@ -1,0 +1,206 @@
+//! Which players have a relay to their server, where each leads, and under which conditions.
+
+pub mod shaper;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::net::SocketAddr;
+
+use playsync_protocol::api::RpcError;
+use playsync_protocol::event::EventKind;
+use playsync_protocol::network::{Conditions, Network, NetworkChange, Traffic};
+use serde::{Deserialize, Serialize};
+
+use crate::model::EditorId;
+use crate::readings::Readings;
+use crate::session::{Lineup, LocalEditors, Plays};
+
+/// What the driver is to do with one player's relay.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Order {
+    /// Listen on loopback, on this port if it is free, and answer with the port.
+    Open(Option<u16>),
+    /// Forward by this from now on.
+    Set(Route),
+    /// Count its traffic from zero.
+    Reset,
+    /// Its game has ended: close the sockets that served that.
+    Release,
+    /// End it, and its connections.
+    Close,
+}
+
+/// Where a relay leads, and how well.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Route {
+    /// The session's server. Without one, nothing is forwarded.
+    pub server: Option<SocketAddr>,
+    /// What is done to the traffic.
+    pub conditions: Conditions,
+    /// Whether its game may connect now, and so must be refused unless the server listens. Until
+    /// then the relay listens anyway, so that it is never later than the server.
+    pub follows_server: bool,
+}
+
+/// The result of `network`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Changed {
+    /// Always true.
+    pub ok: bool,
+    /// The players that the name means.
+    pub editors: Vec<Relayed>,
+}
+
+/// A player, and its relay.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[allow(missing_docs, reason = "the fields mean what they do in the status document")]
+pub struct Relayed {
+    pub id: String,
+    pub name: String,
+    pub network: Network,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Relays {
+    relays: BTreeMap<EditorId, Relay>,
+    pub orders: VecDeque<(EditorId, Order)>,
+    pub events: Vec<EventKind>,
+}
+
+#[derive(Debug, Default)]
+struct Relay {
+    /// What its entry says. A change of that replaces what was set live.
+    configured: Option<Conditions>,
+    network: Network,
+    was_playing: bool,
+    /// What the driver was last told.
+    route: Route,
+    /// Whether its game ran then.
+    is_used: bool,
+}
+
+impl Relays {
+    pub(crate) fn handle_traffic(
+        &mut self,
+        id: &EditorId,
+        traffic: Traffic,
+        readings: &mut Readings,
+    ) {
+        if let Some(relay) = self.relays.get_mut(id) {
+            relay.network.traffic = traffic;
+            readings.set_network(id, Some(relay.network));
+        }
+    }
+
+    /// Takes a `network` request for the players on this machine that it names.
+    pub(crate) fn handle_change(
+        &mut self,
+        change: &NetworkChange,
+        plays: Plays<'_>,
+    ) -> Result<Changed, RpcError> {
+        let named = plays.local.named(&change.name);
+        if named.is_empty() {
+            let mut known: Vec<_> =
+                self.relays.keys().filter_map(|id| plays.local.name_of(id)).collect();
+            known.sort_unstable();
+            let hint = match known.join(", ") {
+                names if names.is_empty() => "give a player's entry `network = {}`".to_owned(),
+                names => format!("those with a relay are {names}"),
+            };
+            return Err(RpcError::invalid(format!(
+                "no player is named {:.128}; {hint}",
+                change.name
+            )));
+        }
+        let mut editors = Vec::new();
+        for (id, name) in &named {
+            let Some(relay) = self.relays.get_mut(*id) else { continue };
+            let conditions = change.apply(relay.network.conditions);
+            conditions.check().map_err(RpcError::invalid)?;
+            if std::mem::replace(&mut relay.network.conditions, conditions) != conditions {
+                self.events.push(EventKind::network(id.to_string(), name.to_string(), conditions));
+            }
+            editors.push(Relayed {
+                id: id.to_string(),
+                name: name.to_string(),
+                network: relay.network,
+            });
+        }
+        if editors.is_empty() {
+            let (id, name) = named[0];
+            let is_server = plays.records().any(|record| record.id == *id && record.is_server());
+            return Err(RpcError::failed(if is_server {
+                format!("{name} is the server, which has no network of its own; name a player")
+            } else {
+                format!(
+                    "{name} connects directly; give its entry in playsync.toml `network = {{}}`, \
+                     run `playsync up`, and play again"
+                )
+            }));
+        }
+        Ok(Changed { ok: true, editors })
+    }
+
+    pub(crate) fn begin_play(&mut self, id: &EditorId) {
+        if let Some(relay) = self.relays.get_mut(id) {
+            relay.network.traffic = Traffic::default();
+            self.orders.push_back((id.clone(), Order::Reset));
+        }
+    }
+
+    /// Undoes what was set live.
+    pub(crate) fn restore(&mut self) {
+        for relay in self.relays.values_mut() {
+            relay.configured = None;
+        }
+    }
+
+    /// Opens and closes the relays, as the project now is.
+    pub(crate) fn follow_project(&mut self, local: &mut LocalEditors, readings: &mut Readings) {
+        let wanted: BTreeMap<_, _> = local.networks().collect();
+        // A game keeps its relay, whatever becomes of its entry or its server meanwhile.
+        let unwanted =
+            self.relays.extract_if(.., |id, _| !wanted.contains_key(id) && !local.runs_a_game(id));
+        for (id, _) in unwanted.collect::<Vec<_>>() {
+            local.set_relay(&id, None);
+            readings.set_network(&id, None);
+            self.orders.push_back((id, Order::Close));
+        }
+        for (id, conditions) in wanted {
+            if !self.relays.contains_key(&id) {
+                self.orders.push_back((id.clone(), Order::Open(local.former_relay_port(&id))));
+            }
+            let relay = self.relays.entry(id).or_default();
+            if relay.configured.replace(conditions) != Some(conditions) {
+                relay.network.conditions = conditions;
+            }
+        }
+    }
+
+    /// Points each relay at its play's server.
+    pub(crate) fn steer(&mut self, plays: Plays<'_>, lineup: Lineup<'_>, readings: &mut Readings) {
+        for (id, relay) in &mut self.relays {
+            let play = plays.local.session_of(id).and_then(|session| plays.latest(session));
+            let is_playing = play.is_some_and(|play| !play.is_over);
+            // A cut ends with its play.
+            if std::mem::replace(&mut relay.was_playing, is_playing) && !is_playing {
+                relay.network.conditions.cut =
+                    relay.configured.is_some_and(|configured| configured.cut);
+            }
+            let is_used = plays.local.runs_a_game(id);
+            if std::mem::replace(&mut relay.is_used, is_used) && !is_used {
+                self.orders.push_back((id.clone(), Order::Release));
+            }
+            let route = Route {
+                server: lineup.relay_target(id).or(relay.route.server.filter(|_| is_used)),
+                conditions: relay.network.conditions,
+                follows_server: is_used && (relay.route.follows_server || !plays.awaits_server(id)),
+            };
+            if std::mem::replace(&mut relay.route, route) != route {
+                self.orders.push_back((id.clone(), Order::Set(route)));
+            }
+            readings.set_network(id, Some(relay.network));
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! Who is told what, and when: each session's intent, and each editor's record.
+//!
+//! A node sends a changed record to the leader of its session, which passes on all of them in one
+//! [`digest`]. Whoever a digest does not reach, and whatever does not fit in one, is sent directly.
+
+mod digest;
+mod intents;
+mod local;
+mod peer;
+mod remote;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use playsync_protocol::NodeId;
+use playsync_protocol::event::EventKind;
+use playsync_protocol::status::EditorStatus;
+
+use self::digest::Relay;
+use self::intents::Deliveries;
+use self::local::Local;
+use self::peer::{Peer, PendingSends};
+use crate::Time;
+use crate::access::Access;
+use crate::model::{EditorId, Intent, LINGER, Record};
+use crate::timer::{Timer, Timers};
+use crate::wire::{Envelope, short_id};
+
+/// The records of all editors, and what each peer has yet to be sent.
+#[derive(Debug)]
+pub(crate) struct Replication {
+    own: NodeId,
+    peers: BTreeMap<NodeId, Peer>,
+    editors: BTreeMap<EditorId, Local>,
+    sessions: BTreeMap<String, Shared>,
+    rng: fastrand::Rng,
+    pub transmits: VecDeque<Transmit>,
+    pub events: Vec<EventKind>,
+    /// Whether any row has changed since this was last reset.
+    pub has_changed: bool,
+}
+
+/// A session's intent, and how far it and the session's records have spread.
+#[derive(Debug)]
+struct Shared {
+    intent: Intent,
+    deliveries: Deliveries,
+    relay: Relay,
+}
+
+/// One message, encoded once, for any number of peers.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Transmit {
+    /// The peers.
+    pub to: Vec<NodeId>,
+    /// The message.
+    pub envelope: Envelope,
+    /// Whether it goes ahead of the stream, and may be lost.
+    pub is_datagram: bool,
+}
+
+impl Replication {
+    pub(crate) fn new(own: NodeId, rng: fastrand::Rng) -> Self {
+        Self {
+            own,
+            peers: BTreeMap::new(),
+            editors: BTreeMap::new(),
+            sessions: BTreeMap::new(),
+            rng,
+            transmits: VecDeque::new(),
+            events: Vec::new(),
+            has_changed: false,
+        }
+    }
+
+    /// Notes a new link to a peer, which may have missed anything.
+    pub(crate) fn handle_linked(&mut self, now: Time, id: NodeId) {
+        self.drop_link(now, id);
+        let pending = PendingSends::everything(now, self.editors.keys());
+        self.peers.entry(id).or_default().link(now, pending);
+        for session in self.sessions.values_mut() {
+            session.deliveries.begin_on_new_link(now, id);
+        }
+    }
+
+    /// Sends `id` every record again, since it may now be told more, or less.
+    pub(crate) fn resend_records(&mut self, now: Time, id: NodeId) {
+        if let Some(peer) = self.peers.get_mut(&id).filter(|peer| peer.is_linked()) {
+            peer.pending.records = self.editors.keys().map(|id| (id.clone(), true)).collect();
+            peer.pending.flush_by(now);
+        }
+    }
+
+    pub(crate) fn handle_gone(&mut self, now: Time, id: NodeId) {
+        if let Some(peer) = self.peers.get_mut(&id).filter(|peer| peer.is_linked()) {
+            peer.lose(now, &mut self.events);
+            self.has_changed = true;
+            self.drop_link(now, id);
+        }
+    }
+
+    /// Drops a peer and its editors.
+    pub(crate) fn forget_peer(&mut self, now: Time, id: NodeId) {
+        self.has_changed |= self.peers.remove(&id).is_some();
+        self.drop_link(now, id);
+    }
+
+    pub(crate) fn forget_session(&mut self, name: &str) {
+        self.sessions.remove(name);
+    }
+
+    /// Sends what is due on the streams. A peer without `room` is sent nothing for now.
+    pub(crate) fn advance(
+        &mut self,
+        timers: &mut Timers,
+        access: &Access,
+        has_room: &dyn Fn(NodeId) -> bool,
+    ) {
+        let before = self.peers.len();
+        self.peers.retain(|_, peer| {
+            !peer.lost.is_some_and(|at| timers.set(Timer::Linger, at + LINGER).has_expired())
+        });
+        self.has_changed |= self.peers.len() < before;
+        self.send_digests(timers, has_room);
+        self.flush(timers, access, has_room);
+    }
+
+    /// The peer `id`, while it is linked.
+    pub(crate) fn peer(&mut self, id: NodeId) -> Option<&mut Peer> {
+        self.peers.get_mut(&id).filter(|peer| peer.is_linked())
+    }
+
+    pub(crate) fn is_linked(&self, id: NodeId) -> bool {
+        self.peers.get(&id).is_some_and(Peer::is_linked)
+    }
+
+    pub(crate) fn has_editor_in(&self, id: NodeId, session: &str) -> bool {
+        let mut editors = self.peers.get(&id).into_iter().flat_map(|peer| peer.editors.values());
+        editors.any(|remote| remote.record.about.session == session)
+    }
+
+    pub(crate) fn has_peers(&self) -> bool {
+        !self.peers.is_empty()
+    }
+
+    /// The last time at which the node with this short id was linked, if it is known.
+    pub(crate) fn last_linked(&self, now: Time, short: &str) -> Option<Time> {
+        let peers = self.peers.iter().filter(|(id, _)| id.short() == short);
+        peers.map(|(_, peer)| peer.lost.unwrap_or(now)).max()
+    }
+
+    /// The slowest round trip to a linked peer. One that has yet to be measured counts as zero.
+    pub(crate) fn slowest_round_trip(&self) -> Option<Duration> {
+        self.peers.values().filter(|peer| peer.is_linked()).map(Peer::round_trip).max()
+    }
+
+    /// The records of the editors in `session`, here and elsewhere.
+    pub(crate) fn records<'a>(&'a self, session: &str) -> impl Iterator<Item = &'a Record> + Clone {
+        let all = self.editors.values().map(|local| &local.record).chain(self.remote_records());
+        all.filter(move |record| record.about.session == session)
+    }
+
+    pub(crate) fn remote_records(&self) -> impl Iterator<Item = &Record> + Clone {
+        self.peers.values().flat_map(|peer| peer.editors.values().map(|remote| &remote.record))
+    }
+
+    /// The other nodes' editors, each with its row.
+    pub(crate) fn remote_rows(&self, now: Time) -> impl Iterator<Item = (&Record, EditorStatus)> {
+        self.peers.values().flat_map(move |peer| {
+            peer.editors
+                .values()
+                .map(move |remote| (&remote.record, remote.to_status(now, peer.heard)))
+        })
+    }
+
+    /// Ends all that rested on the last link to `id`.
+    fn drop_link(&mut self, now: Time, id: NodeId) {
+        let mut led = Vec::new();
+        for (name, session) in &mut self.sessions {
+            session.deliveries.forget(id);
+            session.relay.drop_listener(id);
+            if session.intent.stamper == id {
+                led.push(name.clone());
+            }
+        }
+        led.iter().for_each(|name| self.set_covered(now, name, [].into()));
+        let remotes = self.peers.values_mut().flat_map(|peer| peer.editors.values_mut());
+        remotes.for_each(|remote| remote.distrust(id));
+    }
+
+    pub(crate) fn linked(&self) -> impl Iterator<Item = NodeId> {
+        self.peers.iter().filter(|(_, peer)| peer.is_linked()).map(|(&id, _)| id)
+    }
+
+    /// Whether `peer` hears of the activity in `session` from its leader, and not from us.
+    fn is_covered(&self, session: &str, peer: NodeId) -> bool {
+        self.sessions.get(session).is_some_and(|it| it.relay.covered.contains(&short_id(peer)))
+            && self.peers[&peer].is_linked()
+    }
+}

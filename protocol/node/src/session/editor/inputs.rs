@@ -1,0 +1,214 @@
+//! What an editor's bridge and its supervisor say about it.
+
+use playsync_protocol::api::StateReport;
+use playsync_protocol::api::{Answer, By, ByeReason, EditorProfile, Ended, Request, RpcError};
+use playsync_protocol::status::Outcome;
+use playsync_protocol::{Action, EditorState, limits, text};
+
+use super::Editor;
+use super::attachment::AttachedBridge;
+use super::following::Readiness;
+use super::pending::{Position, leads_to};
+use crate::Time;
+use crate::build::build;
+use crate::model::Ignores;
+use crate::session::io::Connection;
+use crate::session::process::{Lifecycle, Process, Schedule, SupervisorCommand};
+
+/// An editor that reloads whenever it is asked to play is not asked for ever.
+const RETRIES: u8 = 3;
+
+impl Editor {
+    /// Takes a `hello`, and returns the connection that this one replaces.
+    pub(crate) fn attach(
+        &mut self,
+        now: Time,
+        connection: Connection,
+        session: String,
+        (profile, state): (EditorProfile, StateReport),
+        ignores: &Ignores,
+    ) -> Option<Connection> {
+        let replaced = self.bridge.as_ref().and_then(|bridge| bridge.connection);
+        let old = self.bridge.take().filter(|old| old.profile.instance == profile.instance);
+        let is_new = old.is_none();
+        let mut bridge = AttachedBridge::new(now, connection, profile);
+        bridge.reported = old.map(|old| old.reported).unwrap_or_default();
+        self.bridge = Some(bridge);
+        if is_new {
+            self.reports.clear();
+            self.games.forget_bridge();
+        }
+        if self.program().is_some() {
+            // It follows by being started and stopped, whatever its bridge does.
+        } else if is_new || session != self.session {
+            self.join(now, session);
+        } else if replaced != Some(connection) {
+            // Whether a `play` arrived shows in its state. Anything else may be under way unseen.
+            let request = self.following.pending.take().map(|pending| pending.request);
+            self.following.abandoned = request.filter(|it| !matches!(it, Request::Play { .. }));
+            if state.reason.is_none() && self.following.retries < RETRIES {
+                self.following.retries += 1;
+                self.following.reconciler.retry();
+                self.following.alone.iter_mut().for_each(|alone| alone.reconciler.retry());
+            }
+        }
+        self.handle_state(now, build!(StateReport { by: None, ..state }), ignores);
+        replaced.filter(|&replaced| replaced != connection)
+    }
+
+    pub(crate) fn handle_bye(&mut self, now: Time, reason: ByeReason) {
+        self.bridge.iter_mut().for_each(|bridge| bridge.handle_bye(now, reason));
+    }
+
+    pub(crate) fn disconnect(&mut self) {
+        self.bridge.iter_mut().for_each(AttachedBridge::disconnect);
+    }
+
+    /// Takes a `state`, and returns the commands that its user gave by it.
+    pub(crate) fn handle_state(
+        &mut self,
+        now: Time,
+        report: StateReport,
+        ignores: &Ignores,
+    ) -> &'static [Action] {
+        let (is_by_user, old) = (report.by == Some(By::User), self.position());
+        let Some(bridge) = &mut self.bridge else { return &[] };
+        bridge.hear(now);
+        self.games.hear_of(report.play);
+        let ended = report.ended;
+        bridge.merge(report);
+        let reason = bridge.reported.reason.clone();
+        self.watch_for_game();
+        if self.program().is_some() && !self.is_player() {
+            return &[];
+        }
+        let new = self.position();
+        let has_left = new.0 == EditorState::Editing && old.0.is_in_play();
+        let is_unexplained = has_left && !is_by_user && self.is_meant_to_play();
+        // A bridge may repeat the word, but it says nothing of a game that a later play has cleared.
+        let ended = ended.filter(|_| old.0 != EditorState::Editing || self.games.play.is_none());
+        if let Some(ended) = ended.or(is_unexplained.then_some(Ended::Quit)) {
+            self.note_end(ended, reason.as_deref(), ignores);
+        }
+        // Closing one player's window is how a developer tries a lost connection.
+        let is_by_user = is_by_user && (!self.is_player() || new.0.is_in_play());
+        let is_asked = self.following.pending.as_ref().is_some_and(|it| it.explains(new.0));
+        let pressed = if is_by_user && !is_asked { pressed(old.0, new.0) } else { &[] };
+        if !pressed.is_empty() {
+            self.note_press();
+            self.following.enters_unasked = new.0 == EditorState::Entering;
+            self.following.told_to_hold = None;
+        }
+        self.observe(now, new, old);
+        pressed
+    }
+
+    /// Whether nobody has asked its game to end, and no error has ended it.
+    fn is_meant_to_play(&self) -> bool {
+        self.seen.is_session_playing
+            && self.following.alone.is_none()
+            && self.following.pending.is_none()
+            && !self.is_quitting()
+            && !self.games.latest.is_broken()
+    }
+
+    /// Notes that its user has acted, which overtakes whatever it was asked.
+    pub(super) fn note_press(&mut self) {
+        let following = &mut self.following;
+        following.pending.iter_mut().for_each(|pending| pending.is_overtaken = true);
+        following.abandoned = None;
+        following.retries = 0;
+    }
+
+    /// Takes the answer to the request `id`. That to `quit` is the supervisor's.
+    pub(crate) fn handle_answer(
+        &mut self,
+        now: Time,
+        id: &str,
+        answer: Answer,
+    ) -> Option<SupervisorCommand> {
+        let bridge = self.bridge.as_mut()?;
+        bridge.hear(now);
+        bridge.marker.iter_mut().for_each(|it| _ = it.unanswered.take_if(|ping| ping == id));
+        if bridge.quit_id.as_deref() == Some(id) {
+            bridge.quit_id.take_if(|_| !matches!(answer, Answer::Result(_)));
+            return Some(SupervisorCommand::QuitAnswered(self.id.clone(), answer));
+        }
+        let pending = self.following.pending.as_mut().filter(|pending| pending.id == id)?;
+        match answer {
+            Answer::Error(_) if pending.is_overtaken => self.following.pending = None,
+            Answer::Error(error) if error.code == RpcError::NO_METHOD => {
+                self.give_up(Outcome::Exempt, None);
+            }
+            Answer::Error(RpcError { mut message, .. }) => {
+                text::shorten(&mut message, limits::TEXT_BYTES);
+                let reason = if message.is_empty() { "it refused".to_owned() } else { message };
+                self.give_up(Outcome::Failed, Some(reason));
+            }
+            Answer::Result(_) | Answer::Empty => pending.answer(now),
+        }
+        None
+    }
+
+    pub(crate) fn handle_process(&mut self, now: Time, process: Process) {
+        let old = self.process.take().unwrap_or_default();
+        let is_program = process.schedule == Schedule::DuringPlay;
+        if is_program && old.schedule != Schedule::DuringPlay {
+            self.join(now, self.session.clone());
+        }
+        if process.lifecycle == Lifecycle::Starting && old.lifecycle != Lifecycle::Starting {
+            self.bridge.take_if(|bridge| bridge.connection.is_none());
+        }
+        self.process = Some(Process { schedule: process.schedule, kind: process.kind, ..old });
+        let was = self.play_state();
+        self.process = Some(process);
+        self.watch_for_game();
+        if let (true, Some(was), Some(is)) = (is_program, was, self.play_state()) {
+            self.observe(now, (is, None), (was, None));
+            if self.lifecycle() == Some(Lifecycle::Crashed) {
+                self.give_up(Outcome::Failed, None);
+            }
+        }
+    }
+
+    fn observe(&mut self, now: Time, new: Position, old: Position) {
+        let following = &mut self.following;
+        following.pending.iter_mut().for_each(|pending| pending.observe(now, new, old));
+        let ((state, _), (was, _)) = (new, old);
+        if state == was {
+            return;
+        }
+        if following.abandoned.take_if(|request| leads_to(*request, state)).is_some() {
+            self.reconciler().reopen();
+        }
+        let following = &mut self.following;
+        following.enters_unasked &= state == EditorState::Entering;
+        match state {
+            EditorState::Entering => _ = following.began_entering.get_or_insert(now),
+            EditorState::Editing | EditorState::Exiting => {
+                following.began_entering = None;
+                following.resumed = None;
+                following.readiness = Readiness::Unchecked;
+            }
+            EditorState::Playing if was.is_in_play() => following.resumed = Some(now),
+            _ => {
+                let took = following.began_entering.take().map(|began| now.millis_since(began));
+                following.enter_ms = took.or(following.enter_ms);
+            }
+        }
+    }
+}
+
+/// What a user must have pressed to take an editor from one state to the other.
+fn pressed(from: EditorState, to: EditorState) -> &'static [Action] {
+    use EditorState::{Editing, Entering, Exiting, Held, Paused, Playing};
+    match (from, to) {
+        (Editing | Exiting, Entering | Held | Playing) => &[Action::Play],
+        (Editing | Exiting, Paused) => &[Action::Play, Action::Pause],
+        (Entering | Held | Playing, Paused) => &[Action::Pause],
+        (Held | Paused, Playing) => &[Action::Resume],
+        (Entering | Held | Playing | Paused, Exiting | Editing) => &[Action::Stop],
+        // No change, or the end of one whose beginning has led already.
+        _ => &[],
+    }
+}

@@ -1,0 +1,285 @@
+//! An editor on this node: a bridge, a process, or both.
+
+mod attachment;
+mod following;
+mod games;
+mod goal;
+mod halt;
+mod inputs;
+mod pending;
+mod play;
+mod player;
+mod reconciler;
+mod record;
+mod reports;
+mod requests;
+mod steps;
+mod waking;
+
+use playsync_protocol::api::{Capability, Follow, Request};
+use playsync_protocol::network::Conditions;
+use playsync_protocol::status::PausedBy;
+use playsync_protocol::{EditorState, text};
+
+use self::attachment::AttachedBridge;
+use self::following::{Following, Readiness, Seen};
+use self::games::Games;
+pub(super) use self::goal::Situation;
+use self::reconciler::Reconciler;
+use self::reports::Reports;
+use super::io::{Connection, Output, RelayPort};
+use super::persisted::Member;
+use super::process::{Bridge, InstanceKind, Lifecycle, Presence, Process, Schedule};
+use super::survey::Surveyed;
+use crate::Time;
+use crate::model::{self, CommandId, EditorId};
+use crate::setup::{Setup, SetupEntry};
+
+#[derive(Debug, Default)]
+pub(crate) struct Editor {
+    pub id: EditorId,
+    pub session: String,
+    pub bridge: Option<AttachedBridge>,
+    pub process: Option<Process>,
+    pub reports: Reports,
+    pub surveyed: Surveyed,
+    pub games: Games,
+    seen: Seen,
+    /// What its console was told of the present pause.
+    pub told_of_pause: Option<PausedBy>,
+    /// The last `setup` that it was sent, and on which connection.
+    pub told_setup: Option<(Connection, Setup)>,
+    /// Since when it has been absent.
+    pub absent_since: Option<Time>,
+    /// How often its process has been stopped.
+    pub stops: u32,
+    /// Why its running game lacks what a `prepare` was to bring.
+    pub old_files: Option<String>,
+    pub relay: Option<RelayPort>,
+    /// The program that ran already when its relay opened, and so was told another address.
+    pub pid_before_relay: Option<u32>,
+    following: Following,
+    requests: u64,
+}
+
+impl Editor {
+    pub(super) fn new(now: Time, id: EditorId, session: String) -> Self {
+        let following = Following { joined: now, ..Following::default() };
+        Self { id, session, following, ..Self::default() }
+    }
+
+    /// Makes it a newcomer to `session`.
+    pub(super) fn join(&mut self, now: Time, session: String) {
+        self.session = session;
+        self.following = Following { joined: now, ..Following::default() };
+    }
+
+    pub(super) fn joined(&self) -> Time {
+        self.following.joined
+    }
+
+    pub(super) fn name(&self) -> &str {
+        // An editor that was opened by hand could not be told its entry's name.
+        if let Some(entry) = self.entry().filter(|_| !self.is_launched()) {
+            return &entry.name;
+        }
+        let of_bridge = self.bridge.as_ref().map(|bridge| &bridge.profile.name);
+        of_bridge.or(self.process.as_ref().map(|process| &process.name)).map_or("", String::as_str)
+    }
+
+    pub(super) fn role(&self) -> Option<&str> {
+        let of_bridge = self.bridge.as_ref().and_then(|bridge| bridge.profile.role.as_deref());
+        of_bridge.or_else(|| self.process.as_ref()?.role.as_deref())
+    }
+
+    /// Its entry in the node's present project.
+    pub(super) fn entry(&self) -> Option<&SetupEntry> {
+        self.process.as_ref()?.entry.as_ref()
+    }
+
+    /// What its entry says of its network. A server has none.
+    pub(super) fn network(&self) -> Option<Conditions> {
+        self.process.as_ref()?.network.filter(|_| !self.is_server())
+    }
+
+    /// Takes the result of its `prepare` for `play`.
+    pub(super) fn set_prepared(&mut self, play: CommandId, result: Result<(), String>) {
+        self.reconciler().set_prepared(play, result);
+    }
+
+    pub(super) fn is_unprepared_server(&self) -> bool {
+        self.is_server() && self.following.reconciler.is_preparing()
+    }
+
+    /// Whether it runs a game, which a change to its files may come too late for.
+    pub(super) fn has_loaded_files(&self) -> bool {
+        match self.play_state() {
+            Some(EditorState::Editing | EditorState::Exiting) => false,
+            Some(_) => self.absent_since.is_none(),
+            None => self.process.as_ref().is_some_and(|process| {
+                process.engine.is_none()
+                    && matches!(process.lifecycle, Lifecycle::Starting | Lifecycle::Running)
+            }),
+        }
+    }
+
+    /// Whether a play starts it, now or once the user has asked for that.
+    pub(super) fn starts_on_play(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| process.schedule != Schedule::OnRequest)
+    }
+
+    /// Whether its user wants to be asked before it follows another machine.
+    pub(super) fn asks(&self) -> bool {
+        let profile = self.bridge.as_ref().map(|bridge| &bridge.profile);
+        profile.is_some_and(|profile| profile.ask && !profile.headless) && !self.is_launched()
+    }
+
+    /// Whether it follows only accepted machines. An editor that asks speaks for its project's programs.
+    pub(super) fn needs_consent(&self, project_asks: bool) -> bool {
+        self.asks() || project_asks && self.starts_on_play()
+    }
+
+    /// What the supervisor takes it for.
+    pub(super) fn kind(&self) -> Option<InstanceKind> {
+        self.process.as_ref().map(|process| process.kind)
+    }
+
+    /// Whether it has a bridge, and has not left.
+    pub(super) fn is_attached(&self) -> bool {
+        self.bridge.is_some() && self.absent_since.is_none()
+    }
+
+    pub(super) fn connection(&self) -> Option<Connection> {
+        self.bridge.as_ref()?.connection
+    }
+
+    /// Its connection, if its bridge has `capability`.
+    pub(super) fn connection_for(&self, capability: Capability) -> Option<Connection> {
+        self.bridge.as_ref().filter(|bridge| bridge.profile.can.contains(&capability))?.connection
+    }
+
+    /// `line` for its console, if it has one.
+    pub(super) fn notice(&self, line: &str) -> Option<Output> {
+        let connection = self.connection_for(Capability::Notice)?;
+        Some(Output::Notice(connection, text::printable(line).into_owned()))
+    }
+
+    /// Whether a play could move it.
+    pub(super) fn can_follow(&self) -> bool {
+        self.program().is_some() || self.is_attached() && self.follow().enter
+    }
+
+    pub(super) fn is_managed(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| process.managed)
+    }
+
+    pub(super) fn is_in_play(&self) -> bool {
+        self.play_state().is_some_and(EditorState::is_in_play)
+    }
+
+    /// Whether it is being quit, so that leaving Play is not its user's wish for everyone.
+    pub(super) fn is_quitting(&self) -> bool {
+        matches!(self.lifecycle(), Some(Lifecycle::Stopping { .. }))
+            || self.bridge.as_ref().is_some_and(|bridge| bridge.quit_id.is_some())
+    }
+
+    pub(super) fn as_bridge(&self) -> Option<Bridge<'_>> {
+        let AttachedBridge { profile, presence, reported, .. } = self.bridge.as_ref()?;
+        Some(Bridge { profile, presence: *presence, unsaved: reported.unsaved == Some(true) })
+    }
+
+    /// What a later run needs in order to treat it as the member that it is.
+    pub(super) fn membership(&self) -> Option<Member> {
+        self.following.is_member.then(|| Member {
+            session: self.session.clone(),
+            instance: self.instance().to_owned(),
+            checkpoint: self.following.reconciler.checkpoint(),
+        })
+    }
+
+    /// Takes up where `member` left off, if that is this editor.
+    pub(super) fn restore(&mut self, member: &Member) -> bool {
+        let is_same = member.session == self.session && member.instance == self.instance();
+        if is_same {
+            self.following.is_member = true;
+            self.following.reconciler = Reconciler::from_checkpoint(&member.checkpoint);
+        }
+        is_same
+    }
+
+    pub(super) fn set_ready(&mut self) {
+        if self.following.readiness == Readiness::Checking {
+            self.following.readiness = Readiness::Ready;
+        }
+    }
+
+    /// Sends `quit`, if there is a bridge to send it to.
+    pub(super) fn ask_to_quit(&mut self, save: bool) -> Option<Output> {
+        let (id, output) = self.request(Request::quit(save))?;
+        self.bridge.as_mut()?.quit_id = Some(id);
+        Some(output)
+    }
+
+    fn request(&mut self, request: Request) -> Option<(String, Output)> {
+        let connection = self.bridge.as_ref().filter(|bridge| bridge.is_live())?.connection?;
+        self.requests += 1;
+        let id = self.requests.to_string();
+        Some((id.clone(), Output::Request(connection, id, request)))
+    }
+
+    fn instance(&self) -> &str {
+        let bridge = self.bridge.as_ref().filter(|_| self.program().is_none());
+        bridge.map_or("", |bridge| &bridge.profile.instance)
+    }
+
+    /// Which commands it follows. A program follows them all.
+    fn follow(&self) -> Follow {
+        let bridge = self.bridge.as_ref().filter(|_| self.program().is_none());
+        bridge.map_or(Follow::ALL, |bridge| bridge.profile.follow)
+    }
+
+    fn is_launched(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| process.launched)
+    }
+
+    fn port(&self) -> Option<u16> {
+        let of_bridge = || self.bridge.as_ref()?.profile.port.filter(|port| *port != 0);
+        self.process.as_ref().and_then(|process| process.port).or_else(of_bridge)
+    }
+
+    fn position(&self) -> pending::Position {
+        let frame = self.bridge.as_ref().and_then(|bridge| bridge.reported.frame);
+        (self.play_state().unwrap_or_default(), frame)
+    }
+
+    fn is_server(&self) -> bool {
+        model::is_server(self.role())
+    }
+
+    fn lifecycle(&self) -> Option<Lifecycle> {
+        self.process.as_ref().map(|process| process.lifecycle)
+    }
+
+    fn presence(&self) -> Option<Presence> {
+        self.bridge.as_ref().map(|bridge| bridge.presence)
+    }
+
+    /// Its process, if that is what plays: one that starts on play and is stopped on stop.
+    pub(super) fn program(&self) -> Option<&Process> {
+        self.process.as_ref().filter(|process| process.schedule == Schedule::DuringPlay)
+    }
+
+    /// Where it is as far as following goes, unless it has no way to follow.
+    fn play_state(&self) -> Option<EditorState> {
+        match self.program().map(|program| program.lifecycle) {
+            Some(Lifecycle::Stopped | Lifecycle::Crashed) => Some(EditorState::Editing),
+            Some(Lifecycle::Starting | Lifecycle::Running) if self.is_player() => {
+                Some(self.game_state())
+            }
+            Some(Lifecycle::Starting) => Some(EditorState::Entering),
+            Some(Lifecycle::Running) => Some(EditorState::Playing),
+            Some(Lifecycle::Stopping { .. }) => Some(EditorState::Exiting),
+            None => self.bridge.as_ref().map(|bridge| bridge.reported.state),
+        }
+    }
+}

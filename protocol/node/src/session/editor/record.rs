@@ -1,0 +1,202 @@
+//! An editor's record: what it reported, never what it was told.
+
+use playsync_protocol::status::Outcome;
+use playsync_protocol::{EditorState, NodeId};
+
+use super::Editor;
+use super::following::Readiness;
+use super::goal::Situation;
+use crate::Time;
+use crate::model::{Activity, CommandId, Description, Intent, Record, Stage};
+use crate::session::process::{InstanceKind, Lifecycle, Presence};
+
+impl Editor {
+    pub(crate) fn to_record(&self, now: Time, node: NodeId, situation: Situation<'_>) -> Record {
+        let (state, trouble) = self.condition();
+        let (bridge, process) = (self.bridge.as_ref(), self.process.as_ref());
+        let (profile, reported) = (bridge.map(|it| &it.profile), bridge.map(|it| &it.reported));
+        let follower = profile.filter(|_| self.program().is_none());
+        let consent = situation.consent;
+        let is_invited = situation.declined.is_some_and(|intent| {
+            self.following.is_member || intent.round.began >= self.following.joined
+        }) && state == EditorState::Editing
+            && follower.is_some_and(|profile| profile.follow.enter);
+        let stranger = consent.and_then(|it| it.stranger.as_ref()).filter(|_| is_invited);
+        let unaccepted =
+            stranger.map(|it| format!("its user has not accepted plays from {}", it.name));
+        let reason = unaccepted.as_deref().or(self.own_reason());
+        // What a process was last heard to do or say may be anything.
+        let is_about_its_bridge =
+            reason == trouble && reason != process.and_then(|process| process.reason.as_deref());
+        let is_reason_public = unaccepted.is_some() || is_about_its_bridge;
+        let tags = profile.map(|profile| &profile.tags).filter(|tags| !tags.is_empty());
+        let last_stop = process.and_then(|process| process.last_stop.clone());
+        let pid = profile.and_then(|profile| profile.pid).filter(|_| !state.is_absent());
+        let mut about = Description {
+            name: self.name().to_owned(),
+            session: self.session.clone(),
+            role: self.role().map(str::to_owned),
+            reason: reason.map(str::to_owned),
+            is_reason_public,
+            is_withheld: false,
+            ledger: self.games.ledger(),
+            dropped: self.reports.dropped.clone(),
+            stop_method: last_stop.as_ref().map(|(method, _)| *method),
+            stop_reason: last_stop.map(|(_, reason)| reason),
+            stops: self.stops,
+            follow: self.follow(),
+            can: self.capabilities().to_vec(),
+            unsaved: reported.is_some_and(|reported| reported.unsaved == Some(true))
+                && !state.is_absent(),
+            managed: self.is_managed(),
+            during_play: self.program().is_some(),
+            engine: profile.and_then(|it| it.engine.clone()).or_else(|| process?.engine.clone()),
+            pid: process.and_then(|process| process.pid).or(pid),
+            project: profile.and_then(|it| it.project.clone()).or_else(|| process?.project.clone()),
+            scene: reported.and_then(|reported| reported.scene.clone()),
+            revision: (reported.and_then(|reported| reported.revision.clone()))
+                .or_else(|| self.surveyed.revision.clone()),
+            tags: tags.or(process.map(|process| &process.tags)).cloned().unwrap_or_default(),
+            player: self.kind() == Some(InstanceKind::Player) || self.is_player(),
+            port: self.port(),
+            games: follower.and_then(|profile| profile.games),
+            offer: stranger.filter(|_| consent.is_some_and(|it| it.may_offer)).cloned(),
+            accepts: consent.map(|consent| consent.nodes.clone()),
+        };
+        about.trim();
+        let stale_since = match state {
+            EditorState::Frozen | EditorState::Reloading | EditorState::Unreachable => {
+                bridge.map(|bridge| bridge.heard)
+            }
+            EditorState::Stopped | EditorState::Crashed => Some(self.absent_since.unwrap_or(now)),
+            _ => None,
+        };
+        let kill_at = match self.lifecycle() {
+            Some(Lifecycle::Stopping { kill_at }) => kill_at,
+            _ => None,
+        };
+        let activity = self.activity(state, situation);
+        Record { id: self.id.clone(), node, about, activity, stale_since, kill_at, lost_at: None }
+    }
+
+    /// Why it is where it is, in its bridge's or its process's words if they have any.
+    pub(super) fn own_reason(&self) -> Option<&str> {
+        let reconciler =
+            self.following.alone.as_ref().map_or(&self.following.reconciler, |own| &own.reconciler);
+        let is_idle = self.play_state() == Some(EditorState::Editing);
+        (reconciler.unprepared().filter(|_| is_idle))
+            .or(self.condition().1)
+            .or_else(|| self.bridge.as_ref()?.reported.reason.as_deref())
+            .or(reconciler.refusal())
+            .or(self.surveyed.outdated.as_deref())
+            .or(self.old_files.as_deref())
+    }
+
+    /// The state to show, and why it is not one that the editor reported.
+    pub(super) fn condition(&self) -> (EditorState, Option<&str>) {
+        use EditorState::{Crashed, Exiting, Frozen, Reloading, Running};
+        use EditorState::{Starting, Stopped, Unreachable};
+        let why = self.process.as_ref().and_then(|process| process.reason.as_deref());
+        let is_program = self.program().is_some();
+        let is_plain = self.process.as_ref().is_some_and(|process| process.engine.is_none());
+        let is_running = matches!(self.lifecycle(), Some(Lifecycle::Starting | Lifecycle::Running));
+        let is_heard =
+            self.is_player() && is_running && self.bridge.as_ref().is_some_and(|it| it.is_live());
+        match (self.presence().filter(|_| !is_program || is_heard), self.lifecycle()) {
+            (Some(Presence::Connected), _) => (self.play_state().unwrap_or_default(), None),
+            (Some(Presence::Frozen), _) => (Frozen, Some("its main thread does not answer")),
+            (_, Some(Lifecycle::Crashed)) => (Crashed, why),
+            (_, Some(Lifecycle::Stopped)) => (Stopped, why),
+            (Some(Presence::Reloading), _) => (Reloading, None),
+            (_, Some(Lifecycle::Stopping { .. })) => (Exiting, why),
+            (Some(Presence::Quit), _) => (Stopped, Some("its user quit it")),
+            (Some(Presence::Lost), _) | (None, None) => (Unreachable, Some("its connection ended")),
+            (None, Some(Lifecycle::Starting)) => (Starting, why),
+            (None, Some(Lifecycle::Running)) if is_program => (self.position().0, why),
+            (None, Some(Lifecycle::Running)) if is_plain => (Running, why),
+            (None, Some(Lifecycle::Running)) => {
+                (Unreachable, Some("no bridge has attached; run `playsync install` on its project"))
+            }
+        }
+    }
+
+    /// Whether it cannot act on a command for now. A long load looks frozen, and is waited for.
+    fn is_incapable(&self, shown: EditorState) -> bool {
+        let is_loading = self.play_state() == Some(EditorState::Entering);
+        self.program().is_none()
+            && (shown.is_absent() || shown == EditorState::Frozen && !is_loading)
+    }
+
+    fn progress(
+        &self,
+        shown: EditorState,
+        intent: Option<&Intent>,
+        is_aligning: bool,
+    ) -> Option<(CommandId, Outcome)> {
+        let alone = self.following.alone.as_ref();
+        let reconciler = alone.map_or(&self.following.reconciler, |it| &it.reconciler);
+        let (command, outcome) = reconciler.progress();
+        let is_play = intent.is_some_and(|intent| intent.round.id == command);
+        // Such a program may lose its user's consent as it ends, and has still followed the stop.
+        let has_stopped = shown == EditorState::Stopped
+            && self.starts_on_play()
+            && intent.is_some_and(|intent| !intent.is_in_play());
+        let outcome = match outcome {
+            _ if has_stopped && self.program().is_none() => Outcome::Reached,
+            Outcome::Pending if self.is_incapable(shown) => Outcome::Failed,
+            Outcome::Pending if self.following.missed == Some(command) && self.bridge.is_none() => {
+                Outcome::Failed
+            }
+            Outcome::Reached if is_play && reconciler.is_preparing() => Outcome::Pending,
+            Outcome::Reached if is_play && self.old_files.is_some() => Outcome::Failed,
+            Outcome::Reached if is_aligning && alone.is_none() => Outcome::Pending,
+            outcome => outcome,
+        };
+        let has_command = alone.is_some() || intent.is_some();
+        has_command.then_some((command, outcome))
+    }
+
+    /// Where it is in the round of `intent`.
+    pub(super) fn stage(&self, shown: EditorState, intent: &Intent) -> Stage {
+        let following = &self.following;
+        let is_listening = following.readiness == Readiness::Ready && self.port().is_some();
+        match following.reconciler.stage(self.play_state().unwrap_or_default(), intent) {
+            // A server that runs all day holds clients back while it starts.
+            _ if shown == EditorState::Starting && !self.expects_a_bridge() => Stage::Coming,
+            Stage::Coming | Stage::Held if self.is_incapable(shown) => {
+                let was_gone = self.absent_since.is_some_and(|at| at < intent.round.began);
+                if was_gone { Stage::Exempt } else { Stage::Failed }
+            }
+            Stage::There if following.readiness == Readiness::Checking => Stage::Coming,
+            // Its game listens, and a busy editor may take seconds to say that it plays.
+            Stage::Coming if shown == EditorState::Entering && is_listening => Stage::There,
+            stage => stage,
+        }
+    }
+
+    fn activity(&self, shown: EditorState, situation: Situation<'_>) -> Activity {
+        let intent = situation.course.map(|course| course.intent);
+        let following = &self.following;
+        let release = intent.filter(|it| it.round.together).and_then(|it| it.round.release);
+        let ran = following.resumed.zip(release).filter(|(resumed, release)| resumed >= release);
+        Activity {
+            state: shown,
+            frame: self.bridge.as_ref().and_then(|bridge| bridge.reported.frame),
+            is_member: following.is_member,
+            command: self.progress(shown, intent, situation.is_aligning),
+            enter_ms: following.enter_ms,
+            reports: self.reports.count,
+            leak_history: self.reports.leak_history.clone(),
+            round: intent.map(|intent| (intent.round.id, self.stage(shown, intent))),
+            lateness: ran.and_then(|(ran, release)| ran.since(release).as_micros().try_into().ok()),
+            paused_at: following.reconciler.paused_at(),
+            declined: situation.declined.map(|intent| (intent.round.id, intent.command.id)),
+            play: self.games.play,
+            play_number: self.games.play_number,
+        }
+    }
+
+    fn expects_a_bridge(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| process.engine.is_some())
+    }
+}

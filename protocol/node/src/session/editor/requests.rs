@@ -1,0 +1,312 @@
+//! Sends an editor what its reconciler needs, one request at a time.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use playsync_protocol::api::{Capability, Follow, Request};
+use playsync_protocol::status::Outcome;
+use playsync_protocol::{Action, EditorState, SessionState};
+
+use super::Editor;
+use super::following::{OwnCommand, Readiness};
+use super::goal::{Goal, Situation, Subject};
+use super::pending::{Completion, PendingRequest, leads_to};
+use super::reconciler::Reconciler;
+use crate::model::{Command, CommandId, CommandOptions, Intent, NotPlaying};
+use crate::session::io::Output;
+use crate::session::process::{Presence, SupervisorCommand};
+use crate::session::state::Course;
+use crate::timer::{Timer, Timers};
+
+/// How long a held editor waits for its restarted node to hear of the start again.
+const LONGEST_HOLD: Duration = Duration::from_secs(5);
+
+/// How long a pause or a step waits for a build that has attached no bridge.
+const MISSING_BRIDGE: Duration = Duration::from_secs(5);
+
+impl Editor {
+    pub(crate) fn reconcile(
+        &mut self,
+        timers: &mut Timers,
+        situation: Situation<'_>,
+        outputs: &mut VecDeque<Output>,
+    ) {
+        let intent = situation.course.map(|course| course.intent);
+        self.update_membership(intent);
+        if !self.has_loaded_files() {
+            self.old_files = None;
+        }
+        self.complete_pending(timers, intent);
+        let goal = self.goal(timers, situation);
+        let is_open =
+            self.is_server() || situation.course.is_none_or(|course| course.start.is_open);
+        self.advance_halt(timers, goal, outputs);
+        if let Some(request) = self.next_request(timers, goal) {
+            self.send_tracked(timers, request, outputs);
+        } else if let Some(play) = self.release_player(goal, is_open) {
+            self.send(timers, play, outputs);
+        }
+        if let Some(play) = self.reconciler().poll_prepare() {
+            outputs.push_back(Output::SupervisorCommand(SupervisorCommand::Prepare(
+                self.id.clone(),
+                play,
+            )));
+        }
+        if self.bridge.as_mut().is_some_and(|bridge| bridge.advance(timers)) {
+            self.send(timers, Request::PING, outputs);
+        }
+        self.check_readiness(outputs);
+        self.give_up_on_missing_bridge(timers, intent);
+        self.watch_for_shortfalls(timers, intent);
+    }
+
+    /// Notes that this editor gave its session `intent`.
+    pub(crate) fn note_led(&mut self, intent: &Intent, has_acted: bool, frames_taken: u64) {
+        let following = &mut self.following;
+        following.is_member = true;
+        following.led = Some(intent.command.id);
+        if has_acted {
+            following.reconciler.lead(intent);
+            following.reconciler.steps().count(frames_taken);
+            self.note_press();
+        }
+    }
+
+    /// Whether its user's `action` only anticipates a request that is on its way, and that the
+    /// session's `present` command still stands behind. That is no new command.
+    pub(crate) fn has_anticipated(&self, action: Action, present: Option<&Intent>) -> bool {
+        let intent = self.following.alone.as_ref().map(|alone| &alone.intent).or(present);
+        let is_wanted = intent.is_some_and(|it| it.state == SessionState::after(action));
+        let (pending, state) = (self.following.pending.as_ref(), self.play_state());
+        is_wanted && pending.zip(state).is_some_and(|(it, state)| leads_to(it.request, state))
+    }
+
+    /// Gives this editor a command of its own, in place of the session's `present` one.
+    pub(crate) fn move_alone(
+        &mut self,
+        command: Command,
+        options: CommandOptions,
+        present: Option<CommandId>,
+    ) -> Result<(), NotPlaying> {
+        let is_in_play = self.play_state().is_some_and(|state| state != EditorState::Editing);
+        let previous = self.following.alone.as_ref().map(|alone| &alone.intent);
+        let is_pending = self.following.pending.is_some();
+        let previous = previous.filter(|_| is_in_play || is_pending);
+        let intent = Intent::after(previous, is_in_play, command, options)?;
+        let reconciler =
+            self.following.alone.take().map(|alone| alone.reconciler).unwrap_or_default();
+        self.following.alone = Some(OwnCommand { intent, reconciler, instead_of: present });
+        Ok(())
+    }
+
+    /// The reconciler that it is on.
+    pub(super) fn reconciler(&mut self) -> &mut Reconciler {
+        let following = &mut self.following;
+        following.alone.as_mut().map_or(&mut following.reconciler, |alone| &mut alone.reconciler)
+    }
+
+    pub(super) fn give_up(&mut self, outcome: Outcome, reason: Option<String>) {
+        self.following.pending = None;
+        self.following.began_entering = None;
+        self.reconciler().give_up(outcome, reason);
+    }
+
+    fn update_membership(&mut self, intent: Option<&Intent>) {
+        let can_follow = self.play_state().is_some();
+        let following = &mut self.following;
+        following.is_member |= can_follow
+            && intent.is_some_and(|it| it.round.binding && it.round.began >= following.joined);
+        following.is_member &= can_follow;
+        following.alone.take_if(|alone| alone.instead_of != intent.map(|it| it.command.id));
+    }
+
+    fn complete_pending(&mut self, timers: &mut Timers, intent: Option<&Intent>) {
+        let intent = self.following.alone.as_ref().map(|alone| &alone.intent).or(intent);
+        let goal = intent.map(|intent| intent.state);
+        let position = self.position();
+        if self.program().is_some() && goal == Some(SessionState::Editing) {
+            // A player is stopped as a process, whatever its bridge has yet to answer.
+            self.following.pending.take_if(|pending| !pending.is_answered);
+        }
+        let completion =
+            self.following.pending.as_ref().and_then(|it| it.completion(timers, position, goal));
+        if let Some(pending) = self.following.pending.take_if(|_| completion.is_some()) {
+            self.following.abandoned =
+                (completion == Some(Completion::Moot)).then_some(pending.request);
+            if let Some(goal) = goal.filter(|_| pending.is_overtaken) {
+                self.reconciler().recover(pending.request, position, goal);
+            }
+        }
+        if self.reconciler().progress().1 != Outcome::Pending {
+            self.following.retries = 0;
+        }
+        // One that is frozen or away has an excuse, and is shown as such.
+        let has_excuse = self.program().is_none()
+            && self.bridge.as_ref().is_some_and(|it| !it.is_responsive() || !it.is_live());
+        let has_timed_out =
+            |pending: &mut PendingRequest| pending.has_timed_out(timers) && !has_excuse;
+        let Some(pending) = self.following.pending.take_if(has_timed_out) else { return };
+        self.following.abandoned = Some(pending.request);
+        if !pending.is_overtaken {
+            let what =
+                if pending.is_answered { "said yes, but did nothing" } else { "did not answer" };
+            self.give_up(Outcome::Failed, Some(format!("it {what} for 10 s")));
+        }
+    }
+
+    fn next_request(&mut self, timers: &mut Timers, goal: Option<Goal<'_>>) -> Option<Request> {
+        let intent = self.following.alone.as_ref().map(|alone| &alone.intent);
+        let intent = intent.or(goal.map(|goal| goal.intent));
+        let (mut state, is_program) =
+            (self.play_state().unwrap_or_default(), self.program().is_some());
+        if is_program && state == EditorState::Entering && intent.is_some_and(|it| !it.is_in_play())
+        {
+            // It may never become ready, and can be stopped as it is.
+            state = EditorState::Playing;
+        }
+        let stays_in_play = state.is_in_play() && intent.is_none_or(Intent::is_in_play);
+        let needs_bridge = !is_program || self.is_player() && stays_in_play;
+        let is_present = !needs_bridge || self.presence() == Some(Presence::Connected);
+        let is_passing = matches!(state, EditorState::Entering | EditorState::Exiting);
+        let is_busy = !is_present || is_passing || self.following.pending.is_some();
+        let has_led = intent.is_some_and(|it| self.following.led == Some(it.command.id));
+        let bridge = self.bridge.as_ref().filter(|_| !is_program);
+        let can = self.capabilities().to_vec();
+        let subject = Subject {
+            state,
+            frame: self.position().1,
+            can: &can,
+            follow: bridge.filter(|_| !has_led).map_or(Follow::ALL, |bridge| bridge.profile.follow),
+            is_busy,
+            prepares: self.process.as_ref().is_some_and(|process| process.prepares),
+        };
+
+        let following = &mut self.following;
+        let is_alone = following.alone.is_some();
+        let mut request = goal.and_then(|goal| {
+            following
+                .reconciler
+                .reconcile(subject, Goal { applies: goal.applies && !is_alone, ..goal })
+        });
+        if let Some(OwnCommand { intent, reconciler, .. }) = &mut following.alone {
+            let goal = Goal { intent, applies: true, may_go: true, hold: false, paused_at: &[] };
+            request = reconciler.reconcile(subject, goal);
+        }
+
+        let must_wait = !is_alone && goal.is_some_and(|goal| goal.applies && goal.hold);
+        if state == EditorState::Held && !is_busy && !must_wait && request.is_none() {
+            let since = *following.held_since.get_or_insert(timers.now);
+            request = timers
+                .set(Timer::LongestHold, since + LONGEST_HOLD)
+                .has_expired()
+                .then_some(Request::RESUME);
+        }
+        following
+            .held_since
+            .take_if(|_| state != EditorState::Held || must_wait || request.is_some());
+        let can_hold = is_present && subject.can.contains(&Capability::Hold);
+        let connection = bridge.and_then(|bridge| bridge.connection);
+        let is_untold = following.enters_unasked && following.told_to_hold != connection;
+        if must_wait && can_hold && is_untold && following.pending.is_none() {
+            following.told_to_hold = connection;
+            return Some(Request::play(true));
+        }
+        request
+    }
+
+    fn goal<'a>(&self, timers: &mut Timers, situation: Situation<'a>) -> Option<Goal<'a>> {
+        let Course { intent, start, is_stale, still_until } = situation.course?;
+        if still_until.is_some_and(|until| !timers.set(Timer::Stillness, until).has_expired()) {
+            return None;
+        }
+        let is_client = !self.is_server();
+        let is_prompt = intent.round.together || self.following.led == Some(intent.round.id);
+        let has_waited = is_prompt
+            || timers
+                .set(Timer::FollowDelay, intent.round.began + situation.follow_delay)
+                .has_expired();
+        let is_its_turn = match intent.is_in_play() {
+            true => start.is_open || !is_client || self.is_player(),
+            false => start.has_halted,
+        };
+        Some(Goal {
+            intent,
+            applies: self.following.is_member && !is_stale,
+            may_go: has_waited && is_its_turn,
+            hold: is_client && !(start.is_open && start.is_released),
+            paused_at: situation.paused_at,
+        })
+    }
+
+    fn send_tracked(
+        &mut self,
+        timers: &mut Timers,
+        request: Request,
+        outputs: &mut VecDeque<Output>,
+    ) {
+        let (now, is_play) = (timers.now, matches!(request, Request::Play { .. }));
+        // A hold for an editor whose user pressed Play is behind that press from the start.
+        let is_overtaken = is_play && self.following.enters_unasked;
+        if is_play && !is_overtaken {
+            self.following.began_entering = Some(now);
+        }
+        let is_for_process = is_play || request == Request::STOP;
+        let mut pending = if self.program().is_some() && is_for_process {
+            let command = if is_play { SupervisorCommand::Start } else { SupervisorCommand::Stop };
+            outputs.push_back(Output::SupervisorCommand(command(self.id.clone())));
+            let mut pending = PendingRequest::new(now, String::new(), request);
+            pending.answer(now);
+            Some(pending)
+        } else {
+            self.send(timers, request, outputs).map(|id| PendingRequest::new(now, id, request))
+        };
+        if let Some(pending) = &mut pending {
+            pending.is_overtaken = is_overtaken;
+            // This schedules the wake-up for its lapse.
+            pending.has_timed_out(timers);
+        }
+        self.following.pending = pending;
+        self.following.abandoned = None;
+    }
+
+    pub(super) fn send(
+        &mut self,
+        timers: &mut Timers,
+        request: Request,
+        outputs: &mut VecDeque<Output>,
+    ) -> Option<String> {
+        let (id, output) = self.request(request)?;
+        self.bridge.as_mut()?.note_request(timers);
+        outputs.push_back(output);
+        Some(id)
+    }
+
+    /// A release build never attaches, so it can only be started and stopped.
+    fn give_up_on_missing_bridge(&mut self, timers: &mut Timers, intent: Option<&Intent>) {
+        let is_build = self.process.as_ref().is_some_and(|process| process.engine.is_none());
+        let is_mute = self.is_player() && self.bridge.is_none() && is_build;
+        let Some(intent) = intent.filter(|intent| is_mute && intent.command.id != intent.round.id)
+        else {
+            return;
+        };
+        if timers.set(Timer::MissingBridge, intent.command.issued + MISSING_BRIDGE).has_expired() {
+            self.following.missed = Some(intent.command.id);
+        }
+    }
+
+    fn check_readiness(&mut self, outputs: &mut VecDeque<Output>) {
+        // A program without a bridge is checked as it is launched.
+        let plays_by_bridge = self.bridge.as_ref().is_some_and(|bridge| bridge.is_live())
+            && (self.program().is_none() || self.is_player());
+        let has_check = plays_by_bridge
+            && (self.port().is_some() || self.process.as_ref().is_some_and(|it| it.ready_check));
+        let is_entering = self.following.began_entering.is_some() || self.is_in_play();
+        let is_unchecked = self.following.readiness == Readiness::Unchecked;
+        if has_check && self.is_server() && is_entering && is_unchecked {
+            self.following.readiness = Readiness::Checking;
+            outputs.push_back(Output::SupervisorCommand(SupervisorCommand::CheckReady(
+                self.id.clone(),
+            )));
+        }
+    }
+}

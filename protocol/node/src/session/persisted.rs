@@ -1,0 +1,53 @@
+//! What a node keeps across its own restart: counters, members, consents and ports, never an intent.
+
+use std::collections::BTreeMap;
+
+use playsync_protocol::status::Outcome;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{CommandId, EditorId};
+
+/// What a node passes on to the next on the same home.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PersistedState {
+    pub(super) counters: BTreeMap<String, u64>,
+    pub(super) members: BTreeMap<EditorId, Member>,
+    /// By a node's id, or a legacy editor's name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) consents: BTreeMap<String, Decision>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) relay_ports: BTreeMap<EditorId, u16>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Member {
+    pub session: String,
+    pub instance: String,
+    #[serde(flatten)]
+    pub checkpoint: Checkpoint,
+}
+
+/// The commands that a member is done with, so that it is not given them twice.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Checkpoint {
+    pub round: Option<(CommandId, Outcome)>,
+    pub command: Option<(CommandId, Outcome)>,
+    pub steps: Option<StepsCheckpoint>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct StepsCheckpoint {
+    pub pause: CommandId,
+    pub paused_at: Option<u64>,
+    pub catch_up: u64,
+    pub taken: u64,
+    pub expected: Option<u64>,
+}
+
+/// The user's lasting choice about one machine.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Decision {
+    pub name: String,
+    pub follows: bool,
+}

@@ -1,0 +1,100 @@
+//! Which editor a bridge belongs to, and what it has said.
+
+use playsync_protocol::api::{EditorProfile, Hello, RpcError, Welcome};
+
+use super::Supervisor;
+use super::editor::{Attached, Editor};
+use super::process::ProcessId;
+use super::system::Origin;
+use crate::Time;
+use crate::session::{Bridge, Connection, EditorId, Lifecycle, LocalEditors};
+
+impl Supervisor {
+    /// Registers a bridge with `local`, in the row of the project entry that it runs for.
+    pub(crate) fn handle_hello(
+        &mut self,
+        now: Time,
+        connection: Connection,
+        hello: Hello,
+        origin: Origin,
+        local: &mut LocalEditors,
+    ) -> Result<Welcome, RpcError> {
+        let slot = self.editor_of(&hello.profile, &origin.lineage).and_then(|it| it.slot.as_ref());
+        let slot = slot.map(|slot| slot.id(self.node));
+        tracing::debug!(name = ?hello.profile.name, ?origin, ?slot, "a bridge says hello");
+        let welcome = local.handle_hello(now, connection, hello, slot)?;
+        let id = EditorId::from(welcome.id.clone());
+        let Some(bridge) = local.bridge(&id) else { return Ok(welcome) };
+
+        let editor = self.editors.entry(id.clone()).or_insert_with(|| Editor::new(id.clone()));
+        let earlier =
+            editor.bridge.take().filter(|it| it.profile.instance == bridge.profile.instance);
+        // An editor that runs the node within itself must not be able to kill it.
+        let process = origin.lineage.first().copied().filter(|it| Some(*it) != self.process);
+        editor.bridge = Some(Attached {
+            profile: bridge.profile.clone(),
+            presence: bridge.presence,
+            unsaved: bridge.unsaved,
+            process: process.or(earlier.and_then(|earlier| earlier.process)),
+            folder: origin.folder,
+        });
+        if matches!(editor.lifecycle, Lifecycle::Stopped | Lifecycle::Crashed) {
+            editor.lifecycle = Lifecycle::Running;
+            editor.reason = None;
+            editor.ended = None;
+        }
+        self.find_stand_ins();
+        self.calls.extend(self.early_calls.drain(..));
+        Ok(welcome)
+    }
+
+    /// The running entry that a bridge belongs to, given its process and that one's ancestors.
+    fn editor_of(&self, profile: &EditorProfile, lineage: &[ProcessId]) -> Option<&Editor> {
+        let running = || self.editors.values().filter(|it| it.slot.is_some() && it.is_alive());
+        let process = lineage.first().copied();
+        let is_same = |bridge: &Attached| {
+            bridge.profile.instance == profile.instance
+                || process.is_some() && bridge.process == process
+        };
+        let returning = running().find(|editor| editor.present_bridge().is_some_and(is_same));
+        let by_descent = || {
+            let is_its_own = |editor: &Editor, ancestor: ProcessId| {
+                editor.processes().contains(&ancestor)
+                    || editor.launch.as_ref().is_some_and(|launch| match launch.state {
+                        Some(state) => state.keeper == ancestor,
+                        // A bridge can be quicker than the keeper's word on its pid.
+                        None => launch.start.is_none() && Some(ancestor) == self.process,
+                    })
+            };
+            lineage.iter().find_map(|ancestor| running().find(|it| is_its_own(it, *ancestor)))
+        };
+        // A name proves nothing, so it counts only where the process cannot be traced: there is
+        // no pid, or it is in a sandbox, which a service may have started on our behalf.
+        let is_traced = process.is_some_and(|process| Some(process.pid) == profile.pid);
+        let by_name = || running().find(|editor| editor.name() == profile.name && !is_traced);
+        // A script may start several editors. The later ones get rows of their own.
+        returning
+            .or_else(|| by_descent().or_else(by_name).filter(|it| it.present_bridge().is_none()))
+    }
+}
+
+impl Editor {
+    pub(super) fn present_bridge(&self) -> Option<&Attached> {
+        self.bridge.as_ref().filter(|bridge| bridge.is_present())
+    }
+
+    /// Takes what the session logic now knows of its bridge, unless that is an earlier process's.
+    pub(super) fn update_bridge(&mut self, now: Time, news: Bridge<'_>) {
+        let bridge = self.bridge.as_mut().filter(|it| it.profile.instance == news.profile.instance);
+        let Some(bridge) = bridge else { return };
+        bridge.presence = news.presence;
+        bridge.unsaved = news.unsaved;
+        if let Some(launch) = &mut self.launch {
+            launch.notes.had_bridge = true;
+            launch.notes.unsaved = news.unsaved;
+        }
+        if let Some(stop) = self.stop.as_mut().filter(|_| !bridge.is_connected()) {
+            stop.ladder.hung_up(now);
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! Turns calls into jobs, and takes those through their stages.
+
+use std::collections::BTreeSet;
+
+use playsync_protocol::api::RpcError;
+
+use super::Supervisor;
+use super::api::{Effect, Outcome, Outcomes, Progress, Terms, Verb, Waiting};
+use super::call::{Call, Output, Ticket};
+use super::editor::Editor;
+use super::job::{Job, Task, Work};
+use super::ladder::Unsaved;
+use super::names::{Miss, Target};
+use super::process::ProcessId;
+use super::project::Project;
+use super::system::{Observation, ProjectError};
+use crate::Time;
+use crate::session::{EditorId, LocalEditors};
+
+impl Supervisor {
+    /// Begins `call`, for which the driver has just read the `project` file.
+    pub(super) fn accept(
+        &mut self,
+        now: Time,
+        mut call: Call,
+        project: Option<Result<Project, ProjectError>>,
+        seen: &Observation,
+        local: &mut LocalEditors,
+    ) {
+        let was_handed = call.params.file.is_some();
+        let is_same_file = call.params.file == self.file;
+        // A mistake made in the file since it was handed over must not keep an editor running.
+        let is_stop = matches!(call.verb, Verb::Quit | Verb::Down);
+        if let Some(Err(error)) = project.as_ref().filter(|_| is_same_file || !was_handed) {
+            self.mistake = (!error.is_absent).then(|| error.message.clone());
+        }
+        match project {
+            Some(Ok(project)) => self.open_project(now, project, local),
+            Some(Err(ProjectError { message, is_absent }))
+                if was_handed || !is_stop && !is_absent =>
+            {
+                // The error quotes a line of the file, which may be a command.
+                let private = "that node's playsync.toml has a mistake; run `playsync up` there";
+                let error = RpcError::invalid(if call.from_peer { private } else { &message });
+                return self.outputs.push_back(Output::Done(call.ticket, Err(error)));
+            }
+            _ => {}
+        }
+        if call.params.file.take().is_some() {
+            // An editor hands its file over again and again, with only a few variables.
+            self.shell.retain(|_, _| is_same_file && call.verb == Verb::Project);
+            self.shell.append(&mut call.params.env);
+        }
+        self.adopt(&seen.open_editors);
+
+        let may_yet_attach = now < self.young_until
+            && matches!(call.verb, Verb::Quit | Verb::Restart)
+            && !call.from_peer
+            && call.hint.is_none();
+        match self.targets(&call, seen) {
+            Ok(targets) => {
+                if matches!(call.verb, Verb::Up | Verb::Launch) {
+                    self.set_owner(
+                        &targets,
+                        call.params.owner.filter(|it| !seen.ended.contains(it)),
+                    );
+                }
+                self.begin(Some(call.ticket), call.verb, call.params.terms, targets, now);
+            }
+            Err(Miss::Unknown(_)) if may_yet_attach => {
+                let name = call.params.name.clone().unwrap_or_default();
+                let doing = "the node has just started; waiting for its bridge".to_owned();
+                let editors = vec![Waiting { name, doing, kill_in_s: None }];
+                self.outputs.push_back(Output::Progress(call.ticket, Progress { editors }));
+                self.early_calls.push(call);
+            }
+            Err(Miss::Unknown(error) | Miss::Refused(error)) => {
+                self.outputs.push_back(Output::Done(call.ticket, Err(error)));
+            }
+        }
+    }
+
+    /// Launches or quits a `during_play` program.
+    pub(super) fn follow_play(&mut self, now: Time, id: &EditorId, verb: Verb) {
+        let is_armed = |editor: &&Editor| editor.slot.as_ref().is_some_and(|slot| slot.armed);
+        let editor = self.editors.get(id).filter(|editor| verb == Verb::Quit || is_armed(editor));
+        let Some(target) = editor.map(|editor| self.target(editor)) else { return };
+        // Only the latest wish counts, which also bounds the jobs.
+        self.jobs.retain(|job| job.ticket.is_some() || !job.concerns(id));
+        self.begin(None, verb, Terms::default(), vec![target], now);
+    }
+
+    /// Takes down what a `playsync run` has left behind, because it was killed.
+    pub(super) fn stop_orphans(&mut self, now: Time, ended: &BTreeSet<ProcessId>) {
+        let is_orphan = |editor: &&Editor| editor.owner().is_some_and(|it| ended.contains(&it));
+        let target = |editor: &Editor| Target { running: editor.id.clone(), ..self.target(editor) };
+        let targets: Vec<_> = self.editors.values().filter(is_orphan).map(target).collect();
+        if !targets.is_empty() {
+            let terms = Terms { unsaved: Unsaved::Discard, ..Terms::default() };
+            self.begin(None, Verb::Down, terms, targets, now);
+        }
+    }
+
+    /// Notes for whom the `targets` that are not running yet will be launched.
+    fn set_owner(&mut self, targets: &[Target], owner: Option<ProcessId>) {
+        for target in targets {
+            let is_idle = !self.stays(&target.running);
+            let slot = target.slot.as_ref().and_then(|id| self.editors.get_mut(id)?.slot.as_mut());
+            slot.filter(|slot| is_idle && !(slot.armed && target.during_play))
+                .into_iter()
+                .for_each(|slot| slot.owner = owner);
+        }
+    }
+
+    /// Whether the editor `id` runs, and nothing is about to stop it.
+    fn stays(&self, id: &EditorId) -> bool {
+        self.editors.get(id).is_some_and(Editor::is_alive) && !self.is_told_to_stop(id)
+    }
+
+    /// Whether a job has yet to stop the editor `id`. A job that is advancing sees only older ones.
+    pub(super) fn is_told_to_stop(&self, id: &EditorId) -> bool {
+        self.jobs.iter().any(|job| matches!(job.verb, Verb::Quit | Verb::Down) && job.concerns(id))
+    }
+
+    pub(super) fn advance_jobs(&mut self, now: Time, local: &LocalEditors) {
+        for mut job in std::mem::take(&mut self.jobs) {
+            self.advance(&mut job, now, local);
+            let Some(stage) = job.stages.front() else {
+                let done = |ticket| Output::Done(ticket, Ok(Outcomes::new(job.outcomes)));
+                self.outputs.extend(job.ticket.map(done));
+                continue;
+            };
+            let editors = stage.iter().filter_map(|task| {
+                self.editors.get(&task.id)?.waiting(now, &job.outcomes[task.outcome].name)
+            });
+            let progress = Progress { editors: editors.collect() };
+            if let Some(ticket) = job.ticket.filter(|_| progress != job.told) {
+                self.outputs.push_back(Output::Progress(ticket, progress.clone()));
+                job.told = progress;
+            }
+            self.jobs.push(job);
+        }
+    }
+
+    fn advance(&mut self, job: &mut Job, now: Time, local: &LocalEditors) {
+        while let Some(stage) = job.stages.front_mut() {
+            stage.retain_mut(|task| {
+                let outcome = &mut job.outcomes[task.outcome];
+                let is_done = self.advance_task(task, &job.terms, outcome, now, local);
+                outcome.elapsed_ms = now.millis_since(job.began);
+                !is_done
+            });
+            if !stage.is_empty() {
+                return;
+            }
+            job.stages.pop_front();
+            if job.verb == Verb::Up && job.outcomes.iter().any(|outcome| outcome.error.is_some()) {
+                job.cancel_launches(|_| true, "a server is not ready");
+            }
+        }
+        for outcome in job.outcomes.iter_mut().filter(|_| job.verb == Verb::Restart) {
+            if outcome.error.is_none() {
+                outcome.result = Effect::Restarted;
+            }
+        }
+    }
+
+    fn begin(
+        &mut self,
+        ticket: Option<Ticket>,
+        verb: Verb,
+        terms: Terms,
+        targets: Vec<Target>,
+        now: Time,
+    ) {
+        // Servers are the last to stop, and the first to start.
+        let mut stages: [Vec<Task>; 4] = Default::default();
+        let mut outcomes = Vec::new();
+        for (index, target) in targets.into_iter().enumerate() {
+            let stays = self.stays(&target.running);
+            let Some(editor) = self.editors.get(&target.running) else { continue };
+            let mut outcome = outcome(editor, target.name, stays);
+            // "Kill now" hurries a restart along, where any other stop calls it off.
+            let is_hurrying = terms.force && editor.stopping().is_some();
+            let owner = target.slot.as_ref().unwrap_or(&target.running);
+            if let Some(slot) = self.editors.get_mut(owner).and_then(|it| it.slot.as_mut()) {
+                slot.armed = match verb {
+                    Verb::Up | Verb::Launch | Verb::Restart => slot.needs_arming(),
+                    Verb::Quit | Verb::Project => slot.armed,
+                    Verb::Down => false,
+                };
+                if ticket.is_some() && matches!(verb, Verb::Up | Verb::Down) {
+                    slot.armed_by = None;
+                }
+                slot.owner.take_if(|_| verb == Verb::Down);
+                if slot.armed && target.during_play && matches!(verb, Verb::Up | Verb::Project) {
+                    outcome.result = Effect::Armed;
+                }
+            }
+            let slot = target.slot.unwrap_or(target.running.clone());
+            if matches!(verb, Verb::Quit | Verb::Down) && !is_hurrying {
+                for job in &mut self.jobs {
+                    job.cancel_launches(|task| task.id == slot, "it was told to stop meanwhile");
+                }
+            }
+            if matches!(verb, Verb::Quit | Verb::Down | Verb::Restart) {
+                let stage = usize::from(target.is_server);
+                stages[stage].push(Task::new(Work::Stop, target.running, index));
+            }
+            if matches!(verb, Verb::Launch | Verb::Restart)
+                || verb == Verb::Up && !target.during_play
+            {
+                stages[3 - usize::from(target.is_server)].push(Task::new(Work::Start, slot, index));
+            }
+            outcomes.push(outcome);
+        }
+        let (stages, told) = (stages.into(), Progress::default());
+        self.jobs.push(Job { ticket, verb, terms, began: now, stages, outcomes, told });
+    }
+}
+
+/// The outcome if nothing is done.
+fn outcome(editor: &Editor, name: String, stays: bool) -> Outcome {
+    Outcome {
+        id: editor.id.to_string(),
+        name,
+        result: if stays { Effect::AlreadyRunning } else { Effect::NotRunning },
+        previous_pid: editor.pid(),
+        current_pid: editor.pid(),
+        ..Outcome::default()
+    }
+}

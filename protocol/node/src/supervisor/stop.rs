@@ -1,0 +1,184 @@
+//! Takes an editor down the stop ladder.
+
+use std::time::Duration;
+
+use playsync_protocol::api::{Capability, Ended};
+use playsync_protocol::status::StopMethod;
+
+use super::api::Survivor;
+use super::attempt::{Ending, Stop};
+use super::editor::Editor;
+use super::ladder::{Conclusion, Ladder, Policy, Reach, Reason, Subject};
+use super::launch::Launch;
+use super::process::Exit;
+use super::system::{Observation, TreeOrder};
+use crate::Time;
+use crate::session::{Lifecycle, Presence};
+
+/// The wait for an editor's helpers to follow it, and for its last output.
+const SETTLING: Duration = Duration::from_secs(1);
+
+impl Editor {
+    /// Begins the attempt `number`, or joins the one under way and, by force, cuts it short.
+    pub(super) fn begin_stop(&mut self, now: Time, policy: Policy, number: u32) {
+        if let Some(stop) = &mut self.stop {
+            if policy.force {
+                stop.step = stop.ladder.force().or(stop.step);
+            }
+            return;
+        }
+        self.stop = Some(Stop {
+            ladder: Ladder::new(policy, now),
+            has_begun: self.is_alive(),
+            number,
+            exits_by: now + policy.exit_timeout,
+            step: None,
+            has_processes: None,
+            is_signalled: false,
+            is_killing: false,
+            kill_until: None,
+            settles_until: None,
+        });
+    }
+
+    /// The driver's part in the attempt. One that is being launched is stopped once it runs.
+    pub(super) fn tree_order(&mut self) -> Option<(u32, TreeOrder)> {
+        let roots = self.processes();
+        let launch = self.launch.as_ref();
+        let stop = self.stop.as_mut().filter(|_| launch.is_none_or(|it| it.state.is_some()))?;
+        stop.has_processes = Some(!roots.is_empty());
+        let signal = stop.take_signal();
+        let is_plain = launch.is_some_and(|it| !it.notes.had_bridge && !it.notes.is_engine);
+        let is_group = is_plain || stop.is_signalled;
+        Some((stop.number, TreeOrder { roots, launch: launch.map(|it| it.id), is_group, signal }))
+    }
+
+    /// Moves the attempt on, and says whether it has just stopped the editor.
+    pub(super) fn advance_stop(
+        &mut self,
+        now: Time,
+        young_until: Time,
+        seen: &Observation,
+    ) -> bool {
+        let Some(stop) = &self.stop else { return false };
+        let Some(tree) = seen.trees.get(&stop.number) else { return false };
+        // An editor that has crashed may have left its server or its game running.
+        if !self.is_alive() && !tree.runs {
+            self.stop = None;
+            self.ending = Some(Ending::NotRunning(tree.survivors.clone()));
+            return false;
+        }
+        let subject = Subject {
+            running: match stop.has_processes {
+                Some(true) => tree.runs,
+                _ => self.present_bridge().is_some() || !self.processes().is_empty(),
+            },
+            bridge: self.reach(now, young_until, stop.exits_by),
+            unsaved: match &self.bridge {
+                Some(bridge) => bridge.unsaved,
+                None => self.launch.as_ref().is_some_and(|launch| launch.notes.unsaved),
+            },
+        };
+        let has_all_output = self.launch.as_ref().is_none_or(Launch::is_over);
+        let Some(stop) = &mut self.stop else { return false };
+        stop.has_begun = true;
+        stop.observe(now, subject, tree);
+
+        let Some(conclusion) = stop.ladder.conclusion().cloned() else { return false };
+        let has_ended = matches!(
+            conclusion,
+            Conclusion::Quit(_) | Conclusion::Killed(_) | Conclusion::NotRunning
+        );
+        let is_settled = !has_ended || has_all_output && tree.survivors.is_empty();
+        if !is_settled && now < *stop.settles_until.get_or_insert(now + SETTLING) {
+            return false;
+        }
+        match (&conclusion, self.exit()) {
+            // A game that is still loading cannot be asked.
+            (Conclusion::Killed(Reason::Forced | Reason::NoBridge), _) => {}
+            (Conclusion::Killed(reason), _) => {
+                self.ended = Some((Ended::Killed, reason.to_string()))
+            }
+            (Conclusion::Quit(reason), Some(exit)) if !is_clean(exit, reason) => {
+                self.note_crash_on_exit(exit)
+            }
+            _ => {}
+        }
+        self.end_stop(ending(conclusion, self.exit(), tree.survivors.clone()))
+    }
+
+    fn reach(&self, now: Time, young_until: Time, exits_by: Time) -> Reach {
+        if let Some(bridge) = &self.bridge {
+            return match bridge.presence {
+                Presence::Connected | Presence::Frozen => {
+                    let can_quit = bridge.profile.can.contains(&Capability::Quit);
+                    if can_quit { Reach::Attached } else { Reach::CannotQuit }
+                }
+                Presence::Reloading => Reach::Reloading,
+                Presence::Quit => Reach::Expected { until: exits_by },
+                Presence::Lost => Reach::Unreachable,
+            };
+        }
+        let (is_older, bridge) = match &self.launch {
+            Some(launch) if launch.notes.had_bridge => (launch.is_inherited, Reach::Unreachable),
+            Some(launch) if launch.notes.is_engine => (launch.is_inherited, Reach::Missing),
+            Some(launch) => (launch.is_inherited && !launch.notes.was_ready, Reach::Never),
+            None => (true, Reach::Missing),
+        };
+        if is_older && now < young_until { Reach::Expected { until: young_until } } else { bridge }
+    }
+
+    fn end_stop(&mut self, ending: Ending) -> bool {
+        tracing::debug!(editor = ?self.name(), ?ending, "the stop ladder has ended");
+        self.stop = None;
+        match &ending {
+            Ending::Stopped { method, reason, .. } => {
+                self.lifecycle = Lifecycle::Stopped;
+                self.last_stop = Some((*method, reason.clone()));
+            }
+            Ending::NotRunning(_) => self.note_end(),
+            Ending::LeftRunning(_) => {}
+        }
+        matches!(self.ending.insert(ending), Ending::Stopped { .. })
+    }
+}
+
+/// Whether `exit` is how a sound process ends when it is stopped for this `reason`.
+fn is_clean(exit: Exit, reason: &Reason) -> bool {
+    const SIGTERM: i32 = 15;
+    const STATUS_CONTROL_C_EXIT: i32 = 0xC000_013A_u32.cast_signed();
+    // A shell or a runtime may turn the signal into a status.
+    let by_signal =
+        [Exit::Signal(SIGTERM), Exit::Code(128 + SIGTERM), Exit::Code(STATUS_CONTROL_C_EXIT)];
+    exit == Exit::Code(0) || *reason == Reason::Signalled && by_signal.contains(&exit)
+}
+
+fn ending(conclusion: Conclusion, exit: Option<Exit>, survivors: Vec<Survivor>) -> Ending {
+    let (method, reason) = match conclusion {
+        // An editor that crashes on its way out may not have saved its layout.
+        Conclusion::Quit(reason) => match exit {
+            Some(exit) if !is_clean(exit, &reason) => {
+                (StopMethod::Quit, format!("{reason}, though it {exit}"))
+            }
+            _ => (StopMethod::Quit, reason.to_string()),
+        },
+        Conclusion::Killed(reason) => (StopMethod::ForceKill, reason.to_string()),
+        Conclusion::NotRunning => return Ending::NotRunning(survivors),
+        Conclusion::Unsaved => {
+            return Ending::LeftRunning(
+                "left running with unsaved work; pass --unsaved save, --unsaved discard or --force"
+                    .to_owned(),
+            );
+        }
+        Conclusion::SaveFailed(reason) => {
+            return Ending::LeftRunning(format!(
+                "left running, since it did not save: {reason}; \
+                 save by hand, or pass --unsaved discard"
+            ));
+        }
+        Conclusion::KillFailed(error) => {
+            return Ending::LeftRunning(format!("the kill failed: {error}; close it by hand"));
+        }
+    };
+    Ending::Stopped { method, reason, survivors }
+}
