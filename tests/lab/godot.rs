@@ -17,3 +17,4 @@ mod run;
 mod saves;
 mod team;
 mod troubles;
+mod windows;

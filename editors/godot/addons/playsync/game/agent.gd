@@ -63,9 +63,11 @@ func _init(link: RefCounted) -> void:
 func _enter_tree() -> void:
 	Engine.print_error_messages = true
 	while _knocks and _link.ask(Channel.KNOCK, []) == Channel.WAIT:
+		_window.show_waiting(get_tree().root)
 		# Otherwise the desktop offers to end a window that does not respond.
 		DisplayServer.force_process_and_drop_events()
 		OS.delay_msec(KNOCK_EVERY_MS)
+	_window.end_waiting(get_tree().root)
 	_knocks = false
 	admitted.emit(_link.identity)
 
@@ -142,8 +144,7 @@ func _listen() -> void:
 		_announced = true
 		# Before the first tick, because a hold can be called for while the game is loading.
 		_link.ask(Channel.READY, [])
-		if EngineDebugger.is_active():
-			_take_over_stop_shortcut()
+		_take_over_stop_shortcut()
 	_listened_at_ms = Time.get_ticks_msec()
 	_link.poll()
 	if _link.told_to_halt and not _closer.has_begun:
@@ -162,18 +163,30 @@ func _send_verdicts() -> void:
 		_link.send(Channel.VERDICT, [passed, _verdicts[passed]])
 
 
-## The Stop shortcut works in the game's window too, where Godot's handler has the game killed.
+## Godot's own handler has the game killed, and a game with no debugger has none.
 func _take_over_stop_shortcut() -> void:
 	var input: Signal = get_tree().root.window_input
+	var stop: Shortcut = _usual_stop_shortcut()
 	for connection: Dictionary in input.get_connections():
 		var bound: Array = connection.callable.get_bound_arguments()
 		if str(connection.callable).ends_with("::_handle_input") and bound.size() == 1:
 			input.disconnect(connection.callable)
-			input.connect(_on_window_input.bind(bound[0]))
+			stop = bound[0]
+	input.connect(_on_window_input.bind(stop))
+
+
+func _usual_stop_shortcut() -> Shortcut:
+	var key: InputEventKey = InputEventKey.new()
+	key.meta_pressed = OS.has_feature("macos")
+	key.keycode = KEY_PERIOD if key.meta_pressed else KEY_F8
+	var stop: Shortcut = Shortcut.new()
+	stop.events = [key]
+	return stop
 
 
 func _on_window_input(event: InputEvent, stop: Shortcut) -> void:
-	if stop and event is InputEventKey and event.is_pressed() and stop.matches_event(event):
+	var is_press: bool = event is InputEventKey and event.is_pressed() and not event.is_echo()
+	if stop and is_press and stop.matches_event(event):
 		_link.send(Channel.STOP, [false])
 
 

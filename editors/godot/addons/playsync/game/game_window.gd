@@ -3,14 +3,44 @@ extends RefCounted
 
 const Channel := preload("../channel.gd")
 const Tiles := preload("../shared/tiles.gd")
+const WaitingSign := preload("waiting_sign.gd")
+
+## A shorter wait is not worth a word, nor the time that drawing it takes.
+const SIGN_AFTER_MS: int = 500
 
 var _link: RefCounted
 ## The game's own title when it was last looked at.
 var _title: Variant = null
+var _waits_since_ms: int = 0
+var _sign: RefCounted
+## The window's own `content_scale_factor`, and the one that its tile has given it.
+var _factors: Array[float] = []
 
 
 func _init(link: RefCounted) -> void:
 	_link = link
+
+
+## Call again and again while the game waits to have its `_ready`.
+func show_waiting(window: Window) -> void:
+	if DisplayServer.get_name() == "headless":
+		return
+	if _waits_since_ms == 0:
+		_waits_since_ms = Time.get_ticks_msec()
+		_place(window)
+		_show_title("%s - %s" % [_label(), window.title])
+	if Time.get_ticks_msec() - _waits_since_ms < SIGN_AFTER_MS:
+		return
+	if _sign == null:
+		_sign = WaitingSign.new(window)
+		_show_title("%s waits for %s - %s" % [_label(), _awaited(), window.title])
+	_sign.draw(window, "%s\nwaits for %s" % [_label(), _awaited()])
+
+
+func end_waiting(window: Window) -> void:
+	if _waits_since_ms != 0:
+		_sign = null
+		_show_title(window.title)
 
 
 ## Call once a frame. The game's `_ready` has run by then, and cannot undo this.
@@ -19,22 +49,40 @@ func poll(window: Window) -> void:
 		return
 	var identity: Dictionary = _link.identity
 	var tile: Array = identity.get("tile", [])
-	if _title == null and tile:
-		_place(window, tile)
+	if _title == null:
+		_place(window)
 	_title = window.title
 	if identity.role or identity.count > 1 or tile:
-		var label: String = identity.name + (" (%s)" % identity.role if identity.role else "")
-		_show_title("%s - %s" % [label, _title])
+		_show_title("%s - %s" % [_label(), _title])
 
 
-func _place(window: Window, tile: Array) -> void:
+func _label() -> String:
+	var identity: Dictionary = _link.identity
+	return identity.name + (" (%s)" % identity.role if identity.role else "")
+
+
+func _awaited() -> String:
+	var port: int = _link.identity.get("server_port", 0)
+	if _link.identity.role.to_lower() == "server":
+		return "the play to begin"
+	return "the server to listen on port %d" % port if port else "the server"
+
+
+func _place(window: Window) -> void:
+	var tile: Array = _link.identity.get("tile", [])
+	if tile.is_empty():
+		return
 	if _is_embedded():
 		_link.send(Channel.TILE, tile)
 		return
+	if _factors and window.content_scale_factor == _factors[1]:
+		window.content_scale_factor = _factors[0]
 	var scale: float = Tiles.place(window, tile, Tiles.project_shape())
 	# A game that does not stretch would lose its edges.
 	if window.content_scale_mode == Window.CONTENT_SCALE_MODE_DISABLED:
+		_factors = [window.content_scale_factor]
 		window.content_scale_factor *= scale
+		_factors.append(window.content_scale_factor)
 
 
 ## Past the `Window`, so that the game still reads its own title there.

@@ -92,6 +92,8 @@ func send(message: String, data: Array) -> void:
 			_batches.pass_on(data[0], 0)
 		Channel.VERDICT:
 			_faults.add_verdict(data[0], data[1])
+		Channel.STOP:
+			_client.ask("lead", "lead", {"action": "stop"})
 
 
 func ask(message: String, data: Array) -> String:

@@ -1,0 +1,84 @@
+//! Players' windows, on a display of the lab's own.
+
+use std::fs;
+
+use EditorState::{Playing, Stopped};
+
+use super::project::{Project, godot};
+use crate::harness::*;
+
+const SCENE: &str = r#"[gd_scene format=3]
+[ext_resource type="Script" path="res://menu.gd" id="1"]
+[node name="Main" type="Node"]
+script = ExtResource("1")
+"#;
+/// It listens once H is pressed.
+const MENU: &str = r#"extends Node
+var _door: TCPServer = TCPServer.new()
+func _input(event: InputEvent) -> void:
+	if event is InputEventKey and event.keycode == KEY_H and event.pressed:
+		_door.listen(Playsync.server_port)
+"#;
+const SETTINGS: &str = "[application]\nrun/max_fps=10\n\
+                        [rendering]\nrenderer/rendering_method=\"gl_compatibility\"\n";
+const ENTRIES: &str = "[[editor]]
+name = 'host'
+godot = 'kites'
+player = true
+role = 'server'
+port = 7777
+[[editor]]
+name = 'guest'
+godot = 'kites'
+player = true
+role = 'client'
+";
+
+#[test]
+#[ignore = "needs Godot 4"]
+fn a_waiting_godot_player_has_its_tile_and_f8_in_its_window_stops_the_play() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        if !host.sh("command -v Xvfb && command -v xdotool || true").stdout.contains("xdotool") {
+            return skip("a player's window", "Xvfb and xdotool are not installed");
+        }
+        // With no socket file, it is reached only from this host's network.
+        let mut screen = host.command("Xvfb");
+        screen.args([":1", "-screen", "0", "1400x900x24", "-nolock", "-nolisten", "unix"]);
+        let _screen = Process::start("Xvfb", screen.arg("-noreset"));
+        let xdotool = |words: &str| host.sh(&format!("DISPLAY=:1 xdotool {words} || true")).stdout;
+        let wait_for = |words: &str| {
+            wait(words, || {
+                Some(xdotool(words)).filter(|text| !text.is_empty()).ok_or("nothing".to_owned())
+            })
+        };
+        wait_for("getdisplaygeometry");
+        let project = Project::installed(&host, "kites");
+        project.write("main.tscn", SCENE);
+        project.write("menu.gd", MENU);
+        project.write("project.godot", &(project.read("project.godot") + SETTINGS));
+        fs::remove_dir_all(project.path("addons/user")).unwrap();
+        host.write("playsync.toml", ENTRIES);
+        let mut up = host.command(binary());
+        up.arg("up").env("GODOT", godot()).env("DISPLAY", ":1").env_remove("WAYLAND_DISPLAY");
+        Process::run("up", &mut up).expect_code(0);
+        host.ok(&["play"]);
+
+        host.wait_editor("host", Playing);
+        let waiting = "search --name '^guest .client. waits for the server to listen on port 7777'";
+        let place = wait_for(&format!("{waiting} getwindowgeometry --shell"));
+        assert!(place.contains("X=0\nY=450\nWIDTH=800\nHEIGHT=450"), "{place}");
+
+        let press = |title: &str, key: &str| {
+            let window = wait_for(&format!("search --name '^{title} .* - Lab Racer'"));
+            xdotool(&format!("windowfocus --sync {} key {key}", window.trim()));
+        };
+        press("host", "h");
+        host.wait_editor("guest", Playing);
+        assert_eq!(xdotool(waiting), "");
+        press("guest", "F8");
+        for name in ["host", "guest"] {
+            host.wait_editor(name, Stopped);
+        }
+    });
+}
