@@ -4,6 +4,7 @@
 
 mod alone;
 mod checks;
+mod debugging;
 mod engines;
 mod errors;
 mod macos;

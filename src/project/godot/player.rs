@@ -98,10 +98,16 @@ pub(crate) fn main(Args { project, godot, args }: &Args) -> ExitCode {
     }
     let tags = [FEATURES, "PLAYSYNC_TAGS"].map(|name| std::env::var(name).unwrap_or_default());
     game.env(FEATURES, tags.join(",").trim_matches(','));
-    let run = EditorRun::find(project);
-    let has_own_scene = variable(&Environment::new(), "PLAYSYNC_SCENE").is_some()
-        || args.iter().take_while(|arg| *arg != "--").any(|arg| arg.ends_with("scn"));
-    game.args(run.as_ref().and_then(EditorRun::scene).filter(|_| !has_own_scene));
+    if let Some(run) = EditorRun::wait_for(project) {
+        let own = |name| std::env::var(name).unwrap_or_default();
+        let mut engines = args.iter().take_while(|arg| *arg != "--" && *arg != "++");
+        if own("PLAYSYNC_SCENE").is_empty() && !engines.clone().any(|arg| arg.ends_with("scn")) {
+            game.args(run.scene());
+        }
+        if !engines.any(|arg| arg == "--remote-debug") {
+            game.args(run.debugger_args(project, &own("PLAYSYNC_NAME")));
+        }
+    }
     replace_with(game.args(args)).unwrap_or_else(|error| {
         eprintln!("playsync: cannot start {}: {error}", godot.display());
         ExitCode::FAILURE

@@ -63,7 +63,7 @@ fn a_godot_press_gives_each_game_its_scene_arguments_and_feature_tags() {
         host.ok(&["stop", "--wait"]);
 
         project.user("run_instances:2");
-        project.user("run_scene:arena.tscn");
+        project.user("restart_game:arena.tscn");
         wait_log(r#"host#2 runs Arena with ["gate"] and ["all", "sand dunes", "1"] at 30"#);
         wait_log("guest runs Arena");
         host.wait_editor("usher", Playing);

@@ -39,7 +39,15 @@ const CRASHING: String = "crashing"
 const CLOSING: String = "closing"
 ## From the game: [census]. Its scenes are freed, and it waits for GO.
 const LEAVING: String = "leaving"
+## From a player, before anything else: it is no game of the editor's, and only uses its debugger.
+const VISITOR: String = "visitor"
+## From a player: [for_good]. The debugger is to let it go on.
+const RELEASE: String = "release"
 
+## From the editor to a player, again and again: [reason, is_first]. The debugger holds it.
+const HELD: String = "held"
+## From the editor to a player: the debugger is about to close.
+const GOODBYE: String = "goodbye"
 ## From the editor: [frame]. Run to that frame and freeze there, or freeze now if past it.
 const RUN_TO: String = "run_to"
 ## From the editor: [attached]. It has gained or lost its node.

@@ -156,11 +156,14 @@ func _remove_bridge() -> void:
 
 func _on_games_started() -> void:
 	_instances.unmark()
-	var leads: bool = _bridge.run.phase != Run.Phase.LAUNCHING and not _bridge.preferences.is_solo()
+	var is_shared: bool = _bridge.client.is_attached and not _bridge.preferences.is_solo()
 	var scene: String = ResourceUID.ensure_path(EditorInterface.get_playing_scene())
-	# A player's feature tags may give it another main scene.
 	var main: String = ProjectSettings.get_setting_with_override("application/run/main_scene")
-	_imports.on_run(scene if leads and scene != ResourceUID.ensure_path(main) else "")
+	var follows: bool = _bridge.run.phase == Run.Phase.LAUNCHING
+	# A player's feature tags may give it another main scene.
+	if not is_shared or follows or scene == ResourceUID.ensure_path(main):
+		scene = ""
+	_imports.on_run(scene, maxi(Run.DEBUGGER_TABS - RunInstances.count(), 0) if is_shared else 0)
 
 
 func _on_sources_changed(_any: bool) -> void:

@@ -13,12 +13,15 @@ signal error_found(error: Dictionary, count: int)
 signal judged(passed: bool, text: String)
 ## The user has pressed the Stop shortcut in its window, or closed that.
 signal stop_wanted
+## A process has connected.
+signal started
 
 const Batches := preload("../shared/batches.gd")
 const Channel := preload("../channel.gd")
 const Diagnostics := preload("../shared/diagnostics.gd")
 const GameProcess := preload("game_process.gd")
 const Internals := preload("internals.gd")
+const Visitor := preload("visitor.gd")
 
 ## Which of several Run Instances it is, from 1, or 0.
 var instance: int = 0
@@ -67,6 +70,8 @@ var orphans: int = 0
 ## What it counted on its way out. Empty if it was killed or crashed.
 var census: Dictionary = {}
 var process: RefCounted
+## Set while the process is a player, and no game of this editor's.
+var visitor: RefCounted
 
 var _session: EditorDebuggerSession
 var _client: RefCounted
@@ -96,6 +101,7 @@ func _init(session: EditorDebuggerSession, client: RefCounted) -> void:
 
 ## Forgets the last run.
 func reset() -> void:
+	visitor = null
 	instance = 0
 	connected = false
 	alive = false
@@ -121,7 +127,12 @@ func reset() -> void:
 
 ## Takes a message from the game's agent.
 func receive(message: String, data: Array) -> void:
+	if visitor:
+		visitor.receive(message, data)
+		return
 	match message:
+		Channel.VISITOR:
+			become_visitor()
 		Channel.INSTANCE:
 			instance = data[0]
 		Channel.UNRELATED:
@@ -161,6 +172,12 @@ func receive(message: String, data: Array) -> void:
 			census = data[0]
 			_send(Channel.GO, [])
 			process.await_exit()
+
+
+func become_visitor() -> void:
+	reset()
+	process.disown()
+	visitor = Visitor.new(_session)
 
 
 ## Answers `knocked`. A game that is not admitted knocks again.
@@ -223,15 +240,17 @@ func _on_started() -> void:
 	reset()
 	connected = true
 	alive = true
+	started.emit()
 
 
 func _on_stopped() -> void:
+	visitor = null
 	alive = false
 	_diagnostics.on_ended()
 
 
 func _on_breaked(_can_debug: bool) -> void:
-	in_debugger = true
+	in_debugger = alive
 	_awaits_frame = has_agent and not _diagnostics.is_overflowed
 	if _awaits_frame:
 		_send(Channel.ASK, [])
@@ -244,6 +263,9 @@ func _on_continued() -> void:
 
 ## Sees Godot's own messages, which a debugger plugin is not shown.
 func _on_debug_data(message: String, data: Array) -> void:
+	if visitor:
+		visitor.read(message, data)
+		return
 	running = running or message == "performance:profile_frame"
 	_diagnostics.read(message, data)
 

@@ -53,6 +53,11 @@ func dismiss() -> void:
 		_debugger.notification(Node.NOTIFICATION_PROCESS)
 
 
+## Call for a process that the editor did not start.
+func disown() -> void:
+	_is_over = true
+
+
 ## Call for a game that is not the editor's child, whose status Godot cannot get.
 func watch_from_outside() -> void:
 	if _watch == null and _pid != 0:

@@ -6,6 +6,7 @@ signal added(game: RefCounted)
 
 const Channel := preload("../channel.gd")
 const Game := preload("game.gd")
+const RunInstances := preload("run_instances.gd")
 
 var _client: RefCounted
 var _by_session: Dictionary = {}
@@ -15,11 +16,22 @@ func _init(client: RefCounted = null) -> void:
 	_client = client
 
 
-## Every debugger tab, with or without a process.
+## Every debugger tab, with or without a process, but those of players.
 func all() -> Array[RefCounted]:
 	var games: Array[RefCounted] = []
-	games.assign(_by_session.values())
+	for game: RefCounted in _by_session.values():
+		if game.visitor == null:
+			games.append(game)
 	return games
+
+
+## The players that use this editor's debugger.
+func visitors() -> Array[RefCounted]:
+	var found: Array[RefCounted] = []
+	for game: RefCounted in _by_session.values():
+		if game.visitor:
+			found.append(game.visitor)
+	return found
 
 
 ## In the order of their numbers.
@@ -54,7 +66,15 @@ func first(property: StringName) -> String:
 
 func _setup_session(session_id: int) -> void:
 	_by_session[session_id] = Game.new(get_session(session_id), _client)
+	_by_session[session_id].started.connect(_on_started.bind(session_id))
 	added.emit(_by_session[session_id])
+
+
+## A player says what it is only once it has loaded, and would count as a game until then.
+func _on_started(session_id: int) -> void:
+	var own: Array = alive().filter(func(game: RefCounted) -> bool: return game.has_agent)
+	if own.size() >= RunInstances.count():
+		_by_session[session_id].become_visitor()
 
 
 func _has_capture(prefix: String) -> bool:

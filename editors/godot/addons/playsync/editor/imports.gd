@@ -36,8 +36,9 @@ func poll(is_launching: bool) -> void:
 
 
 ## Call when the editor has started its games. `scene` is the one for players to run, or "".
-func on_run(scene: String) -> void:
-	var run: Dictionary = {"pid": OS.get_process_id()}
+## `seats` is how many of them the debugger has room for.
+func on_run(scene: String, seats: int) -> void:
+	var run: Dictionary = {"pid": OS.get_process_id(), "seats": seats}
 	if scene:
 		run.scene = scene
 	var file: FileAccess = FileAccess.open(RUN, FileAccess.WRITE)

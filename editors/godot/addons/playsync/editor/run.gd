@@ -72,6 +72,7 @@ func is_late() -> bool:
 func poll() -> void:
 	for game: RefCounted in _games.all():
 		game.process.poll()
+	_serve_visitors()
 	# Saving and building show progress by running frames, and with them this function.
 	if phase == Phase.LAUNCHING:
 		return
@@ -149,6 +150,19 @@ func hurry(gently: bool) -> void:
 	else:
 		_enter(Phase.STOPPING, by_user, STOP_MS)
 		_kill("Stop was pressed again", "killed")
+
+
+func _serve_visitors() -> void:
+	var visitors: Array[RefCounted] = _games.visitors()
+	var has_had_game: bool = _games.all().any(func(game: RefCounted) -> bool: return game.connected)
+	var is_over: bool = has_had_game and _games.alive().is_empty() and not _built
+	for visitor: RefCounted in visitors:
+		visitor.poll()
+		if is_over or phase >= Phase.HALTED:
+			visitor.say_goodbye()
+	# Godot ends a run when its debugger has no session left.
+	if visitors and is_over and phase >= Phase.STARTING:
+		EditorInterface.stop_playing_scene()
 
 
 func _stands(game: RefCounted) -> bool:

@@ -39,7 +39,8 @@ func _log_error(
 	error_type: int,
 	script_backtraces: Array[ScriptBacktrace]
 ) -> void:
-	if error_type == ERROR_TYPE_WARNING:
+	# A player can outlast the debugger of its editor, and Godot then logs this at each breakpoint.
+	if error_type == ERROR_TYPE_WARNING or rationale.begins_with("Script Debugger failed to"):
 		return
 	var frames: Array[Dictionary] = []
 	for trace: ScriptBacktrace in script_backtraces:

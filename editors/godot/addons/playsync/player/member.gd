@@ -9,10 +9,12 @@ signal flush_needed
 const Batches := preload("../shared/batches.gd")
 const Channel := preload("../channel.gd")
 const Client := preload("../shared/client.gd")
+const DebuggerLink := preload("debugger_link.gd")
 const Faults := preload("faults.gd")
 const Fields := preload("../shared/fields.gd")
 const Identity := preload("../shared/identity.gd")
 const Leaks := preload("../shared/leaks.gd")
+const SavedScripts := preload("saved_scripts.gd")
 
 const REPORT_EVERY_MS: int = 100
 ## How long the game waits for a node that is not there.
@@ -30,6 +32,8 @@ var has_node: bool = false
 var _client := Client.new()
 var _batches := Batches.new(_client)
 var _faults := Faults.new(_client)
+var _debugger: RefCounted = DebuggerLink.new()
+var _saved_scripts: RefCounted = SavedScripts.new()
 var _instance: String = Crypto.new().generate_random_bytes(16).hex_encode()
 var _node_seen_ms: int = Time.get_ticks_msec()
 var _may_enter: bool = false
@@ -40,9 +44,10 @@ var _frame: int = 0
 var _frozen: bool = false
 var _held: bool = false
 var _stepping: bool = false
-## The script error at which it has paused, and whether the session has yet to hear of that.
+## The script error or the breakpoint at which it has paused.
 var _reason: String = ""
-var _leads_pause: bool = false
+## The state that it is to lead the session into, once it is there.
+var _leads_to: String = ""
 var _reported: Dictionary = {}
 var _report_due_ms: int = 0
 
@@ -55,15 +60,19 @@ func _init() -> void:
 	_client.attached.connect(_on_node_changed)
 	_client.detached.connect(_on_node_changed)
 	_client.requested.connect(_on_request)
+	_debugger.held.connect(_on_held)
+	_debugger.interrupted.connect(_pause.bind(""))
 
 
 ## Attaches before the game's scripts load, so that an error in one of them is reported.
 func open() -> void:
+	_debugger.open()
 	_faults.begin()
 	_client.wait_until(func() -> bool: return _client.is_attached, FLUSH_MS)
 
 
 func close() -> void:
+	_debugger.close()
 	_faults.end()
 	_client.wait_until(_client.is_flushed, FLUSH_MS)
 	_client.bye("quit")
@@ -76,6 +85,12 @@ func poll() -> void:
 	_faults.poll()
 	if _is_running:
 		_pause_at_script_error()
+		# An export has no scripts on disk.
+		if OS.has_feature("editor") and not _debugger.is_open() and not told_to_halt:
+			_saved_scripts.poll()
+	if _debugger.take_resume():
+		_resume()
+		_leads_to = "playing"
 	_report_state()
 
 
@@ -85,7 +100,7 @@ func send(message: String, data: Array) -> void:
 			_is_running = true
 			_frame = data[0]
 			_frozen = data[1]
-			if not _frozen and limit == Channel.UNLIMITED:
+			if not _frozen and limit == Channel.UNLIMITED and not _debugger.is_holding():
 				_reason = ""
 			_report_state()
 		Channel.BATCH:
@@ -111,6 +126,8 @@ func ask(message: String, data: Array) -> String:
 			_pause_at_script_error()
 		Channel.CRASHING:
 			_faults.report_crash(data[0])
+		Channel.CLOSING:
+			_debugger.on_closing()
 		Channel.LEAVING:
 			_report_exiting()
 			_client.notify("report", {"leaks": Leaks.of([{"census": data[0], "orphans": 0}])})
@@ -151,10 +168,13 @@ func _on_request(id: Variant, method: String, params: Dictionary) -> void:
 		"step":
 			var next: int = maxi(_frame, limit) + Fields.number(params, "frames", 1)
 			_aim(Fields.number(params, "to", next))
+			_debugger.release(false)
 		"halt":
 			told_to_halt = true
+			_debugger.release(true)
 		"quit", "stop":
 			told_to_halt = true
+			_debugger.release(true)
 			_told_to_quit = true
 		"ping":
 			pass
@@ -184,25 +204,40 @@ func _aim(frame: int) -> void:
 
 func _resume() -> void:
 	_stepping = false
-	_leads_pause = false
+	_leads_to = ""
 	limit = Channel.UNLIMITED
+	_debugger.release(false)
 
 
 ## A script error halts an editor's game in the debugger. This is the same, a moment later.
 func _pause_at_script_error() -> void:
 	var error: String = _faults.take_script_error()
-	if error and _client.is_attached and not told_to_halt:
-		_leads_pause = _leads_pause or _state().state != "paused"
-		_reason = error
+	if error:
+		_pause(error)
+
+
+func _pause(reason: String) -> void:
+	if _client.is_attached and not told_to_halt:
+		if _reported.state != "paused":
+			_leads_to = "paused"
+		_reason = reason
 		_aim(0)
+
+
+func _on_held(reason: String) -> void:
+	_pause(reason)
+	flush_needed.emit()
+	_faults.poll()
+	_report_state()
+	_client.poll()
 
 
 func _state() -> Dictionary:
 	if _is_exiting:
 		return {"state": "exiting", "frame": _frame}
-	if not _is_running:
+	if not _is_running and not _debugger.is_holding() and not _stepping:
 		return {"state": "entering"}
-	if not _frozen and not _stepping:
+	if not _frozen and not _stepping and not _debugger.is_holding():
 		return {"state": "playing", "frame": _frame}
 	var state: Dictionary = {"state": "held" if _held else "paused", "frame": _frame}
 	if _reason:
@@ -222,8 +257,8 @@ func _report_state() -> void:
 	_report_due_ms = Time.get_ticks_msec() + REPORT_EVERY_MS
 	_reported = state.duplicate()
 	state.play = _faults.findings.play()
-	if _leads_pause and state.state == "paused":
-		_leads_pause = false
+	if state.state == _leads_to:
+		_leads_to = ""
 		state.by = "user"
 	_client.notify("state", state)
 

@@ -64,17 +64,24 @@ func kill_game() -> bool:
 
 ## Presses Remote in the Scene dock, after which the editor asks for the game's tree every second.
 func show_remote_tree() -> bool:
-	var internals: GDScript = load("res://addons/playsync/editor/internals.gd")
-	return internals.press_in_scene_dock("_remote_tree_selected")
+	return _internals().press_in_scene_dock("_remote_tree_selected")
 
 
-func restart_game() -> bool:
-	EditorInterface.play_main_scene()
+## Runs the main scene, or that of `file`, whether or not a game runs.
+func restart_game(file: String = "") -> bool:
+	if file:
+		EditorInterface.play_custom_scene("res://" + file)
+	else:
+		EditorInterface.play_main_scene()
 	return true
 
 
-func run_scene(file: String) -> bool:
-	EditorInterface.play_custom_scene("res://" + file)
+## Saves `teller.gd` with one word replaced, as the script editor does.
+func save_script(word: String, other: String) -> bool:
+	var script: GDScript = load("res://teller.gd")
+	script.source_code = script.source_code.replace(word, other)
+	ResourceSaver.save(script)
+	_internals().editor_node().emit_signal("resource_saved", script)
 	return true
 
 
@@ -161,6 +168,10 @@ func click_in_dock(text: String) -> String:
 		return ""
 	var line: int = scripts.get_current_editor().get_base_editor().get_caret_line() + 1
 	return "%s:%d" % [scripts.get_current_script().resource_path, line]
+
+
+func _internals() -> GDScript:
+	return load("res://addons/playsync/editor/internals.gd")
 
 
 func _dock() -> Control:
