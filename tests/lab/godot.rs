@@ -18,4 +18,5 @@ mod run;
 mod saves;
 mod team;
 mod troubles;
+mod warnings;
 mod windows;

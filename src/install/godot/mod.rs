@@ -21,7 +21,7 @@ const AUTOLOAD_UID: &str = include_str!("../../../editors/godot/addons/playsync/
 const PLUGINS: &str = "editor_plugins/enabled";
 const PLUGIN: &str = "\"res://addons/playsync/plugin.cfg\"";
 const ASK: &str = "playsync/ask";
-const OLDEST_GODOT: (u32, u32) = (4, 3);
+const OLDEST_GODOT: (u32, u32) = (4, 5);
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
 pub(super) struct ProjectFile {
@@ -159,7 +159,7 @@ impl ProjectFile {
         let mut features = features.flat_map(|entry| &entry.strings);
         let version = features.find_map(|text| major_minor(self.slice(text).trim_matches('"')));
         Ok(version.filter(|version| *version < OLDEST_GODOT).map(|(major, minor)| {
-            format!("Godot {major}.{minor} last saved this project; the addon needs 4.3 or later")
+            format!("Godot {major}.{minor} last saved this project; the addon needs 4.5 or later")
         }))
     }
 

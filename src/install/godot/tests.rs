@@ -127,7 +127,7 @@ fn a_project_of_an_early_godot_4_gets_a_note() {
         let text = format!("[application]\nconfig/features=PackedStringArray(\"{version}\")\n");
         file(text.as_bytes()).unwrap().enable(&mut BTreeSet::new()).unwrap()
     };
-    assert!(note("4.2").unwrap().contains("needs 4.3"));
+    assert!(note("4.4").unwrap().contains("needs 4.5"));
     assert_eq!(note("4.10"), None);
 }
 

@@ -4,6 +4,9 @@ extends Node
 ## It works in a game that the editor started, and in a development build that playsync started as
 ## a player. Anywhere else, as in a shipped game, it does nothing and keeps these defaults.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Channel := preload("channel.gd")
 
 ## Its name on the dashboard.

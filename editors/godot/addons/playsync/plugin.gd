@@ -5,6 +5,9 @@ extends EditorPlugin
 ## No script of this addon uses one of its own names as a type, or has an inner class. A game's
 ## `class_name` or autoload would outrank that name, so types are inferred or the engine's own.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Bridge := preload("editor/bridge.gd")
 const Channel := preload("channel.gd")
 const Dock := preload("editor/dock.gd")

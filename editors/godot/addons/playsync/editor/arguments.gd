@@ -2,6 +2,9 @@
 extends RefCounted
 ## Adds to a line of arguments of the Run Instances dialog.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## Those that only an editor takes, and how many values each has.
 const EDITOR_ONLY: Dictionary = {
 	"-e": 0,

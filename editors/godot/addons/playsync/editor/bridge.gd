@@ -2,6 +2,9 @@
 extends RefCounted
 ## Joins the editor to its node: carries out requests, and reports what happens.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Client := preload("../shared/client.gd")
 const Fields := preload("../shared/fields.gd")
 const Findings := preload("../shared/findings.gd")
@@ -20,12 +23,12 @@ const Workspace := preload("workspace.gd")
 const REPORT_EVERY_MS: int = 100
 const QUIT_AFTER_MS: int = 500
 
-var client := Client.new()
-var preferences := Preferences.new()
-var games := Games.new(client)
-var run := Run.new(games)
-var playback := Playback.new(games, run, ServerWait.new(client))
-var setup := Setup.new(client, preferences)
+var client: RefCounted = Client.new()
+var preferences: RefCounted = Preferences.new()
+var games: EditorDebuggerPlugin = Games.new(client)
+var run: RefCounted = Run.new(games)
+var playback: RefCounted = Playback.new(games, run, ServerWait.new(client))
+var setup: RefCounted = Setup.new(client, preferences)
 var workspace: RefCounted
 
 var _findings: RefCounted

@@ -4,6 +4,9 @@ extends VBoxContainer
 ##
 ## Much of its text comes from other machines, so it is only ever shown as plain text.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Fields := preload("../shared/fields.gd")
 const FindingList := preload("finding_list.gd")
 const Members := preload("members.gd")
@@ -25,8 +28,8 @@ var _question: Label = _paragraph()
 var _notes: Label = _paragraph()
 var _checks: Label = _line()
 var _findings: Tree = FindingList.new()
-var _members := Members.new()
-var _values := Values.new()
+var _members: Tree = Members.new()
+var _values: Tree = Values.new()
 ## This editor's session, from the latest status.
 var _shown: Dictionary = {}
 var _differing_files: String = ""

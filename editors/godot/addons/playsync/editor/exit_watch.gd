@@ -2,6 +2,9 @@
 extends RefCounted
 ## Learns the exit status of a game that is not the editor's child, from `playsync exit-status`.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Home := preload("../shared/home.gd")
 
 const STATUS_BYTES: int = 16

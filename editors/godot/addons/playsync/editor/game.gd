@@ -2,6 +2,9 @@
 extends RefCounted
 ## One tab of the editor's debugger, and the game process that is connected to it.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## The game has loaded its scene, which enters the tree after `admit(true)`.
 signal knocked
 ## The game's scene is ready, and waits for `run_to`.
@@ -76,7 +79,7 @@ var visitor: RefCounted
 var _session: EditorDebuggerSession
 var _client: RefCounted
 var _batches: RefCounted
-var _diagnostics := Diagnostics.new()
+var _diagnostics: RefCounted = Diagnostics.new()
 var _awaits_frame: bool = false
 var _is_standing: bool = false
 var _told_to_quit: bool = false

@@ -4,6 +4,9 @@ extends RefCounted
 ##
 ## The editor kills and reaps a game as soon as it sees the game's connection close.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## The connection has closed, though the editor did not stop the game.
 signal vanished
 

@@ -2,6 +2,9 @@
 extends RefCounted
 ## Tiles the floating window in which Godot embeds a game. Such a game cannot move itself.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Internals := preload("internals.gd")
 const Tiles := preload("../shared/tiles.gd")
 

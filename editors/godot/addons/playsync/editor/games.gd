@@ -2,6 +2,9 @@
 extends EditorDebuggerPlugin
 ## The editor's games: one, or several with Debug > Customize Run Instances.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 signal added(game: RefCounted)
 
 const Channel := preload("../channel.gd")

@@ -4,6 +4,9 @@ extends RefCounted
 ##
 ## They speak through files (see `src/project/godot/import.rs`), since they have no engine yet.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## A player makes this file to ask.
 const WANTED: String = "res://.godot/playsync_import_wanted"
 ## All that is older than this file has been saved and imported.

@@ -4,6 +4,9 @@ extends RefCounted
 ##
 ## A later Godot may move them. Each function then finds nothing, and its caller does without.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 
 ## The debugger tab behind a session.
 static func debugger_of(session: EditorDebuggerSession) -> Node:

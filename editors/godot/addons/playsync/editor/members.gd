@@ -2,6 +2,9 @@
 extends Tree
 ## Lists a session's editors and players. A click on a file that differs opens it.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Fields := preload("../shared/fields.gd")
 const Places := preload("places.gd")
 const Wording := preload("wording.gd")

@@ -2,6 +2,9 @@
 extends RefCounted
 ## Shows a place that the node has named in the editor.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 
 ## The place may come from another machine, so only this project's scripts and scenes are opened.
 static func open(place: String, line: int) -> void:

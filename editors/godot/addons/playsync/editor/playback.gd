@@ -2,6 +2,9 @@
 extends RefCounted
 ## The editor and its game as one player: takes commands, and says what state they are in.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## `user` is set on the first state of the user's own action.
 signal state_changed(user: bool)
 ## The user advanced a paused game.

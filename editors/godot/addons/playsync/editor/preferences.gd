@@ -2,6 +2,9 @@
 extends RefCounted
 ## The user's choices for this copy of the project, kept in its `.godot` folder.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 signal changed
 
 const Identity := preload("../shared/identity.gd")

@@ -2,6 +2,9 @@
 extends ConfirmationDialog
 ## Edits the preferences, and frees itself when it closes.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const LABELS: Dictionary = {"name": "Name", "session": "Session", "role": "Role"}
 const SWITCHES: Dictionary = {
 	"sync_enter_play": "Sync Enter Play",

@@ -2,6 +2,9 @@
 extends RefCounted
 ## What this editor says of itself in `hello`, and the project settings that go into that.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Identity := preload("../shared/identity.gd")
 const RunInstances := preload("run_instances.gd")
 

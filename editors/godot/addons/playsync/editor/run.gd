@@ -2,6 +2,9 @@
 extends RefCounted
 ## Starts and ends the editor's game, and knows who did.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## A run is on its way, and what the last one found no longer counts.
 signal began
 ## A game that was to quit had to be killed.
@@ -256,7 +259,10 @@ func _finish() -> void:
 	# A game that an error cut short had no chance to free anything.
 	var is_broken: bool = failure or _games.first(&"error") or _games.first(&"death")
 	_enter(Phase.IDLE, user, 0)
-	finished.emit(Leaks.of(games) if counted and not is_broken else null)
+	var leaks: Variant = null
+	if counted and not is_broken:
+		leaks = Leaks.of(games)
+	finished.emit(leaks)
 
 
 ## Why the game ended, if not by the user's or its own wish.

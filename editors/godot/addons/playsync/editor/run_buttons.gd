@@ -2,6 +2,9 @@
 extends RefCounted
 ## Makes Godot's own Pause and Stop buttons work with the session.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Internals := preload("internals.gd")
 
 var _bridge: RefCounted

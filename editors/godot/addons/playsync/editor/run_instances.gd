@@ -6,6 +6,9 @@ extends RefCounted
 ## feature tags and arguments. So the dialog's fields are changed while the games start, and the
 ## dialog never saves that.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Arguments := preload("arguments.gd")
 const Channel := preload("../channel.gd")
 const DataFolder := preload("../shared/data_folder.gd")

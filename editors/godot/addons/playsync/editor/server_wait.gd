@@ -5,6 +5,9 @@ extends RefCounted
 ## The node's `hold` does not say whether it is for a server, which `_ready` must wait for, or
 ## for a start together, which `_ready` must come before. Its status does.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const ASK_EVERY_MS: int = 200
 ## How long a game waits for a node that doesn't answer.
 const PATIENCE_MS: int = 5000

@@ -2,6 +2,9 @@
 extends RefCounted
 ## What the node says of this editor's part in a play, and the project file that it says it from.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## Another machine has begun a play that this editor may follow.
 signal offered(machine: String)
 

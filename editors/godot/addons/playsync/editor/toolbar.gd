@@ -2,6 +2,9 @@
 extends MenuButton
 ## The menu beside the run buttons: whether a node is there, Solo, Pause and Step.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 enum Item { SOLO, PAUSE, STEP, PREFERENCES }
 
 const PreferencesDialog := preload("preferences_dialog.gd")

@@ -2,6 +2,9 @@
 extends Tree
 ## Shows what the session's games watch: a row for each key, and a column for each game.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Fields := preload("../shared/fields.gd")
 const Wording := preload("wording.gd")
 

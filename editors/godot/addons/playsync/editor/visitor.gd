@@ -2,6 +2,9 @@
 extends RefCounted
 ## A player that uses a tab of this editor's debugger. Its errors and states go to the node itself.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Channel := preload("../channel.gd")
 const Diagnostics := preload("../shared/diagnostics.gd")
 const Internals := preload("internals.gd")

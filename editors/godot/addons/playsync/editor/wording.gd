@@ -2,6 +2,9 @@
 extends RefCounted
 ## Puts the values, desyncs and networks of the node's status into words for the dock.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Fields := preload("../shared/fields.gd")
 
 const NAMED_FILES: int = 3

@@ -2,6 +2,9 @@
 extends RefCounted
 ## What the user has open: the scene and unsaved work. Saves and closes it.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Internals := preload("internals.gd")
 
 var _resources: UndoRedo

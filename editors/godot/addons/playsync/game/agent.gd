@@ -3,6 +3,9 @@ extends Node
 ##
 ## The link leads to the game's editor, or for a player straight to the node.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## The scene is about to enter the tree, and `identity` is final.
 signal admitted(identity: Dictionary)
 
@@ -23,7 +26,7 @@ const VERDICT_CHARACTERS: int = 2048
 var recorder: RefCounted
 
 var _link: RefCounted
-var _gate := FrameGate.new(Engine.get_main_loop())
+var _gate: RefCounted = FrameGate.new(Engine.get_main_loop())
 var _closer: RefCounted
 var _last_word: RefCounted
 var _window: RefCounted
@@ -40,7 +43,7 @@ var _sent_at_ms: int = 0
 func _init(link: RefCounted) -> void:
 	_link = link
 	# A project may turn printing off, and Godot then keeps errors from a player's logger too.
-	Engine.set("print_to_stdout", true)
+	Engine.print_to_stdout = true
 	Engine.print_error_messages = true
 	_closer = Closer.new(Engine.get_main_loop(), link)
 	_closer.halted.connect(_on_halted)

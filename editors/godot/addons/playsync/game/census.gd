@@ -1,6 +1,9 @@
 extends RefCounted
 ## Counts what a game left behind once its scenes and autoloads are freed.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Newcomers := preload("newcomers.gd")
 const Statics := preload("statics.gd")
 
@@ -25,9 +28,7 @@ func take() -> Dictionary:
 	var orphans: int = orphan_count()
 	if _newcomers == null:
 		return {"orphans": orphans}
-	var node_ids: Array = []
-	if ClassDB.class_has_method("Node", "get_orphan_node_ids"):
-		node_ids = ClassDB.call("class_call_static", "Node", "get_orphan_node_ids")
+	var node_ids: Array = Node.get_orphan_node_ids()
 	var objects: Array = _newcomers.find(node_ids).filter(_is_the_games)
 	if not objects.is_empty():
 		var kept: Dictionary = Statics.reachable()

@@ -4,6 +4,9 @@ extends RefCounted
 ## First the game stands still at the end of a frame, with its connections open. When its link lets
 ## it go, it gets the notice of its window's close button, and exits without another frame.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## The game has run its last frame, and is about to stand still.
 signal halted
 

@@ -1,6 +1,9 @@
 extends RefCounted
 ## The game's end of the conversation with its editor.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## The editor wants to know where the game is, even if the debugger holds it.
 signal asked
 ## All values and checks are to be sent now.

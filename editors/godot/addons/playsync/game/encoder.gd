@@ -3,6 +3,9 @@ extends RefCounted
 ##
 ## As text its size is known, and an editor has only to pass it on.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Snapshot := preload("snapshot.gd")
 
 const VALUE_BYTES: int = 1024

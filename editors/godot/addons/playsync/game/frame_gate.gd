@@ -4,6 +4,9 @@ extends RefCounted
 ## Freezing pauses the tree, so that the game's sockets are still served, and stops the clock,
 ## because scene tree timers run through a pause. The game gets its own values back afterwards.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Channel := preload("../channel.gd")
 
 ## Physics ticks that the game has run.

@@ -1,6 +1,9 @@
 extends RefCounted
 ## Titles a game's window with its name and role, and puts it on its tile.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Channel := preload("../channel.gd")
 const Tiles := preload("../shared/tiles.gd")
 const WaitingSign := preload("waiting_sign.gd")
@@ -93,4 +96,4 @@ func _show_title(title: String) -> void:
 
 
 func _is_embedded() -> bool:
-	return Engine.has_method("is_embedded_in_editor") and Engine.call("is_embedded_in_editor")
+	return Engine.is_embedded_in_editor()

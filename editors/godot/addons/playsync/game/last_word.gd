@@ -1,10 +1,13 @@
 extends RefCounted
 ## Sends the last values and checks, and the census, when it is freed.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Census := preload("census.gd")
 const Channel := preload("../channel.gd")
 
-var census := Census.new()
+var census: RefCounted = Census.new()
 
 var _link: RefCounted
 var _recorder: RefCounted

@@ -6,6 +6,9 @@ extends RefCounted
 ## ones in use, and trying serial numbers then finds what is in them. Only ids that Godot
 ## confirms are used, so if their layout changes this finds less, never something false.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const SLOT_BITS: int = 24
 ## The top bit marks a reference-counted object. A look-up ignores it.
 const SERIAL_MASK: int = (1 << 39) - 1

@@ -3,6 +3,9 @@ extends RefCounted
 ##
 ## A call only copies what the game could change afterwards. A worker thread makes the JSON.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Channel := preload("../channel.gd")
 const Encoder := preload("encoder.gd")
 const Snapshot := preload("snapshot.gd")
@@ -27,7 +30,7 @@ const QUEUE_BYTES: int = 1 << 26
 const NO_TASK: int = -1
 
 var _link: RefCounted
-var _encoder := Encoder.new()
+var _encoder: RefCounted = Encoder.new()
 var _mutex: Mutex = Mutex.new()
 var _watched: Dictionary = {}
 var _has_new_values: bool = false

@@ -1,6 +1,9 @@
 extends RefCounted
 ## Copies any value into the types that JSON has, in the form that C# and Rust give the same value.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const MOST_DEPTH: int = 32
 ## The items of all of a value's arrays, dictionaries and objects.
 const MOST_ITEMS: int = 1 << 18
@@ -21,6 +24,7 @@ static func of(value: Variant, room: Array, depth: int = 0) -> Variant:
 		return value
 	if type >= TYPE_ARRAY:
 		var is_blob: bool = type == TYPE_PACKED_BYTE_ARRAY and value.size() > LISTED_BYTES
+		@warning_ignore("incompatible_ternary")
 		return digest(value) if is_blob else _list(value, room, depth)
 	if type == TYPE_DICTIONARY:
 		return _map(value, room, depth)

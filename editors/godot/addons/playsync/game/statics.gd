@@ -1,6 +1,9 @@
 extends RefCounted
 ## Finds what constants, static variables and singletons hold. Godot frees it after the census.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const MOST_VALUES: int = 500_000
 const MOST_FOLDERS: int = 10_000
 

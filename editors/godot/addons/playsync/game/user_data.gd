@@ -3,6 +3,9 @@ extends RefCounted
 ##
 ## Most games are started in theirs. Run Instances all get the same variables, and move here.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const DataFolder := preload("../shared/data_folder.gd")
 
 ## Godot made these folders' trees before any script ran, and goes on writing to them by name.

@@ -1,6 +1,9 @@
 extends RefCounted
 ## Shows in a game's window what it waits for. No node can be drawn before the scene has entered.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const BACKGROUND: Color = Color(0.13, 0.14, 0.17)
 const DRAW_EVERY_MS: int = 250
 ## How many lines of its text would fill the window.

@@ -4,6 +4,9 @@ extends RefCounted
 ## A game at a breakpoint runs nothing but what that editor's messages call. So the editor keeps
 ## sending, and the player answers its node from there.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## The debugger holds the game, and it is safe to talk to the node.
 signal held(reason: String)
 ## The debugger has stopped the game within the addon, where that is not safe, and has let it go.

@@ -1,17 +1,21 @@
 extends RefCounted
 ## Reports a player's errors and its verdict. What it prints, the node reads from its output.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Diagnostics := preload("../shared/diagnostics.gd")
 const Fault := preload("../shared/fault.gd")
 const Findings := preload("../shared/findings.gd")
+const Listener := preload("listener.gd")
 
 ## Different script errors that may each pause a play.
 const MOST_PAUSES: int = 64
 
 var findings: RefCounted
 
-var _diagnostics := Diagnostics.new()
-var _listener: RefCounted
+var _diagnostics: RefCounted = Diagnostics.new()
+var _listener: Logger
 var _has_ended: bool = false
 var _paused_for: Dictionary = {}
 var _script_error: String = ""
@@ -24,15 +28,9 @@ func _init(client: RefCounted) -> void:
 	_diagnostics.logged.connect(client.log_line)
 
 
-## Godot lets a script hear errors from 4.5 on. Before that, the node reads them from the output.
-func can_listen() -> bool:
-	return ClassDB.class_exists("Logger")
-
-
 func begin() -> void:
-	if can_listen():
-		_listener = load("res://addons/playsync/player/listener.gd").new()
-		OS.call("add_logger", _listener)
+	_listener = Listener.new()
+	OS.add_logger(_listener)
 
 
 ## Nothing that the game does after this is reported.
@@ -41,7 +39,7 @@ func end() -> void:
 	findings.flush()
 	_has_ended = true
 	if _listener:
-		OS.call("remove_logger", _listener)
+		OS.remove_logger(_listener)
 		_listener = null
 
 

@@ -1,5 +1,8 @@
 extends Logger
-## Hears the engine's errors on any thread, and keeps them for the main one. Needs Godot 4.5.
+## Hears the engine's errors on any thread, and keeps them for the main one.
+
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
 
 const Fault := preload("../shared/fault.gd")
 

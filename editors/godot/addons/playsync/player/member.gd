@@ -3,6 +3,9 @@ extends RefCounted
 ##
 ## The agent talks to this as it does to `editor_link.gd`, and this talks to the node.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## All values and checks are to be sent now.
 signal flush_needed
 
@@ -29,9 +32,9 @@ var limit: int = Channel.UNLIMITED
 var told_to_halt: bool = false
 var has_node: bool = false
 
-var _client := Client.new()
-var _batches := Batches.new(_client)
-var _faults := Faults.new(_client)
+var _client: RefCounted = Client.new()
+var _batches: RefCounted = Batches.new(_client)
+var _faults: RefCounted = Faults.new(_client)
 var _debugger: RefCounted = DebuggerLink.new()
 var _saved_scripts: RefCounted = SavedScripts.new()
 var _instance: String = Crypto.new().generate_random_bytes(16).hex_encode()
@@ -273,7 +276,7 @@ func _say_hello() -> void:
 		"pid": OS.get_process_id(),
 		"can": ["pause", "step", "hold", "halt", "quit"],
 		"play": _faults.findings.play(),
-		"output_errors": not _faults.can_listen(),
+		"output_errors": false,
 		"headless": DisplayServer.get_name() == "headless",
 	}
 	params.merge(_reported)

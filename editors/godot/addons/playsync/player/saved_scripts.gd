@@ -1,6 +1,9 @@
 extends RefCounted
 ## Reloads the scripts that are saved during a play, in a player that no debugger does that for.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const ADDON: String = "res://addons/playsync"
 const LOOK_EVERY_MS: int = 100
 ## How many files it looks at each time.

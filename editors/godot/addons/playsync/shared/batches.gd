@@ -4,6 +4,9 @@ extends RefCounted
 ##
 ## While the node is behind with reading, values wait, and checks are dropped and counted.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 var _client: RefCounted
 ## The JSON of each value that waits, by the JSON of its key.
 var _values: Dictionary = {}

@@ -2,6 +2,9 @@
 extends RefCounted
 ## Speaks the node's local API: says `hello`, passes requests on, and sends notifications.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## Time to call `hello`.
 signal hello_needed
 signal attached
@@ -35,8 +38,8 @@ var mode: String = ""
 ## Whether to start a node when none runs.
 var starts_node: bool = false
 
-var _link := NodeLink.new()
-var _starter := NodeStarter.new()
+var _link: RefCounted = NodeLink.new()
+var _starter: RefCounted = NodeStarter.new()
 var _refusal: String = ""
 var _hello_deadline_ms: int = 0
 var _dropped_lines: int = 0

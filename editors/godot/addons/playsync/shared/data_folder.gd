@@ -6,6 +6,9 @@ extends RefCounted
 ## variable, but the programs that it starts inherit it. So the stand-in links to everything in the
 ## real folder but Godot's saves. `src/project/godot/saves.rs` makes the same for a player.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## In the real data folder. It holds the stand-ins.
 const SAVES: String = "playsync-saves"
 ## From macOS's variable to the data folder.

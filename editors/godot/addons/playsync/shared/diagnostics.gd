@@ -3,6 +3,9 @@ extends RefCounted
 ## Reads a game's output, its errors and why it is halted: from the messages of Godot's debugger,
 ## or from a player's own logger.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 signal logged(level: String, text: String)
 ## `error` is one of `fault.gd`, and has happened `count` more times.
 signal error_found(error: Dictionary, count: int)

@@ -5,6 +5,9 @@ extends RefCounted
 ## An error has a `kind` and a `text`, and a `file`, a `line` and a `stack` if they are known.
 ## A frame has a `source`, a `line` and a `function`, as from `get_stack`.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const ADDON: String = "res://addons/playsync/"
 const MOST_FRAMES: int = 16
 const OVERFLOW: String = "Stack overflow. Check for infinite recursion in your script."

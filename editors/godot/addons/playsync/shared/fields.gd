@@ -2,6 +2,9 @@
 extends RefCounted
 ## Reads the fields of a JSON object. One that is missing or of another type is empty.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## Begins a string that holds a number's digits, where a float might have changed the last of them.
 const LONG_NUMBER: String = "\ue000"
 

@@ -4,6 +4,9 @@ extends RefCounted
 ##
 ## Each error goes to the node with its running total, so that a repeat does no harm.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Fault := preload("fault.gd")
 
 ## Different errors of one kind that are kept. Any more are sent as they come.

@@ -2,6 +2,9 @@
 extends RefCounted
 ## The folder in which the node keeps its files.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## The newest version of those files that this addon understands.
 const FILE_VERSION: int = 1
 ## In the user's folder. An editor that was started from the desktop lacks the shell's `PATH`.

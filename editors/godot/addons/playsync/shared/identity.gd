@@ -4,6 +4,9 @@ extends RefCounted
 ##
 ## A tile is `[index, count]`: which of the machine's game windows this is, from 1. `[]` is none.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Fields := preload("fields.gd")
 
 const NAME_BYTES: int = 128

@@ -5,6 +5,9 @@ extends RefCounted
 ## Before 4.6.2, Godot on macOS passes on no variable, and so no feature tag either. The debugger's
 ## connection would not do: the editor may stand still until the game has started.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## Holds a folder for each editor that has run a game, named after its pid.
 const FOLDER: String = "res://.godot/playsync_games"
 const FILE: String = "identity"

@@ -2,6 +2,9 @@
 extends RefCounted
 ## Turns what the games of a run counted into the `leaks` of a report.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const KINDS_SHOWN: int = 8
 const SAMPLED: String = "counted while the game ran, because it was killed; pooled nodes count too"
 

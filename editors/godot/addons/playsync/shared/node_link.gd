@@ -2,6 +2,9 @@
 extends RefCounted
 ## The connection to the local node: JSON-RPC lines over a socket that never blocks.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 ## Connected: time to send `hello`.
 signal opened
 signal closed

@@ -5,6 +5,9 @@ extends RefCounted
 ## `--auto` makes it take the flags of its last run, so that secure mode never falls back, and
 ## exit when it has long been unused.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 const Home := preload("home.gd")
 
 ## Time for someone who has just stopped their node to start it with other flags.

@@ -2,6 +2,9 @@
 extends RefCounted
 ## Shares a screen among the windows of a play.
 
+@warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
+@warning_ignore_start("unsafe_method_access", "unsafe_property_access")
+
 
 ## Moves `window` to its tile, and shrinks it to fit. `tile` is `[index, count]`, from 1.
 ##
@@ -34,6 +37,7 @@ static func cell(screen: Rect2i, index: int, count: int, shape: Vector2) -> Rect
 		if minf(fit.x, fit.y) >= best:
 			best = minf(fit.x, fit.y)
 			grid = candidate
+	@warning_ignore("integer_division")
 	var size: Vector2i = screen.size / grid
 	var place_in_grid: Vector2i = Vector2i((index - 1) % grid.x, floori((index - 1.0) / grid.x))
 	return Rect2i(screen.position + size * place_in_grid, size)
