@@ -14,7 +14,7 @@ pub(super) const FILE: &str = ".godot/playsync_run";
 const SEATS: &str = ".godot/playsync_seats";
 /// What the editor gives its game for debugging, with a value and without.
 const DEBUGGER: [&str; 2] = ["--remote-debug", "--breakpoints"];
-const SWITCHES: [&str; 2] = ["--skip-breakpoints", "--debug-"];
+const SWITCHES: [&str; 3] = ["--skip-breakpoints", "--ignore-error-breaks", "--debug-"];
 
 #[derive(Deserialize)]
 struct Written {
@@ -55,8 +55,7 @@ impl EditorRun {
         if self.game.value_of(DEBUGGER[0]).is_none() || !self.take_seat(project, player) {
             return Vec::new();
         }
-        // An error pauses a player at the end of its frame, with or without a debugger.
-        let mut args = vec!["--ignore-error-breaks".to_owned()];
+        let mut args = Vec::new();
         for flag in DEBUGGER {
             if let Some(value) = self.game.value_of(flag) {
                 args.extend([flag.to_owned(), value.to_owned()]);

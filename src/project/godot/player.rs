@@ -92,8 +92,9 @@ pub(crate) fn main(Args { project, godot, args }: &Args) -> ExitCode {
     let mut game = Command::new(godot);
     let read = |file: &str| fs::read_to_string(project.join(file)).unwrap_or_default();
     let settings = [read(PROJECT_FILE), read("override.cfg")];
-    // Without the autoload, a game has always had the usual saves.
-    if settings[0].lines().any(|line| line.starts_with("Playsync=")) {
+    // Without it, a game keeps the usual saves, and an editor would take it for its own game.
+    let has_autoload = settings[0].lines().any(|line| line.starts_with("Playsync="));
+    if has_autoload {
         game.envs(own_saves(&Environment::new(), &settings).ok());
     }
     let tags = [FEATURES, "PLAYSYNC_TAGS"].map(|name| std::env::var(name).unwrap_or_default());
@@ -104,7 +105,7 @@ pub(crate) fn main(Args { project, godot, args }: &Args) -> ExitCode {
         if own("PLAYSYNC_SCENE").is_empty() && !engines.clone().any(|arg| arg.ends_with("scn")) {
             game.args(run.scene());
         }
-        if !engines.any(|arg| arg == "--remote-debug") {
+        if has_autoload && !engines.any(|arg| arg == "--remote-debug") {
             game.args(run.debugger_args(project, &own("PLAYSYNC_NAME")));
         }
     }

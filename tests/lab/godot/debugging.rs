@@ -25,7 +25,7 @@ func _physics_process(_delta: float) -> void:
 		"break":
 			breakpoint
 		"err":
-			push_error("a flat tyre")
+			assert(false, "a flat tyre")
 		"quit":
 			get_tree().quit()
 "#;
@@ -72,19 +72,22 @@ fn godot_players_stop_at_breakpoints_and_get_saved_scripts() {
         project.user("save_script:one:two");
         say("two");
 
-        order(guest, "err");
-        host.wait_status("its error", |status| !status.named(guest).unwrap().errors.is_empty());
         order(guest, "break");
         let status = are(Paused);
-        let row = status.named(guest).unwrap();
-        assert_eq!(row.reason.as_deref(), Some("res://teller.gd:11: Breakpoint Statement"));
-        let counts = status.editors.iter().flat_map(|row| &row.errors).map(|error| error.count);
-        assert_eq!(Vec::from_iter(counts), [1]);
+        let reason = status.named(guest).unwrap().reason.as_deref();
+        assert_eq!(reason, Some("res://teller.gd:11: Breakpoint Statement"));
         project.user("press:Continue");
         are(Playing);
-        order(guest, "break");
-        are(Paused);
+
+        let counts = |status: &Status| {
+            let errors = status.editors.iter().flat_map(|row| &row.errors);
+            Vec::from_iter(errors.map(|error| error.count))
+        };
+        order(guest, "err");
+        assert_eq!(counts(&are(Paused)), [1]);
         host.ok(&["resume", "--wait"]);
+        order(guest, "err");
+        host.wait_status("the same error, with no pause", |status| counts(status) == [2]);
         are(Playing);
 
         // The editor's run ends with its own game, though players are in its debugger.

@@ -13,7 +13,7 @@ const PREFIX: String = "playsync"
 ## A frame to run to that is never reached.
 const UNLIMITED: int = -1
 
-## From the game: [number]. Which of several Run Instances it is, before it says anything else.
+## From the game: [number]. Which of several Run Instances it is, or 0. It says this first.
 const INSTANCE: String = "instance"
 ## From the game: it has inherited nothing from the editor, and so is not its child.
 const UNRELATED: String = "unrelated"
@@ -39,13 +39,15 @@ const CRASHING: String = "crashing"
 const CLOSING: String = "closing"
 ## From the game: [census]. Its scenes are freed, and it waits for GO.
 const LEAVING: String = "leaving"
-## From a player, before anything else: it is no game of the editor's, and only uses its debugger.
+## From a player, before anything else: [name]. It only uses the editor's debugger.
 const VISITOR: String = "visitor"
 ## From a player: [for_good]. The debugger is to let it go on.
 const RELEASE: String = "release"
 
 ## From the editor to a player, again and again: [reason, is_first]. The debugger holds it.
 const HELD: String = "held"
+## From the editor to a player: it has a session.
+const WELCOME: String = "welcome"
 ## From the editor to a player: the debugger is about to close.
 const GOODBYE: String = "goodbye"
 ## From the editor: [frame]. Run to that frame and freeze there, or freeze now if past it.

@@ -26,6 +26,10 @@ const GameProcess := preload("game_process.gd")
 const Internals := preload("internals.gd")
 const Visitor := preload("visitor.gd")
 
+const MOST_EARLY: int = 1024
+## Godot's messages that end the wait for a process to say whose it is. It may have no autoload.
+const DECISIVE: PackedStringArray = ["debug_enter", "performance:profile_frame"]
+
 ## Which of several Run Instances it is, from 1, or 0.
 var instance: int = 0
 ## Whether a process has connected during this run.
@@ -80,6 +84,8 @@ var _session: EditorDebuggerSession
 var _client: RefCounted
 var _batches: RefCounted
 var _diagnostics: RefCounted = Diagnostics.new()
+## What Godot has sent while the process might yet be a player, or null once that is known.
+var _early: Variant = null
 var _awaits_frame: bool = false
 var _is_standing: bool = false
 var _told_to_quit: bool = false
@@ -104,7 +110,8 @@ func _init(session: EditorDebuggerSession, client: RefCounted) -> void:
 
 ## Forgets the last run.
 func reset() -> void:
-	visitor = null
+	_see_visitor_off()
+	_early = null
 	instance = 0
 	connected = false
 	alive = false
@@ -133,9 +140,12 @@ func receive(message: String, data: Array) -> void:
 	if visitor:
 		visitor.receive(message, data)
 		return
+	if message != Channel.VISITOR:
+		_read_early()
 	match message:
 		Channel.VISITOR:
 			become_visitor()
+			visitor.receive(message, data)
 		Channel.INSTANCE:
 			instance = data[0]
 		Channel.UNRELATED:
@@ -225,7 +235,21 @@ func dismiss() -> void:
 	process.dismiss()
 
 
+func _see_visitor_off() -> void:
+	if visitor:
+		visitor.leave()
+		visitor = null
+
+
+func _read_early() -> void:
+	var early: Array = _early if _early else []
+	_early = null
+	for message: Array in early:
+		_diagnostics.read(message[0], message[1])
+
+
 func _on_vanished() -> void:
+	_read_early()
 	vanished = not _told_to_quit
 	if has_agent and census.is_empty():
 		_die(Diagnostics.CRASHED, process.cause_of_crash())
@@ -243,11 +267,13 @@ func _on_started() -> void:
 	reset()
 	connected = true
 	alive = true
+	_early = []
 	started.emit()
 
 
 func _on_stopped() -> void:
-	visitor = null
+	_see_visitor_off()
+	_read_early()
 	alive = false
 	_diagnostics.on_ended()
 
@@ -269,6 +295,10 @@ func _on_debug_data(message: String, data: Array) -> void:
 	if visitor:
 		visitor.read(message, data)
 		return
+	if _early != null and _early.size() < MOST_EARLY and not message in DECISIVE:
+		_early.append([message, data])
+		return
+	_read_early()
 	running = running or message == "performance:profile_frame"
 	_diagnostics.read(message, data)
 

@@ -44,8 +44,7 @@ func _init(shared: Dictionary) -> void:
 
 func open() -> void:
 	EngineDebugger.register_message_capture(Channel.PREFIX, _on_message)
-	if _instance:
-		send(Channel.INSTANCE, [_instance])
+	send(Channel.INSTANCE, [_instance])
 	if identity.has("instance"):
 		send(Channel.UNRELATED, [])
 

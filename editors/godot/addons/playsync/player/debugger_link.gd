@@ -19,17 +19,20 @@ const ADDON: String = "res://addons/playsync/"
 const RESUME_AFTER_MS: int = 400
 ## An editor in the background answers within 100 ms.
 const CLOSING_MS: int = 250
+## How long the player has to find what was saved before a busy editor took its connection.
+const CATCH_UP_MS: int = 2000
 
 var _is_open: bool = EngineDebugger.is_active()
+var _welcomed_at_ms: int = 0
 var _held_at_ms: int = 0
 var _is_released: bool = false
 var _has_answer: bool = false
 
 
-func open() -> void:
+func open(player: String) -> void:
 	if _is_open:
 		EngineDebugger.register_message_capture(Channel.PREFIX, _on_message)
-		_send(Channel.VISITOR, [])
+		_send(Channel.VISITOR, [player])
 
 
 func close() -> void:
@@ -38,8 +41,8 @@ func close() -> void:
 
 
 ## Whether an editor sends it the scripts that are saved.
-func is_open() -> bool:
-	return _is_open
+func sends_scripts() -> bool:
+	return _is_open and _welcomed_at_ms and Time.get_ticks_msec() - _welcomed_at_ms > CATCH_UP_MS
 
 
 func is_holding() -> bool:
@@ -80,6 +83,8 @@ func _on_message(message: String, data: Array) -> bool:
 	match message:
 		Channel.GO:
 			_has_answer = true
+		Channel.WELCOME:
+			_welcomed_at_ms = Time.get_ticks_msec()
 		Channel.GOODBYE:
 			_is_open = false
 		Channel.HELD:

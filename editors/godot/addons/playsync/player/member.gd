@@ -69,7 +69,7 @@ func _init() -> void:
 
 ## Attaches before the game's scripts load, so that an error in one of them is reported.
 func open() -> void:
-	_debugger.open()
+	_debugger.open(identity.name)
 	_faults.begin()
 	_client.wait_until(func() -> bool: return _client.is_attached, FLUSH_MS)
 
@@ -89,7 +89,7 @@ func poll() -> void:
 	if _is_running:
 		_pause_at_script_error()
 		# An export has no scripts on disk.
-		if OS.has_feature("editor") and not _debugger.is_open() and not told_to_halt:
+		if OS.has_feature("editor") and not _debugger.sends_scripts() and not told_to_halt:
 			_saved_scripts.poll()
 	if _debugger.take_resume():
 		_resume()
@@ -231,6 +231,8 @@ func _on_held(reason: String) -> void:
 	_pause(reason)
 	flush_needed.emit()
 	_faults.poll()
+	# This is the pause for that error.
+	_faults.take_script_error()
 	_report_state()
 	_client.poll()
 
