@@ -78,6 +78,11 @@ fn godot_players_stop_at_breakpoints_and_get_saved_scripts() {
         assert_eq!(reason, Some("res://teller.gd:11: Breakpoint Statement"));
         project.user("press:Continue");
         are(Playing);
+        order(guest, "break");
+        let frame = are(Paused).named(guest).unwrap().frame.unwrap();
+        host.ok(&["step", "2", "--wait"]);
+        assert_eq!(host.wait_editor(guest, Paused).frame, Some(frame + 2));
+        host.ok(&["resume", "--wait"]);
 
         let counts = |status: &Status| {
             let errors = status.editors.iter().flat_map(|row| &row.errors);

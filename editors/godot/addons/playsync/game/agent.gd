@@ -55,8 +55,7 @@ func _init(link: RefCounted) -> void:
 	if link.identity.has("folder"):
 		UserData.move_to(link.identity.folder)
 	link.flush_needed.connect(_flush)
-	if link.has_signal("asked"):
-		link.asked.connect(_send_progress)
+	link.asked.connect(_send_progress)
 	link.open()
 	if link.identity.measures_leaks:
 		_last_word.census.begin()

@@ -6,6 +6,8 @@ extends RefCounted
 @warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
 @warning_ignore_start("unsafe_method_access", "unsafe_property_access")
 
+## The debugger holds the game, and the node is to know where.
+signal asked
 ## All values and checks are to be sent now.
 signal flush_needed
 
@@ -230,6 +232,8 @@ func _pause(reason: String) -> void:
 func _on_held(reason: String) -> void:
 	_pause(reason)
 	flush_needed.emit()
+	if _is_running:
+		asked.emit()
 	_faults.poll()
 	# This is the pause for that error.
 	_faults.take_script_error()
