@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use playsync_node::Time;
 use playsync_node::membership::{self, Admit, LinkId};
-use playsync_node::node::{self, ApiInput, Config, Home, Input, Now, Output, Team, TeamInput};
-use playsync_node::node::TeamOutput;
+use playsync_node::node::{self, ApiInput, Config, Home, Input, Now, Output};
+use playsync_node::team::{Team, TeamInput, TeamOutput};
 use playsync_node::session::{self, Connection, PersistedState};
 use playsync_node::wire::{Preface, Purpose};
 use playsync_protocol::{Action, NodeId};

@@ -1,7 +1,4 @@
 //! The messages between nodes for logs and for launching: a kind's low byte, and then its body.
-//!
-//! `{` in a body begins a string that runs to the end. Its length is put before it, which mutation
-//! alone would seldom get right.
 
 #![no_main]
 
@@ -17,14 +14,9 @@ const CALLS: &[u8] = br#"{"id":1,"method":"hello","params":{"client":true}}
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((&kind, body)) = input.split_first() else { return };
-    let mut body = body.to_vec();
-    if let Some(start) = body.iter().position(|&byte| byte == b'{') {
-        let length = ((body.len() - start) as u32).to_le_bytes();
-        body.splice(start..start, [0xfc].into_iter().chain(length));
-    }
     let mut node = Node::new(&[SECURE], PersistedState::default());
     let link = node.link(1).expect("a member can link");
     node.receive(Connection(0), CALLS);
-    node.send(link, [&[kind, 0], &body[..]].concat());
+    node.send(link, [&[kind, 0], body].concat());
     node.finish();
 });

@@ -3,13 +3,13 @@
 use std::time::{Duration, Instant};
 
 use playsync_certs::Identity;
-use playsync_node::node::TeamMethod;
+use playsync_node::team::TeamMethod;
+use playsync_node::team::api::Renewal;
 use serde_json::json;
 
 use super::{Context, conclude};
 use crate::client;
 use crate::node::home::HomeLock;
-use crate::node::team::api::Renewal;
 use crate::node::team::renew;
 
 const RESTART: Duration = Duration::from_secs(10);

@@ -4,13 +4,13 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use playsync_certs::pairing::Code;
-use playsync_node::node::{TeamMethod, describe};
+use playsync_node::team::api::{self, Join, Offer, Paired, Shown, WrongGuess};
+use playsync_node::team::{TeamMethod, describe};
 use playsync_protocol::status::Mode;
 use playsync_protocol::text::printable;
 
 use super::{Context, Usage};
 use crate::client::{self, Client, Notification};
-use crate::node::team::api::{self, Join, Offer, Paired, Shown, WrongGuess};
 use crate::settings::{LastRun, Options, PeerAddress, Wait};
 use crate::{Node, Settings};
 

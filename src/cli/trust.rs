@@ -5,7 +5,8 @@ use std::io::{self, IsTerminal, Write};
 
 use playsync_certs::Identity;
 use playsync_certs::team::{Entry, Member};
-use playsync_node::node::{TeamMethod, describe};
+use playsync_node::team::api::{Add, Listing, Removal, Remove};
+use playsync_node::team::{TeamMethod, TeamRequest, describe};
 use playsync_protocol::NodeId;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -14,7 +15,6 @@ use serde_json::json;
 use super::Context;
 use super::table::lay_out;
 use crate::node::team::TeamStore;
-use crate::node::team::api::{Add, Listing, Removal, Remove};
 use crate::settings::LastRun;
 use crate::{Settings, client};
 
@@ -160,7 +160,12 @@ fn call<T: DeserializeOwned>(
     let last_name = LastRun::read(home).ok().flatten().and_then(|last| last.flags.name);
     let name = last_name.unwrap_or(Settings::load(home)?.name);
     let store = TeamStore::open(home, Identity::load_or_create(home)?, &name)?;
-    let result = store.call(method, json!(params)).map_err(client::Error::Refused)?;
+    let TeamRequest::Local(change) =
+        TeamRequest::parse(method, json!(params)).map_err(client::Error::Refused)?
+    else {
+        anyhow::bail!("`{}` needs a node", method.name());
+    };
+    let result = json!(store.call(change).map_err(client::Error::Refused)?);
     // A node that started meanwhile may have read the file too soon. Repeats are harmless.
     match context.connect() {
         Ok(mut node) => Ok(node.call(method.name(), params)?),

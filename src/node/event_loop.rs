@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use playsync_certs::Identity;
-use playsync_node::node::{ApiInput, Config, Home, Input, Node, Output, Topic};
+use playsync_node::node::{Config, Home, Input, Node, Output, Topic};
 use playsync_node::supervisor::system::ProcessId;
 use playsync_node::{membership, session};
-use playsync_protocol::api::Message;
 use tokio::sync::Notify;
 
 use super::alarm::Alarm;
@@ -168,17 +167,9 @@ impl EventLoop {
 
     /// Takes any log lines, errors and measurements behind `first` too. They move no editor.
     fn handle_local(&mut self, first: Input) {
-        let is_log = |input: &Input| {
-            matches!(input, Input::Api(_, ApiInput::Message(Message::Notification { method, .. }))
-                if method == "log" || method == "error")
-        };
         let mut next = Some(first);
         while let Some(input) = next {
-            next = if is_log(&input) || input.is_measurement() {
-                self.inbox.local.try_recv().ok()
-            } else {
-                None
-            };
+            next = input.can_be_batched().then(|| self.inbox.local.try_recv().ok()).flatten();
             self.node.handle(now(), input);
         }
     }

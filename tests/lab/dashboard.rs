@@ -86,8 +86,7 @@ fn keys_play_pause_step_stop_quit_and_kill_real_editors() {
 fn a_panic_on_another_machine_is_shown_with_its_place_until_the_next_play() {
     lab(2, |lab| {
         let (here, there) = (lab.host(1), lab.host(2));
-        here.node(&[]);
-        there.node(&[]);
+        lab.colleagues(&[]);
         let server = here.sample_editor("server", &["--succeed-at", "1"]);
         let _client = there.sample_editor("client", &["--panic-at", "30", "--error-pause"]);
         let terminal = open(&here, "playsync");

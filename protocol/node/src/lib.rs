@@ -19,11 +19,11 @@ pub mod wire;
 mod access;
 mod build;
 mod callers;
-mod control;
 mod legacy;
 mod model;
 mod play;
 mod replication;
+mod requests;
 mod time;
 mod timer;
 

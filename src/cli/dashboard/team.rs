@@ -6,13 +6,12 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use playsync_certs::team::Member;
-use playsync_node::node::{TeamMethod, describe};
+use playsync_node::team::{TeamMethod, api, describe};
 use playsync_protocol::NodeId;
 use playsync_tui::{Feed, Update};
 use serde_json::json;
 
 use crate::client::{Client, Error, Notification};
-use crate::node::team::api;
 
 /// One pairing, which another thread can cancel: the node gives it up with the connection.
 #[derive(Clone, Default)]

@@ -77,12 +77,12 @@ impl Task {
         };
         let Ok(Some(first)) = timeout(HELLO_TIMEOUT, reader.next()).await else { return };
         match first {
-            ApiInput::Message(hello) if self.has_token(&hello) => {
+            _ if let Some(hello) = first.hello().filter(|hello| self.has_token(hello)) => {
                 reader.lines.set_limit(limits::MESSAGE_BYTES);
-                if let Some(origin) = trace(&hello, &reader.socket).await {
+                if let Some(origin) = trace(hello, &reader.socket).await {
                     self.tell(ApiInput::Traced(origin)).await;
                 }
-                self.tell(ApiInput::Message(hello)).await;
+                self.tell(first).await;
             }
             ApiInput::Message(Message::Request { id, .. }) => return self.tell(no_token(id)).await,
             ApiInput::Message(_) => return self.tell(no_token(Value::Null)).await,
@@ -116,10 +116,9 @@ impl Task {
         Ok(())
     }
 
-    fn has_token(&self, message: &Message) -> bool {
-        let Message::Request { method, params, .. } = message else { return false };
-        let given = params["token"].as_str().unwrap_or_default().as_bytes();
-        method == "hello" && subtle::ConstantTimeEq::ct_eq(given, self.token.as_bytes()).into()
+    fn has_token(&self, hello: &Value) -> bool {
+        let given = hello["token"].as_str().unwrap_or_default().as_bytes();
+        subtle::ConstantTimeEq::ct_eq(given, self.token.as_bytes()).into()
     }
 
     async fn tell(&self, input: ApiInput) {
@@ -139,9 +138,8 @@ pub(super) async fn turn_away(mut stream: TcpStream) {
 }
 
 /// Asks the system about the process and the project that `hello` names, off the loop.
-async fn trace(hello: &Message, socket: &ReadHalf<'_>) -> Option<Origin> {
-    let Message::Request { params, .. } = hello else { return None };
-    let EditorProfile { pid, project, .. } = Message::params(params.clone()).ok()?;
+async fn trace(hello: &Value, socket: &ReadHalf<'_>) -> Option<Origin> {
+    let EditorProfile { pid, project, .. } = Message::params(hello.clone()).ok()?;
     let port = socket.peer_addr().ok().filter(|_| pid.is_some() || project.is_some())?.port();
     let trace = move || {
         let process = pid.and_then(|pid| process::confirm(pid, port));

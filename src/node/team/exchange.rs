@@ -9,6 +9,8 @@ use std::time::Duration;
 
 use playsync_certs::pairing::{self, Binding, Code, Guest, Introduction, Offer};
 use playsync_certs::team::Act;
+use playsync_node::team::Unproven;
+use playsync_node::team::api::Paired;
 use playsync_node::wire::frame;
 use playsync_protocol::api::RpcError;
 use playsync_protocol::{NodeId, limits, text};
@@ -17,7 +19,6 @@ use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 
 use super::Shared;
-use super::api::Paired;
 use crate::node::mesh::Channel;
 use crate::sync::lock;
 
@@ -25,14 +26,6 @@ use crate::sync::lock;
 const PATIENCE: Duration = Duration::from_secs(5);
 /// How long a last message is given to arrive.
 const LINGER: Duration = Duration::from_secs(2);
-
-/// Why the other end did not prove that it has the code.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Unproven {
-    /// It left, or stalled, before a guess was tested.
-    Broken,
-    Wrong,
-}
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

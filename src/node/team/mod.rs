@@ -1,50 +1,40 @@
 //! The team's driver: pairing, and the changes that need the disk.
 
-pub(crate) mod api;
 mod exchange;
 mod guest;
 mod host;
-mod state;
 mod store;
 
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
 use std::sync::{Arc, MutexGuard};
 
 use playsync_certs::Identity;
-use playsync_certs::pairing::{Code, Introduction};
+use playsync_certs::pairing::Introduction;
 use playsync_certs::team::Act;
 use playsync_node::membership;
-use playsync_node::node::{self, Input, Node, TeamCall, TeamMethod, Topic};
+use playsync_node::node::{Input, Node, Topic};
 use playsync_node::rejections::{Reason, Rejection, Source};
 use playsync_node::supervisor::Ticket;
-use playsync_protocol::api::{Message, RpcError};
-use serde_json::{Value, json};
+use playsync_node::team::TeamState;
+use playsync_node::team::api::Paired;
+use playsync_node::team::{self, Candidates, TeamAnswer, TeamCall, TeamChange, TeamRequest};
+use playsync_protocol::api::RpcError;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::AbortHandle;
 
-use self::api::Paired;
-use self::guest::Search;
-use self::state::TeamState;
 pub(crate) use self::store::{TeamStore, renew};
 use super::inputs::Inputs;
 use super::mesh::{Channel, Dialer, Mesh, Scope};
 use super::store::Store;
 use crate::{Error, Settings};
 
-/// Where other nodes may be, and whether each says that it shows a code.
-type Candidates = Vec<(Vec<SocketAddr>, bool)>;
-
 pub(super) struct Team {
     shared: Shared,
     questions: mpsc::Receiver<oneshot::Sender<Candidates>>,
-    dialer: Dialer,
-    scope: Scope,
-    port: u16,
     arrivals: mpsc::Receiver<Channel>,
     /// The way to the task that shows a code. Dropping it withdraws the code.
     host: Option<mpsc::Sender<Channel>>,
-    pairings: BTreeMap<Ticket, (TeamMethod, AbortHandle)>,
+    pairings: BTreeMap<Ticket, AbortHandle>,
 }
 
 /// Something for [`Team::handle`].
@@ -60,6 +50,9 @@ struct Shared {
     team: Arc<TeamStore>,
     store: Store,
     inputs: Inputs,
+    dialer: Dialer,
+    scope: Scope,
+    port: u16,
     questions: mpsc::Sender<oneshot::Sender<Candidates>>,
 }
 
@@ -79,11 +72,11 @@ impl Team {
                 store,
                 inputs,
                 questions: sender,
+                dialer: mesh.dialer.clone(),
+                scope: mesh.scope.clone(),
+                port: mesh.port(),
             },
             questions,
-            dialer: mesh.dialer.clone(),
-            scope: mesh.scope.clone(),
-            port: mesh.port(),
             arrivals,
             host: None,
             pairings: BTreeMap::new(),
@@ -91,7 +84,7 @@ impl Team {
     }
 
     /// The team as the node sees it.
-    pub(super) fn gossip(&self) -> Box<dyn node::Team> {
+    pub(super) fn gossip(&self) -> Box<dyn team::Team> {
         Box::new(store::SharedTeam(self.shared.team.clone()))
     }
 
@@ -121,27 +114,40 @@ impl Team {
     }
 
     pub(super) fn call(&mut self, call: TeamCall, node: &mut Node) {
-        let TeamCall { ticket, method, params, follows_changes } = call;
-        let Shared { team, inputs, store, .. } = self.shared.clone();
-        self.pairings.retain(|_, (_, task)| !task.is_finished());
-        let at_once = match method {
-            TeamMethod::Offer => self.offer(ticket, params, node).err().map(Err),
-            TeamMethod::Join => self.join(ticket, params).err().map(Err),
-            // A list needs no disk.
-            TeamMethod::List if !follows_changes => Some(team.call(method, params)),
-            _ => {
-                let answer =
-                    move || inputs.blocking(Input::TeamAnswer(ticket, team.call(method, params)));
-                return drop(store.run(answer));
+        let TeamCall { ticket, request, follows_changes } = call;
+        let shared = self.shared.clone();
+        self.pairings.retain(|_, task| !task.is_finished());
+        match request {
+            TeamRequest::Offer(lifetime) => {
+                let (sender, guests) = mpsc::channel(4);
+                self.host = Some(sender);
+                node.offer_pairing(true);
+                self.spawn(ticket, async move {
+                    host::run(&shared, guests, lifetime, ticket).await.map(TeamAnswer::Paired)
+                });
             }
-        };
-        if let Some(result) = at_once {
-            tokio::spawn(async move { inputs.local(Input::TeamAnswer(ticket, result)).await });
+            TeamRequest::Join(code, peer) => {
+                self.spawn(ticket, async move {
+                    guest::run(&shared, code, peer).await.map(TeamAnswer::Paired)
+                });
+            }
+            // A list needs no disk.
+            TeamRequest::Local(TeamChange::List) if !follows_changes => {
+                self.spawn(ticket, std::future::ready(shared.team.call(TeamChange::List)));
+            }
+            TeamRequest::Local(change) => {
+                let answer = move || {
+                    shared.inputs.blocking(Input::TeamAnswer(ticket, shared.team.call(change)))
+                };
+                drop(self.shared.store.run(answer));
+            }
         }
     }
 
     pub(super) fn cancel(&mut self, ticket: Ticket) {
-        self.pairings.remove(&ticket).inspect(|(_, task)| task.abort());
+        if let Some(task) = self.pairings.remove(&ticket) {
+            task.abort();
+        }
     }
 
     pub(super) fn save(&self) {
@@ -150,44 +156,15 @@ impl Team {
         self.shared.store.save(Topic::TeamFile, move || team.save_as_it_is().map_err(warning));
     }
 
-    fn offer(&mut self, ticket: Ticket, params: Value, node: &mut Node) -> Result<(), RpcError> {
-        let lifetime = host::lifetime(&Message::params(params)?)?;
-        let (shared, port, (sender, guests)) = (self.shared.clone(), self.port, mpsc::channel(4));
-        self.host = Some(sender);
-        node.offer_pairing(true);
-        let pairing = async move { host::run(&shared, guests, lifetime, port, ticket).await };
-        self.spawn(ticket, TeamMethod::Offer, pairing);
-        Ok(())
-    }
-
-    fn join(&mut self, ticket: Ticket, params: Value) -> Result<(), RpcError> {
-        let api::Join { code, peer } = Message::params(params)?;
-        let code: Code = code.parse().map_err(RpcError::invalid)?;
-        if self.pairings.values().any(|(method, _)| *method == TeamMethod::Join) {
-            return Err(RpcError::failed("this node is trying another code; wait for that"));
-        }
-        let search = Search { dialer: self.dialer.clone(), scope: self.scope.clone(), peer };
-        let shared = self.shared.clone();
-        self.spawn(
-            ticket,
-            TeamMethod::Join,
-            async move { guest::run(&shared, search, code).await },
-        );
-        Ok(())
-    }
-
     fn spawn(
         &mut self,
         ticket: Ticket,
-        method: TeamMethod,
-        pairing: impl Future<Output = Result<Paired, RpcError>> + Send + 'static,
+        work: impl Future<Output = Result<TeamAnswer, RpcError>> + Send + 'static,
     ) {
         let inputs = self.shared.inputs.clone();
-        let task = tokio::spawn(async move {
-            let result = pairing.await.map(|paired| json!(paired));
-            inputs.local(Input::TeamAnswer(ticket, result)).await;
-        });
-        self.pairings.insert(ticket, (method, task.abort_handle()));
+        let task =
+            tokio::spawn(async move { inputs.local(Input::TeamAnswer(ticket, work.await)).await });
+        self.pairings.insert(ticket, task.abort_handle());
     }
 }
 
@@ -215,7 +192,9 @@ impl Shared {
         channel: &Channel,
         theirs: Introduction,
     ) -> Result<Paired, RpcError> {
-        let (shared, peer, address) = (self.clone(), channel.peer, channel.address());
+        let shared = self.clone();
+        let peer = channel.peer;
+        let address = channel.address();
         // A write cannot be cancelled, so the node is told of it even if the caller has left.
         let pair = move || {
             let paired = shared.team.pair(act, peer, theirs)?;

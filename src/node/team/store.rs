@@ -9,13 +9,11 @@ use playsync_certs::pairing::Introduction;
 use playsync_certs::team::{Act, Member, Team};
 use playsync_certs::{Identity, stored};
 use playsync_node::Time;
-use playsync_node::node::{self, TeamInput, TeamMethod, TeamOutput};
-use playsync_protocol::api::{Message, RpcError};
-use playsync_protocol::{NodeId, text};
-use serde_json::{Value, json};
+use playsync_node::team::api::{Add, Paired, Removal, Remove, Renewal};
+use playsync_node::team::{self, TeamAnswer, TeamChange, TeamInput, TeamOutput, TeamState};
+use playsync_protocol::NodeId;
+use playsync_protocol::api::RpcError;
 
-use super::api::{Add, Paired, Removal, Remove, Renewal};
-use super::state::TeamState;
 use crate::sync::lock;
 
 /// Keeps a team and its file alike. A node has one, and so has a command that finds no node.
@@ -35,13 +33,12 @@ impl TeamStore {
     }
 
     /// Serves the `trust.*` methods, and `id.new`.
-    pub(crate) fn call(&self, method: TeamMethod, params: Value) -> Result<Value, RpcError> {
-        Ok(match method {
-            TeamMethod::List => json!(self.state().list()),
-            TeamMethod::Add => json!(self.add(Message::params(params)?)?),
-            TeamMethod::Remove => json!(self.remove(Message::params(params)?)?),
-            TeamMethod::Renew => json!(renew(&self.home).map_err(RpcError::failed)?),
-            TeamMethod::Offer | TeamMethod::Join => return Err(RpcError::no_method(method.name())),
+    pub(crate) fn call(&self, change: TeamChange) -> Result<TeamAnswer, RpcError> {
+        Ok(match change {
+            TeamChange::List => TeamAnswer::Listed(self.state().list()),
+            TeamChange::Add(add) => TeamAnswer::Added(self.add(add)?),
+            TeamChange::Remove(remove) => TeamAnswer::Removed(self.remove(remove)?),
+            TeamChange::Renew => TeamAnswer::Renewed(renew(&self.home).map_err(RpcError::failed)?),
         })
     }
 
@@ -81,9 +78,6 @@ impl TeamStore {
     }
 
     fn add(&self, Add { id, name }: Add) -> Result<Member, RpcError> {
-        if let Some(Err(why)) = name.as_deref().map(text::check_name) {
-            return Err(RpcError::invalid(format!("the name {why}")));
-        }
         let name = name.unwrap_or_else(|| self.state().member(id).name);
         self.declare(Act::Admit, id, &name)?;
         Ok(self.state().member(id))
@@ -108,7 +102,7 @@ impl TeamStore {
     }
 }
 
-impl node::Team for SharedTeam {
+impl team::Team for SharedTeam {
     fn handle(&mut self, now: Time, input: TeamInput<'_>) {
         self.0.state().handle(now, input);
     }

@@ -53,7 +53,7 @@ pub(crate) enum Role {
 }
 
 /// Where the answer to one request goes.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Reply {
     pub connection: Connection,
     pub id: Value,

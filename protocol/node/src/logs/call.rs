@@ -15,8 +15,8 @@ use super::remote::{Fetch, Page};
 use super::{BATCH, LogLine, Logs, is_instance};
 use crate::Time;
 use crate::callers::{Callers, Reply};
-use crate::control::Place;
 use crate::membership::Links;
+use crate::requests::Place;
 use crate::session::Connection;
 use crate::wire::Envelope;
 

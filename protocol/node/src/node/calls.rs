@@ -9,12 +9,13 @@ use tracing::{debug, debug_span};
 
 use super::Node;
 use super::io::{ApiInput, Output};
-use super::team::TeamMethod;
 use crate::build::build;
 use crate::callers::{Reply, Role};
 use crate::rejections::{Reason, Source};
-use crate::session::{Connection, EditorId};
+use crate::requests::{Named, Request};
+use crate::session::{self, Connection, EditorId};
 use crate::supervisor::api::Verb;
+use crate::team::TeamMethod;
 
 /// The requests that a node serves.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -81,7 +82,7 @@ impl Node {
     /// A script that has closed its end may still wait for the answers to its changes.
     pub(super) fn close_if_ended(&mut self, connection: Connection) {
         if !self.awaits_team(connection)
-            && self.callers.get(connection).is_some_and(|it| it.has_ended)
+            && self.callers.get(connection).is_some_and(|caller| caller.has_ended)
         {
             self.callers.close(connection);
         }
@@ -109,18 +110,21 @@ impl Node {
     }
 
     fn serve(&mut self, role: Role, name: &str, params: Value, reply: Reply) {
-        let (now, connection) = (self.now.time, reply.connection);
+        let now = self.now.time;
+        let connection = reply.connection;
         let result = match Method::parse(name) {
             Some(Method::Hello) => {
                 let welcome =
-                    Message::params(params).and_then(|it| self.hello(connection, role, it));
+                    Message::params(params).and_then(|hello| self.hello(connection, role, hello));
                 if let Err(error) = &welcome {
                     self.reject(Source::LocalApi, Reason::Hello(error.clone()));
                 }
                 welcome.map(|welcome| json!(welcome))
             }
             _ if role == Role::Stranger => Err(RpcError::failed("`hello` must succeed first")),
-            Some(Method::Lead) => Message::params(params).and_then(|it| self.lead(connection, it)),
+            Some(Method::Lead) => {
+                Message::params(params).and_then(|lead| self.lead(connection, lead))
+            }
             Some(Method::Follow) => Message::params(params)
                 .and_then(|consent| self.sessions.handle_follow(consent))
                 .map(|done| json!(done)),
@@ -141,22 +145,30 @@ impl Node {
                 Ok(json!({"ok": true}))
             }
             Some(Method::Process(verb)) => {
-                let (status, links) = (self.status(now), &mut self.membership.links);
-                let call =
-                    self.control.call(verb, params, reply, &status, &mut self.callers, links);
-                return self.begin_task(call);
+                return self.request(Request::process(verb, params), reply);
             }
-            Some(Method::Network) => {
-                let (status, links) = (self.status(now), &mut self.membership.links);
-                let call =
-                    self.control.call_network(params, reply, &status, &mut self.callers, links);
-                return self.begin_task(call);
-            }
-            Some(Method::Team(method)) => return self.call_team(method, params, reply),
+            Some(Method::Network) => return self.request(Request::network(params), reply),
+            Some(Method::Team(method)) => match self.admit_team_call(method, params) {
+                Ok(request) => return self.call_team(method, request, reply),
+                Err(error) => Err(error),
+            },
             // A notification that was sent with an id is served, and answered.
             None => self.handle_notice(connection, name, params).map(|()| json!({"ok": true})),
         };
         self.callers.answer(reply, result);
+    }
+
+    fn request(&mut self, request: Result<Named, RpcError>, reply: Reply) {
+        let status = self.status(self.now.time);
+        let links = &mut self.membership.links;
+        let task = request.and_then(|request| {
+            self.requests.call(request, reply.clone(), &status, &self.callers, links)
+        });
+        match task {
+            Ok(Some(task)) => self.carry_out(task),
+            Ok(None) => {}
+            Err(error) => self.callers.fail(reply, error),
+        }
     }
 
     fn hello(
@@ -170,11 +182,14 @@ impl Node {
             return Err(RpcError::invalid("a connection is an editor's or a client's for good"));
         }
         let welcome = if hello.client {
-            let (id, mode) = (self.config.sessions.id.to_string(), self.config.sessions.mode);
-            build!(Welcome { api: api::VERSION, id, mode, never_leads: None })
+            let session::Config { id, mode, .. } = self.config.sessions;
+            build!(Welcome { api: api::VERSION, id: id.to_string(), mode, never_leads: None })
         } else {
-            let origin =
-                self.callers.get(connection).map(|it| it.origin.clone()).unwrap_or_default();
+            let origin = self
+                .callers
+                .get(connection)
+                .map(|caller| caller.origin.clone())
+                .unwrap_or_default();
             let local = &mut self.sessions.local;
             let welcome =
                 self.supervisor.handle_hello(self.now.time, connection, hello, origin, local)?;
@@ -216,10 +231,13 @@ impl Node {
     ) -> Result<(), RpcError> {
         // Which of an editor's several games wrote a `log`.
         let game = params.get("game").and_then(Value::as_u64);
-        let (notice, sessions) = (Notice::parse(method, params)?, &mut self.sessions);
+        let notice = Notice::parse(method, params)?;
+        let sessions = &mut self.sessions;
         let not_an_editor = || RpcError::failed("only an editor sends this, after its `hello`");
         let (id, name) = sessions.local.editor_at(connection).ok_or_else(not_an_editor)?;
-        let (id, name, now) = (id.clone(), name.to_owned(), self.now);
+        let id = id.clone();
+        let name = name.to_owned();
+        let now = self.now;
         if matches!(
             notice,
             Notice::State(_) | Notice::Report(_) | Notice::Verdict(_) | Notice::Bye { .. }

@@ -6,9 +6,6 @@ use playsync_protocol::event::{Event, EventKind};
 
 use super::Node;
 use super::io::Output;
-use crate::Time;
-use crate::membership::KnownPeers;
-use crate::session::PersistedState;
 use crate::timer::{Timer, Timers};
 
 /// A burst of changes is written and shown once.
@@ -19,32 +16,6 @@ const AFTER_A_PEER: Duration = Duration::from_millis(10);
 const WHILE_WATCHED: Duration = Duration::from_secs(1);
 /// The rest after each KiB of the status document, which keeps it a small part of the node's work.
 const REST_A_KIB: Duration = Duration::from_micros(250);
-
-#[derive(Debug)]
-pub(super) struct Housekeeping {
-    untold: Vec<Event>,
-    tell_at: Option<Time>,
-    push_at: Option<Time>,
-    rests_until: Time,
-    save_at: Option<Time>,
-    saved: (PersistedState, Option<KnownPeers>),
-    unused_since: Option<Time>,
-}
-
-impl Housekeeping {
-    pub(super) fn new(now: Time, state: PersistedState, peers: Option<KnownPeers>) -> Self {
-        let (untold, tell_at, push_at, save_at, unused_since) = Default::default();
-        Self {
-            untold,
-            tell_at,
-            push_at,
-            rests_until: now,
-            save_at,
-            saved: (state, peers),
-            unused_since,
-        }
-    }
-}
 
 impl Node {
     pub(super) fn publish(&mut self, kind: EventKind) {
@@ -60,7 +31,8 @@ impl Node {
 
     /// Notes that the status document has changed, and maybe what is stored.
     pub(super) fn note_change(&mut self) {
-        let (soon, due) = (self.now.time + AFTER_A_CHANGE, &mut self.housekeeping);
+        let soon = self.now.time + AFTER_A_CHANGE;
+        let due = &mut self.housekeeping;
         let push_at = soon.max(due.rests_until);
         due.push_at = Some(due.push_at.map_or(push_at, |at| at.min(push_at)));
         due.save_at
@@ -109,8 +81,8 @@ impl Node {
         self.housekeeping.save_at = None;
         self.membership.sessions =
             self.sessions.local.attached_sessions().into_iter().map(str::to_owned).collect();
-        let (state, (saved_state, saved_peers)) =
-            (self.sessions.persisted(), &mut self.housekeeping.saved);
+        let state = self.sessions.persisted();
+        let (saved_state, saved_peers) = &mut self.housekeeping.saved;
         if *saved_state != state {
             saved_state.clone_from(&state);
             self.outputs.push_back(Output::SaveState(state));

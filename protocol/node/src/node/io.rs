@@ -8,7 +8,6 @@ use playsync_protocol::event::EventKind;
 use playsync_protocol::network::Traffic;
 use serde_json::Value;
 
-use super::team::TeamCall;
 use crate::files::{Listing, Scan};
 use crate::logs::Written;
 use crate::membership::{self, KnownPeers};
@@ -19,6 +18,7 @@ use crate::session::{Connection, EditorId, PersistedState, RelayPort, Survey, Su
 use crate::supervisor::Ticket;
 use crate::supervisor::prepare::{Prepare, Prepared};
 use crate::supervisor::system::{Observation, Orders, Origin, ProcessId};
+use crate::team::{PairingNews, TeamAnswer, TeamCall};
 
 /// Something that has happened outside.
 #[derive(Debug)]
@@ -48,9 +48,9 @@ pub enum Input {
     /// The answer to [`Output::CollectOutput`].
     OutputCollected,
     /// An [`Output::Team`] has a notification for its caller.
-    TeamProgress(Ticket, &'static str, Value),
+    TeamProgress(Ticket, PairingNews),
     /// The answer to an [`Output::Team`].
-    TeamAnswer(Ticket, Result<Value, RpcError>),
+    TeamAnswer(Ticket, Result<TeamAnswer, RpcError>),
     /// A driver has turned something away.
     Rejected(Rejection),
     /// A driver has something to tell the user once.
@@ -136,13 +136,33 @@ pub enum Output {
 }
 
 impl Input {
-    /// Whether it only says what a game has measured or checked, which moves no editor.
-    pub fn is_measurement(&self) -> bool {
+    /// Whether it moves no editor, so that a driver may pass on what is behind it first.
+    pub fn can_be_batched(&self) -> bool {
+        self.is_measurement() || matches!(self.notification(), Some("log" | "error"))
+    }
+
+    /// Whether it only says what a game has measured or checked.
+    pub(super) fn is_measurement(&self) -> bool {
+        matches!(self, Self::Usage(_) | Self::Traffic(..))
+            || matches!(self.notification(), Some("values" | "check" | "checks"))
+    }
+
+    fn notification(&self) -> Option<&str> {
         match self {
-            Self::Api(_, ApiInput::Message(Message::Notification { method, .. })) => {
-                matches!(method.as_str(), "values" | "check" | "checks")
+            Self::Api(_, ApiInput::Message(Message::Notification { method, .. })) => Some(method),
+            _ => None,
+        }
+    }
+}
+
+impl ApiInput {
+    /// Its parameters, if it is a `hello`.
+    pub fn hello(&self) -> Option<&Value> {
+        match self {
+            Self::Message(Message::Request { method, params, .. }) if method == "hello" => {
+                Some(params)
             }
-            input => matches!(input, Self::Usage(_) | Self::Traffic(..)),
+            _ => None,
         }
     }
 }

@@ -4,10 +4,12 @@
 //! [`Node::poll_output`] returns, and come back at [`Node::poll_timeout`] at the latest.
 
 mod calls;
+mod due;
 mod housekeeping;
 mod io;
 mod peers;
 mod playtest;
+mod requests;
 mod team;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -18,14 +20,12 @@ use std::time::Duration;
 use playsync_protocol::event::EventKind;
 use playsync_protocol::status::{PeerStatus, Status, Trust};
 
-use self::housekeeping::Housekeeping;
+use self::due::Housekeeping;
 pub use self::io::{ApiInput, Input, Output, Topic};
-pub use self::team::{Team, TeamCall, TeamInput, TeamMethod, TeamOutput, describe};
 use crate::Time;
 use crate::access::{Ground, Right};
 use crate::build::build;
 use crate::callers::{Callers, Reply};
-use crate::control::{Control, Task};
 use crate::files::Files;
 use crate::logs::Logs;
 use crate::membership::{self, Admit, Boot, KnownPeers, LinkId, Membership, Run};
@@ -33,10 +33,12 @@ use crate::play::checks::Checks;
 use crate::readings::Readings;
 use crate::rejections::{Reason, Rejection, Rejections, Source};
 use crate::relays::Relays;
+use crate::requests::Requests;
 use crate::session::{self, PersistedState, Sessions, SupervisorCommand};
 use crate::supervisor::project::Project;
 use crate::supervisor::system::ProcessId;
 use crate::supervisor::{Inherited, Saved, Supervisor, Ticket};
+use crate::team::{Candidates, Team, TeamMethod};
 use crate::timer::{Timer, Timers};
 
 /// A node's settings.
@@ -90,7 +92,7 @@ pub struct Node {
     /// measure do not count.
     has_session_news: bool,
     supervisor: Supervisor,
-    control: Control,
+    requests: Requests,
     logs: Logs,
     readings: Readings,
     checks: Checks,
@@ -141,7 +143,7 @@ impl Node {
             sessions,
             has_session_news: true,
             supervisor,
-            control: Control::new(rng.u32(..).into()),
+            requests: Requests::new(config.sessions.name.clone(), rng.u32(..).into()),
             logs: Logs::new(rng.u32(..).into()),
             readings: Readings::default(),
             checks: Checks::default(),
@@ -151,7 +153,11 @@ impl Node {
             team,
             team_calls: BTreeMap::new(),
             last_ticket: 0,
-            housekeeping: Housekeeping::new(now.time, home.state, home.peers.clone()),
+            housekeeping: Housekeeping {
+                rests_until: now.time,
+                saved: (home.state, home.peers.clone()),
+                ..Housekeeping::default()
+            },
             known_peers: home.peers,
             rejections: Rejections::default(),
             warnings: BTreeMap::new(),
@@ -179,7 +185,8 @@ impl Node {
                 }
             }
             Input::Written(mut written) => {
-                let texts: Vec<_> = written.lines.iter().map(|it| it.line.text.as_str()).collect();
+                let texts: Vec<_> =
+                    written.lines.iter().map(|written| written.line.text.as_str()).collect();
                 self.supervisor.handle_output(now.time, &written.id, &texts, &written.errors);
                 for error in written.errors.drain(..) {
                     self.sessions.local.handle_error_output(&written.id, error);
@@ -194,7 +201,9 @@ impl Node {
                 self.supervisor.handle_prepared(&entry, result, &mut self.sessions.local);
             }
             Input::Usage(games) => {
-                games.iter().for_each(|(id, usage)| self.readings.set_usage(id, *usage))
+                for (id, usage) in games {
+                    self.readings.set_usage(&id, usage);
+                }
             }
             Input::RelayOpened(id, port) => self.sessions.local.set_relay(&id, Some(port)),
             Input::Traffic(id, traffic) => {
@@ -213,12 +222,13 @@ impl Node {
             }
             Input::Surveyed(id, found) => self.sessions.local.handle_survey(&id, found),
             Input::OutputCollected => {
-                let (status, links) = (self.status(now.time), &mut self.membership.links);
+                let status = self.status(now.time);
+                let links = &mut self.membership.links;
                 self.logs.answer_oldest(now.time, &status, &mut self.callers, links);
             }
-            Input::TeamProgress(ticket, method, params) => {
+            Input::TeamProgress(ticket, news) => {
                 if let Some((_, reply)) = self.team_calls.get(&ticket) {
-                    self.callers.notify(reply.connection, method, params);
+                    self.callers.notify(reply.connection, news.method(), news);
                 }
             }
             Input::TeamAnswer(ticket, result) => self.answer_team_call(ticket, result),
@@ -240,7 +250,7 @@ impl Node {
     }
 
     /// The addresses of every other node that may exist, and whether it says it offers a code.
-    pub fn pair_candidates(&self) -> Vec<(Vec<SocketAddr>, bool)> {
+    pub fn pair_candidates(&self) -> Candidates {
         self.membership.pair_candidates()
     }
 
@@ -275,7 +285,9 @@ impl Node {
         ];
         let has_news = self.logs.has_dropped();
         let soon = has_news.then_some(now.time + Duration::from_millis(1));
-        others.into_iter().chain([soon]).flatten().for_each(|at| _ = timers.set(Timer::Part, at));
+        for at in others.into_iter().chain([soon]).flatten() {
+            timers.set(Timer::Part, at);
+        }
         self.timeout = timers.next();
     }
 
@@ -338,15 +350,15 @@ impl Node {
     }
 
     fn advance_sessions(&mut self) {
-        let (now, links) = (self.now.time, &self.membership.links);
-        self.sessions.advance(now, |peer| links.has_room(peer));
+        let now = self.now.time;
+        self.sessions.advance(now, |peer| self.membership.links.has_room(peer));
         while let Some(output) = self.sessions.poll_output() {
             let links = &mut self.membership.links;
             match output {
-                session::Output::Transmit(it) if it.is_datagram => {
-                    links.send_datagram(&it.to, &it.envelope)
+                session::Output::Transmit(sent) if sent.is_datagram => {
+                    links.send_datagram(&sent.to, &sent.envelope)
                 }
-                session::Output::Transmit(it) => links.send(&it.to, &it.envelope),
+                session::Output::Transmit(sent) => links.send(&sent.to, &sent.envelope),
                 session::Output::Request(connection, id, request) => {
                     tracing::debug!(connection = connection.0, %id, ?request, "asking an editor");
                     self.callers.send(connection, &request.to_message(id));
@@ -355,7 +367,7 @@ impl Node {
                     self.callers.notify(connection, "notice", serde_json::json!({"text": text}));
                 }
                 session::Output::Setup(connection, setup) => {
-                    self.callers.notify(connection, "setup", serde_json::json!(setup));
+                    self.callers.notify(connection, "setup", setup);
                 }
                 session::Output::RightsChanged(peer) => {
                     self.readings.resend_to(peer);
@@ -399,27 +411,7 @@ impl Node {
                 .map(Box::new)
                 .map(Output::Prepare),
         );
-        while let Some(output) = self.supervisor.poll_output() {
-            self.control.tell(output, &mut self.callers, &mut self.membership.links);
-        }
-    }
-
-    /// Carries out a call of a local client or of a peer.
-    fn begin_task(&mut self, task: Option<Task>) {
-        match task {
-            Some(Task::Process(call)) => {
-                // `playsync run` starts from the file.
-                if call.params.owner.is_some() {
-                    self.relays.restore();
-                }
-                self.supervisor.handle_call(self.now.time, call);
-            }
-            Some(Task::Network(ticket, change)) => {
-                let result = self.relays.handle_change(&change, self.sessions.plays());
-                self.control.answer(ticket, result, &mut self.callers, &mut self.membership.links);
-            }
-            None => {}
-        }
+        self.answer_for_supervisor();
     }
 
     fn reject(&mut self, source: Source, reason: Reason) {

@@ -7,15 +7,12 @@ use playsync_protocol::event::EventKind;
 use playsync_protocol::status::Link;
 
 use super::Node;
-use super::team::TeamInput;
 use crate::access::{Ground, Right};
 use crate::membership::Event;
 use crate::rejections::{Reason, Rejection, Source};
 use crate::session::Machine;
+use crate::team::TeamInput;
 use crate::wire::{Envelope, Kind};
-
-/// The envelope that holds the team's gossip.
-pub(super) const GOSSIP: Kind = Kind(Kind::TEAM.start);
 
 impl Node {
     pub(super) fn handle_membership_events(&mut self) {
@@ -39,9 +36,9 @@ impl Node {
                     self.readings.handle_linked(peer);
                     self.checks.tell_again();
                     self.note_whether_named(peer);
-                    self.known_peers
-                        .iter_mut()
-                        .for_each(|it| it.note(peer, address, self.now.wall_ms));
+                    if let Some(known) = &mut self.known_peers {
+                        known.note(peer, address, self.now.wall_ms);
+                    }
                     self.note_change();
                 }
                 Event::Health { peer, name, link, round_trip } => {
@@ -92,13 +89,14 @@ impl Node {
 
     /// What was sent on a link may be lost with it.
     fn drop_calls_with(&mut self, peer: NodeId) {
-        self.control.give_up_on(peer, &mut self.callers);
+        self.requests.give_up_on(peer, &mut self.callers);
         self.logs.handle_gone(peer);
         self.files.give_up_on(peer);
     }
 
     fn handle_envelope(&mut self, peer: NodeId, envelope: &Envelope) -> Result<(), Reason> {
-        let (now, links) = (self.now.time, &mut self.membership.links);
+        let now = self.now.time;
+        let links = &mut self.membership.links;
         match envelope.kind.0 {
             kind if Kind::SESSION.contains(&kind) => {
                 self.sessions.handle_peer(now, peer, envelope)?
@@ -109,12 +107,13 @@ impl Node {
                 }
                 self.logs.handle_peer(peer, envelope, || self.sessions.status(now), links)?;
             }
-            kind if Kind::CONTROL.contains(&kind) => {
-                let is_allowed = self.sessions.access.allows(peer, Right::Control);
-                let refusing = (!is_allowed).then_some(self.config.sessions.name.as_str());
-                let call =
-                    self.control.handle_peer(peer, envelope, refusing, &mut self.callers, links)?;
-                self.begin_task(call);
+            kind if Kind::REQUESTS.contains(&kind) => {
+                let access = &self.sessions.access;
+                if let Some(task) =
+                    self.requests.handle_peer(peer, envelope, access, &mut self.callers, links)?
+                {
+                    self.carry_out(task);
+                }
             }
             kind if Kind::READINGS.contains(&kind) => self.readings.handle_peer(peer, envelope)?,
             kind if Kind::CHECKS.contains(&kind) => {
@@ -127,7 +126,7 @@ impl Node {
                 &self.readings,
                 links,
             )?,
-            _ if envelope.kind == GOSSIP => {
+            _ if envelope.kind == Kind::GOSSIP => {
                 self.team.handle(now, TeamInput::Gossip(peer, &envelope.body));
                 // A removal holds before the next message is read.
                 self.advance_team();

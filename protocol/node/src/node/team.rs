@@ -1,6 +1,5 @@
-//! The node's side of its team. The records are signed, so they live in `playsync-certs`.
+//! Applies what the team decides, and keeps the calls that wait for its driver.
 
-use playsync_protocol::NodeId;
 use playsync_protocol::api::RpcError;
 use playsync_protocol::event::EventKind;
 use playsync_protocol::status::Mode;
@@ -8,99 +7,16 @@ use serde_json::Value;
 
 use super::Node;
 use super::io::Output;
-use super::peers::GOSSIP;
-use crate::Time;
 use crate::access::Ground;
 use crate::callers::Reply;
-use crate::rejections::{Reason, Source};
+use crate::rejections::Source;
 use crate::session::Connection;
 use crate::supervisor::Ticket;
-use crate::wire::{Envelope, Refusal};
+use crate::team::{TeamAnswer, TeamCall, TeamMethod, TeamOutput, TeamRequest, describe};
+use crate::wire::{Envelope, Kind, Refusal};
 
 /// Calls that may wait for the disk, or for another machine, at once.
 const WAITING: usize = 256;
-
-/// A team that keeps itself the same on linked members, without I/O.
-pub trait Team {
-    /// Takes note of `input`.
-    fn handle(&mut self, now: Time, input: TeamInput<'_>);
-    /// The next thing to do. It begins with the standing of every key that it knows.
-    fn poll_output(&mut self, now: Time) -> Option<TeamOutput>;
-    /// When it has an output, if nothing happens first.
-    fn poll_timeout(&self) -> Option<Time>;
-}
-
-/// What a team is told.
-#[derive(Debug, Clone, Copy)]
-pub enum TeamInput<'a> {
-    /// A link to a node with this name has come up, or replaced another.
-    Linked(NodeId, &'a str),
-    /// The link has ended.
-    Gone(NodeId),
-    /// The node has sent this.
-    Gossip(NodeId, &'a [u8]),
-}
-
-/// What a team asks for.
-#[derive(Debug)]
-pub enum TeamOutput {
-    /// Send a member this, in order.
-    Gossip(NodeId, Vec<u8>),
-    /// The key with this name may link from now on, or may not.
-    Standing(NodeId, String, Result<(), Refusal>),
-    /// Members have said something that is not stored yet.
-    Unsaved,
-    /// What this node sent was turned away.
-    Rejected(NodeId, Reason),
-}
-
-/// The methods of the local API that need the disk, or another machine's code.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[allow(missing_docs, reason = "docs/security.md describes the methods")]
-pub enum TeamMethod {
-    Offer,
-    Join,
-    List,
-    Add,
-    Remove,
-    Renew,
-}
-
-/// A call of one of those.
-#[derive(Debug)]
-pub struct TeamCall {
-    /// Comes back with its progress and its answer.
-    pub ticket: Ticket,
-    /// The method.
-    pub method: TeamMethod,
-    /// Its parameters.
-    pub params: Value,
-    /// Whether its caller has made changes that are not answered yet, and that it must wait for.
-    pub follows_changes: bool,
-}
-
-impl TeamMethod {
-    /// Its name in the local API.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Offer => "pair.offer",
-            Self::Join => "pair.join",
-            Self::List => "trust.list",
-            Self::Add => "trust.add",
-            Self::Remove => "trust.remove",
-            Self::Renew => "id.new",
-        }
-    }
-
-    pub(super) fn parse(name: &str) -> Option<Self> {
-        let all = [Self::Offer, Self::Join, Self::List, Self::Add, Self::Remove, Self::Renew];
-        all.into_iter().find(|method| method.name() == name)
-    }
-
-    fn is_pairing(self) -> bool {
-        matches!(self, Self::Offer | Self::Join)
-    }
-}
 
 impl Node {
     /// Takes in the team that was stored, which is no news.
@@ -113,11 +29,12 @@ impl Node {
     }
 
     pub(super) fn advance_team(&mut self) {
-        let (now, mut has_changed) = (self.now.time, false);
+        let now = self.now.time;
+        let mut has_changed = false;
         while let Some(output) = self.team.poll_output(now) {
             match output {
                 TeamOutput::Gossip(peer, body) => {
-                    self.membership.links.send(&[peer], &Envelope { kind: GOSSIP, body });
+                    self.membership.links.send(&[peer], &Envelope { kind: Kind::GOSSIP, body });
                 }
                 TeamOutput::Standing(id, name, standing) => {
                     has_changed = true;
@@ -145,20 +62,37 @@ impl Node {
         }
     }
 
-    pub(super) fn call_team(&mut self, method: TeamMethod, params: Value, reply: Reply) {
+    pub(super) fn admit_team_call(
+        &self,
+        method: TeamMethod,
+        params: Value,
+    ) -> Result<TeamRequest, RpcError> {
         if self.team_calls.len() >= WAITING {
-            let why = format!(
+            return Err(RpcError::failed(format!(
                 "{WAITING} changes to the team are waiting for the disk; try again when it answers"
-            );
-            return self.callers.fail(reply, RpcError::failed(why));
+            )));
         }
-        self.last_ticket += 1;
-        let (ticket, follows_changes) = (self.last_ticket, self.awaits_team(reply.connection));
-        self.team_calls.insert(ticket, (method, reply));
-        self.outputs.push_back(Output::Team(TeamCall { ticket, method, params, follows_changes }));
+        let request = TeamRequest::parse(method, params)?;
+        if method == TeamMethod::Join && self.team_calls.values().any(|(other, _)| *other == method)
+        {
+            return Err(RpcError::failed("this node is trying another code; wait for that"));
+        }
+        Ok(request)
     }
 
-    pub(super) fn answer_team_call(&mut self, ticket: Ticket, result: Result<Value, RpcError>) {
+    pub(super) fn call_team(&mut self, method: TeamMethod, request: TeamRequest, reply: Reply) {
+        self.last_ticket += 1;
+        let ticket = self.last_ticket;
+        let follows_changes = self.awaits_team(reply.connection);
+        self.team_calls.insert(ticket, (method, reply));
+        self.outputs.push_back(Output::Team(TeamCall { ticket, request, follows_changes }));
+    }
+
+    pub(super) fn answer_team_call(
+        &mut self,
+        ticket: Ticket,
+        result: Result<TeamAnswer, RpcError>,
+    ) {
         // A removal has ended its link by the time that its caller hears of it.
         self.advance_team();
         let Some((method, reply)) = self.team_calls.remove(&ticket) else { return };
@@ -183,9 +117,4 @@ impl Node {
         let mut calls = self.team_calls.values();
         calls.any(|(method, reply)| !method.is_pairing() && reply.connection == connection)
     }
-}
-
-/// A machine as messages name it: `studio (1a2b3c4d)`.
-pub fn describe(id: NodeId, name: &str) -> String {
-    if name.is_empty() { id.short() } else { format!("{name} ({})", id.short()) }
 }

@@ -96,10 +96,15 @@ impl Relays {
     /// Takes a `network` request for the players on this machine that it names.
     pub(crate) fn handle_change(
         &mut self,
+        name: &str,
+        hint: Option<String>,
         change: &NetworkChange,
         plays: Plays<'_>,
     ) -> Result<Changed, RpcError> {
-        let named = plays.local.named(&change.name);
+        let named = plays.local.named(name);
+        if let Some(hint) = hint.filter(|_| named.is_empty()) {
+            return Err(RpcError::invalid(format!("no player here is named {name}; {hint}")));
+        }
         if named.is_empty() {
             let mut known: Vec<_> =
                 self.relays.keys().filter_map(|id| plays.local.name_of(id)).collect();
@@ -108,10 +113,7 @@ impl Relays {
                 names if names.is_empty() => "give a player's entry `network = {}`".to_owned(),
                 names => format!("those with a relay are {names}"),
             };
-            return Err(RpcError::invalid(format!(
-                "no player is named {:.128}; {hint}",
-                change.name
-            )));
+            return Err(RpcError::invalid(format!("no player is named {name:.128}; {hint}")));
         }
         let mut editors = Vec::new();
         for (id, name) in &named {

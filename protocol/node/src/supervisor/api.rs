@@ -14,7 +14,7 @@ use super::process::ProcessId;
 use super::project::Environment;
 
 /// A method.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Verb {
     /// Hands over a project file, and starts nothing.
     Project,

@@ -22,10 +22,10 @@ pub struct Kind(pub u16);
 impl Kind {
     /// Intents and editors' records.
     pub const SESSION: std::ops::Range<u16> = 32..64;
-    /// Admissions and removals.
-    pub const TEAM: std::ops::Range<u16> = 64..96;
-    /// Launching and quitting on another machine.
-    pub const CONTROL: std::ops::Range<u16> = 96..128;
+    /// The team's admissions and removals.
+    pub const GOSSIP: Self = Self(64);
+    /// Requests to another machine's instances, and their answers.
+    pub const REQUESTS: std::ops::Range<u16> = 96..128;
     /// Editors' output.
     pub const LOGS: std::ops::Range<u16> = 128..160;
     /// Watched values, and what else is measured of a game.

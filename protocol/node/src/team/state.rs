@@ -5,33 +5,37 @@ use std::collections::{BTreeMap, BTreeSet};
 use playsync_certs::Identity;
 use playsync_certs::pairing::Introduction;
 use playsync_certs::team::{self, Act, Member, Standing, Team};
-use playsync_node::Time;
-use playsync_node::node::{Team as _, TeamInput};
-use playsync_node::team::Replica;
 use playsync_protocol::NodeId;
 use playsync_protocol::api::RpcError;
 
 use super::api::{Listing, Removal};
+use super::io::{Team as _, TeamInput};
+use super::replica::Replica;
+use crate::Time;
 
 /// A team, the gossip about it, and its members' names.
-pub(super) struct TeamState {
+pub struct TeamState {
     identity: Identity,
     /// What this node and its linked peers call themselves now.
     names: BTreeMap<NodeId, String>,
+    /// The team, and its gossip.
     pub replica: Replica,
 }
 
 impl TeamState {
-    pub(super) fn new(identity: Identity, name: &str, team: Team) -> Self {
+    /// The stored `team` of the node that has `identity` and `name`.
+    pub fn new(identity: Identity, name: &str, team: Team) -> Self {
         let names = BTreeMap::from([(identity.id(), name.to_owned())]);
         Self { identity, names, replica: Replica::new(team) }
     }
 
-    pub(super) fn team(&self) -> &Team {
+    /// The team as it stands.
+    pub fn team(&self) -> &Team {
         self.replica.team()
     }
 
-    pub(super) fn handle(&mut self, now: Time, input: TeamInput<'_>) {
+    /// Takes note of `input`.
+    pub fn handle(&mut self, now: Time, input: TeamInput<'_>) {
         self.replica.handle(now, input);
         match input {
             TeamInput::Linked(peer, name) => {
@@ -44,12 +48,13 @@ impl TeamState {
         }
     }
 
-    pub(super) fn introduction(&self) -> Introduction {
+    /// What this node tells the other end of a pairing.
+    pub fn introduction(&self) -> Introduction {
         Introduction::new(&self.member(self.identity.id()).name, self.team())
     }
 
     /// A copy of the team with `peer`, who has proved that it has the code, and its team in it.
-    pub(super) fn with_paired(
+    pub fn with_paired(
         &self,
         act: Act,
         peer: NodeId,
@@ -59,7 +64,7 @@ impl TeamState {
     }
 
     /// A copy of the team with this node's word about `subject` in it.
-    pub(super) fn with_declared(
+    pub fn with_declared(
         &self,
         act: Act,
         subject: NodeId,
@@ -69,12 +74,14 @@ impl TeamState {
         team.declare(&self.identity, act, subject, name).map(|()| team)
     }
 
-    pub(super) fn member(&self, id: NodeId) -> Member {
+    /// The key `id`, under its latest name.
+    pub fn member(&self, id: NodeId) -> Member {
         let live = self.names.get(&id).map(String::as_str);
         Member::new(id, live.or_else(|| self.team().name(id)).unwrap_or_default())
     }
 
-    pub(super) fn list(&self) -> Listing {
+    /// The result of `trust.list`.
+    pub fn list(&self) -> Listing {
         let mut entries: Vec<_> = self.team().entries().collect();
         for entry in &mut entries {
             entry.member = self.member(entry.member.id);
@@ -85,7 +92,7 @@ impl TeamState {
     }
 
     /// Who came in through a member that has been `removed`.
-    pub(super) fn removal(&self, removed: Member) -> Removal {
+    pub fn removal(&self, removed: Member) -> Removal {
         let members = |ids: BTreeSet<NodeId>| ids.into_iter().map(|id| self.member(id)).collect();
         let admitted = members(self.team().admitted_through(removed.id));
         let joined = members(self.team().joined_by(removed.id));
@@ -93,7 +100,7 @@ impl TeamState {
     }
 
     /// The key that a user means. A removal is for good, so nothing is guessed.
-    pub(super) fn find(&self, wanted: &str) -> Result<NodeId, RpcError> {
+    pub fn find(&self, wanted: &str) -> Result<NodeId, RpcError> {
         let known = |id: &NodeId| self.team().standing(*id) != Standing::Stranger;
         if let Some(id) = wanted.parse().ok().filter(known) {
             return Ok(id);

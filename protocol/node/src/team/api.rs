@@ -1,23 +1,24 @@
 //! The parameters and results of the local API's methods for pairing and trust.
+#![allow(missing_docs, reason = "docs/security.md describes these methods and keys")]
 
 use playsync_certs::team::{Entry, Member};
 use playsync_protocol::NodeId;
 use serde::{Deserialize, Serialize};
 
 /// The notification that carries [`Shown`].
-pub(crate) const CODE: &str = "pair.code";
+pub const CODE: &str = "pair.code";
 /// The notification that carries [`WrongGuess`].
-pub(crate) const WRONG: &str = "pair.wrong";
+pub const WRONG: &str = "pair.wrong";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Offer {
+pub struct Offer {
     /// How long the code lasts; five minutes if absent.
     pub expires_s: Option<u64>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Shown {
+pub struct Shown {
     pub code: String,
     pub expires_s: u64,
     /// The UDP port that a guest's `--peer` needs.
@@ -25,13 +26,13 @@ pub(crate) struct Shown {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct WrongGuess {
+pub struct WrongGuess {
     pub source: String,
     pub guesses_left: u8,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Join {
+pub struct Join {
     pub code: String,
     /// `HOST:PORT` or `HOST`; without it, the node looks for whoever shows a code.
     #[serde(default)]
@@ -40,7 +41,7 @@ pub(crate) struct Join {
 
 /// The other machine of a pairing.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Paired {
+pub struct Paired {
     pub id: NodeId,
     pub name: String,
     /// The size of the team now, this node included.
@@ -48,7 +49,7 @@ pub(crate) struct Paired {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Listing {
+pub struct Listing {
     /// This node.
     pub id: NodeId,
     pub members: Vec<Entry>,
@@ -56,20 +57,20 @@ pub(crate) struct Listing {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Add {
+pub struct Add {
     pub id: NodeId,
     #[serde(default)]
     pub name: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Remove {
+pub struct Remove {
     /// A name, an id, or the first eight or more digits of one.
     pub member: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Removal {
+pub struct Removal {
     pub removed: Member,
     /// The members that it had admitted. They stay until they are removed too.
     pub admitted: Vec<Member>,
@@ -78,7 +79,7 @@ pub(crate) struct Removal {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Renewal {
+pub struct Renewal {
     pub id: NodeId,
     /// Where the old key and the old team now are.
     pub kept: Vec<String>,

@@ -1,0 +1,210 @@
+//! The path of a request to an instance and of its answer, on this machine or another.
+//!
+//! A local call or a peer's message becomes a [`Task`] for this node, or is forwarded to the machine
+//! that its name means. Whoever carries a task out ends it with [`Requests::answer`].
+
+mod place;
+mod request;
+
+use std::collections::BTreeMap;
+
+use playsync_protocol::api::RpcError;
+use playsync_protocol::status::Status;
+use playsync_protocol::text::{self, check_name};
+use playsync_protocol::{NodeId, limits};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::place::Place;
+pub(crate) use self::request::{Answer, Named, Request};
+use crate::access::Access;
+use crate::callers::{Callers, Reply};
+use crate::membership::Links;
+use crate::rejections::{NO_CONTROL, Reason};
+use crate::supervisor::Ticket;
+use crate::supervisor::api::Progress;
+use crate::wire::{Encoding, Envelope, Kind, Payload};
+
+/// Requests that are under way, here and on other nodes.
+const MAX_REQUESTS: usize = 256;
+
+/// Who is waiting for each request.
+pub(crate) struct Requests {
+    node_name: String,
+    /// Who is owed this node's answers.
+    askers: BTreeMap<Ticket, Asker>,
+    /// The local callers who are owed a peer's.
+    forwarded: BTreeMap<Ticket, (NodeId, Reply)>,
+    last_ticket: Ticket,
+}
+
+/// A request for this machine.
+pub(crate) struct Task {
+    pub ticket: Ticket,
+    /// Whom it is for. Without a name, all of this machine's instances are meant.
+    pub name: Option<String>,
+    /// What to say if no instance here has that name.
+    pub hint: Option<String>,
+    pub request: Request,
+    pub from_peer: bool,
+}
+
+enum Asker {
+    Local(Reply),
+    Peer(NodeId, Ticket),
+}
+
+/// What two nodes say about the request that has the asker's `ticket`.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Message {
+    ticket: Ticket,
+    body: Body,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+enum Body {
+    Ask(Option<String>, Request),
+    Progress(Progress),
+    Answer(Result<Answer, RpcError>),
+}
+
+impl Payload for Message {
+    const KIND: Kind = Kind(Kind::REQUESTS.start);
+    const ENCODING: Encoding = Encoding::MessagePack;
+}
+
+fn send(links: &mut Links, peer: NodeId, ticket: Ticket, body: Body) {
+    links.send(&[peer], &Envelope::seal(&Message { ticket, body }));
+}
+
+impl Requests {
+    /// `last_ticket` is random, since a peer may still answer a request of this node's last run.
+    pub(crate) fn new(node_name: String, last_ticket: Ticket) -> Self {
+        Self { node_name, askers: BTreeMap::new(), forwarded: BTreeMap::new(), last_ticket }
+    }
+
+    /// Takes a local call, which is owed `reply`. Returns its task, unless it is for a peer.
+    pub(crate) fn call(
+        &mut self,
+        (name, request): Named,
+        reply: Reply,
+        status: &Status,
+        callers: &Callers,
+        links: &mut Links,
+    ) -> Result<Option<Task>, RpcError> {
+        let place = Place::find(name, status)?;
+        let ticket = self.take_ticket(callers)?;
+        match place {
+            Place::Here { name, hint } => {
+                self.askers.insert(ticket, Asker::Local(reply));
+                Ok(Some(Task { ticket, name, hint, request, from_peer: false }))
+            }
+            Place::Peer { peer, name } => {
+                if !request.can_travel()
+                    || name.as_deref().is_some_and(|name| check_name(name).is_err())
+                {
+                    return Err(RpcError::invalid("name one editor on that node, or all of them"));
+                }
+                send(links, peer, ticket, Body::Ask(name, request));
+                self.forwarded.insert(ticket, (peer, reply));
+                Ok(None)
+            }
+        }
+    }
+
+    /// Tells the asker of `ticket` what it is waiting for.
+    pub(crate) fn progress(
+        &self,
+        ticket: Ticket,
+        progress: Progress,
+        callers: &mut Callers,
+        links: &mut Links,
+    ) {
+        match self.askers.get(&ticket) {
+            Some(Asker::Local(reply)) => callers.notify(reply.connection, "progress", progress),
+            Some(&Asker::Peer(peer, theirs)) if links.has_room(peer) => {
+                send(links, peer, theirs, Body::Progress(progress));
+            }
+            _ => {}
+        }
+    }
+
+    /// Gives the asker of `ticket` its result.
+    pub(crate) fn answer(
+        &mut self,
+        ticket: Ticket,
+        result: Result<Answer, RpcError>,
+        callers: &mut Callers,
+        links: &mut Links,
+    ) {
+        match self.askers.remove(&ticket) {
+            Some(Asker::Local(reply)) => {
+                callers.answer(reply, result.map(|answer| answer.to_json()))
+            }
+            Some(Asker::Peer(peer, theirs)) => send(links, peer, theirs, Body::Answer(result)),
+            None => {}
+        }
+    }
+
+    /// Takes a peer's message, and returns the task if it is a request that this peer may make.
+    pub(crate) fn handle_peer(
+        &mut self,
+        peer: NodeId,
+        envelope: &Envelope,
+        access: &Access,
+        callers: &mut Callers,
+        links: &mut Links,
+    ) -> Result<Option<Task>, Reason> {
+        let Message { ticket, body } = envelope.open()?;
+        let waiting = self.forwarded.get(&ticket).filter(|(asked, _)| *asked == peer);
+        match (body, waiting) {
+            (Body::Ask(_, request), _) if !access.allows(peer, request.right()) => {
+                let refusal = RpcError::failed(format!("refused: {} {NO_CONTROL}", self.node_name));
+                send(links, peer, ticket, Body::Answer(Err(refusal)));
+                return Err(Reason::NoControl);
+            }
+            (Body::Ask(name, request), _) => match self.take_ticket(callers) {
+                Ok(own) => {
+                    self.askers.insert(own, Asker::Peer(peer, ticket));
+                    return Ok(Some(Task {
+                        ticket: own,
+                        name,
+                        hint: None,
+                        request,
+                        from_peer: true,
+                    }));
+                }
+                Err(error) => send(links, peer, ticket, Body::Answer(Err(error))),
+            },
+            (Body::Progress(progress), Some((_, reply))) => {
+                callers.notify(reply.connection, "progress", progress);
+            }
+            (Body::Answer(mut result), Some((_, reply))) => {
+                if let Err(error) = &mut result {
+                    text::fit_line(&mut error.message, limits::TEXT_BYTES);
+                }
+                callers.answer(reply.clone(), result.map(|answer| answer.to_json()));
+                self.forwarded.remove(&ticket);
+            }
+            (_, None) => {}
+        }
+        Ok(None)
+    }
+
+    /// Fails the requests to `peer`, since what was sent on a link may be lost with it.
+    pub(crate) fn give_up_on(&mut self, peer: NodeId, callers: &mut Callers) {
+        for (_, (_, reply)) in self.forwarded.extract_if(.., |_, (asked, _)| *asked == peer) {
+            let why = "the link was lost; that node carries on, so see `playsync status`";
+            callers.fail(reply, RpcError::failed(why));
+        }
+    }
+
+    fn take_ticket(&mut self, callers: &Callers) -> Result<Ticket, RpcError> {
+        self.forwarded.retain(|_, (_, reply)| callers.is_open(reply.connection));
+        if self.askers.len() + self.forwarded.len() >= MAX_REQUESTS {
+            let why = format!("{MAX_REQUESTS} calls are under way; wait for them");
+            return Err(RpcError::failed(why));
+        }
+        self.last_ticket += 1;
+        Ok(self.last_ticket)
+    }
+}
