@@ -61,7 +61,9 @@ pub(super) fn args(project: String, entry: &Entry) -> Vec<String> {
         return [&["--editor".to_owned(), "--path".to_owned(), project], &entry.args[..]].concat();
     }
     let main = settings::text(Path::new(&project), "editor", "run/main_run_args");
-    let main = arguments::split(&main.unwrap_or_default());
+    let mut main = arguments::split(&main.unwrap_or_default());
+    // Projects have this there for a headless editor's game. A player's own `args` decide.
+    main.retain(|argument| argument != "--headless");
     let start = ["--path".to_owned(), project].into_iter().chain(entry.scene.clone());
     start.chain(arguments::join(&main, &entry.args)).collect()
 }

@@ -19,7 +19,7 @@ func _input(event: InputEvent) -> void:
 	if event is InputEventKey and event.keycode == KEY_H and event.pressed:
 		_door.listen(Playsync.server_port)
 "#;
-const SETTINGS: &str = "[application]\nrun/max_fps=10\n\
+const SETTINGS: &str = "[application]\nrun/max_fps=10\n[editor]\nrun/main_run_args=\"--headless\"\n\
                         [rendering]\nrenderer/rendering_method=\"gl_compatibility\"\n";
 const ENTRIES: &str = "[[editor]]
 name = 'host'
