@@ -139,7 +139,7 @@ fn a_pause_by_an_error_is_explained_to_every_other_editor_that_can_print_it() {
 }
 
 #[test]
-fn an_engines_errors_in_the_output_of_a_server_count_only_during_a_play() {
+fn an_engines_errors_in_the_output_of_a_server_count_in_the_play_that_is_next_or_under_way() {
     lab(1, |lab| {
         let host = lab.host(1);
         let says = |text| format!("echo 'SCRIPT ERROR: {text}'; echo '   at: f (res://a.gd:3)'");
@@ -155,6 +155,9 @@ fn an_engines_errors_in_the_output_of_a_server_count_only_during_a_play() {
         assert!(host.status().editors[0].errors.is_empty());
         host.ok(&["play"]);
         host.write("go", "");
-        assert_eq!(wait_errors(&host, "server", 1).errors[0].to_string(), "res://a.gd:3: late");
+        let errors = wait_errors(&host, "server", 2).errors;
+        assert_eq!([&errors[0].text, &errors[1].text], ["early", "late"]);
+        host.ok(&["stop"]);
+        host.ok(&["play", "--wait"]);
     });
 }

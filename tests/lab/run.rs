@@ -163,3 +163,60 @@ fn a_run_starts_from_the_files_network_and_a_cut_ends_with_its_play() {
         assert_eq!(summary["editors"][0]["network"]["delay_ms"], 5.0);
     });
 }
+
+#[test]
+fn a_program_that_runs_all_day_answers_for_its_start_and_its_end() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let error = "echo 'SCRIPT ERROR: broken'; echo '   at: _ready (res://main.gd:5)'; echo";
+        let on_exit = |what: &str| format!("bye() {{ {what}; }}; trap bye TERM; echo up");
+        for (script, kind) in [
+            (format!("{error}; echo up"), "script-error"),
+            (on_exit(&format!("{error}; exit")), "script-error"),
+            (on_exit("kill -SEGV $$"), "crash"),
+        ] {
+            let world = plain("world", &format!("{script}; while :; do sleep 0.1; done"));
+            project(&host, &format!("{}{world}", sample("game", "")));
+            host.run(&["run", "--frames", "5"])
+                .expect_code(1)
+                .expect_text(&format!("FAIL {kind}: world: "));
+        }
+    });
+}
+
+#[test]
+fn a_helper_that_is_done_ends_no_play_but_a_server_that_exits_fails_it() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let both = format!(
+            "{}{}during_play = true\n",
+            sample("game", ""),
+            plain("brief", "echo up; sleep 0.5")
+        );
+        project(&host, &both);
+        let summary = json_of(&host, &["run", "--seconds", "3"]);
+        assert!(summary["plays"][0]["elapsed_ms"].as_u64().unwrap() >= 3000, "{summary}");
+
+        project(&host, &format!("{both}role = \"server\""));
+        host.run(&["run", "--seconds", "60"]).expect_code(1).expect_text("brief: ");
+    });
+}
+
+#[test]
+fn a_play_that_stays_paused_or_loses_an_editor_has_not_been_played() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        host.node(&[]);
+        project(&host, &sample("game", ""));
+        host.run(&["up"]).expect_code(0);
+        for (meddling, finding) in [
+            (&["pause"][..], "never resumed it"),
+            (&["restart", "game"], "game: had left the play"),
+        ] {
+            let mut run = host.spawn(&["run", "--seconds", "8", "--timeout", "8"]);
+            host.wait_editor("game", EditorState::Playing);
+            host.run(meddling).expect_code(0);
+            run.finish().expect_code(1).expect_text(finding);
+        }
+    });
+}

@@ -80,14 +80,19 @@ impl Standings {
                 && (!is_for_all
                     || session.play.as_ref().is_some_and(|play| play.editors.contains(id)))
         };
+        // A play may itself ask for the project's players.
+        let is_expected = |was: &EditorStatus| {
+            was.is_expected()
+                || action == Action::Play && now.editor(&was.id).is_some_and(|is| is.during_play)
+        };
         let is_concerned = |was: &&EditorStatus| match &led.editor {
             Some(id) => was.id == *id,
             None if was.session != led.session => false,
-            None => was.is_expected() || is_in_play(&was.id) && !was.errors.is_empty(),
+            None => is_expected(was) || is_in_play(&was.id) && !was.errors.is_empty(),
         };
         let stand = |was: &EditorStatus| {
             let is = now.editor(&was.id);
-            let (outcome, reason) = match was.is_expected() {
+            let (outcome, reason) = match is_expected(was) {
                 true => outcome(is, &led.command, is_superseded),
                 false => (Outcome::Exempt, was.reason.clone()),
             };

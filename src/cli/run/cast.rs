@@ -86,3 +86,7 @@ pub(super) fn is_playing(row: &EditorStatus) -> bool {
 pub(super) fn has_bridge(row: &EditorStatus) -> bool {
     row.player || !row.during_play
 }
+
+pub(super) fn is_server(row: &EditorStatus) -> bool {
+    playsync_node::session::is_server(row.role.as_deref())
+}

@@ -2,11 +2,15 @@
 
 use std::time::Duration;
 
-use playsync_protocol::SessionState;
 use playsync_protocol::findings::{Finding, FindingKind};
 use playsync_protocol::status::{EditorStatus, Status};
+use playsync_protocol::{EditorState, SessionState};
 
-use super::cast::{Cast, has_bridge, is_playing};
+use super::cast::{Cast, has_bridge, is_playing, is_server};
+
+/// The findings that say why a game has ended.
+const ENDINGS: [FindingKind; 4] =
+    [FindingKind::Quit, FindingKind::Crash, FindingKind::ScriptError, FindingKind::ForceKill];
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Length {
@@ -42,7 +46,9 @@ impl Length {
         let ends_the_play = |row: &EditorStatus| match self {
             Self::Frames(goal) => !is_anyone_playing || has_bridge(row) && row.frame < Some(goal),
             Self::UntilVerdict => !is_anyone_playing,
-            Self::Time(_) | Self::Glance(_) => true,
+            Self::Time(_) | Self::Glance(_) => {
+                !is_anyone_playing || has_bridge(row) || is_server(row)
+            }
         };
         let is_stopped =
             cast.sessions(status).any(|session| session.state == SessionState::Editing);
@@ -62,8 +68,28 @@ impl Length {
             Finding::new(FindingKind::Error, text).about(&row.id, &row.name)
         };
         let of_run = |text: String| Finding::new(FindingKind::Error, text);
-        let quitter = cast.quitters(status).next();
+        let is_paused = cast.sessions(status).any(|session| session.state == SessionState::Paused);
+        let mut quitters = cast.quitters(status);
         match (self, end) {
+            (_, End::Done) => {
+                let absent = cast.rows(status).filter(|row| {
+                    matches!(row.state, EditorState::Editing | EditorState::Starting)
+                        && !is_playing(row)
+                        && !ENDINGS.iter().any(|kind| cast.has_finding(status, &row.id, *kind))
+                });
+                absent
+                    .map(|row| error(row, "had left the play before its end".to_owned()))
+                    .collect()
+            }
+            (Self::Time(_) | Self::Glance(_), End::TimedOut) => {
+                vec![of_run("somebody paused the session, and never resumed it".to_owned())]
+            }
+            (Self::Glance(_), End::CutShort) => {
+                let at_once = quitters.filter(|row| {
+                    row.frame.is_some_and(|frame| frame <= 1) && !cast.has_succeeded(status, row)
+                });
+                at_once.map(|row| error(row, "quit before it had played".to_owned())).collect()
+            }
             (Self::Frames(goal), End::CutShort) => {
                 let short =
                     cast.quitters(status).find(|row| has_bridge(row) && row.frame < Some(goal));
@@ -78,8 +104,6 @@ impl Length {
                 }
             }
             (Self::Frames(_), End::TimedOut) => {
-                let is_paused =
-                    cast.sessions(status).any(|session| session.state == SessionState::Paused);
                 vec![match slowest(cast, status) {
                     Some((frame, _)) if is_paused => {
                         of_run(format!("somebody paused the session at frame {frame}"))
@@ -91,14 +115,17 @@ impl Length {
             (Self::Time(time), End::CutShort) => {
                 let text =
                     format!("ended the play before its {}", humantime::format_duration(time));
-                match quitter {
-                    Some(row) if !has_bridge(row) || cast.has_succeeded(status, row) => Vec::new(),
-                    Some(row) => vec![error(
-                        row,
-                        format!("{text}; a game that is done calls `succeed` first"),
-                    )],
-                    None => vec![of_run(format!("somebody {text}"))],
+                if cast.quitters(status).next().is_none() {
+                    return vec![of_run(format!("somebody {text}"))];
                 }
+                // A program without a bridge is done when it exits, unless others need it.
+                let is_anyone_playing = cast.rows(status).any(is_playing);
+                let culprit = quitters.find(|row| {
+                    (has_bridge(row) || is_server(row) && is_anyone_playing)
+                        && !cast.has_succeeded(status, row)
+                });
+                let advice = "a game that is done calls `succeed` first";
+                culprit.map(|row| error(row, format!("{text}; {advice}"))).into_iter().collect()
             }
             (Self::UntilVerdict, End::CutShort | End::TimedOut) => {
                 let when = match end {

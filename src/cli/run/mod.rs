@@ -90,6 +90,8 @@ struct Run<'a> {
     /// The editors that were not running before, and the sessions that are in Play.
     ours: Vec<String>,
     playing: Vec<String>,
+    /// The engines' editors. Their games are other processes, so how they exit says nothing of those.
+    engines: Vec<String>,
 }
 
 pub(super) fn run(context: &Context, args: Args) -> Result<()> {
@@ -107,9 +109,16 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
     let interrupts = Interrupts::catch()?;
     let _own_node = args.node.start_unless_running(context)?;
 
-    let (spinner, summary) = (Spinner::new(context), Summary::new(args.fail_on(), began_ms));
-    let (ours, playing) = Default::default();
-    let mut run = Run { context, args: &args, interrupts, spinner, summary, ours, playing };
+    let mut run = Run {
+        context,
+        args: &args,
+        interrupts,
+        spinner: Spinner::new(context),
+        summary: Summary::new(args.fail_on(), began_ms),
+        ours: Vec::new(),
+        playing: Vec::new(),
+        engines: Vec::new(),
+    };
     if let Err(error) = run.play(project.clone()) {
         let was_interrupted = run.interrupts.count() > 0;
         let cause = if was_interrupted { "interrupted".to_owned() } else { format!("{error:#}") };
@@ -175,7 +184,10 @@ impl Run<'_> {
         // `up` answers in the file's order.
         let entries = params.file.as_deref().map(project::load).transpose()?;
         let entries = entries.into_iter().flat_map(|project| project.instances);
-        let instances = up.editors.into_iter().zip(entries).map(|(editor, instance)| Instance {
+        let instances: Vec<_> = up.editors.into_iter().zip(entries).collect();
+        let engines = instances.iter().filter(|(_, instance)| instance.entry.engine().is_some());
+        self.engines = engines.map(|(editor, _)| editor.id.clone()).collect();
+        let instances = instances.into_iter().map(|(editor, instance)| Instance {
             id: editor.id,
             during_play: editor.result == Effect::Armed,
             judge: instance.entry.judge,
@@ -205,10 +217,27 @@ impl Run<'_> {
             });
             if down.is_ok() || self.interrupts.count() <= seen {
                 self.collect(&down?);
-                return Ok(());
+                return self.collect_last_errors();
             }
             force = true;
         }
+    }
+
+    /// Takes in what programs that run all day have printed since the last play was judged.
+    fn collect_last_errors(&mut self) -> Result<()> {
+        let Some(number) = Some(self.summary.plays.len() as u32).filter(|number| *number > 0)
+        else {
+            return Ok(());
+        };
+        for session in self.context.connect()?.status()?.sessions {
+            for found in session.findings {
+                let is_ours = found.editor.as_ref().is_some_and(|id| self.ours.contains(id));
+                if is_ours && found.kind == FindingKind::ScriptError {
+                    self.summary.add(found, Some(number));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn keep_logs(&self) -> Result<()> {
@@ -222,6 +251,11 @@ impl Run<'_> {
             editor.stop_method = outcome.stop_method.or(editor.stop_method);
             if let Some(error) = &outcome.error {
                 self.summary.note(FindingKind::Error, Some(&outcome.id), None, error.clone());
+            }
+            if let Some(crash) =
+                outcome.crash.clone().filter(|_| !self.engines.contains(&outcome.id))
+            {
+                self.summary.note(FindingKind::Crash, Some(&outcome.id), None, crash);
             }
             if outcome.stop_method == Some(StopMethod::ForceKill) {
                 let why = outcome.reason.as_deref().unwrap_or_default();

@@ -179,6 +179,7 @@ impl Plays<'_> {
     fn let_run(&mut self, number: u32, label: &str) -> Result<(End, Status)> {
         let mut since = Instant::now();
         let mut last_frame = None;
+        let mut paused_since = None;
         let mut status = feed::current(&mut self.client)?;
         loop {
             if self.has_failed(&status) {
@@ -191,8 +192,18 @@ impl Plays<'_> {
                 status = feed::current(&mut self.client)?;
                 continue;
             }
+            let is_paused = |session: &SessionStatus| session.state == SessionState::Paused;
+            if self.cast.sessions(&status).any(is_paused) {
+                paused_since.get_or_insert_with(Instant::now);
+            } else if let Some(paused) = paused_since.take() {
+                // Time in a pause is not played.
+                since += paused.elapsed();
+            }
             let frame = slowest(&self.cast, &status).map(|(frame, _)| frame);
             let (patience, end, detail) = match (self.length, frame) {
+                (Length::Time(_) | Length::Glance(_), _) if let Some(paused) = paused_since => {
+                    (paused - since + self.timeout, End::TimedOut, "paused".to_owned())
+                }
                 (Length::Time(time) | Length::Glance(time), _) => {
                     (time, End::Done, "playing".to_owned())
                 }

@@ -32,6 +32,8 @@ pub(crate) struct Incident {
 pub(crate) enum IncidentKind {
     Leaked,
     Quit,
+    /// A player was still loading when the play was stopped.
+    StoppedEarly,
     Killed,
     /// A judge quit, and had given no verdict.
     NoVerdict,
@@ -86,6 +88,10 @@ impl Ledger {
         if of_its_kind.count() < limits::INCIDENTS && !self.incidents.contains(&incident) {
             self.incidents.push(incident);
         }
+    }
+
+    pub(crate) fn has(&self, kind: IncidentKind) -> bool {
+        self.incidents.iter().any(|incident| incident.kind == kind)
     }
 
     pub(crate) fn withdraw(&mut self, kind: IncidentKind) {
@@ -145,7 +151,7 @@ impl IncidentKind {
     pub(crate) fn finding_kind(self) -> FindingKind {
         match self {
             Self::Leaked => FindingKind::Leak,
-            Self::Quit => FindingKind::Quit,
+            Self::Quit | Self::StoppedEarly => FindingKind::Quit,
             Self::Killed => FindingKind::ForceKill,
             Self::NoVerdict => FindingKind::Verdict,
             Self::OldFiles => FindingKind::Differs,

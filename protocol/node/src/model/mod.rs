@@ -21,4 +21,5 @@ pub(crate) use self::ledger::{Incident, IncidentKind, Ledger, trim_error};
 pub(crate) use self::privacy::{
     Disclosure, WITHHELD, with_last_lines, with_lines, withhold_report,
 };
-pub(crate) use self::record::{Activity, Description, LINGER, Record, Stage, is_server};
+pub use self::record::is_server;
+pub(crate) use self::record::{Activity, Description, LINGER, Record, Stage};

@@ -299,6 +299,7 @@ impl Activity {
     }
 }
 
-pub(crate) fn is_server(role: Option<&str>) -> bool {
+/// Whether `role` makes an editor the one that the others wait for and connect to.
+pub fn is_server(role: Option<&str>) -> bool {
     role.is_some_and(|role| role.eq_ignore_ascii_case("server"))
 }

@@ -77,6 +77,9 @@ pub struct Outcome {
     pub stop_method: Option<StopMethod>,
     /// Why it was stopped that way.
     pub reason: Option<String>,
+    /// How it crashed as it was quitting.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub crash: Option<String>,
     pub elapsed_ms: u64,
     pub previous_pid: Option<u32>,
     pub current_pid: Option<u32>,

@@ -1,5 +1,7 @@
 //! Carries out one task of a job: stopping an editor, or starting it.
 
+use playsync_protocol::api::Ended;
+
 use super::Supervisor;
 use super::api::{Effect, Outcome, Terms, Waiting};
 use super::attempt::Ending;
@@ -54,6 +56,8 @@ impl Supervisor {
             Ending::Stopped { method, reason, survivors } => {
                 outcome.result = Effect::Stopped;
                 outcome.stop_method = Some(method);
+                let crash = editor.ended.clone().filter(|(ended, _)| *ended == Ended::Crashed);
+                outcome.crash = crash.map(|(_, how)| how);
                 outcome.reason = Some(reason);
                 outcome.current_pid = None;
                 outcome.survivors = survivors;

@@ -37,7 +37,7 @@ pub(super) struct Unchecked {
     pub text: String,
     /// The keys that it is about, which are the game's own text.
     pub keys: String,
-    /// False if only one game checked them.
+    /// False where sound games can do the same.
     pub fails: bool,
 }
 
@@ -53,9 +53,17 @@ pub(super) struct Judge {
     dropped: u64,
     bytes: usize,
     review_at: Option<Time>,
+    reviewed: Moment,
     /// Since when the play has stood still, and for how long it had before.
     still_since: Option<Time>,
     stood_still: Duration,
+}
+
+impl Unchecked {
+    fn new(text: String, keys: &[&str], fails: bool) -> Self {
+        let keys = if keys.is_empty() { String::new() } else { format!(" ({})", keys.join(", ")) };
+        Self { text, keys, fails }
+    }
 }
 
 impl Judge {
@@ -115,6 +123,7 @@ impl Judge {
             return false;
         }
         let moment = self.moment(timers.now);
+        self.reviewed = moment;
         self.mismatches.clear();
         for (name, key) in &mut self.keys {
             key.review(moment, self.is_final);
@@ -143,29 +152,51 @@ impl Judge {
 
     pub(super) fn unchecked(&self) -> Option<Unchecked> {
         let counts = self.counts();
-        let keys = |holds: fn(&Key) -> bool| {
-            let names = self.keys.iter().filter(|(_, key)| key.is_shared() && holds(key));
-            let names: Vec<_> = names.map(|(name, _)| name.as_str()).take(NAMED).collect();
-            (!names.is_empty()).then(|| format!(" ({})", names.join(", ")))
-        };
-        let late = keys(|key| key.counts().dropped > 0);
-        let (text, keys, fails) = if counts.dropped > 0 {
-            let fails = late.is_some() || self.dropped > 0 && self.games.len() > 1;
-            (format!("{} checks came too late or past a limit", counts.dropped), late, fails)
-        } else if !self.is_final {
+        if counts.dropped > 0 {
+            let late = self.shared_keys().filter(|(_, key)| key.counts().dropped > 0);
+            let late: Vec<_> = late.map(|(name, _)| name).take(NAMED).collect();
+            let fails = !late.is_empty() || self.dropped > 0 && self.games.len() > 1;
+            let text = format!("{} checks came too late or past a limit", counts.dropped);
+            return Some(Unchecked::new(text, &late, fails));
+        }
+        if !self.is_final {
             return None;
-        } else if let Some(keys) = keys(|key| !key.is_judged()) {
-            (
-                "several games checked a key, and no tick of it was judged".to_owned(),
-                Some(keys),
-                true,
-            )
-        } else if counts.compared == 0 && counts.alone > 0 {
-            (counts.to_string(), None, false)
-        } else {
-            return None;
+        }
+        let of_a_key = |fails, describe: &dyn Fn(&Key) -> Option<String>| {
+            self.shared_keys()
+                .find_map(|(name, key)| Some(Unchecked::new(describe(key)?, &[name], fails)))
         };
-        Some(Unchecked { text, keys: keys.unwrap_or_default(), fails })
+        let unjudged = |key: &Key| {
+            let text = "several games checked a key, and no tick of it was judged";
+            (!key.is_judged()).then(|| text.to_owned())
+        };
+        let apart = |key: &Key| {
+            let name = &self.games[key.outsider()?].name;
+            Some(format!(
+                "{name} counts other ticks than the other games, so its checks were not compared"
+            ))
+        };
+        let doubtful = |key: &Key| {
+            let tick = key.old_doubt(self.reviewed)?;
+            Some(format!(
+                "tick {tick} still differed when the play ended, too soon to be sure; play longer"
+            ))
+        };
+        let lonely = |key: &Key| {
+            let (game, ticks) = key.last_checker()?;
+            Some(format!("only {} checked the last {ticks} ticks", self.games[game].name))
+        };
+        let is_unshared = counts.compared == 0 && counts.alone > 0;
+        of_a_key(true, &unjudged)
+            .or_else(|| of_a_key(true, &apart))
+            .or_else(|| of_a_key(false, &doubtful))
+            .or_else(|| of_a_key(false, &lonely))
+            .or_else(|| is_unshared.then(|| Unchecked::new(counts.to_string(), &[], false)))
+    }
+
+    /// The keys that several games check.
+    fn shared_keys(&self) -> impl Iterator<Item = (&str, &Key)> {
+        self.keys.iter().filter(|(_, key)| key.is_shared()).map(|(name, key)| (name.as_str(), key))
     }
 
     fn moment(&self, now: Time) -> Moment {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use playsync_protocol::values::CheckCounts;
 
 use super::mismatch::{Game, Mismatch, SIDES};
-use super::window::{Added, Moment, Window};
+use super::window::{Added, GameSet, Moment, Window};
 use crate::model::Canonical;
 
 /// How long a difference waits for a correction.
@@ -15,6 +15,10 @@ pub(super) const CORRECTION: Duration = Duration::from_secs(2);
 const LONGEST_ROLLBACK: u64 = 128;
 /// So has one that returns to its first tick after this long, which no rollback takes.
 const REMATCH_AFTER: Duration = Duration::from_millis(900);
+/// Games may be in different matches for this long, as one hears of a rematch after another.
+const CHANGEOVER: Duration = Duration::from_secs(1);
+/// A game that ends further ahead of all others than this many ticks has checked them for nothing.
+const LONGEST_LEAD: usize = 120;
 /// Matches that are kept after every game has left them.
 const PAST_MATCHES: usize = 8;
 
@@ -25,6 +29,8 @@ pub(super) struct Key {
     counts: CheckCounts,
     /// The ticks that at least two games have sent.
     shared_ticks: u64,
+    /// The games that have had a tick in common with another.
+    compared: GameSet,
     /// Whether a game rolls back: it has sent an earlier tick again, or another value for one.
     is_corrected: bool,
     /// By the game's number in the play.
@@ -40,6 +46,9 @@ struct Course {
     highest: u64,
     /// When it last sent its first tick.
     first_sent: Moment,
+    /// When it began this match, and when it last sent any tick.
+    began: Moment,
+    last_sent: Moment,
 }
 
 impl Key {
@@ -51,7 +60,8 @@ impl Key {
             Added::Alone => self.counts.alone += 1,
             Added::Compared(others) => {
                 self.counts.compared += 1;
-                if others == 1 {
+                self.compared |= others | 1 << game;
+                if others.count_ones() == 1 {
                     self.counts.alone -= 1;
                     self.shared_ticks += 1;
                 }
@@ -94,6 +104,38 @@ impl Key {
     /// Whether any of its ticks has been judged.
     pub(super) fn is_judged(&self) -> bool {
         self.shared_ticks > self.doubts()
+    }
+
+    /// A game that none of the others was ever compared with, or that is alone in its match while
+    /// they play on in another.
+    pub(super) fn outsider(&self) -> Option<usize> {
+        let is_apart = |game: usize, own: &Course| {
+            let mut others = self.courses.iter().filter(|(other, _)| **other != game);
+            others.clone().all(|(_, course)| course.rematch != own.rematch)
+                && others.any(|(_, course)| {
+                    course.rematch < own.rematch
+                        && course.last_sent.played > own.began.played + CHANGEOVER
+                })
+        };
+        let mut courses = self.courses.iter();
+        let found =
+            courses.find(|(game, own)| self.compared >> **game & 1 == 0 || is_apart(**game, own));
+        found.map(|(game, _)| *game)
+    }
+
+    /// A game that went on checking long after the others had stopped, and for how many ticks.
+    pub(super) fn last_checker(&self) -> Option<(usize, usize)> {
+        self.courses.iter().find_map(|(&game, course)| {
+            let ticks = self.matches.get(&course.rematch)?.unmatched_tail(1 << game);
+            (ticks > LONGEST_LEAD).then_some((game, ticks))
+        })
+    }
+
+    /// The earliest tick that differs and may yet be corrected, if it has waited longer than
+    /// corrections usually take.
+    pub(super) fn old_doubt(&self, now: Moment) -> Option<u64> {
+        let mut doubts = self.matches.values().flat_map(|window| &window.doubts);
+        doubts.find(|(_, since)| now.played >= since.played + CORRECTION / 4).map(|(tick, _)| *tick)
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -139,10 +181,21 @@ impl Key {
                     course.first_sent = now;
                 }
                 course.highest = course.highest.max(tick);
+                course.last_sent = now;
                 return (course.rematch, tick < course.highest);
             }
         };
-        self.courses.insert(game, Course { rematch, first: tick, highest: tick, first_sent: now });
+        self.courses.insert(
+            game,
+            Course {
+                rematch,
+                first: tick,
+                highest: tick,
+                first_sent: now,
+                began: now,
+                last_sent: now,
+            },
+        );
         self.forget_past_matches(now);
         (rematch, false)
     }

@@ -49,8 +49,8 @@ pub(super) enum Added {
     TooLate,
     /// No other game has sent that tick so far.
     Alone,
-    /// It was compared with those of this many other games.
-    Compared(u32),
+    /// It was compared with those of these other games.
+    Compared(GameSet),
     /// Its game had sent the same for that tick.
     Repeated,
     Corrected,
@@ -92,7 +92,7 @@ impl Window {
         if self.slots.len() > limits::CHECK_TICKS {
             self.drop_oldest();
         }
-        match before.count_ones() {
+        match before {
             _ if is_correction => Added::Corrected,
             0 => Added::Alone,
             others => Added::Compared(others),
@@ -118,6 +118,11 @@ impl Window {
         let mut later = self.slots.range(last..).filter(|(tick, _)| **tick > last);
         let agreeing = later.find(|(_, slot)| !slot.differs && slot.games() & games == games);
         self.healed = agreeing.map(|(tick, _)| *tick);
+    }
+
+    /// How many of the latest ticks only `game` has sent.
+    pub(super) fn unmatched_tail(&self, game: GameSet) -> usize {
+        self.slots.values().rev().take_while(|slot| slot.games() == game).count()
     }
 
     pub(super) fn drop_oldest(&mut self) {

@@ -19,6 +19,8 @@ pub(crate) struct Games {
     /// The latest game's, and that of the games before it, which were restarted.
     pub latest: Ledger,
     earlier: Ledger,
+    /// The errors of a program that runs all day and has yet to be in a play. They count in its first.
+    pub at_start: Option<Ledger>,
     /// The highest running count that the bridge has sent for each of the latest game's errors.
     totals: BTreeMap<u64, u64>,
     /// The bridge's own number for that game, if it numbers them.
@@ -53,6 +55,9 @@ impl Games {
         if !is_kept {
             self.latest = Ledger::default();
         }
+        if let Some(early) = self.at_start.take_if(|_| play.is_some()) {
+            self.earlier = early;
+        }
     }
 
     /// Whether the bridge says when a game begins, by numbering its plays.
@@ -74,6 +79,7 @@ impl Games {
     /// Another process has attached, which counts from the start.
     pub(super) fn forget_bridge(&mut self) {
         self.bridge_play = None;
+        self.at_start = None;
     }
 
     /// Takes an error, and returns how many of its occurrences are news.
@@ -95,7 +101,7 @@ impl Games {
         }
         error.ignored = ignores.covers_error(&error);
         let count = error.count;
-        self.latest.add_error(error);
+        self.at_start.as_mut().unwrap_or(&mut self.latest).add_error(error);
         count
     }
 

@@ -11,7 +11,7 @@ use super::following::Readiness;
 use super::pending::{Position, leads_to};
 use crate::Time;
 use crate::build::build;
-use crate::model::Ignores;
+use crate::model::{Ignores, Ledger};
 use crate::session::io::Connection;
 use crate::session::process::{Lifecycle, Process, Schedule, SupervisorCommand};
 
@@ -158,6 +158,8 @@ impl Editor {
         }
         if process.lifecycle == Lifecycle::Starting && old.lifecycle != Lifecycle::Starting {
             self.bridge.take_if(|bridge| bridge.connection.is_none());
+            let is_between_plays = !is_program && !self.seen.is_session_playing;
+            self.games.at_start = is_between_plays.then(Ledger::default);
         }
         self.process = Some(Process { schedule: process.schedule, kind: process.kind, ..old });
         let was = self.play_state();

@@ -109,7 +109,8 @@ impl Editor {
                 let crash = PlayError::new(ErrorKind::Crash, reason.unwrap_or("the game crashed"));
                 self.games.add_error(crash, ignores);
             }
-            Ended::Killed if ledger.is_broken() => {}
+            // A game that is still loading cannot answer.
+            Ended::Killed if ledger.is_broken() || ledger.has(IncidentKind::StoppedEarly) => {}
             Ended::Killed => {
                 let killed = Incident::new(IncidentKind::Killed, "had to be killed");
                 ledger.add_incident(killed.because(reason));
@@ -150,6 +151,10 @@ impl Editor {
         } else if !intent.is_in_play() {
             let plays_on = has_failed && self.runs_a_game();
             self.set_incident(IncidentKind::DidNotStop, plays_on.then_some("did not stop"));
+            if self.is_player() && self.play_state() == Some(EditorState::Entering) {
+                let text = "was stopped before it had begun to play";
+                self.games.latest.add_incident(Incident::new(IncidentKind::StoppedEarly, text));
+            }
         }
     }
 

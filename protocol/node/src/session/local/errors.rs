@@ -7,6 +7,7 @@ use playsync_protocol::status::PausedBy;
 
 use super::LocalEditors;
 use crate::model::{EditorId, Ignores};
+use crate::session::process::InstanceKind;
 
 impl LocalEditors {
     /// Takes an editor's `error`, and returns how many of its occurrences are news.
@@ -22,13 +23,15 @@ impl LocalEditors {
         }
     }
 
-    /// Takes an error from a process's output. It counts during a play, unless there is a
-    /// bridge that reports it.
+    /// Takes an error from a process's output. It counts during a play, unless there is a bridge
+    /// that reports it. A plain program has no plays of its own, so all of its errors count.
     pub(crate) fn handle_error_output(&mut self, id: &EditorId, error: PlayError) {
-        if let Some(editor) = self.editors.get(id)
-            && editor.is_during_play()
-            && editor.bridge.as_ref().is_none_or(|bridge| bridge.profile.output_errors)
-        {
+        let Some(editor) = self.editors.get(id) else { return };
+        let counts = match &editor.bridge {
+            Some(bridge) => bridge.profile.output_errors && editor.is_during_play(),
+            None => editor.is_during_play() || editor.kind() == Some(InstanceKind::Program),
+        };
+        if counts {
             self.handle_error(id, error);
         }
     }

@@ -233,6 +233,42 @@ fn a_key_that_two_games_never_had_on_one_tick_fails_and_one_games_own_key_does_n
 }
 
 #[test]
+fn a_game_that_leaves_the_comparison_is_named() {
+    let play = |tick_of_c: fn(u64) -> u64| {
+        let mut trial = Trial::default();
+        for tick in 0..170 {
+            trial.check("c", "x", tick_of_c(tick), json!(0));
+            trial.play(tick..tick + 1, |_| false);
+        }
+        trial.end();
+        trial.judge.unchecked().map(|unchecked| (unchecked.text.starts_with("c "), unchecked.fails))
+    };
+    assert_eq!(play(|tick| tick + 5000), Some((true, true)));
+    assert_eq!(play(|tick| tick % 90), Some((true, true)));
+    assert_eq!(play(|tick| tick % 160), None, "the others may be about to begin that match too");
+}
+
+#[test]
+fn what_the_end_of_a_play_leaves_open_is_a_note() {
+    let note = |mut trial: Trial| {
+        assert_eq!(trial.end(), NONE);
+        trial.judge.unchecked().filter(|unchecked| !unchecked.fails).unwrap().text
+    };
+    let mut corrected = Trial::default();
+    corrected.play(0..10, |tick| tick == 8);
+    corrected.check("b", "x", 8, json!(0));
+    corrected.play(10..170, |tick| tick >= 101);
+    assert!(note(corrected).starts_with("tick 101 still differed"));
+
+    let mut deserted = Trial::default();
+    deserted.play(0..3, |_| false);
+    for tick in 3..203 {
+        deserted.check("a", "x", tick, json!(0));
+    }
+    assert_eq!(note(deserted), "only a checked the last 200 ticks");
+}
+
+#[test]
 fn keys_and_memory_are_bounded() {
     let mut trial = Trial::default();
     for key in 0..300 {
