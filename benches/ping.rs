@@ -19,7 +19,8 @@ fn main() -> io::Result<()> {
         return ports.try_for_each(echo);
     };
     let players: Vec<_> = ports.map(|port| thread::spawn(move || ping(port, seconds))).collect();
-    let trips: Vec<_> = players.into_iter().map(|it| it.join().expect("no panic")).collect();
+    let trips: Vec<_> =
+        players.into_iter().map(|player| player.join().expect("no panic")).collect();
     for trip in trips.into_iter().collect::<io::Result<Vec<_>>>()?.concat() {
         println!("{}", trip.as_secs_f64() * 1e3);
     }

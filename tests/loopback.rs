@@ -31,7 +31,9 @@ fn two_nodes_link_and_their_editors_play_pause_step_and_stop_as_one() {
     ann.spawn(&["sample-editor", "--name", "ann"]);
     bob.spawn(&["sample-editor", "--name", "bob"]);
     let all_are = |user: &User, state: &str| {
-        user.wait(state, |status| ["ann", "bob"].iter().all(|it| row(status, it)["state"] == state))
+        user.wait(state, |status| {
+            ["ann", "bob"].iter().all(|name| row(status, name)["state"] == state)
+        })
     };
     all_are(&ann, "editing");
     all_are(&bob, "editing");
@@ -78,8 +80,8 @@ fn a_hidden_node_and_its_keeper_let_the_program_be_upgraded() {
 
     user.ok(&["node", "--stop"]);
     user.ok(&["up"]);
-    user.wait("the same editor", |it| {
-        row(it, "kart")["state"] == "editing" && row(it, "kart")["pid"] == pid
+    user.wait("the same editor", |status| {
+        row(status, "kart")["state"] == "editing" && row(status, "kart")["pid"] == pid
     });
     assert_eq!(user.read("errors"), "");
     assert_eq!(user.ok(&["down"])["stop_method"], "Quit");

@@ -71,7 +71,8 @@ pub fn read<T: Stored>(path: &Path) -> Result<Option<T>, Error> {
     }
     // Notepad and PowerShell add a byte-order mark to what they save.
     let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    let Header { version } = serde_json::from_slice(json).map_err(|e| damaged::<T>(path, e))?;
+    let Header { version } =
+        serde_json::from_slice(json).map_err(|error| damaged::<T>(path, error))?;
     if version > T::VERSION.into() {
         return Err(Error::Newer { path: path.to_owned(), found: version, known: T::VERSION });
     }

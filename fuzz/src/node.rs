@@ -148,7 +148,7 @@ impl Node {
             while let Some(output) = self.core.poll_output() {
                 checks::output(&output);
                 match output {
-                    Output::Net(it) => has_spoken |= pass(it, self.links, now, &mut self.witness),
+                    Output::Net(net) => has_spoken |= pass(net, self.links, now, &mut self.witness),
                     Output::Line(connection, line) => self.read(connection, &line),
                     Output::Close(connection) => drop(self.callers.remove(&connection)),
                     _ => {}

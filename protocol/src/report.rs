@@ -105,7 +105,12 @@ impl Report {
             ("refused", self.refused.as_mut().map(trim_list)),
             ("unsupported", self.unsupported.as_mut().map(trim_list)),
             ("ordering", self.ordering.as_mut().map(trim_list)),
-            ("declared", declared.map(|d| trim_list(&mut d.running) + trim_list(&mut d.missing))),
+            (
+                "declared",
+                declared.map(|declared| {
+                    trim_list(&mut declared.running) + trim_list(&mut declared.missing)
+                }),
+            ),
         ];
         dropped.into_iter().filter_map(|(key, count)| Some((key, count?))).collect()
     }

@@ -449,10 +449,12 @@ impl Status {
     /// A sentence on the files that differ between the projects of `session`, if any do.
     pub fn differing_files(&self, session: &str) -> Option<String> {
         const NAMED: usize = 3;
-        let editors =
-            self.editors.iter().filter(|it| it.session == session && it.differs_count() > 0);
+        let editors = self
+            .editors
+            .iter()
+            .filter(|editor| editor.session == session && editor.differs_count() > 0);
         let names: BTreeSet<&str> =
-            editors.clone().flat_map(|it| &it.differs).map(|it| &**it).collect();
+            editors.clone().flat_map(|editor| &editor.differs).map(|path| &**path).collect();
         let total = editors.clone().map(EditorStatus::differs_count).max()?.max(names.len() as u64);
         let named: Vec<_> = names.into_iter().take(NAMED).collect();
         let files = match (named.join(", "), total - named.len() as u64) {
@@ -465,10 +467,12 @@ impl Status {
         };
         // The players of one project have the same files as its editor.
         let mut projects: Vec<_> = editors.collect();
-        let project = |it: &EditorStatus| (it.node, it.project.clone().map(PathBuf::from));
-        projects.sort_by_key(|it| (project(it), it.during_play));
-        projects.dedup_by_key(|it| project(it));
-        let labels: Vec<_> = projects.into_iter().take(4).map(|it| self.label(it)).collect();
+        let project =
+            |editor: &EditorStatus| (editor.node, editor.project.clone().map(PathBuf::from));
+        projects.sort_by_key(|editor| (project(editor), editor.during_play));
+        projects.dedup_by_key(|editor| project(editor));
+        let labels: Vec<_> =
+            projects.into_iter().take(4).map(|editor| self.label(editor)).collect();
         let verb = if total == 1 { "differs" } else { "differ" };
         Some(format!("{files} {verb} in {}", labels.join(", ")))
     }

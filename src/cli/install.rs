@@ -46,7 +46,9 @@ pub(super) fn describe(outcome: &Outcome) -> String {
     if outcome.engine == Engine::Godot && !outcome.changed.is_empty() {
         lines.push("If the project is open, choose Project > Reload Current Project.".to_owned());
     }
-    lines.extend(outcome.clones.iter().map(|it| format!("Updated its clone {}.", it.display())));
+    lines.extend(
+        outcome.clones.iter().map(|clone| format!("Updated its clone {}.", clone.display())),
+    );
     lines.extend(outcome.notes.iter().map(|note| format!("Note: {note}.")));
     lines.join("\n")
 }

@@ -62,8 +62,12 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
 }
 
 fn list(status: &Status) -> Changed {
-    let relayed = |it: &EditorStatus| {
-        Some(Relayed { id: it.id.clone(), name: status.label(it), network: it.network? })
+    let relayed = |editor: &EditorStatus| {
+        Some(Relayed {
+            id: editor.id.clone(),
+            name: status.label(editor),
+            network: editor.network?,
+        })
     };
     Changed { ok: true, editors: status.editors.iter().filter_map(relayed).collect() }
 }
@@ -85,6 +89,7 @@ impl Change {
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {
-    let number = text.trim_end_matches('%').parse().ok().filter(|it| (0.0..=100.0).contains(it));
+    let number =
+        text.trim_end_matches('%').parse().ok().filter(|percent| (0.0..=100.0).contains(percent));
     number.ok_or("expected a number from 0 to 100")
 }

@@ -33,7 +33,8 @@ impl NodeLog {
         let mut filter: Targets = defaults.parse().expect("valid directives");
         let mut ignored = Vec::new();
         let wanted = env::var("RUST_LOG").unwrap_or_default();
-        for directive in wanted.split(',').map(str::trim).filter(|it| !it.is_empty()) {
+        for directive in wanted.split(',').map(str::trim).filter(|directive| !directive.is_empty())
+        {
             match format!("{filter},{directive}").parse() {
                 Ok(extended) => filter = extended,
                 Err(_) => ignored.push(directive),

@@ -57,7 +57,7 @@ fn editors(status: &Status) -> Vec<String> {
         return vec!["no editors; add the bridge with `playsync install PROJECT`".to_owned()];
     }
     let mut editors = Vec::from_iter(&status.editors);
-    editors.sort_by_key(|it| by_name(it));
+    editors.sort_by_key(|editor| by_name(editor));
     let rows = editors.into_iter().map(|editor| {
         let node = editor.node.and_then(|id| status.node_name(id));
         let legacy = || format!("{} (legacy)", editor.address.as_deref().unwrap_or_default());
@@ -75,7 +75,7 @@ fn editors(status: &Status) -> Vec<String> {
             editor.fps.map(|fps| format!("{fps:.0}")).unwrap_or_default(),
             editor.memory_mb.map(|mb| format!("{mb:.0} MB")).unwrap_or_default(),
             editor.cpu.map(|cpu| format!("{cpu:.0}%")).unwrap_or_default(),
-            editor.network.map(|it| it.to_string()).unwrap_or_default(),
+            editor.network.map(|network| network.to_string()).unwrap_or_default(),
             editor.stop_method.map(|method| method.to_string()).unwrap_or_default(),
         ]
     });

@@ -127,7 +127,9 @@ fn explain(Removal { removed, admitted, joined }: &Removal) -> String {
     ] {
         if !members.is_empty() {
             text += &format!("\n{heading}");
-            text.extend(members.iter().map(|m| format!("\n    {}", describe(m.id, &m.name))));
+            text.extend(
+                members.iter().map(|member| format!("\n    {}", describe(member.id, &member.name))),
+            );
         }
     }
     text

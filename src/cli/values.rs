@@ -27,7 +27,8 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
             let known: Vec<_> = status.sessions.iter().map(|session| &*session.name).collect();
             Usage::new(format!("no session is named {name}; there are {}", known.join(", ")))
         })?;
-    let mut editors: Vec<_> = status.editors.iter().filter(|it| it.session == *name).collect();
+    let mut editors: Vec<_> =
+        status.editors.iter().filter(|editor| editor.session == *name).collect();
     editors.retain(|editor| !editor.values.is_empty());
     editors.sort_by_key(|editor| super::status::by_name(editor));
     let keys: BTreeSet<_> = editors.iter().flat_map(|editor| editor.values.keys()).collect();
@@ -36,7 +37,7 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let differing: Vec<_> =
         keys.iter().copied().filter(|key| is_paused && differs(&editors, key)).collect();
 
-    let describe = |it: &&EditorStatus| json!({"id": it.id, "name": it.name, "frame": it.values_frame, "values": it.values});
+    let describe = |editor: &&EditorStatus| json!({"id": editor.id, "name": editor.name, "frame": editor.values_frame, "values": editor.values});
     let document = json!({
         "session": name,
         "state": session.state,
@@ -79,10 +80,11 @@ fn side_by_side(
         [title].into_iter().chain(cells).collect::<Vec<_>>()
     };
     let is_shared = |name: &str| editors.iter().filter(|editor| editor.name == name).count() > 1;
-    let label = |it: &EditorStatus| {
-        Some(if is_shared(&it.name) { status.label(it) } else { it.name.clone() })
+    let label = |editor: &EditorStatus| {
+        Some(if is_shared(&editor.name) { status.label(editor) } else { editor.name.clone() })
     };
-    let frames = row("  (frame)".to_owned(), &|it| it.values_frame.map(|frame| frame.to_string()));
+    let frames =
+        row("  (frame)".to_owned(), &|editor| editor.values_frame.map(|frame| frame.to_string()));
     let values = keys.iter().map(|key| {
         let mark = if differing.contains(key) { '*' } else { ' ' };
         row(format!("{mark} {key}"), &|editor| {

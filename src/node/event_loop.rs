@@ -86,11 +86,13 @@ impl EventLoop {
         let greeting = format!("node {name} ({id}) is up in {mode} mode, on port {}", mesh.port());
         let notices =
             [greeting].into_iter().chain(damage).chain(legacy.warning()).map(Input::Notice);
-        let unreadable = peers.as_ref().and_then(|it| it.as_ref().err()).map(ToString::to_string);
+        let unreadable =
+            peers.as_ref().and_then(|peers| peers.as_ref().err()).map(ToString::to_string);
         let warnings = [(Topic::PeersFile, unreadable), (Topic::LegacyPort, legacy.warning())];
         let warnings = warnings.map(|(topic, warning)| Input::Warning(topic, warning));
         let peers = peers.and_then(Result::ok);
-        let known = peers.iter().flat_map(|it| it.addresses()).filter(|(_, at)| scope.covers(*at));
+        let known =
+            peers.iter().flat_map(|peers| peers.addresses()).filter(|(_, at)| scope.covers(*at));
         let hints: Vec<_> = known.map(|(id, at)| membership::Input::Hint(at, Some(id))).collect();
 
         let mut node =
@@ -146,7 +148,7 @@ impl EventLoop {
                         self.node.handle(now(), input);
                     }
                 }
-                inputs = self.legacy.next() => inputs.into_iter().for_each(|it| self.node.handle(now(), it)),
+                inputs = self.legacy.next() => inputs.into_iter().for_each(|input| self.node.handle(now(), input)),
                 wake = self.team.next() => self.team.handle(wake, &mut self.node),
                 () = alarm.ring() => {}
                 () = stop.notified() => self.ending = Some(Ending::Stop),

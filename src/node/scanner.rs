@@ -33,7 +33,8 @@ fn serve(queue: &mpsc::Receiver<Scan>, inputs: &Inputs) {
     let mut recent: VecDeque<(Scan, Hashes)> = VecDeque::new();
     for scan in queue {
         let known = recent.iter().position(|(known, _)| *known == scan);
-        let mut hashes = known.and_then(|at| recent.remove(at)).map(|it| it.1).unwrap_or_default();
+        let mut hashes =
+            known.and_then(|at| recent.remove(at)).map(|entry| entry.1).unwrap_or_default();
         let listing = hashes.list(&scan.folder, &scan.engine).map_err(|error| format!("{error:#}"));
         inputs.blocking(Input::Scanned(scan.clone(), listing));
         recent.push_front((scan, hashes));

@@ -92,7 +92,7 @@ impl Run {
         let runs: Vec<_> = Self::all(home).map(|(_, run)| run).collect();
         ProcessId::of(pid)?
             .lineage()
-            .find_map(|id| runs.iter().find(|it| it.program == id).cloned())
+            .find_map(|id| runs.iter().find(|run| run.program == id).cloned())
     }
 
     /// Reads the file again unless it has `known_bytes`. Every update changes its size.

@@ -8,9 +8,9 @@
 pub(crate) fn is_bound(port: u16) -> bool {
     use listeners::{Protocol, SocketState};
     let mut sockets = listeners::get_all().unwrap_or_default().into_iter();
-    sockets.any(|it| {
-        it.socket.port() == port
-            && (it.protocol == Protocol::UDP || it.state == SocketState::Listen)
+    sockets.any(|listener| {
+        listener.socket.port() == port
+            && (listener.protocol == Protocol::UDP || listener.state == SocketState::Listen)
     })
 }
 

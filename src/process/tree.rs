@@ -36,7 +36,10 @@ impl Tree {
     pub(super) fn games(&self) -> impl Iterator<Item = u32> {
         let is_game = |process: &Process| process.value_of("--editor-pid").is_some();
         let has_games = self.members.values().any(is_game);
-        self.members.values().filter(move |it| !has_games || is_game(it)).map(|it| it.id.pid)
+        self.members
+            .values()
+            .filter(move |process| !has_games || is_game(process))
+            .map(|process| process.id.pid)
     }
 
     /// Adds processes whose bridges attached late.
@@ -58,7 +61,8 @@ impl Tree {
         if others.is_empty() {
             return false;
         }
-        let holders: BTreeMap<u32, ProcessId> = others.iter().map(|p| (p.id.pid, p.id)).collect();
+        let holders: BTreeMap<u32, ProcessId> =
+            others.iter().map(|process| (process.id.pid, process.id)).collect();
         // An editor may have started this node or an earlier one, and so every other editor.
         others.retain(|process| process.id.pid != std::process::id() && !keeper::is_one(process));
         // A console's host ends with the console's last user, who may be the keeper.

@@ -43,8 +43,10 @@ impl Meter {
         let now = Instant::now();
         let usages =
             editors.iter().map(|roots| self.usage(&self.games[*roots], &system, now)).collect();
-        let used =
-            system.processes().iter().map(|(pid, it)| (*pid, (it.accumulated_cpu_time(), now)));
+        let used = system
+            .processes()
+            .iter()
+            .map(|(pid, process)| (*pid, (process.accumulated_cpu_time(), now)));
         self.used = used.collect();
         if self.used.len() < pids.len() {
             // A game has ended, and its editor may have started the next.

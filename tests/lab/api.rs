@@ -24,10 +24,10 @@ fn nothing_is_served_before_a_valid_token() {
             let mut stranger = host.connect();
             stranger.send_bytes(format!("{first}\n{play}\n").as_bytes()).unwrap();
             let answers: Vec<_> = std::iter::from_fn(|| stranger.receive()).collect();
-            assert!(answers.len() <= 1 && answers.iter().all(|it| it.get("result").is_none()));
+            assert!(answers.len() <= 1 && answers.iter().all(|answer| answer.get("result").is_none()));
         }
-        let status = host.wait_status("four rejections", |it| {
-            it.rejected.iter().map(|row| row.count).sum::<u64>() == 4
+        let status = host.wait_status("four rejections", |status| {
+            status.rejected.iter().map(|row| row.count).sum::<u64>() == 4
         });
         assert_eq!((status.session.by, editor.methods().len()), (None, 0));
     });
@@ -104,8 +104,8 @@ fn a_report_key_replaces_its_last_value_and_an_absent_one_is_not_measured() {
             json!({"leaks": [{"category": "a", "count": 1}], "ordering": ["late"]}),
         );
         editor.notify("report", json!({"leaks": []}));
-        lab.host(1).wait_status("both reports", |it| {
-            it.named("Game").is_some_and(|it| it.leak_history == [1, 0])
+        lab.host(1).wait_status("both reports", |status| {
+            status.named("Game").is_some_and(|editor| editor.leak_history == [1, 0])
         });
         let row = &lab.host(1).status_json()["editors"][0];
         assert_eq!(
@@ -124,7 +124,7 @@ fn the_manuals_conversation_happens_as_written() {
         let (mut api, token) = (host.connect(), host.node_file().unwrap().token);
         let lines = MANUAL
             .lines()
-            .filter_map(|line| line.split_once(' ').filter(|it| matches!(it.0, "→" | "←")));
+            .filter_map(|line| line.split_once(' ').filter(|parts| matches!(parts.0, "→" | "←")));
         let mut answers = 0;
         for (direction, line) in lines {
             let message: Value = serde_json::from_str(&line.replace("TOKEN", &token)).unwrap();
@@ -132,8 +132,9 @@ fn the_manuals_conversation_happens_as_written() {
                 api.send(message);
                 continue;
             }
-            let said =
-                std::iter::from_fn(|| api.receive()).find(|it| it["method"] != "ping").unwrap();
+            let said = std::iter::from_fn(|| api.receive())
+                .find(|message| message["method"] != "ping")
+                .unwrap();
             assert!(matches(&message, &said), "the manual has {message}, the node said {said}");
             answers += 1;
         }

@@ -35,13 +35,14 @@ fn players_start_together_pause_and_step_and_one_that_panics_says_where() {
         host.ok(&["up"]);
         host.ok(&["play", "--together", "--wait"]);
         host.ok(&["pause", "--wait"]);
-        let frames = || Vec::from_iter(host.status().editors.iter().map(|it| it.frame.unwrap()));
+        let frames =
+            || Vec::from_iter(host.status().editors.iter().map(|editor| editor.frame.unwrap()));
         let stepped = Vec::from_iter(frames().iter().map(|frame| frame + 5));
         host.ok(&["step", "5", "--wait"]);
         assert_eq!(frames(), stepped);
         host.ok(&["resume", "--wait"]);
-        host.wait_status("frames to run", |it| {
-            it.editors.iter().all(|it| it.frame > stepped.iter().max().copied())
+        host.wait_status("frames to run", |status| {
+            status.editors.iter().all(|editor| editor.frame > stepped.iter().max().copied())
         });
         host.ok(&["stop", "--wait"]);
         assert!(
@@ -49,7 +50,7 @@ fn players_start_together_pause_and_step_and_one_that_panics_says_where() {
                 .as_array()
                 .unwrap()
                 .iter()
-                .all(|it| it["stop_method"] == "Quit")
+                .all(|editor| editor["stop_method"] == "Quit")
         );
 
         let _taken = host.within(|| std::net::UdpSocket::bind("0.0.0.0:7777")).unwrap();
@@ -57,7 +58,7 @@ fn players_start_together_pause_and_step_and_one_that_panics_says_where() {
         let errors = host.wait_editor("host", EditorState::Crashed).errors;
         let panic = errors.iter().find(|error| error.text.starts_with("panicked"));
         assert!(
-            panic.is_some_and(|it| it.text.contains("in use") && it.line.is_some()),
+            panic.is_some_and(|error| error.text.contains("in use") && error.line.is_some()),
             "{errors:?}"
         );
     });
@@ -76,21 +77,25 @@ fn guests_on_another_machine_reach_a_host_that_has_several_addresses() {
         here.sh("ip link add vm type bridge; ip addr add 10.1.0.1/24 dev vm; ip link set vm up");
         let _nodes = lab.colleagues(&[]);
         there.ok(&["up"]);
-        here.wait_status("the other guests", |it| {
-            it.editors.iter().filter(|it| it.during_play).count() == 2
+        here.wait_status("the other guests", |status| {
+            status.editors.iter().filter(|editor| editor.during_play).count() == 2
         });
         here.ok(&["play", "--wait"]);
-        let passed = |it: &&EditorStatus| it.verdict.as_ref().is_some_and(|it| it.passed);
-        let status =
-            here.wait_status("verdicts", |it| it.editors.iter().filter(passed).count() == 5);
+        let passed =
+            |editor: &&EditorStatus| editor.verdict.as_ref().is_some_and(|verdict| verdict.passed);
+        let status = here
+            .wait_status("verdicts", |status| status.editors.iter().filter(passed).count() == 5);
         let verdict = status.named("host").unwrap().verdict.clone().unwrap();
         assert_eq!(verdict.text.unwrap(), "5 players are in");
-        here.wait_status("every player's value and frame rate", |it| {
-            let knows_all = |it: &EditorStatus| it.values.get("present") == Some(&json!(5));
-            it.editors.iter().all(|it| knows_all(it) && it.fps.is_some())
+        here.wait_status("every player's value and frame rate", |status| {
+            let knows_all = |editor: &EditorStatus| editor.values.get("present") == Some(&json!(5));
+            status.editors.iter().all(|editor| knows_all(editor) && editor.fps.is_some())
         });
-        here.wait_status("the edited file", |it| {
-            it.editors.iter().any(|it| it.differs == ["src/speed.rs"] && it.differs_more.is_none())
+        here.wait_status("the edited file", |status| {
+            status
+                .editors
+                .iter()
+                .any(|editor| editor.differs == ["src/speed.rs"] && editor.differs_more.is_none())
         });
     });
 }

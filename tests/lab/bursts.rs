@@ -39,11 +39,13 @@ fn press_in_every_pair(lab: &Lab, loss: u8) {
     let mut rng =
         fastrand::Rng::with_seed(setting("PLAYSYNC_TEST_SEED").unwrap_or(0) + u64::from(loss));
     let hosts = lab.hosts();
-    hosts[2..].iter().for_each(|it| _ = it.write(".playsync/config.toml", "start = \"together\""));
+    hosts[2..]
+        .iter()
+        .for_each(|host| _ = host.write(".playsync/config.toml", "start = \"together\""));
     lab.nodes(&[]);
     let variants = [(&hosts[..2], "apart"), (&hosts[2..], "together")].into_iter();
-    let variants =
-        variants.flat_map(|(hosts, start)| ["client", "server"].map(|it| (hosts, start, it)));
+    let variants = variants
+        .flat_map(|(hosts, start)| ["client", "server"].map(|issuer| (hosts, start, issuer)));
     let pairs: Vec<_> =
         variants.map(|(hosts, start, role)| Pair::open(hosts, start, role)).collect();
     if loss > 0 {
@@ -101,18 +103,21 @@ impl Pair {
         for (node, editor) in self.nodes.iter_mut().zip(&self.editors) {
             let status: Status =
                 serde_json::from_value(node.call("status", json!({})).unwrap()).unwrap();
-            let session = status.sessions.iter().find(|it| it.name == self.session).unwrap();
+            let session =
+                status.sessions.iter().find(|session| session.name == self.session).unwrap();
             let (state, command) = (session.state.to_string(), session.command.clone());
             let rows: Vec<_> =
-                status.editors.iter().filter(|it| it.session == self.session).collect();
+                status.editors.iter().filter(|row| row.session == self.session).collect();
             let has_reached = |row: &&EditorStatus| {
-                let progress = row.progress.as_ref().filter(|it| it.outcome == Outcome::Reached);
-                row.state.to_string() == state && progress.map(|it| &it.command) == command.as_ref()
+                let progress =
+                    row.progress.as_ref().filter(|progress| progress.outcome == Outcome::Reached);
+                row.state.to_string() == state
+                    && progress.map(|progress| &progress.command) == command.as_ref()
             };
             let printed = editor.stdout().lines().last().unwrap_or_default().to_owned();
             if rows.len() != 2 || !rows.iter().all(has_reached) || !printed.starts_with(&state) {
                 let rows: Vec<_> =
-                    rows.iter().map(|it| (it.state, &it.progress, &it.reason)).collect();
+                    rows.iter().map(|row| (row.state, &row.progress, &row.reason)).collect();
                 return Err(format!("{session:?}, with {rows:?}; its editor printed {printed:?}"));
             }
             commands.push(command);

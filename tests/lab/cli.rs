@@ -97,7 +97,7 @@ fn the_manual_names_every_command_and_every_flag_of_a_node() {
         let commands = commands.lines().filter(|line| !line.starts_with("   "));
         let flags = of_node.split_whitespace().filter(|word| word.starts_with("--"));
         let names: Vec<_> =
-            commands.filter_map(|it| it.split_whitespace().next()).chain(flags).collect();
+            commands.filter_map(|line| line.split_whitespace().next()).chain(flags).collect();
         assert!(names.len() > 30, "{names:?}");
         for name in names.into_iter().filter(|name| !name.ends_with("help")) {
             assert!(MANUAL.contains(&format!("`{name}")), "docs/commands.md lacks {name}");

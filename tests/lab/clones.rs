@@ -38,7 +38,8 @@ fn write_game(host: &Host) {
 fn tree(root: impl AsRef<Path>) -> BTreeMap<PathBuf, Vec<u8>> {
     let entries = walkdir::WalkDir::new(&root).min_depth(1).into_iter();
     let describe = |path: PathBuf| {
-        let target = fs::read_link(&path).map(|it| it.into_os_string().into_encoded_bytes());
+        let target =
+            fs::read_link(&path).map(|target| target.into_os_string().into_encoded_bytes());
         let contents = target.or_else(|_| fs::read(&path)).unwrap_or_default();
         (path.strip_prefix(&root).unwrap().to_owned(), contents)
     };
@@ -48,7 +49,7 @@ fn tree(root: impl AsRef<Path>) -> BTreeMap<PathBuf, Vec<u8>> {
 fn names(folder: impl AsRef<Path>) -> Vec<String> {
     let entries = fs::read_dir(folder).unwrap();
     let mut names =
-        Vec::from_iter(entries.map(|it| it.unwrap().file_name().into_string().unwrap()));
+        Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
     names.sort();
     names
 }
@@ -97,7 +98,7 @@ fn a_clone_has_parrelsyncs_layout_and_is_kept_up_to_date() {
         }
         let markers = [".clone", ".parrelsyncarg", "collabignore.txt"];
         assert_eq!(
-            markers.map(|it| read(&host, &format!("{FIRST}/{it}"))),
+            markers.map(|marker| read(&host, &format!("{FIRST}/{marker}"))),
             ["", "\u{feff}client", "*"]
         );
         assert!(tree(clone.join("Library")) == library && !clone.join("Library").is_symlink());
@@ -302,8 +303,8 @@ fn an_entry_that_names_a_clone_gets_that_one_and_those_after_it() {
         project(&host, &entries.concat());
         let _node = host.node(&[]);
         host.ok(&["up"]);
-        let opened = ["host", "guest-1", "guest-2"].map(|it| read(&host, &format!("{it}.saw")));
-        assert_eq!(opened.each_ref().map(|it| it.trim()), [GAME, SECOND, "Mön Jeu_clone_2"]);
+        let opened = ["host", "guest-1", "guest-2"].map(|name| read(&host, &format!("{name}.saw")));
+        assert_eq!(opened.each_ref().map(|text| text.trim()), [GAME, SECOND, "Mön Jeu_clone_2"]);
         assert!(host.folder().join(SECOND).join("Library/ArtifactDB").exists());
         assert!(!host.folder().join(FIRST).exists());
         host.ok(&["down"]);

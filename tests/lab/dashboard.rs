@@ -237,7 +237,7 @@ fn a_panic_restores_the_terminal_before_its_message() {
 #[ignore = "needs tmux"]
 fn two_dashboards_pair_their_machines_and_one_removes_the_other() {
     lab(2, |lab| {
-        let [first, second] = [1, 2].map(|k| open(&lab.host(k), "playsync --secure"));
+        let [first, second] = [1, 2].map(|number| open(&lab.host(number), "playsync --secure"));
         first.wait_text("SECURE");
         second.wait_text("SECURE");
         let show_code = || {

@@ -17,14 +17,14 @@ fn open(host: &Host) -> (Terminal, PathBuf) {
 /// The pid and the arguments of every playsync process in the lab.
 fn processes() -> Vec<(String, String)> {
     let entries = fs::read_dir("/proc").unwrap().flatten();
-    let ours = entries.filter(|it| {
-        fs::read_link(it.path().join("exe"))
+    let ours = entries.filter(|entry| {
+        fs::read_link(entry.path().join("exe"))
             .is_ok_and(|exe| exe == binary().canonicalize().unwrap())
     });
-    ours.filter_map(|it| {
-        let line = fs::read_to_string(it.path().join("cmdline")).ok()?;
+    ours.filter_map(|entry| {
+        let line = fs::read_to_string(entry.path().join("cmdline")).ok()?;
         let arguments = line.split_terminator('\0').skip(1).collect::<Vec<_>>().join(" ");
-        Some((it.file_name().into_string().ok()?, arguments))
+        Some((entry.file_name().into_string().ok()?, arguments))
     })
     .collect()
 }
@@ -70,7 +70,7 @@ fn the_demo_shows_real_trouble_stays_on_loopback_and_leaves_nothing() {
 
         let sockets = host.sh("ss -H --all --numeric --tcp --udp").stdout;
         let addresses =
-            Vec::from_iter(sockets.lines().filter_map(|it| it.split_whitespace().nth(4)));
+            Vec::from_iter(sockets.lines().filter_map(|line| line.split_whitespace().nth(4)));
         assert!(addresses.len() >= 6, "{sockets}");
         assert!(addresses.iter().all(|address| address.starts_with("127.0.0.1:")), "{sockets}");
 
@@ -88,12 +88,12 @@ fn a_demo_that_is_signalled_or_killed_leaves_nothing() {
             let host = lab.host(1).user(signal);
             let (terminal, temp) = open(&host);
             wait_until("an editor", || {
-                processes().iter().any(|(_, it)| it.starts_with("sample-editor"))
+                processes().iter().any(|(_, command)| command.starts_with("sample-editor"))
             });
             if opened {
                 terminal.wait_row(&["hangs", "ForceKill"]);
             }
-            let (pid, _) = processes().into_iter().find(|(_, it)| it == "demo").unwrap();
+            let (pid, _) = processes().into_iter().find(|(_, command)| command == "demo").unwrap();
             host.sh(&format!("kill -{signal} {pid}"));
             wait(&format!("nothing to be left after SIG{signal}"), || {
                 match leftovers(&host, &temp) {

@@ -42,7 +42,7 @@ fn an_edit_on_one_machine_is_named_at_play_and_a_file_that_only_it_has_is_counte
         assert_eq!(play(&here), both("ball.gd", None));
         here.ok(&["status"]).expect_text("ball.gd differs in ");
         let is_notice = |(_, params): &(String, Value)| {
-            params["text"].as_str().is_some_and(|it| it.contains("ball.gd differs"))
+            params["text"].as_str().is_some_and(|text| text.contains("ball.gd differs"))
         };
         wait_until("the leader's console names it", || ours.requests().iter().any(is_notice));
 

@@ -32,8 +32,9 @@ impl Diagnosis {
     #[track_caller]
     fn has(&self, level: &str, check: &str, text: &str, fix: &str) -> &Self {
         let says = |value: &Value, part| value.as_str().unwrap_or_default().contains(part);
-        let found = (self.findings(level))
-            .any(|f| f["check"] == check && says(&f["text"], text) && says(&f["fix"], fix));
+        let found = (self.findings(level)).any(|finding| {
+            finding["check"] == check && says(&finding["text"], text) && says(&finding["fix"], fix)
+        });
         assert!(found, "no {level} about {check} with {text:?} and {fix:?} in {:#}", self.0);
         self
     }
@@ -148,7 +149,7 @@ fn another_mode_a_stranger_and_a_clone_are_each_named() {
         clone_key(&host, &lab.host(5));
         lab.host(4).ok(&["trust", "add", &host.id()]);
         lab.host(2).node(&[]);
-        (3..=5).for_each(|k| drop(lab.host(k).node(&["--secure"])));
+        (3..=5).for_each(|number| drop(lab.host(number).node(&["--secure"])));
         Diagnosis::of(&host, &["--secure"])
             .has("problem", "mode", "10.52.0.2:8053 is in lan mode", "--secure")
             .has("problem", "trust", "10.52.0.3:8053 is not paired", "playsync pair")

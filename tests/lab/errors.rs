@@ -10,7 +10,8 @@ fn error(kind: &str, text: &str) -> Value {
 /// Waits until `host` lists this many errors for the editor `name`, repeats included.
 #[track_caller]
 fn wait_errors(host: &Host, name: &str, count: u64) -> EditorStatus {
-    let has_them = |status: &Status| status.named(name).is_some_and(|it| it.error_count() == count);
+    let has_them =
+        |status: &Status| status.named(name).is_some_and(|editor| editor.error_count() == count);
     host.wait_status(&format!("{count} errors of {name}"), has_them).named(name).unwrap().clone()
 }
 
@@ -67,7 +68,9 @@ fn ignore_errors_is_read_at_each_play_and_a_flood_leaves_room_for_a_crash() {
         host.write("playsync.toml", "ignore_errors = ['shader cache']");
         host.ok(&["play", "--wait"]);
         editor.notify("error", error("script", "the shader cache is stale"));
-        host.wait_status("it to be ignored", |it| it.editors[0].errors.iter().any(|e| e.ignored));
+        host.wait_status("it to be ignored", |status| {
+            status.editors[0].errors.iter().any(|error| error.ignored)
+        });
         host.ok(&["stop", "--wait"]).expect_text("ignored script error");
 
         host.ok(&["play", "--wait"]);
@@ -75,7 +78,8 @@ fn ignore_errors_is_read_at_each_play_and_a_flood_leaves_room_for_a_crash() {
             editor.notify("error", error("logged", &format!("packet {number} is bad")));
         }
         editor.notify("error", error("crash", "status 1"));
-        let has_crash = |it: &Status| it.editors[0].errors.iter().any(|e| e.text == "status 1");
+        let has_crash =
+            |status: &Status| status.editors[0].errors.iter().any(|error| error.text == "status 1");
         let row = host.wait_status("the crash", has_crash).editors.remove(0);
         assert_eq!((row.errors.len(), row.dropped["errors"]), (16, 85));
     });
@@ -96,8 +100,8 @@ fn an_accepted_machine_learns_of_errors_and_only_a_paired_one_of_the_last_lines(
             editor.press(Action::Play);
             editor.notify("error", error("script", &format!("{}\nits trace", "x".repeat(500))));
             editor.notify("verdict", json!({"passed": false, "text": "no"}));
-            here.wait_status("the verdict", |it| {
-                it.named("game").is_some_and(|e| e.verdict.is_some())
+            here.wait_status("the verdict", |status| {
+                status.named("game").is_some_and(|editor| editor.verdict.is_some())
             });
 
             let (game, bot) = (wait_errors(here, "game", 1), wait_errors(here, "bot", 1));

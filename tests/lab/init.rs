@@ -24,7 +24,8 @@ fn init_writes_a_host_and_players_once_and_sets_a_new_installation_to_ask() {
 
         let _node = host.node(&[]);
         let status = host.wait_status("the entries", |status| status.editors.len() == 3);
-        let roles = ["host", "guest-1", "guest-2"].map(|it| status.named(it).unwrap().role.clone());
+        let roles =
+            ["host", "guest-1", "guest-2"].map(|name| status.named(name).unwrap().role.clone());
         assert_eq!(roles.map(Option::unwrap), ["server", "client", "client"]);
     });
 }

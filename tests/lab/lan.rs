@@ -66,7 +66,8 @@ fn editors_of_one_name_follow_each_other_and_can_be_told_apart() {
         wait_all(&hosts, 3, Editing);
 
         let status = hosts[1].status();
-        let neighbour = status.editors.iter().find(|e| e.transport == Transport::Quic).unwrap();
+        let neighbour =
+            status.editors.iter().find(|editor| editor.transport == Transport::Quic).unwrap();
         hosts[0].ok(&["play", "--only", &neighbour.id, "--wait"]);
         hosts[1].wait_status("one of the three to play alone", |status| {
             status.editor(&neighbour.id).is_some_and(|editor| editor.state == Playing)
@@ -90,7 +91,8 @@ fn an_editor_opened_in_the_middle_of_a_play_starts_and_stops_nothing() {
         hosts[2].sample_editor("Late", &[]);
         let undisturbed = |status: &Status| {
             let wanted = |name: &str| if name == "Late" { Editing } else { Playing };
-            status.editors.len() == 4 && status.editors.iter().all(|e| e.state == wanted(&e.name))
+            status.editors.len() == 4
+                && status.editors.iter().all(|editor| editor.state == wanted(&editor.name))
         };
         hosts[0].wait_status("the newcomers to be shown", undisturbed);
         stays(ECHO_TIME, "nobody moves", || undisturbed(&hosts[0].status()));
@@ -114,14 +116,17 @@ fn two_sessions_never_move_each_other() {
 
         chess[0].press(Action::Play);
         chess[1].wait_for(Playing);
-        stays(ECHO_TIME, "golf is left alone", || golf.iter().all(|e| e.methods().is_empty()));
+        stays(ECHO_TIME, "golf is left alone", || {
+            golf.iter().all(|editor| editor.methods().is_empty())
+        });
         golf[1].press(Action::Play);
         golf[0].wait_for(Playing);
         golf[0].press(Action::Stop);
         golf[1].wait_for(Editing);
         stays(ECHO_TIME, "chess plays on", || chess.iter().all(|editor| editor.state() == Playing));
 
-        let asked = [&chess[0], &chess[1], &golf[0], &golf[1]].map(|e| e.methods().join(" "));
+        let asked =
+            [&chess[0], &chess[1], &golf[0], &golf[1]].map(|editor| editor.methods().join(" "));
         assert_eq!(asked, ["", "play", "play", "stop"]);
     });
 }

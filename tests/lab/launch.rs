@@ -51,7 +51,9 @@ fn launch_waits_for_a_tcp_or_udp_port_and_refuses_one_that_is_taken() {
         let _node = host.node(&[]);
         let mut up = host.spawn(&["up"]);
         up.wait_line("udp: waiting for port 7002");
-        wait_until("both to start", || host.status().editors.iter().all(|it| it.pid.is_some()));
+        wait_until("both to start", || {
+            host.status().editors.iter().all(|editor| editor.pid.is_some())
+        });
         let _tcp = host.within(|| TcpListener::bind("127.0.0.1:7001")).unwrap();
         host.wait_editor("tcp", EditorState::Running);
         stays(MOMENT, "it waits", || up.is_running());
@@ -167,7 +169,8 @@ fn a_during_play_program_follows_play_once_its_user_has_asked() {
         host.ok(&["up"]).expect_text("will start on play");
         assert!(is_idle());
         colleague.ok(&["play"]);
-        let row = host.wait_status("the player", |s| s.named("player").unwrap().pid.is_some());
+        let row =
+            host.wait_status("the player", |status| status.named("player").unwrap().pid.is_some());
         colleague.ok(&["stop"]);
         let stopped = host.wait_editor("player", EditorState::Stopped);
         assert_eq!(stopped.stop_method, Some(StopMethod::Quit));
@@ -234,7 +237,7 @@ fn an_editor_opened_by_hand_restarts_with_its_command_line_and_twins_need_ids() 
         let status = host.wait_status("both", |status| status.count(EditorState::Editing) == 2);
         host.run(&["quit", "twin"]).expect_code(2).expect_text("ambiguous");
 
-        let id = &status.editors.iter().find(|e| e.pid == Some(first.pid())).unwrap().id;
+        let id = &status.editors.iter().find(|editor| editor.pid == Some(first.pid())).unwrap().id;
         let restarted = json_of(&host, &["restart", id]);
         assert_stopped(&restarted, "Quit", "agreed");
         assert!(runs(&restarted["current_pid"]) && second.is_running());

@@ -94,7 +94,8 @@ fn stopped_entries_make_way_for_an_editor_and_can_still_be_launched() {
         let full = host.wait_status("every entry", |status| status.editors.len() == 64);
         host.editor("by hand");
         let status = host.status();
-        let evicted = full.editors.iter().find(|it| status.editor(&it.id).is_none()).unwrap();
+        let evicted =
+            full.editors.iter().find(|editor| status.editor(&editor.id).is_none()).unwrap();
         host.ok(&["launch", &evicted.name]);
         host.wait_editor(&evicted.name, EditorState::Running);
         host.wait_editor("by hand", EditorState::Editing);
@@ -117,7 +118,8 @@ fn a_sandboxed_editor_is_killed_and_not_whoever_has_its_pid_outside() {
         let mut bystander = Process::start("bystander", host.command("sleep").arg("600"));
         let script = sandboxed(bystander.pid(), "bash editor.bash game");
         let mut sandbox = Process::start("sandbox", host.command("sh").args(["-c", &script]));
-        let is_traced = |it: &EditorStatus| it.pid.is_some_and(|pid| pid != bystander.pid());
+        let is_traced =
+            |editor: &EditorStatus| editor.pid.is_some_and(|pid| pid != bystander.pid());
         host.wait_status("its own pid", |status| status.named("game").is_some_and(is_traced));
         assert_stopped(&json_of(&host, &["quit", "game", "--force"]), "ForceKill", "");
         sandbox.finish();

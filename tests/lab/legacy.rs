@@ -36,9 +36,9 @@ fn a_quick_stop_restarts_nobody_and_the_script_is_told_again() {
         ];
         for (action, state) in [(Action::Play, Playing), (Action::Stop, Editing)] {
             editors[0].press(action);
-            lab.hosts()[..2]
-                .iter()
-                .for_each(|host| _ = host.wait_status("all four", |it| it.count(state) == 4));
+            lab.hosts()[..2].iter().for_each(|host| {
+                _ = host.wait_status("all four", |status| status.count(state) == 4)
+            });
         }
 
         let heard = scripts[1].heard().len();
@@ -103,8 +103,8 @@ fn promise_7_a_node_that_wakes_neither_broadcasts_its_old_play_nor_obeys_a_queue
         stays(Duration::from_millis(1500), "it sleeps", is_silent);
 
         nodes[1].thaw();
-        let status = asleep.wait_status("the old datagram", |it| it.named("Old").is_some());
-        assert!(status.rejected.iter().any(|it| it.reason.contains("asleep")), "{status:?}");
+        let status = asleep.wait_status("the old datagram", |status| status.named("Old").is_some());
+        assert!(status.rejected.iter().any(|row| row.reason.contains("asleep")), "{status:?}");
         stays(Duration::from_millis(500), "it broadcasts nothing", is_silent);
         assert_eq!(sleeper.state(), Playing);
     });
@@ -126,8 +126,8 @@ fn malformed_datagrams_are_counted_and_end_nothing() {
         ] {
             broadcast(&lab.host(2), bytes);
         }
-        let status = host.wait_status("six rejections", |it| {
-            it.rejected.iter().map(|row| row.count).sum::<u64>() == 6
+        let status = host.wait_status("six rejections", |status| {
+            status.rejected.iter().map(|row| row.count).sum::<u64>() == 6
         });
         assert_eq!((status.rejected.len(), status.rejected[0].source.as_str()), (3, "10.52.0.2"));
         assert_eq!((status.editors.len(), status.session.by), (0, None));

@@ -60,7 +60,10 @@ fn a_line_past_the_limit_ends_its_connection_alone() {
         for length in [MESSAGE_BYTES + 1, 10 * MESSAGE_BYTES] {
             let mut greedy = host.client();
             let _ = greedy.send_bytes(line(length).as_bytes());
-            assert!(std::iter::from_fn(|| greedy.receive()).all(|it| it.get("result").is_none()));
+            assert!(
+                std::iter::from_fn(|| greedy.receive())
+                    .all(|answer| answer.get("result").is_none())
+            );
         }
         let rejected = &api.call("status", json!({})).unwrap()["rejected"][0];
         assert!(
@@ -122,7 +125,8 @@ fn a_long_report_reaches_other_nodes_with_a_count_of_what_was_dropped() {
         ] {
             editor.notify("report", report);
         }
-        lab.host(2).wait_status("all three", |it| it.editors[0].dropped.contains_key("declared"));
+        lab.host(2)
+            .wait_status("all three", |status| status.editors[0].dropped.contains_key("declared"));
     });
 }
 

@@ -51,7 +51,8 @@ fn nodes_find_each_other_with_no_flags() {
         let status = lab.host(1).wait_status("round trips", |status| {
             status.peers.iter().all(|peer| peer.rtt_ms.is_some())
         });
-        let mut peers: Vec<_> = status.peers.iter().map(|p| (p.name.as_str(), p.trust)).collect();
+        let mut peers: Vec<_> =
+            status.peers.iter().map(|peer| (peer.name.as_str(), peer.trust)).collect();
         peers.sort();
         assert_eq!(peers, [("host2", Trust::Unverified), ("host3", Trust::Unverified)]);
         assert_eq!((status.node.port, status.rejected, status.warnings), (8053, vec![], vec![]));
@@ -107,7 +108,10 @@ fn both_sides_show_why_two_modes_do_not_link() {
         lab.host(1).node(&["--secure", "--discovery", "off"]);
         lab.host(2).node(&["--peer", "10.52.0.1", "--discovery", "off"]);
         for host in lab.hosts() {
-            assert_eq!(host.wait_status("the reason", |s| rejects(s, "other mode")).peers, []);
+            assert_eq!(
+                host.wait_status("the reason", |status| rejects(status, "other mode")).peers,
+                []
+            );
         }
     });
 }
@@ -132,7 +136,8 @@ fn machines_with_one_key_are_told_how_to_mend_it() {
         for twin in [1, 2] {
             lab.host(twin).node(&["--discovery", "off", "--peer", "10.52.0.3"]);
         }
-        let status = lab.host(3).wait_status("a warning", |s| warns(s, "playsync id --new"));
+        let status =
+            lab.host(3).wait_status("a warning", |status| warns(status, "playsync id --new"));
         assert_eq!(status.peers.len(), 1);
     });
 }
@@ -143,7 +148,10 @@ fn clones_that_meet_both_warn_even_in_secure_mode() {
         clone_key(&lab.host(1), &lab.host(2));
         lab.hosts().iter().for_each(|host| drop(host.node(&["--secure"])));
         for host in lab.hosts() {
-            assert_eq!(host.wait_status("a warning", |s| warns(s, "playsync id --new")).peers, []);
+            assert_eq!(
+                host.wait_status("a warning", |status| warns(status, "playsync id --new")).peers,
+                []
+            );
         }
     });
 }
@@ -165,7 +173,8 @@ fn a_node_on_loopback_opens_nothing_else_and_dials_nobody_else() {
         lab.nodes(&[])[0].terminate();
         other.wait_status("the goodbye", |status| status.linked() == 0);
         host.node(&["--interface", "lo", "--peer", "10.52.0.2"]);
-        let status = host.wait_status("a warning", |s| warns(s, "allows only this machine"));
+        let status =
+            host.wait_status("a warning", |status| warns(status, "allows only this machine"));
         let sockets = host.sh("ss -Hlnut | awk '{print $5}'").stdout;
         assert!(sockets.contains("127.0.0.1:8053"), "{sockets}");
         assert!(sockets.lines().all(|address| address.starts_with("127.")), "{sockets}");

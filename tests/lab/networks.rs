@@ -47,7 +47,8 @@ impl Studio {
             }
         }
         let mode: &[&str] = if secure { &["--secure"] } else { &["--legacy", "off"] };
-        let nodes = hosts.iter().map(|h| h.node(&[mode, flags(h.number())].concat())).collect();
+        let nodes =
+            hosts.iter().map(|host| host.node(&[mode, flags(host.number())].concat())).collect();
         let editors = hosts.iter().map(|host| host.editor("Game")).collect();
         Self { hosts, nodes, editors }
     }
@@ -76,7 +77,9 @@ impl Studio {
 }
 
 fn wait_alone(host: &Host) {
-    host.wait_status("every peer to be gone", |s| s.peers.iter().all(|p| p.link == Link::Gone));
+    host.wait_status("every peer to be gone", |status| {
+        status.peers.iter().all(|peer| peer.link == Link::Gone)
+    });
 }
 
 /// Link-local IPv6 would otherwise carry on where a test means to break IPv4.
@@ -245,7 +248,9 @@ fn a_node_that_was_frozen_catches_up_without_replaying_what_it_missed(lab: &Lab,
     studio.plays_as_one();
     let before = studio.editors[2].methods().len();
     studio.nodes[2].freeze();
-    lab.host(1).wait_status("it to be gone", |s| s.peers.iter().any(|p| p.link == Link::Gone));
+    lab.host(1).wait_status("it to be gone", |status| {
+        status.peers.iter().any(|peer| peer.link == Link::Gone)
+    });
     for (action, state) in [
         (Action::Play, EditorState::Playing),
         (Action::Stop, EditorState::Editing),
@@ -290,10 +295,10 @@ fn a_node_that_slept_through_an_arrival_meets_the_newcomer_on_waking(lab: &Lab, 
 
 /// Gives `host` networks that lead nowhere, as those of containers do.
 fn add_container_networks(host: &Host, numbers: std::ops::Range<u8>) {
-    let network = |k| {
+    let network = |number| {
         format!(
-            "link add docker{k} up type veth peer name inside{k}\nlink set inside{k} up\n\
-             addr add 172.20.{k}.1/24 dev docker{k}\n"
+            "link add docker{number} up type veth peer name inside{number}\nlink set inside{number} up\n\
+             addr add 172.20.{number}.1/24 dev docker{number}\n"
         )
     };
     host.write("networks", numbers.map(network).collect::<String>());

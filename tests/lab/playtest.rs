@@ -79,7 +79,7 @@ fn errors_in_the_output_count_for_a_bridge_that_leaves_them_to_the_node() {
         host.editor_with("game", json!({"output_errors": true}));
         host.ok(&["play", "--wait"]);
         host.write("go", "");
-        let status = host.wait_status("the error", |it| it.editors[0].error_count() == 1);
+        let status = host.wait_status("the error", |status| status.editors[0].error_count() == 1);
         assert_eq!(
             (status.editors.len(), &*status.editors[0].errors[0].text),
             (1, "game: no spawn point")

@@ -25,7 +25,7 @@ fn it_runs_once_before_each_play_that_the_user_has_allowed_and_its_failure_is_a_
         here.wait_editor("theirs", EditorState::Editing);
         here.ok(&["up"]);
         there.wait_status("the bots", |status| {
-            status.editors.iter().filter(|it| it.during_play).count() == 2
+            status.editors.iter().filter(|editor| editor.during_play).count() == 2
         });
         for plays in 1..=2 {
             replay().expect_code(0);

@@ -4,7 +4,13 @@
 use crate::harness::*;
 
 fn row(status: &Value, name: &str) -> Value {
-    status["editors"].as_array().unwrap().iter().find(|it| it["name"] == name).unwrap().clone()
+    status["editors"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|editor| editor["name"] == name)
+        .unwrap()
+        .clone()
 }
 
 #[test]
@@ -56,8 +62,8 @@ fn a_sample_editors_user_leads_another_through_every_action() {
         follower.close_input();
         let watcher = lab.host(2);
         let both = |state| {
-            let status =
-                watcher.wait_status(&format!("both to be {state}"), |it| it.count(state) == 2);
+            let status = watcher
+                .wait_status(&format!("both to be {state}"), |status| status.count(state) == 2);
             ["leader", "follower"].map(|name| status.named(name).unwrap().frame.unwrap_or(0))
         };
         both(EditorState::Editing);
@@ -87,8 +93,8 @@ fn a_report_survives_a_restart_of_the_node() {
         host.run(&["stop", "--wait"]).expect_code(1);
 
         node.restart();
-        host.wait_status("the leak", |it| {
-            it.named("leaky").is_some_and(|it| it.report.leaked() == Some(3))
+        host.wait_status("the leak", |status| {
+            status.named("leaky").is_some_and(|editor| editor.report.leaked() == Some(3))
         });
     });
 }

@@ -12,7 +12,11 @@ pub(crate) fn sample(name: &str, flags: &str) -> String {
 
 pub(crate) fn kinds(summary: &Value) -> Vec<(&str, &str)> {
     let findings = summary["findings"].as_array().unwrap().iter();
-    findings.map(|f| (f["kind"].as_str().unwrap(), f["editor"].as_str().unwrap_or(""))).collect()
+    findings
+        .map(|finding| {
+            (finding["kind"].as_str().unwrap(), finding["editor"].as_str().unwrap_or(""))
+        })
+        .collect()
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn each_command_returns_when_every_editor_has_got_there() {
                 (&json!(true), &json!("reached"))
             );
             assert!(
-                editors.iter().all(|it| (it.state(), it.frame()) == (state, frame)),
+                editors.iter().all(|editor| (editor.state(), editor.frame()) == (state, frame)),
                 "{command:?}"
             );
         }
@@ -141,7 +141,9 @@ fn promise_5_stop_and_play_pressed_while_a_stop_is_on_its_way_leave_the_presser_
         let (other, mut me) = (host.editor("other"), host.connect());
         me.hello(json!({"name": "me", "instance": "1", "state": "editing"})).unwrap();
         let report = |me: &mut Api, states: &[(&str, &str)]| {
-            states.iter().for_each(|it| me.notify("state", json!({"state": it.0, "by": it.1})));
+            states
+                .iter()
+                .for_each(|change| me.notify("state", json!({"state": change.0, "by": change.1})));
         };
         report(&mut me, &[("playing", "user")]);
         other.wait_for(Playing);
@@ -158,7 +160,9 @@ fn promise_5_stop_and_play_pressed_while_a_stop_is_on_its_way_leave_the_presser_
 /// The node's next request, pings aside. Those are left unanswered.
 fn next_request(editor: &mut Api) -> Value {
     let mut messages = std::iter::from_fn(|| editor.receive());
-    messages.find(|it| it.get("id").is_some() && it["method"] != "ping").expect("a request")
+    messages
+        .find(|message| message.get("id").is_some() && message["method"] != "ping")
+        .expect("a request")
 }
 
 #[test]
@@ -167,9 +171,11 @@ fn promise_5_the_old_stop_of_a_laptop_that_returns_does_not_end_a_newer_play() {
         lab.nodes(&[]);
         let (office, laptop) = (lab.host(1).editor("office"), lab.host(2).editor("laptop"));
         lab.cut(&[2]);
-        [Action::Play, Action::Stop].repeat(3).into_iter().for_each(|it| laptop.press(it));
-        lab.host(2).wait_status("the office to be gone", |it| it.peers[0].link == Link::Gone);
-        lab.host(1).wait_status("the laptop to be gone", |it| it.peers[0].link == Link::Gone);
+        [Action::Play, Action::Stop].repeat(3).into_iter().for_each(|action| laptop.press(action));
+        lab.host(2)
+            .wait_status("the office to be gone", |status| status.peers[0].link == Link::Gone);
+        lab.host(1)
+            .wait_status("the laptop to be gone", |status| status.peers[0].link == Link::Gone);
         stays(Duration::from_millis(1200), "the office is left alone", || {
             office.methods().is_empty()
         });

@@ -149,9 +149,9 @@ fn a_node_killed_at_any_moment_comes_back_whole() {
         }
         // The name tells this run from the last one, whose row lasts until it is found dead.
         victim.node(&["--name", "back"]);
-        steady.wait_status("one row, attached", |it| {
-            let is_back = it.peers.iter().any(|peer| peer.name == "back");
-            is_back && it.editors.len() == 1 && it.editors[0].state.is_reported()
+        steady.wait_status("one row, attached", |status| {
+            let is_back = status.peers.iter().any(|peer| peer.name == "back");
+            is_back && status.editors.len() == 1 && status.editors[0].state.is_reported()
         });
         for (action, state) in [("stop", EditorState::Editing), ("play", EditorState::Playing)] {
             steady.ok(&[action, "--wait"]);

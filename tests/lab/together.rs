@@ -28,8 +28,8 @@ fn editors_wait_for_the_slowest_then_pause_on_one_frame_and_step_as_one() {
 
         editors[2].freeze();
         let mut play = host.spawn(&["play", "--together", "--wait"]);
-        let status = host.wait_status("two to be held", |it| {
-            it.count(Held) == 2 && it.session.waiting_for.len() == 1
+        let status = host.wait_status("two to be held", |status| {
+            status.count(Held) == 2 && status.session.waiting_for.len() == 1
         });
         assert_eq!(status.session.waiting_for, [status.named("slow").unwrap().id.clone()]);
         editors[2].thaw();
@@ -41,8 +41,8 @@ fn editors_wait_for_the_slowest_then_pause_on_one_frame_and_step_as_one() {
 
         host.wait_status("frames to run", |status| frames(status).iter().all(|&frame| frame > 10));
         host.ok(&["pause", "--wait"]);
-        let status = host.wait_status("one frame", |it| {
-            it.count(Paused) == 3 && it.session.frame_spread == Some(0)
+        let status = host.wait_status("one frame", |status| {
+            status.count(Paused) == 3 && status.session.frame_spread == Some(0)
         });
         lab.host(3).ok(&["step", "5"]);
         editors[1].send("step");
@@ -112,7 +112,10 @@ fn promise_1_a_step_in_a_stopped_client_pauses_it_and_its_server() {
         server.wait_for(Paused);
         host.wait_status("the client to rest on frame 1", |status| {
             let client = status.named("client").unwrap();
-            let is_done = client.progress.as_ref().is_some_and(|it| it.outcome == Outcome::Reached);
+            let is_done = client
+                .progress
+                .as_ref()
+                .is_some_and(|progress| progress.outcome == Outcome::Reached);
             is_done && (client.state, client.frame) == (Paused, Some(1))
         });
         assert!(!client.stdout().contains("playing"), "{}", client.stdout());

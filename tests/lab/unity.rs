@@ -85,7 +85,9 @@ fn two_editors_start_together_and_pause_and_step_to_the_same_frame() {
         let both_paused_at = |frame: Option<u64>| {
             let status = host.wait_status("one frame", |status| {
                 let frame = frame.or(status.editors[0].frame);
-                let there = |e: &EditorStatus| e.state == EditorState::Paused && e.frame == frame;
+                let there = |editor: &EditorStatus| {
+                    editor.state == EditorState::Paused && editor.frame == frame
+                };
                 status.editors.iter().all(there)
             });
             status.editors[0].frame.unwrap()
@@ -197,7 +199,9 @@ fn the_node_that_an_editor_starts_is_as_secure_as_the_last_and_outlives_the_edit
         unity.act("preferences");
         unity.process.wait_line("Connected to a node in secure mode");
         unity.process.kill();
-        host.wait_status("the editor to be missed", |s| s.count(EditorState::Editing) == 0);
+        host.wait_status("the editor to be missed", |status| {
+            status.count(EditorState::Editing) == 0
+        });
     });
 }
 

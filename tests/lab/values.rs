@@ -38,8 +38,8 @@ fn values_stand_side_by_side_and_only_a_pause_marks_differences() {
         theirs.crash();
         here.wait_editor("theirs", EditorState::Unreachable);
         here.ok(&["play", "--wait"]);
-        here.wait_status("none of the last play", |it| {
-            it.editors.iter().all(|it| it.values.is_empty())
+        here.wait_status("none of the last play", |status| {
+            status.editors.iter().all(|editor| editor.values.is_empty())
         });
         here.run(&["values", "--session", "other"]).expect_code(2).expect_text("there are default");
     });

@@ -67,7 +67,9 @@ fn a_kill_takes_a_descendant_that_has_lost_its_parent_and_its_mark() {
         let script = "set PLAYSYNC_LAUNCH=\r\ncmd /c start /b ping -n 300 127.0.0.1\r\nnotepad\r\n";
         windows.write("game.bat", script);
         launch(&windows, &["cmd", "/c", "game.bat"]);
-        wait_until("both", || ["ping.exe", "notepad.exe"].map(|it| windows.running(it)) == [1, 1]);
+        wait_until("both", || {
+            ["ping.exe", "notepad.exe"].map(|program| windows.running(program)) == [1, 1]
+        });
         assert_eq!(
             windows.ok(&["quit", "it", "--force", "--json"]).json()["stop_method"],
             "ForceKill"

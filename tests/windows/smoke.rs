@@ -27,7 +27,9 @@ fn a_windows_and_a_linux_node_pair_lead_each_other_and_stop_editors() {
             });
             leader.ok(&["step", "2"]);
             let stepped = paused.editors[0].frame.map(|frame| frame + 2);
-            follower.wait_status("the step", |it| it.editors.iter().all(|it| it.frame == stepped));
+            follower.wait_status("the step", |status| {
+                status.editors.iter().all(|editor| editor.frame == stepped)
+            });
             leader.ok(&["stop"]);
             follower.wait_status("the stop", |status| status.count(Editing) == 3);
         }

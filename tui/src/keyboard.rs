@@ -16,7 +16,7 @@ const BURST_EVENTS: usize = 4096;
 pub(crate) fn read(feed: &Feed) {
     while !feed.is_closed() {
         match read_burst() {
-            Ok(burst) => join_paste(burst).into_iter().for_each(|it| _ = feed.send_input(it)),
+            Ok(burst) => join_paste(burst).into_iter().for_each(|input| _ = feed.send_input(input)),
             Err(_) => feed.close(),
         }
     }

@@ -26,7 +26,8 @@ impl Options {
         // Windows and many containers set no locale, and their terminals speak UTF-8.
         let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(&variable);
         let utf8 = locale.is_none_or(|name| name.to_lowercase().replace('-', "").contains("utf8"));
-        let few_glyphs = variable("TERM").is_some_and(|t| t == "linux" || t.starts_with("vt"));
+        let few_glyphs =
+            variable("TERM").is_some_and(|term| term == "linux" || term.starts_with("vt"));
         Self {
             ascii: !utf8 || few_glyphs,
             no_color: variable("NO_COLOR").is_some(),

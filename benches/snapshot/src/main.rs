@@ -99,7 +99,7 @@ fn stock<const IN_PLACE: bool>(count: usize, every: Option<usize>) -> Duration {
             let saved = snapshot.entities.iter().map(|saved| (saved.entity, saved.entity));
             table.extend(saved.filter(|&(entity, _)| world.entities().contains_spawned(entity)));
         }
-        for entity in entities(&mut world).into_iter().rev().filter(|it| !table.contains_key(it)) {
+        for entity in entities(&mut world).into_iter().rev().filter(|entity| !table.contains_key(entity)) {
             world.despawn(entity);
         }
         snapshot.write_to_world(&mut world, &mut table).expect("registered types");
@@ -136,7 +136,7 @@ fn check(world: &mut World, count: usize) {
     assert_eq!(all.iter(world).count(), count);
     for (position, &Serial(serial), follows) in all.iter(world) {
         assert_eq!(position.1, 0.0);
-        assert_eq!(world.get::<Serial>(follows.0).map(|it| it.0), serial.checked_sub(1));
+        assert_eq!(world.get::<Serial>(follows.0).map(|serial| serial.0), serial.checked_sub(1));
     }
 }
 

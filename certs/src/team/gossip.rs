@@ -101,7 +101,8 @@ impl Gossip {
         records: impl IntoIterator<Item = Record>,
         source: Option<NodeId>,
     ) -> Result<(), Error> {
-        let mut new: Vec<_> = records.into_iter().filter(|r| !self.team.holds(r)).collect();
+        let mut new: Vec<_> =
+            records.into_iter().filter(|record| !self.team.holds(record)).collect();
         let links: Vec<_> = self.links.iter().map(|&id| (id, self.team.is_member(id))).collect();
         let result = self.team.merge(new.iter().cloned());
         new.retain(|record| self.team.holds(record));

@@ -33,7 +33,8 @@ fn pairing_with_one_member_joins_them_all() {
     let team = paired(4, &[(1, 2), (2, 3), (3, 4)]);
     assert!((1..=4).all(|number| team.is_member(id(number))));
     assert_eq!(team.standing(id(5)), Standing::Stranger);
-    let admitted_by = |n| team.entries().find(|e| e.member.id == id(n)).unwrap().admitted_by;
+    let admitted_by =
+        |n| team.entries().find(|entry| entry.member.id == id(n)).unwrap().admitted_by;
     assert_eq!((admitted_by(1), admitted_by(3)), ([].into(), [id(2)].into()));
     assert_eq!(team.name(id(1)), Some("host1"));
 }

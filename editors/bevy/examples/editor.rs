@@ -35,7 +35,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                 PlayEvent::Restored(table) => selection = table.translate(&selection),
                 PlayEvent::Leaked(leaks) => eprintln!("the play leaked: {leaks:?}"),
                 PlayEvent::StateChanged(state) => {
-                    let height = editor.world().get::<Height>(selection[0]).map(|it| it.0);
+                    let height = editor.world().get::<Height>(selection[0]).map(|height| height.0);
                     println!("{state:?}, with the ball at {height:?}");
                 }
                 _ => {}

@@ -55,8 +55,9 @@ pub(crate) fn text(payload: &(dyn Any + Send)) -> Option<&str> {
 /// It may have begun on another thread: thread pools pass panics on without calling the hook.
 pub(crate) fn take_origin(payload: &(dyn Any + Send)) -> Option<Origin> {
     let (mut recent, this_thread) = (recent(), thread::current().id());
-    let alike = recent.iter().enumerate().filter(|(_, it)| it.text.as_deref() == text(payload));
-    let (index, _) = alike.max_by_key(|(index, it)| (it.thread == this_thread, *index))?;
+    let alike =
+        recent.iter().enumerate().filter(|(_, panic)| panic.text.as_deref() == text(payload));
+    let (index, _) = alike.max_by_key(|(index, panic)| (panic.thread == this_thread, *index))?;
     let Panic { file, line, backtrace, .. } = recent.remove(index)?;
     drop(recent);
     Some(Origin { location: (file, line), stack: callers(&backtrace) })
@@ -69,7 +70,7 @@ pub(crate) fn unwinding() -> Option<PlayError> {
     }
     let (recent, this_thread) = (recent(), thread::current().id());
     // A thread pool passes a panic on without calling the hook again.
-    let panic = recent.iter().rfind(|it| it.thread == this_thread).or(recent.back());
+    let panic = recent.iter().rfind(|panic| panic.thread == this_thread).or(recent.back());
     let Panic { text, file, line, backtrace, .. } = panic?;
     let text = text.as_ref().map_or("panicked".to_owned(), |text| format!("panicked: {text}"));
     let mut error = PlayError::new(ErrorKind::Script, text).at(file, *line);

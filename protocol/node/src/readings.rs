@@ -120,7 +120,7 @@ impl Readings {
     }
 
     pub(crate) fn set_network(&mut self, id: &EditorId, network: Option<Network>) {
-        let conditions = |network: Option<Network>| network.map(|it| it.conditions);
+        let conditions = |network: Option<Network>| network.map(|network| network.conditions);
         let old = self.local.get(id).and_then(|local| local.reading.network);
         let is_news = conditions(old) != conditions(network);
         let change = if is_news { Change::Urgent } else { Change::Figures };
@@ -238,8 +238,10 @@ impl Readings {
                 }
             }
         }
-        self.local.retain(|_, it| {
-            it.change.is_some() || !it.behind.is_empty() || it.reading != Reading::default()
+        self.local.retain(|_, local| {
+            local.change.is_some()
+                || !local.behind.is_empty()
+                || local.reading != Reading::default()
         });
     }
 

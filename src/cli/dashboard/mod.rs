@@ -50,7 +50,7 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let greeting = unused_flags.then_some(
         "a node was running already and keeps its own flags; restart it to use the ones you gave",
     );
-    let outdated = Build::check(&context.home).map(|it| it.to_string());
+    let outdated = Build::check(&context.home).map(|build| build.to_string());
     show(context, options, args.node.file, outdated.as_deref().or(greeting))
 }
 

@@ -140,12 +140,13 @@ fn warm_up(home: &Path) -> Result<()> {
 
     let expected: usize = MACHINES.iter().map(|(_, editors)| editors.len()).sum();
     wait(&mut client, "the nodes cannot reach each other on 127.0.0.1", |status| {
-        status.editors.iter().filter(|it| it.state.is_reported()).count() >= expected
+        status.editors.iter().filter(|editor| editor.state.is_reported()).count() >= expected
     })?;
     // The verdicts are the planted troubles, which the dashboard shows.
     lead::lead_and_wait(&mut client, &Lead::new(Action::Play), PATIENCE, |_| false)?;
     wait(&mut client, "the planted error and desync were not reported", |status| {
-        status.session.desync.is_some() && status.editors.iter().any(|it| it.error_count() > 0)
+        status.session.desync.is_some()
+            && status.editors.iter().any(|editor| editor.error_count() > 0)
     })?;
     lead::lead_and_wait(&mut client, &Lead::new(Action::Stop), PATIENCE, |_| false)?;
     Ok(())

@@ -36,7 +36,8 @@ pub(super) fn run(context: &Context) -> anyhow::Result<()> {
 /// Returns once the home is free, and says whether a node was running.
 fn stop(home: &Path) -> anyhow::Result<bool> {
     let file = read_node_file(home);
-    let asked = Client::connect(home).and_then(|mut it| it.call::<Value>("shutdown", json!({})));
+    let asked =
+        Client::connect(home).and_then(|mut client| client.call::<Value>("shutdown", json!({})));
     let file = match (asked, file) {
         (Err(Error::NoNode(_)), _) => return Ok(false),
         (Ok(_) | Err(Error::Closed), file) => file?,
@@ -60,7 +61,7 @@ fn kill(&NodeFile { pid, port, .. }: &NodeFile) -> anyhow::Result<()> {
     let id = process::confirm(pid, port)
         .context("its process cannot be seen from here; end it where it was started")?;
     let mut processes = process::scan().into_iter();
-    let is_command = processes.any(|it| it.id == id && it.is_named_like("playsync"));
+    let is_command = processes.any(|process| process.id == id && process.is_named_like("playsync"));
     ensure!(is_command, "it is part of another program; close that (process {})", id.pid);
     process::kill(id).with_context(|| format!("cannot end process {}", id.pid))
 }

@@ -26,12 +26,12 @@ pub(super) fn prepare(
 ) -> anyhow::Result<Vec<Waiting>> {
     let Some(file) = &params.file else { return Ok(Vec::new()) };
     let mut instances = project::load(file)?.instances;
-    instances.retain(|it| clones_of(&it.entry).is_some());
+    instances.retain(|instance| clones_of(&instance.entry).is_some());
     if let Some(name) = params.name.as_ref().filter(|_| !instances.is_empty()) {
         // The dashboard names an editor by its id.
         let status = client.status()?;
         let row = status.editor(name).filter(|row| row.node == Some(status.node.id));
-        instances.retain(|it| it.answers_to(row.map_or(name, |row| &row.name)));
+        instances.retain(|instance| instance.answers_to(row.map_or(name, |row| &row.name)));
     }
     instances.dedup_by(|a, b| a.entry.name == b.entry.name);
 
@@ -61,9 +61,10 @@ pub(super) fn prepare(
                 .filter(|note| note.contains(clone::REPLACED))
                 .map(|note| waiting(entry.name.clone(), note.clone())),
         );
-        let bare = outcome.clones.iter().filter(|it| it.action == Action::Made && !it.has_library);
+        let bare =
+            outcome.clones.iter().filter(|made| made.action == Action::Made && !made.has_library);
         let slow = "no Library could be copied, so Unity imports all assets";
-        remarks.extend(bare.map(|it| waiting(clone::name(&it.path), slow.to_owned())));
+        remarks.extend(bare.map(|made| waiting(clone::name(&made.path), slow.to_owned())));
     }
     Ok(remarks)
 }

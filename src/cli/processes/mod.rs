@@ -159,9 +159,11 @@ pub(super) fn run(context: &Context, command: Command) -> anyhow::Result<()> {
     let outcomes = call(&mut client, verb, &params, |progress| spinner.show(&progress))?;
     drop(spinner);
     let only = outcomes.editors.first().filter(|_| outcomes.editors.len() == 1);
-    let (failed, done): (Vec<_>, Vec<_>) = outcomes.editors.iter().partition(|e| e.error.is_some());
-    let lines =
-        |all: Vec<&Outcome>| all.iter().map(|e| e.to_string()).collect::<Vec<_>>().join("\n");
+    let (failed, done): (Vec<_>, Vec<_>) =
+        outcomes.editors.iter().partition(|outcome| outcome.error.is_some());
+    let lines = |all: Vec<&Outcome>| {
+        all.iter().map(|outcome| outcome.to_string()).collect::<Vec<_>>().join("\n")
+    };
     let printed = if context.json || !done.is_empty() {
         context.report(&Document { all: &outcomes, only }, lines(done))
     } else {

@@ -9,7 +9,8 @@ use super::summary::{Finding, Summary};
 
 pub(super) fn report(summary: &Summary) -> Report {
     let (mut report, mut suite) = (Report::new("playsync"), TestSuite::new("playsync"));
-    let editors = summary.editors.iter().map(|it| (Some(&it.id), &*it.name, &*it.last_lines));
+    let editors =
+        summary.editors.iter().map(|editor| (Some(&editor.id), &*editor.name, &*editor.last_lines));
     for (id, name, last_lines) in [(None, "run", &[][..])].into_iter().chain(editors) {
         // What another machine's editor did counts against the run itself.
         let case_of = |finding: &Finding| {

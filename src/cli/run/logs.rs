@@ -18,12 +18,16 @@ const LAST_LINES: usize = 20;
 /// Gives each editor that is at fault for the first time its last lines.
 pub(super) fn quote(client: &mut Client, summary: &mut Summary) -> Result<(), client::Error> {
     let Summary { editors, findings, began_ms, .. } = summary;
-    let is_at_fault = |id: &String| findings.iter().any(|f| f.fails && f.id.as_ref() == Some(id));
-    for editor in editors.iter_mut().filter(|it| it.last_lines.is_empty() && is_at_fault(&it.id)) {
+    let is_at_fault = |id: &String| {
+        findings.iter().any(|finding| finding.fails && finding.id.as_ref() == Some(id))
+    };
+    for editor in
+        editors.iter_mut().filter(|editor| editor.last_lines.is_empty() && is_at_fault(&editor.id))
+    {
         let mut lines = fetch(client, &editor.id, Some(LAST_LINES), *began_ms)?.lines;
         // What an editor wrote while it started is no part of a play.
         let is_mark =
-            |it: &Event| matches!(&it.kind, EventKind::Log { level, .. } if level == PLAY);
+            |event: &Event| matches!(&event.kind, EventKind::Log { level, .. } if level == PLAY);
         lines.drain(..lines.iter().rposition(is_mark).unwrap_or(0));
         editor.last_lines = texts(&lines).collect();
     }
@@ -88,7 +92,8 @@ mod tests {
     #[test]
     fn every_editor_gets_a_file_of_its_own_within_the_folder() {
         let mut taken = BTreeSet::new();
-        let names = ["guest-1", "../é", "a b", "A:b", "COM1"].map(|it| file_name(it, &mut taken));
+        let names =
+            ["guest-1", "../é", "a b", "A:b", "COM1"].map(|name| file_name(name, &mut taken));
         assert_eq!(names, ["guest-1.log", "___é.log", "a_b.log", "A_b_.log", "COM1_.log"]);
     }
 }

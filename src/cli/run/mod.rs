@@ -176,7 +176,9 @@ impl Run<'_> {
         let terms =
             Terms { ready_timeout_ms, bridge_wait_ms: Some(BRIDGE_WAIT_MS), ..Terms::default() };
         let params = Params { terms, owner: ProcessId::of(std::process::id()), ..project };
-        let up = processes::call(&mut client, Verb::Up, &params, |p| self.spinner.show(&p))?;
+        let up = processes::call(&mut client, Verb::Up, &params, |progress| {
+            self.spinner.show(&progress)
+        })?;
         self.collect(&up);
         if !up.ok {
             return Ok(logs::quote(&mut client, &mut self.summary)?);
@@ -213,7 +215,9 @@ impl Run<'_> {
             let params = Params { only: Some(self.ours.clone()), terms, ..project.clone() };
             let down = self.interrupts.connect(self.context, seen).and_then(|mut client| {
                 plays::abandon(&mut client, &mut self.playing)?;
-                processes::call(&mut client, Verb::Down, &params, |p| self.spinner.show(&p))
+                processes::call(&mut client, Verb::Down, &params, |progress| {
+                    self.spinner.show(&progress)
+                })
             });
             if down.is_ok() || self.interrupts.count() <= seen {
                 self.collect(&down?);

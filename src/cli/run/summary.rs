@@ -186,8 +186,10 @@ impl Editor {
     fn cells(&self) -> [String; 8] {
         let number = |number: Option<u64>| number.map_or("-".to_owned(), |n| n.to_string());
         let errors = self.errors.iter().filter(|error| !error.ignored);
-        let verdict =
-            self.verdict.as_ref().map(|it| if it.passed { "succeeded" } else { "failed" });
+        let verdict = self
+            .verdict
+            .as_ref()
+            .map(|verdict| if verdict.passed { "succeeded" } else { "failed" });
         [
             self.name.clone(),
             number(self.frames),
@@ -210,8 +212,10 @@ impl fmt::Display for Summary {
             writeln!(f, "{line}")?;
         }
         let first = self.findings.iter().find(|finding| finding.fails);
-        let at_fault =
-            self.editors.iter().find(|it| Some(&it.id) == first.and_then(|f| f.id.as_ref()));
+        let at_fault = self
+            .editors
+            .iter()
+            .find(|editor| Some(&editor.id) == first.and_then(|finding| finding.id.as_ref()));
         if let Some(editor) = at_fault.filter(|editor| !editor.last_lines.is_empty()) {
             writeln!(f, "last lines of {}:", printable(&editor.name))?;
             editor.last_lines.iter().try_for_each(|line| writeln!(f, "  {line}"))?;
@@ -226,7 +230,13 @@ impl fmt::Display for Summary {
         let (verdict, plays) = (if self.ok { "passed" } else { "failed" }, self.plays.len());
         let noun = if plays == 1 { "play" } else { "plays" };
         write!(f, "{verdict}: {plays} {noun} in {:.1} s", self.elapsed_ms as f64 / 1000.0)?;
-        match self.plays.iter().filter_map(|play| play.checks).map(|it| it.compared).sum::<u64>() {
+        match self
+            .plays
+            .iter()
+            .filter_map(|play| play.checks)
+            .map(|checks| checks.compared)
+            .sum::<u64>()
+        {
             0 => Ok(()),
             1 => f.write_str(", 1 check compared"),
             compared => write!(f, ", {compared} checks compared"),

@@ -56,7 +56,10 @@ impl Handle {
 
     pub(super) fn send_datagram(&self, bytes: Arc<[u8]>) {
         // One that cannot be sent is as good as lost, which its sender allows for.
-        let _ = self.connection.get().map(|it| it.send_datagram(Bytes::from_owner(bytes)));
+        let _ = self
+            .connection
+            .get()
+            .map(|connection| connection.send_datagram(Bytes::from_owner(bytes)));
     }
 
     pub(super) fn close(self, reason: Close) {

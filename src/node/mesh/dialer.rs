@@ -60,7 +60,8 @@ impl Dialer {
         let (mut channel, Preface { mode, .. }) = self.ask(address, Purpose::Probe).await?;
         let frame = timeout(ANSWER_TIMEOUT, channel.read_frame(Summary::FRAME_BYTES)).await;
         let summary = Envelope::from_bytes(&frame.map_err(|_| Failure::Unreachable)??);
-        let summary = summary.and_then(|it| it.open()).map_err(|_| Refusal::Malformed)?;
+        let summary =
+            summary.and_then(|envelope| envelope.open()).map_err(|_| Refusal::Malformed)?;
         Ok(Answer { address, id: channel.peer, mode, summary })
     }
 

@@ -110,7 +110,9 @@ impl Mesh {
     }
 
     pub(super) fn carry_out(&mut self, output: Output) {
-        let command = |id, command| _ = self.connections.get(&id).map(|it| it.command(command));
+        let command = |id, command| {
+            _ = self.connections.get(&id).map(|connection| connection.command(command))
+        };
         match output {
             Output::Knock(id, address) => {
                 self.spawn(id, Origin::Dial(self.dialer.clone(), address))
@@ -119,10 +121,10 @@ impl Mesh {
             Output::Write(id, bytes) => command(id, Command::Write(bytes)),
             Output::Pair(id) => command(id, Command::Pair(self.guests.clone())),
             Output::Datagram(id, bytes) => {
-                _ = self.connections.get(&id).map(|it| it.send_datagram(bytes))
+                _ = self.connections.get(&id).map(|connection| connection.send_datagram(bytes))
             }
             Output::Close(id, reason) => {
-                _ = self.connections.remove(&id).map(|it| it.close(reason))
+                _ = self.connections.remove(&id).map(|connection| connection.close(reason))
             }
             Output::Mdns(command) => _ = self.mdns.as_ref().map(|(sender, _)| sender.send(command)),
             Output::LookUp(name) => {

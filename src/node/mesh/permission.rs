@@ -37,7 +37,7 @@ pub(super) async fn watch(scope: Scope, inputs: Inputs) {
 /// A host that is switched off gives the same error, which is why the sends go to a group.
 fn is_denied(sends: impl IntoIterator<Item = io::Result<()>>) -> bool {
     let errors: Option<Vec<_>> = sends.into_iter().map(Result::err).collect();
-    errors.is_some_and(|all| all.iter().any(|it| it.kind() == io::ErrorKind::HostUnreachable))
+    errors.is_some_and(|all| all.iter().any(|error| error.kind() == io::ErrorKind::HostUnreachable))
 }
 
 /// With no hops to live, the datagram passes the system's check and never leaves the machine.

@@ -83,7 +83,9 @@ impl Launches {
         let inherited =
             editors.into_iter().map(|slot| this.inherit(slot)).collect::<Result<_, _>>()?;
         for (folder, run) in Run::all(home) {
-            if !run.program.is_running() && this.launches.values().all(|it| it.folder != folder) {
+            if !run.program.is_running()
+                && this.launches.values().all(|launch| launch.folder != folder)
+            {
                 let _ = fs::remove_dir_all(folder);
             }
         }
@@ -98,7 +100,8 @@ impl Launches {
     pub(super) fn save(&mut self, saved: Option<Saved>) {
         let unstored = self.unstored.take().map(|(saved, _)| saved);
         let Some(saved) = saved.or(unstored) else { return };
-        let is_dropped = |id: &_, _: &mut _| saved.editors.iter().all(|it| it.launch != Some(*id));
+        let is_dropped =
+            |id: &_, _: &mut _| saved.editors.iter().all(|editor| editor.launch != Some(*id));
         for (_, launch) in self.launches.extract_if(.., is_dropped) {
             // What Windows will not delete yet is swept up by the next node.
             let _ = fs::remove_dir_all(launch.folder);
@@ -106,7 +109,12 @@ impl Launches {
         if saved != self.stored {
             let (path, file) = (self.home.join(FILE), SavedFile(saved.clone()));
             let write = move || stored::write(&path, &file).map_err(|error| error.to_string());
-            match self.store.run(write).blocking_recv().unwrap_or_else(|it| Err(it.to_string())) {
+            match self
+                .store
+                .run(write)
+                .blocking_recv()
+                .unwrap_or_else(|error| Err(error.to_string()))
+            {
                 Ok(()) => self.stored = saved,
                 Err(error) => self.unstored = Some((saved, error)),
             }
@@ -164,8 +172,9 @@ impl Launches {
 
     fn inherit(&mut self, saved: SavedSlot) -> Result<Inherited, Error> {
         let project = saved.file.as_deref().and_then(|file| project::load(file).ok());
-        let instance =
-            project.and_then(|it| it.instances.into_iter().find(|i| i.name == saved.name));
+        let instance = project.and_then(|project| {
+            project.instances.into_iter().find(|instance| instance.name == saved.name)
+        });
         let run = match saved.launch.map(|id| Run::read(&self.folder(id))) {
             Some(Err(error @ stored::Error::Newer { .. })) => return Err(Error::stored(error)),
             run => run.and_then(Result::ok).flatten(),

@@ -115,7 +115,8 @@ impl Worker {
                     Input::OutputCollected
                 }
                 Request::Measure(games) => {
-                    let usages = self.meter.measure(&Vec::from_iter(games.iter().map(|it| &it.0)));
+                    let usages =
+                        self.meter.measure(&Vec::from_iter(games.iter().map(|game| &game.0)));
                     let measured = games.into_iter().zip(usages);
                     Input::Usage(
                         measured.filter_map(|((_, id), usage)| Some((id, usage?))).collect(),
@@ -132,11 +133,13 @@ impl Worker {
 
     fn carry_out(&mut self, orders: Orders) -> Observation {
         self.launches.save(orders.save);
-        let start = orders.start.map(|it| self.launches.start(it).map_err(|e| format!("{e:#}")));
+        let start = orders
+            .start
+            .map(|start| self.launches.start(start).map_err(|error| format!("{error:#}")));
         let project = orders.project.as_deref().map(load);
 
         let instances = project.iter().flatten().flat_map(|project| &project.instances);
-        let engines: Vec<_> = instances.filter(|it| it.folder.is_some()).collect();
+        let engines: Vec<_> = instances.filter(|instance| instance.folder.is_some()).collect();
         let must_scan =
             orders.finds_open_editors && !engines.is_empty() || !orders.command_lines.is_empty();
         let table = if must_scan { process::scan() } else { Vec::new() };
@@ -149,7 +152,8 @@ impl Worker {
         });
         let open_editors = open_editors.collect();
         let wanted = table.iter().filter(|process| orders.command_lines.contains(&process.id));
-        let command_lines = wanted.filter_map(|it| Some((it.id, command_line(it)?))).collect();
+        let command_lines =
+            wanted.filter_map(|process| Some((process.id, command_line(process)?))).collect();
 
         self.launches.watch(orders.launches);
         self.collect_output();

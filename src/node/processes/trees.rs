@@ -51,7 +51,8 @@ fn observe(tree: &mut Tree, next_scan: &mut Time, order: &TreeOrder) -> TreeStat
     }
     let runs = runs(tree);
     let survivors = tree.running().take(if runs { 0 } else { MAX_SURVIVORS });
-    let survivors = survivors.map(|it| Survivor { pid: it.id.pid, name: it.name.clone() });
+    let survivors =
+        survivors.map(|process| Survivor { pid: process.id.pid, name: process.name.clone() });
     TreeState { runs, survivors: survivors.collect(), kill }
 }
 

@@ -40,7 +40,9 @@ impl DelayLine {
 fn run(queue: &mpsc::Receiver<(Instant, Action)>) {
     let mut waiting = BTreeMap::<(Instant, u64), Action>::new();
     for serial in 0.. {
-        while let Some(first) = waiting.first_entry().filter(|it| it.key().0 <= Instant::now()) {
+        while let Some(first) =
+            waiting.first_entry().filter(|first| first.key().0 <= Instant::now())
+        {
             first.remove()();
         }
         let next = waiting.first_key_value().map(|((due, _), _)| *due);

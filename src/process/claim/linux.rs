@@ -12,7 +12,9 @@ pub(crate) fn confirm(pid: u32, port: u16) -> Option<ProcessId> {
     let holds = |process: &u32| {
         let descriptors =
             fs::read_dir(format!("/proc/{process}/fd")).into_iter().flatten().flatten();
-        descriptors.filter_map(|it| fs::read_link(it.path()).ok()).any(|it| sockets.contains(&it))
+        descriptors
+            .filter_map(|descriptor| fs::read_link(descriptor.path()).ok())
+            .any(|target| sockets.contains(&target))
     };
     let entries = fs::read_dir("/proc").ok()?.flatten();
     let others = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());

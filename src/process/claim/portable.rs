@@ -10,8 +10,9 @@ use crate::process::{ProcessId, ProcessIdExt};
 pub(crate) fn confirm(pid: u32, port: u16) -> Option<ProcessId> {
     let (claimed, from) = (ProcessId::of(pid)?, SocketAddr::from((Ipv4Addr::LOCALHOST, port)));
     let sockets = listeners::get_all().ok()?.into_iter();
-    let sockets = sockets.filter(|it| it.protocol == Protocol::TCP && it.socket == from);
-    let mut holders = sockets.filter_map(|it| ProcessId::of(it.process.pid));
+    let sockets =
+        sockets.filter(|socket| socket.protocol == Protocol::TCP && socket.socket == from);
+    let mut holders = sockets.filter_map(|socket| ProcessId::of(socket.process.pid));
     holders.any(|holder| super::speaks_for(holder, claimed)).then_some(claimed)
 }
 

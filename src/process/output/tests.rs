@@ -35,7 +35,8 @@ fn a_flood_stays_bounded_and_keeps_its_last_lines_and_a_count_of_the_rest() {
     let lines: Vec<_> = (0..60_000).map(|n| format!("{n:150}")).collect();
     lines.chunks(100).for_each(|chunk| writer.write(chunk));
 
-    let sizes = fs::read_dir(folder.path()).unwrap().map(|f| f.unwrap().metadata().unwrap().len());
+    let sizes =
+        fs::read_dir(folder.path()).unwrap().map(|file| file.unwrap().metadata().unwrap().len());
     assert!(sizes.sum::<u64>() <= 2 * FILE_BYTES as u64);
     let (read, lost) = Tail::new(folder.path()).read();
     assert_eq!((texts(read).as_slice(), lost), (&lines[50_000..], 50_000));

@@ -55,7 +55,7 @@ pub(super) fn program() -> PathBuf {
         // Linux can still run a file that has been removed, or replaced by another release.
         Some(path)
             if cfg!(target_os = "linux")
-                && stamp().is_some_and(|it| Stamp::of(path) != Some(it)) =>
+                && stamp().is_some_and(|own| Stamp::of(path) != Some(own)) =>
         {
             "/proc/self/exe".into()
         }
@@ -102,7 +102,8 @@ fn root() -> PathBuf {
 /// A program that was started from the desktop lacks the shell's `PATH`.
 fn find_installed(path: &OsStr, user_folder: Option<PathBuf>) -> PathBuf {
     let name = format!("playsync{}", env::consts::EXE_SUFFIX);
-    let usual = user_folder.into_iter().flat_map(|user| INSTALL_FOLDERS.map(|it| user.join(it)));
+    let usual =
+        user_folder.into_iter().flat_map(|user| INSTALL_FOLDERS.map(|folder| user.join(folder)));
     let mut files = env::split_paths(path).chain(usual).map(|folder| folder.join(&name));
     files.find(|file| file.is_absolute() && file.is_file()).unwrap_or(name.into())
 }

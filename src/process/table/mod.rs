@@ -38,7 +38,11 @@ mod tests {
             let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
             let (id, parent) = identify(child.id()).unwrap();
             assert_eq!(parent, std::process::id());
-            wait_until(|| scan().iter().any(|p| p.id == id && p.mark.as_deref() == Some("m")));
+            wait_until(|| {
+                scan()
+                    .iter()
+                    .any(|process| process.id == id && process.mark.as_deref() == Some("m"))
+            });
             let found = scan().into_iter().find(|process| process.id == id).unwrap();
             assert_eq!(found.args, ["sh", "-c", "read line", "a) b"]);
             assert_eq!(found.cwd.to_str(), Some("/"));

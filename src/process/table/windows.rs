@@ -51,7 +51,11 @@ mod tests {
             Command::new("cmd").stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
         let (id, parent) = identify(child.id()).unwrap();
         assert_eq!(parent, std::process::id());
-        assert!(crate::process::scan().iter().any(|it| it.id == id && it.parent == parent));
+        assert!(
+            crate::process::scan()
+                .iter()
+                .any(|process| process.id == id && process.parent == parent)
+        );
         child.kill().unwrap();
         child.wait().unwrap();
         assert_eq!(identify(id.pid), None, "though our handle keeps its pid taken");

@@ -47,7 +47,10 @@ fn a_lossy_network_is_no_desync_and_a_planted_slip_is_one_on_its_tick() {
             assert_eq!((&play["checks"]["dropped"], &play["desync"]), (&json!(0), &Value::Null));
         }
         host.wait_status("the relay to have lost packets", |status| {
-            status.named("guest").and_then(|it| it.network).is_some_and(|it| it.traffic.lost > 0)
+            status
+                .named("guest")
+                .and_then(|editor| editor.network)
+                .is_some_and(|network| network.traffic.lost > 0)
         });
 
         project.write("playsync.toml", &format!("{PLAYERS}env = {{ DOTS_SLIP = '40' }}"));
@@ -107,10 +110,11 @@ impl Desk {
         self.host.wait_editor(NAME, Editing);
         // One on each tick, and one in `_exit_tree`. Those dropped are endless, and before tick 0.
         self.host.wait_status("the counts", |status| {
-            let session = status.sessions.iter().find(|it| it.name == "Lab Racer").unwrap();
-            session
-                .checks
-                .is_some_and(|it| (it.compared, it.alone, it.dropped) == (2, frame + 1, 2))
+            let session =
+                status.sessions.iter().find(|session| session.name == "Lab Racer").unwrap();
+            session.checks.is_some_and(|checks| {
+                (checks.compared, checks.alone, checks.dropped) == (2, frame + 1, 2)
+            })
         });
         self.project.user("prefer:measure_leaks:on");
         self.project.set_mode("");

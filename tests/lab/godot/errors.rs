@@ -90,7 +90,8 @@ impl Desk {
         self.wait_row("repeats", |row| row.errors.first().is_some_and(|error| error.count > 20));
         self.other.press(Action::Pause);
         let frames = self.host.wait_editor(NAME, Paused).frame.unwrap();
-        let row = self.wait_row("one a frame", |row| row.errors.iter().all(|e| e.count == frames));
+        let row = self
+            .wait_row("one a frame", |row| row.errors.iter().all(|error| error.count == frames));
         let missing = r#"Node not found: "Pit" (relative to "/root/Main")."#;
         let expected = [("a flat tyre", "a flat tyre"), ("Pit", missing)].map(|(code, text)| {
             let mut error = self.error_at(code, ErrorKind::Logged, text);

@@ -38,13 +38,13 @@ fn a_godot_game_that_is_not_its_editors_child_is_led_judged_and_killed() {
         project.set_mode("status");
         host.ok(&["play"]);
         let reason = Some("the game exited with status 3");
-        host.wait_status("its status", |it| it.editors[0].reason.as_deref() == reason);
+        host.wait_status("its status", |status| status.editors[0].reason.as_deref() == reason);
         host.ok(&["stop"]);
 
         project.set_mode("");
         project.user("run_instances:2");
         project.user("prefer:role:server");
-        host.wait_status("the role", |it| it.editors[0].role.is_some());
+        host.wait_status("the role", |status| status.editors[0].role.is_some());
         host.ok(&["play", "--wait"]);
         host.ok(&["step", "2", "--wait"]);
         host.wait_editor("racer", Paused);

@@ -26,7 +26,7 @@ impl Project {
         while let Some(path) = paths.pop() {
             if path.is_dir() {
                 paths.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
-            } else if path.extension().is_some_and(|it| it == "gd") {
+            } else if path.extension().is_some_and(|extension| extension == "gd") {
                 names.extend(fs::read_to_string(path).unwrap().lines().filter_map(declared_name));
             }
         }

@@ -143,7 +143,8 @@ impl Playtest {
 
     #[track_caller]
     fn wait_row(&self, name: &str, condition: impl Fn(&EditorStatus) -> bool) -> EditorStatus {
-        let status = self.host.wait_status(name, |it| it.named(name).is_some_and(&condition));
+        let status =
+            self.host.wait_status(name, |status| status.named(name).is_some_and(&condition));
         status.named(name).unwrap().clone()
     }
 

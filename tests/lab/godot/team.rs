@@ -34,18 +34,18 @@ fn two_godot_editors_and_unity_play_pause_step_stop_and_quit_as_one() {
 impl Team {
     fn launch(lab: &Lab) -> Self {
         let hosts = [lab.host(1), lab.host(2)];
-        let projects = [0, 1].map(|k| Project::installed(&hosts[k], NAMES[k]));
+        let projects = [0, 1].map(|index| Project::installed(&hosts[index], NAMES[index]));
         projects[0].declare_addon_names_as_classes();
         projects[1].declare_addon_names_as_autoloads();
-        let launches = [0, 1].map(|k| {
+        let launches = [0, 1].map(|index| {
             let file = format!(
                 "[[editor]]\nname = '{0}'\ngodot = '{0}'\nargs = ['--headless']\n\
                  role = 'client'\ntags = ['red', 'fast']\n",
-                NAMES[k]
+                NAMES[index]
             );
-            hosts[k].write("playsync.toml", file);
-            let mut launch = hosts[k].command(binary());
-            Process::start("launch", launch.args(["launch", NAMES[k]]).env("GODOT", godot()))
+            hosts[index].write("playsync.toml", file);
+            let mut launch = hosts[index].command(binary());
+            Process::start("launch", launch.args(["launch", NAMES[index]]).env("GODOT", godot()))
         });
         for mut launch in launches {
             launch.finish_within(Duration::from_secs(120)).expect_code(0);
@@ -170,9 +170,11 @@ impl Team {
     /// Waits until both hosts show both editors in `state`, and returns the first host's rows.
     #[track_caller]
     fn wait_all(&self, state: EditorState) -> [EditorStatus; 2] {
-        let [_, status] = [1, 0].map(|k| {
-            self.hosts[k].wait_status(&format!("both to be {state}"), |status| {
-                NAMES.iter().all(|name| status.named(name).is_some_and(|e| e.state == state))
+        let [_, status] = [1, 0].map(|index| {
+            self.hosts[index].wait_status(&format!("both to be {state}"), |status| {
+                NAMES
+                    .iter()
+                    .all(|name| status.named(name).is_some_and(|editor| editor.state == state))
             })
         });
         NAMES.map(|name| status.named(name).unwrap().clone())

@@ -217,7 +217,8 @@ impl Desk {
         let answer = self.host.ok(&["quit", NAME, "--unsaved", "save", "--json"]).json();
         assert_eq!(answer["stop_method"], "Quit", "{answer}");
         let output = self.godot.finish().expect_code(0).stderr;
-        let mut places = output.split("SCRIPT ERROR").skip(1).filter_map(|e| e.lines().nth(1));
+        let mut places =
+            output.split("SCRIPT ERROR").skip(1).filter_map(|error| error.lines().nth(1));
         assert!(!places.any(|place| place.contains("addons/playsync")), "{output}");
         for file in ["car.tscn", "garage.gd", "track.tres"] {
             assert!(self.project.read(file).contains("edited"), "{file} was saved");
@@ -230,7 +231,8 @@ impl Desk {
         what: &str,
         condition: impl Fn(&EditorStatus) -> bool,
     ) -> EditorStatus {
-        let status = self.host.wait_status(what, |it| it.named(NAME).is_some_and(&condition));
+        let status =
+            self.host.wait_status(what, |status| status.named(NAME).is_some_and(&condition));
         status.named(NAME).unwrap().clone()
     }
 }

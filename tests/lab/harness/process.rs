@@ -86,7 +86,8 @@ impl Process {
         wait(&format!("{} to print {text:?}", self.label), || {
             let streams = [self.stdout(), self.stderr()];
             let lines = streams.iter().flat_map(|stream| stream.split_inclusive('\n'));
-            let line = lines.filter_map(|line| line.strip_suffix('\n')).find(|l| l.contains(text));
+            let line =
+                lines.filter_map(|line| line.strip_suffix('\n')).find(|line| line.contains(text));
             line.map(str::to_owned).ok_or_else(String::new)
         })
     }

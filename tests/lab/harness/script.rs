@@ -145,7 +145,10 @@ impl Script {
         if message["method"] == "ping" {
             let pong = json!({"jsonrpc": "2.0", "id": id, "result": {"ok": true}});
             // Written directly, to keep pings out of the transcript.
-            let _ = self.stream.as_ref().map(|mut s| s.write_all(format!("{pong}\n").as_bytes()));
+            let _ = self
+                .stream
+                .as_ref()
+                .map(|mut stream| stream.write_all(format!("{pong}\n").as_bytes()));
             return;
         }
         let _ = writeln!(self.transcript, "< {message}");

@@ -7,7 +7,8 @@ use super::*;
 
 /// Whether any of a few datagrams from `from` arrives at `to`.
 fn reaches(from: &Host, to: &Host) -> bool {
-    let [sender, receiver] = [from, to].map(|h| h.within(|| UdpSocket::bind("0.0.0.0:0")).unwrap());
+    let [sender, receiver] =
+        [from, to].map(|host| host.within(|| UdpSocket::bind("0.0.0.0:0")).unwrap());
     receiver.set_read_timeout(Some(Duration::from_millis(100))).unwrap();
     let port = receiver.local_addr().unwrap().port();
     (0..3).any(|_| {

@@ -152,7 +152,9 @@ fn force_skips_the_question_and_cuts_a_countdown_short() {
         assert_eq!(times_asked(&host, "unsaved"), 0);
 
         let mut restart = host.spawn(&[&["restart", "silent", "--json"], &PATIENT[..]].concat());
-        host.wait_status("a countdown", |s| s.named("silent").unwrap().kill_in_ms.is_some());
+        host.wait_status("a countdown", |status| {
+            status.named("silent").unwrap().kill_in_ms.is_some()
+        });
         assert_stopped(&quit(&host, "silent", &["--force"]), "ForceKill", "forced");
         let restarted = restart.finish().expect_code(0).json();
         assert_stopped(&restarted, "ForceKill", "forced");
@@ -187,7 +189,9 @@ fn an_editor_that_is_reloading_is_asked_when_it_returns() {
         editor.reload();
         host.wait_editor("game", EditorState::Reloading);
         let mut quit = host.spawn(&["quit", "game", "--json"]);
-        host.wait_status("a countdown", |s| s.named("game").unwrap().kill_in_ms > Some(60_000));
+        host.wait_status("a countdown", |status| {
+            status.named("game").unwrap().kill_in_ms > Some(60_000)
+        });
         stays(Duration::from_millis(300), "it runs", || process.is_running());
 
         editor.recover();
@@ -231,7 +235,9 @@ fn a_new_node_takes_over_running_editors_and_gives_their_bridges_time() {
         assert_eq!(again["current_pid"], before["editors"][0]["current_pid"]);
         host.ok(&["logs", "talker"]).expect_text("unheard");
         let mut quitting = host.spawn(&["quit", "agree", "--json"]);
-        host.wait_status("a countdown", |s| s.named("agree").unwrap().kill_in_ms.is_some());
+        host.wait_status("a countdown", |status| {
+            status.named("agree").unwrap().kill_in_ms.is_some()
+        });
         host.write("reconnect", "");
         assert_stopped(&quitting.finish().expect_code(0).json(), "Quit", "agreed");
         assert_stopped(&quit(&host, "talker", &[]), "Quit", "SIGTERM");

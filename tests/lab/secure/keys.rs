@@ -38,7 +38,7 @@ fn a_full_disk_loses_no_member_and_a_removal_that_was_heard_still_holds() {
         lab.team(&[]);
         let saved = || fs::read_to_string(full.home().join("trust.json")).unwrap();
         wait_until("every name to be saved", || {
-            (1..=3).all(|k| saved().contains(&format!("host{k}")))
+            (1..=3).all(|number| saved().contains(&format!("host{number}")))
         });
         lab.sh(&format!("! cat /dev/zero > '{home}/filler'"));
 
@@ -136,7 +136,10 @@ fn a_script_that_sends_its_changes_and_closes_its_end_gets_their_answers_in_orde
         }
         script.finish_sending();
         let answers = Vec::from_iter(std::iter::from_fn(|| script.receive()));
-        assert_eq!(Vec::from_iter(answers.iter().map(|it| &it["id"])), calls.map(|(id, _)| id));
+        assert_eq!(
+            Vec::from_iter(answers.iter().map(|answer| &answer["id"])),
+            calls.map(|(id, _)| id)
+        );
         assert_eq!(answers[2]["result"]["removed"][0]["name"], "laptop");
     });
 }

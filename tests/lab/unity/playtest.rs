@@ -33,7 +33,9 @@ fn one_press_of_play_starts_builds_that_know_their_part_and_pause_and_step() {
         unity.process.wait_line("host is 'server' 1 of 1 [], 2 meet at 127.0.0.1:7777");
         host.wait_editor("guest", Playing);
         let status = host.wait_status("the guest's error and frame rate", |status| {
-            status.named("guest").is_some_and(|it| !it.errors.is_empty() && it.fps.is_some())
+            status
+                .named("guest")
+                .is_some_and(|editor| !editor.errors.is_empty() && editor.fps.is_some())
         });
         let errors = &status.named("guest").unwrap().errors;
         let error = errors[0].to_string();
@@ -44,7 +46,9 @@ fn one_press_of_play_starts_builds_that_know_their_part_and_pause_and_step() {
         host.ok(&["pause", "--wait"]);
         let frame = host.wait_editor("guest", Paused).frame.unwrap() + 3;
         host.ok(&["step", "3", "--wait"]);
-        host.wait_status("three frames", |it| it.named("guest").unwrap().frame >= Some(frame));
+        host.wait_status("three frames", |status| {
+            status.named("guest").unwrap().frame >= Some(frame)
+        });
         let guest = host.wait_editor("guest", Paused);
         assert_eq!((guest.frame, &guest.values["frame"]), (Some(frame), &json!(frame)));
         assert_eq!(guest.values["fixed step"], true);
@@ -55,8 +59,8 @@ fn one_press_of_play_starts_builds_that_know_their_part_and_pause_and_step() {
             unity.process.stdout().contains(&format!("\n  script-error: guest: {error}"))
         });
         unity.act("resume");
-        host.wait_status("the guest to run on", |it| {
-            it.named("guest").unwrap().frame > Some(frame)
+        host.wait_status("the guest to run on", |status| {
+            status.named("guest").unwrap().frame > Some(frame)
         });
         unity.act("stop");
         assert_eq!(host.wait_editor("guest", Stopped).stop_method, Some(StopMethod::Quit));

@@ -104,7 +104,7 @@ impl App {
         let named: BTreeSet<_> = ids.map(|id| (model.node_label(id).to_lowercase(), id)).collect();
         let listed = named.into_iter().filter(|(label, id)| {
             let (address, link) =
-                model.peer(*id).map_or(("", "offline"), |p| (&p.address, p.link.as_str()));
+                model.peer(*id).map_or(("", "offline"), |peer| (&peer.address, peer.link.as_str()));
             *id != model.status.node.id && contains(&[label, address, link], filter)
         });
         listed.map(|(_, id)| id).collect()

@@ -111,7 +111,7 @@ impl<'a> Notes<'a> {
     }
 
     fn desync(&self, editor: &EditorStatus) -> Option<(Tone, String)> {
-        let desync = self.session.desync.as_ref().filter(|it| is_odd_side(it, editor))?;
+        let desync = self.session.desync.as_ref().filter(|desync| is_odd_side(desync, editor))?;
         Some((Tone::Bad, format!("desync on tick {}", desync.tick)))
     }
 
@@ -148,7 +148,8 @@ impl<'a> Notes<'a> {
 
 fn reason(editor: &EditorStatus) -> Option<(Tone, String)> {
     let reason = editor.reason.as_ref()?;
-    let failed = editor.progress.as_ref().is_some_and(|p| p.outcome == Outcome::Failed);
+    let failed =
+        editor.progress.as_ref().is_some_and(|progress| progress.outcome == Outcome::Failed);
     let tone = match editor.state {
         // It should have started on this play.
         EditorState::Stopped if editor.during_play && failed => Tone::Bad,
@@ -185,7 +186,7 @@ fn success(editor: &EditorStatus) -> Option<(Tone, String)> {
 /// A `ForceKill` always is.
 pub(crate) fn has_stop(editor: &EditorStatus) -> bool {
     let stays_away = editor.state == EditorState::Stopped && !editor.during_play;
-    editor.stop_method.is_some_and(|it| it != StopMethod::Quit || stays_away)
+    editor.stop_method.is_some_and(|method| method != StopMethod::Quit || stays_away)
 }
 
 fn stop(editor: &EditorStatus) -> Option<(Tone, String)> {

@@ -7,7 +7,8 @@ use playsync_protocol::values::{CheckedValue, Desync};
 
 /// Whether a game's value is no more common than some other. In a tie, both sides are odd.
 pub(crate) fn is_odd_value(desync: &Desync, own: &CheckedValue) -> bool {
-    let count = |of: &CheckedValue| desync.values.iter().filter(|it| it.value == of.value).count();
+    let count =
+        |of: &CheckedValue| desync.values.iter().filter(|other| other.value == of.value).count();
     desync.values.iter().any(|other| other.value != own.value && count(other) >= count(own))
 }
 

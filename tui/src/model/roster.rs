@@ -76,7 +76,9 @@ impl Roster {
         roster.total = editors.len();
         roster.present = editors.iter().filter(|editor| !editor.state.is_absent()).count();
         roster.simulated = editors.iter().filter_map(|editor| bad_network(editor)).count();
-        roster.watching.extend(hosts.values().flatten().filter(|it| !all[**it].values.is_empty()));
+        roster
+            .watching
+            .extend(hosts.values().flatten().filter(|index| !all[**index].values.is_empty()));
         roster.watching.sort_by_cached_key(|index| {
             (all[*index].role.as_deref() != Some("server"), natural(&all[*index].name))
         });
@@ -99,7 +101,9 @@ impl Roster {
         }
         let here = Some(model.status.node.id);
         let machines = &mut roster.machines;
-        machines.sort_by_cached_key(|m| (m.node != here, m.node.is_none(), natural(&m.label)));
+        machines.sort_by_cached_key(|machine| {
+            (machine.node != here, machine.node.is_none(), natural(&machine.label))
+        });
         machines.sort_by(|a, b| sort.compare(all, &a.rows[0], &b.rows[0]));
         roster
     }
@@ -120,7 +124,8 @@ impl Machine {
             Host::Node(id) => (Some(id), model.node_label(id)),
             Host::Legacy(address) => (None, address),
         };
-        let silent = node.and_then(|id| model.peer(id)).is_some_and(|p| p.link != Link::Connected);
+        let silent =
+            node.and_then(|id| model.peer(id)).is_some_and(|peer| peer.link != Link::Connected);
         let editors = indices.iter().map(|index| (*index, &model.status.editors[*index]));
         let namesakes = count_names(editors.clone().map(|(_, editor)| editor));
 

@@ -47,7 +47,9 @@ impl Trends {
     /// Forgets the plays that are over.
     pub(super) fn observe(&mut self, editors: &[EditorStatus]) {
         let mut earlier = std::mem::take(&mut self.0);
-        let measured = editors.iter().filter(|it| it.fps.or(it.memory_mb).or(it.cpu).is_some());
+        let measured = editors
+            .iter()
+            .filter(|editor| editor.fps.or(editor.memory_mb).or(editor.cpu).is_some());
         self.0.extend(measured.filter_map(|editor| earlier.remove_entry(&editor.id)));
     }
 

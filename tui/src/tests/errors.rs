@@ -30,7 +30,9 @@ fn paused_by_an_error() -> User {
     user.event(error_event("client-1", assertion()));
     user.edit("client-1", json!({"errors": [assertion()], "reason": ASSERT}));
     let by = json!({"editor": "client-1", "name": "client-1", "reason": ASSERT});
-    user.change(|it| merge(&mut it["session"], json!({"state": "paused", "paused_by": by})));
+    user.change(|status| {
+        merge(&mut status["session"], json!({"state": "paused", "paused_by": by}))
+    });
     user
 }
 

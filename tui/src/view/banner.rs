@@ -27,7 +27,8 @@ pub(super) fn draw(canvas: &mut Canvas, area: &mut Rect, app: &App) {
         let mark = if tone == Tone::Accent { " » " } else { " ! " };
         text::wrap(Span::styled(format!("{mark}{notice}"), theme::style(tone)).into(), width, 3)
     };
-    let errors = errors(app).into_iter().flat_map(|it| text::clip(wrap(it), ERROR_ROWS, width));
+    let errors =
+        errors(app).into_iter().flat_map(|error| text::clip(wrap(error), ERROR_ROWS, width));
     let lines: Vec<Line> = errors.chain(notices(app).into_iter().flat_map(wrap)).collect();
     let height = cells(lines.len()).min(area.height.div_ceil(3));
     canvas.write_all(cut_bottom(area, height), lines);

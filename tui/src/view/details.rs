@@ -32,7 +32,8 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     let room = usize::from(inside.width).saturating_sub(LABEL_CELLS);
     let groups =
         [condition(app, row, editor, room), findings(editor), values(editor), identity(editor)];
-    for group in groups.into_iter().filter(|group| group.iter().any(|(_, it)| !it.is_empty())) {
+    for group in groups.into_iter().filter(|group| group.iter().any(|(_, lines)| !lines.is_empty()))
+    {
         lines.extend((!lines.is_empty()).then(Line::default));
         for (label, values) in group {
             for (index, value) in values.into_iter().enumerate() {
@@ -73,7 +74,7 @@ fn condition<'a>(
         ("Frame rate", history(Gauge::Fps)),
         ("Memory", history(Gauge::Memory)),
         ("Processor", history(Gauge::Cpu)),
-        ("Network", Vec::from_iter(editor.network.map(|it| editors::network("", it)))),
+        ("Network", Vec::from_iter(editor.network.map(|network| editors::network("", network)))),
         ("Last stop", stop.into_iter().collect()),
     ]
 }
@@ -89,15 +90,19 @@ fn findings(editor: &EditorStatus) -> Vec<Section<'_>> {
     let dropped =
         dropped.map(|(key, count)| warning(&format!("{count} of its {key}, over the limit")));
     let verdict = editor.verdict.iter();
-    let verdict = verdict.map(|it| toned(Tone::of_verdict(it.passed), it.to_string()).into());
+    let verdict =
+        verdict.map(|verdict| toned(Tone::of_verdict(verdict.passed), verdict.to_string()).into());
     vec![
         ("Texts", editor.withheld.iter().map(|how| quiet(how.clone()).into()).collect()),
         ("Verdict", verdict.collect()),
         ("Errors", errors(editor)),
         ("Differs", differs(editor)),
-        ("Leaks", list(&report.leaks, |it| leak(it, Tone::Bad))),
+        ("Leaks", list(&report.leaks, |entry| leak(entry, Tone::Bad))),
         ("Leak trend", trend(&editor.leak_history)),
-        ("May leak", report.suspects.iter().flatten().map(|it| leak(it, Tone::Plain)).collect()),
+        (
+            "May leak",
+            report.suspects.iter().flatten().map(|entry| leak(entry, Tone::Plain)).collect(),
+        ),
         ("Refused", refused),
         ("Ordering", list(&report.ordering, warning)),
         ("Unsupported", list(&report.unsupported, warning)),

@@ -121,14 +121,15 @@ fn table(app: &App, width: u16) -> Table<10> {
     let columns = [
         Column::text("  EDITOR", cells(widest.unwrap_or(0) + 1).clamp(12, 32), 0),
         Column::text("STATE", 13, 0),
-        Column::number("FRAME", 6, 2).only_if(anybody(app, |it| frame(it).is_some())),
-        Column::number("FPS", 4, 3).only_if(anybody(app, |it| it.fps.is_some())),
-        Column::number("MEMORY", 6, 4).only_if(anybody(app, |it| it.memory_mb.is_some())),
-        Column::number("CPU", 5, 5).only_if(anybody(app, |it| it.cpu.is_some())),
-        Column::number("ENTER", 5, 8).only_if(anybody(app, |it| it.enter_ms.is_some())),
+        Column::number("FRAME", 6, 2).only_if(anybody(app, |editor| frame(editor).is_some())),
+        Column::number("FPS", 4, 3).only_if(anybody(app, |editor| editor.fps.is_some())),
+        Column::number("MEMORY", 6, 4).only_if(anybody(app, |editor| editor.memory_mb.is_some())),
+        Column::number("CPU", 5, 5).only_if(anybody(app, |editor| editor.cpu.is_some())),
+        Column::number("ENTER", 5, 8).only_if(anybody(app, |editor| editor.enter_ms.is_some())),
         Column::number("ERRORS", 6, 1),
-        Column::number("LEAKS", 5, 6).only_if(anybody(app, |it| it.report.leaks.is_some())),
-        Column::number("REFUSED", 7, 7).only_if(anybody(app, |it| it.report.refused.is_some())),
+        Column::number("LEAKS", 5, 6).only_if(anybody(app, |editor| editor.report.leaks.is_some())),
+        Column::number("REFUSED", 7, 7)
+            .only_if(anybody(app, |editor| editor.report.refused.is_some())),
     ];
     let kept_free = if width >= 56 && anybody(app, has_stop) { STOP_CELLS } else { 0 };
     Table::new(columns, width - kept_free)
@@ -159,7 +160,10 @@ fn items<'a>(app: &'a App, table: &Table<10>, width: u16) -> Vec<Item<'a>> {
             } else {
                 items.extend([Item::Editor(row, Line::default()), Item::Notes(row, all)]);
             }
-            items.extend(bad_network(editor).map(|it| Item::Notes(row, network("network ", it))));
+            items.extend(
+                bad_network(editor)
+                    .map(|conditions| Item::Notes(row, network("network ", conditions))),
+            );
         }
     }
     items

@@ -35,7 +35,8 @@ fn column(groups: &[Group], key_cells: usize) -> Vec<Line<'static>> {
     let mut lines = Vec::new();
     for group in groups {
         lines.push(group.title().bold().into());
-        let bindings: Vec<&Binding> = BINDINGS.iter().filter(|b| b.group == *group).collect();
+        let bindings: Vec<&Binding> =
+            BINDINGS.iter().filter(|binding| binding.group == *group).collect();
         for sharing in bindings.chunk_by(|_, next| next.help.is_empty()) {
             let keys = sharing.iter().flat_map(|binding| binding.keys).map(|key| key_name(*key));
             lines.push(line(keys.collect::<Vec<_>>().join(" "), sharing[0].help));

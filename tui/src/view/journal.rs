@@ -21,7 +21,8 @@ const TIME_CELLS: usize = 9;
 pub(super) fn draw_selected_log(canvas: &mut Canvas, area: Rect, app: &App) -> bool {
     let Some((row, editor)) = app.selected() else { return false };
     let entries = app.model.logs.entries().rev();
-    let mut entries = entries.filter(|(_, it)| it.editor.as_ref() == Some(&editor.id)).peekable();
+    let mut entries =
+        entries.filter(|(_, entry)| entry.editor.as_ref() == Some(&editor.id)).peekable();
     if entries.peek().is_none() {
         return false;
     }

@@ -48,7 +48,8 @@ impl<const N: usize> Table<N> {
         columns[0].width = wanted.min(FIRST_AT_LEAST);
         let mut table = Self(columns.map(|column| column.is_wanted.then_some(column)));
         while table.width() > width + GAP {
-            let droppable = table.0.iter_mut().filter(|column| column.is_some_and(|c| c.rank > 0));
+            let droppable =
+                table.0.iter_mut().filter(|column| column.is_some_and(|column| column.rank > 0));
             match droppable.max_by_key(|column| column.map(|column| column.rank)) {
                 Some(column) => *column = None,
                 None => break,

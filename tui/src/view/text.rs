@@ -123,7 +123,10 @@ mod tests {
     use super::*;
 
     fn wrapped(text: &str, cells: usize, indent: usize) -> Vec<String> {
-        wrap(text.into(), cells, indent).iter().map(|l| l.to_string().trim_end().into()).collect()
+        wrap(text.into(), cells, indent)
+            .iter()
+            .map(|line| line.to_string().trim_end().into())
+            .collect()
     }
 
     #[test]

@@ -26,7 +26,7 @@ const NOTHING: &str = "No game watches a value. Call watch(key, value) in a game
 pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     let editors = app.roster.watching.iter().map(|index| &app.model.status.editors[*index]);
     let editors = Vec::from_iter(editors);
-    let keys: BTreeSet<&String> = editors.iter().flat_map(|it| it.values.keys()).collect();
+    let keys: BTreeSet<&String> = editors.iter().flat_map(|editor| editor.values.keys()).collect();
     let keys = Vec::from_iter(keys.into_iter().filter(|key| contains(&[key], app.filter())));
     let is_paused = app.session().state == SessionState::Paused;
 
@@ -70,14 +70,14 @@ fn draw_table(
         let is_top = index == shown.start && shown.len() > 1 && index % band_rows < band_rows - 1;
         let (band, row) = (bands[index / band_rows], if is_top { 0 } else { index % band_rows });
         let (label, values): (Line, Vec<Line>) = match row {
-            0 => (quiet("  KEY").into(), band.iter().map(|it| name(app, it)).collect()),
-            1 => (quiet("  frame").into(), band.iter().map(|it| frame(app, it)).collect()),
+            0 => (quiet("  KEY").into(), band.iter().map(|editor| name(app, editor)).collect()),
+            1 => (quiet("  frame").into(), band.iter().map(|editor| frame(app, editor)).collect()),
             _ => {
                 let Some(key) = keys.get(row - HEAD_ROWS) else { continue };
                 let is_marked = is_paused && differ(app, editors, key);
                 let style = if is_marked { theme::KEY } else { Style::new() };
-                let value = |it: &&EditorStatus| match it.values.get(*key) {
-                    Some(value) if is_left_behind(app, it) => quiet(value.to_string()).into(),
+                let value = |editor: &&EditorStatus| match editor.values.get(*key) {
+                    Some(value) if is_left_behind(app, editor) => quiet(value.to_string()).into(),
                     Some(value) => Line::styled(value.to_string(), style),
                     None => quiet("–").into(),
                 };
@@ -135,7 +135,7 @@ const LATER_DESYNCS: usize = 4;
 
 /// The desyncs, and the counts.
 fn checks(session: &SessionStatus, width: usize) -> Vec<Line<'static>> {
-    let mut lines = session.desync.as_ref().map(|it| desync(it, width)).unwrap_or_default();
+    let mut lines = session.desync.as_ref().map(|found| desync(found, width)).unwrap_or_default();
     // The earliest is shown in full.
     let desyncs = session.findings.iter().filter(|found| found.kind == FindingKind::Desync);
     for later in desyncs.skip(session.desync.iter().count()).take(LATER_DESYNCS) {
@@ -162,7 +162,7 @@ fn desync(desync: &Desync, width: usize) -> Vec<Line<'static>> {
     let mut title = Line::from(Span::styled(format!("! Desync on tick {tick}: {key}"), bad));
     title.extend((!part.is_empty()).then(|| Span::raw(format!(" differs at {part}"))));
     title.extend(healed.map(|tick| quiet(format!(", healed on tick {tick}"))));
-    let names = values.iter().map(|it| text::width(&it.name.as_str().into()));
+    let names = values.iter().map(|checked| text::width(&checked.name.as_str().into()));
     let name_cells = names.max().unwrap_or(0).min(width / 3);
 
     let mut lines = text::clip(text::wrap(title, width, 2), 2, width);

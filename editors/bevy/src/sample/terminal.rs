@@ -46,7 +46,7 @@ fn leave_raw_mode_for_panics() {
 pub(super) fn is_in_background() -> bool {
     #[cfg(unix)]
     return rustix::termios::tcgetpgrp(io::stdin())
-        .is_ok_and(|it| it != rustix::process::getpgrp());
+        .is_ok_and(|foreground| foreground != rustix::process::getpgrp());
     #[cfg(not(unix))]
     false
 }

@@ -148,19 +148,26 @@ impl Census {
 /// The play's observers go first, or they would react to the restoring.
 pub(super) fn despawn_new_observers(world: &mut World, handles: &Handles, faults: &mut Vec<Fault>) {
     let Some(observer) = world.component_id::<Observer>() else { return };
-    let observers = strangers(scene_archetypes(world).filter(|it| it.contains(observer)), handles);
+    let observers = strangers(
+        scene_archetypes(world).filter(|archetype| archetype.contains(observer)),
+        handles,
+    );
     despawn(world, observers, faults);
 }
 
 /// Resources are entities too, and are left to their own columns.
 pub(super) fn scene_archetypes(world: &World) -> impl Iterator<Item = &Archetype> {
-    world.archetypes().iter().filter(|it| !it.is_empty() && !it.contains(IS_RESOURCE))
+    world
+        .archetypes()
+        .iter()
+        .filter(|archetype| !archetype.is_empty() && !archetype.contains(IS_RESOURCE))
 }
 
 /// The entities of the scene that have a `C`. A query would skip the disabled ones.
 pub(super) fn entities_with<C: Component>(world: &World) -> impl Iterator<Item = (Entity, &C)> {
     let id = world.component_id::<C>();
-    let archetypes = scene_archetypes(world).filter(move |it| id.is_some_and(|id| it.contains(id)));
+    let archetypes = scene_archetypes(world)
+        .filter(move |archetype| id.is_some_and(|id| archetype.contains(id)));
     archetypes.flat_map(entities).filter_map(|entity| Some((entity, world.get(entity)?)))
 }
 

@@ -51,7 +51,7 @@ impl<C: Component<Mutability: Overwrite<C>> + Clone> Column for Values<C> {
         for (entity, value) in &mut self.0 {
             let old = std::mem::replace(entity, handles.now(*entity));
             C::map_entities(value, handles);
-            let lacks = || world.get_entity(old).is_ok_and(|it| !it.contains_id(id));
+            let lacks = || world.get_entity(old).is_ok_and(|current| !current.contains_id(id));
             if C::Mutability::IN_PLACE && (*entity != old || lacks()) {
                 absent.push((*entity, value.clone()));
             }

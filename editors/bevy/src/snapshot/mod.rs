@@ -87,7 +87,7 @@ impl Snapshot {
     ) -> EntityTable<Entity> {
         let mut handles = self.census.spawn_all(world);
         let (resources, mut columns): (Vec<_>, _) =
-            self.columns.into_iter().partition(|it| it.holds_resource());
+            self.columns.into_iter().partition(|column| column.holds_resource());
         left_out.extend(resources.iter().map(|column| column.name().to_owned()));
 
         let mut faults = Vec::new();

@@ -17,34 +17,39 @@ type Edit = fn(&mut World, Entity, Entity, u8);
 
 const EDITS: &[(&str, Edit)] = &[
     ("spawn", |world, _, _, n| _ = world.spawn(Health(n))),
-    ("spawn a child", |world, it, _, n| _ = world.spawn((Health(n), ChildOf(it)))),
-    ("spawn an aimer", |world, it, _, _| _ = world.spawn(Aim(it))),
-    ("despawn", |world, it, _, _| _ = world.despawn(it)),
-    ("clear", |world, it, _, _| _ = world.entity_mut(it).clear()),
-    ("heal", |world, it, _, n| _ = world.entity_mut(it).insert(Health(n))),
-    ("lose health", |world, it, _, _| _ = world.entity_mut(it).remove::<Health>()),
-    ("burn", |world, it, _, n| _ = world.entity_mut(it).insert(Burning(n))),
-    ("put out", |world, it, _, _| _ = world.entity_mut(it).remove::<Burning>()),
-    ("aim", |world, it, other, _| _ = world.entity_mut(it).insert(Aim(other))),
-    ("befriend", |world, it, other, _| _ = world.entity_mut(it).insert(Friends(vec![other, it]))),
-    ("disable", |world, it, _, _| _ = world.entity_mut(it).insert(Disabled)),
-    ("enable", |world, it, _, _| _ = world.entity_mut(it).remove::<Disabled>()),
-    ("orphan", |world, it, _, _| _ = world.entity_mut(it).remove::<ChildOf>()),
+    ("spawn a child", |world, entity, _, n| _ = world.spawn((Health(n), ChildOf(entity)))),
+    ("spawn an aimer", |world, entity, _, _| _ = world.spawn(Aim(entity))),
+    ("despawn", |world, entity, _, _| _ = world.despawn(entity)),
+    ("clear", |world, entity, _, _| _ = world.entity_mut(entity).clear()),
+    ("heal", |world, entity, _, n| _ = world.entity_mut(entity).insert(Health(n))),
+    ("lose health", |world, entity, _, _| _ = world.entity_mut(entity).remove::<Health>()),
+    ("burn", |world, entity, _, n| _ = world.entity_mut(entity).insert(Burning(n))),
+    ("put out", |world, entity, _, _| _ = world.entity_mut(entity).remove::<Burning>()),
+    ("aim", |world, entity, other, _| _ = world.entity_mut(entity).insert(Aim(other))),
+    ("befriend", |world, entity, other, _| {
+        _ = world.entity_mut(entity).insert(Friends(vec![other, entity]))
+    }),
+    ("disable", |world, entity, _, _| _ = world.entity_mut(entity).insert(Disabled)),
+    ("enable", |world, entity, _, _| _ = world.entity_mut(entity).remove::<Disabled>()),
+    ("orphan", |world, entity, _, _| _ = world.entity_mut(entity).remove::<ChildOf>()),
     ("reparent", reparent),
-    ("reorder", |world, it, _, _| {
-        if let Some(mut children) = world.get_mut::<Children>(it) {
+    ("reorder", |world, entity, _, _| {
+        if let Some(mut children) = world.get_mut::<Children>(entity) {
             let last = children.len() - 1;
             children.swap(0, last);
         }
     }),
-    ("hold", |world, it, holder, slot| _ = world.entity_mut(it).insert(HeldBy { holder, slot })),
-    ("lead", |world, it, _, _| world.insert_resource(Leader(it))),
+    ("hold", |world, entity, holder, slot| {
+        _ = world.entity_mut(entity).insert(HeldBy { holder, slot })
+    }),
+    ("lead", |world, entity, _, _| world.insert_resource(Leader(entity))),
     ("score", |world, _, _, n| world.insert_resource(Score(n.into()))),
     ("lose the score", |world, _, _, _| _ = world.remove_resource::<Score>()),
 ];
 
 fn reparent(world: &mut World, child: Entity, parent: Entity, _: u8) {
-    let mut line = std::iter::successors(Some(parent), |&it| Some(world.get::<ChildOf>(it)?.0));
+    let mut line =
+        std::iter::successors(Some(parent), |&entity| Some(world.get::<ChildOf>(entity)?.0));
     if line.all(|ancestor| ancestor != child) {
         world.entity_mut(child).insert(ChildOf(parent));
     }
@@ -68,7 +73,11 @@ fn apply(world: &mut World, changes: &[Change]) {
 }
 
 fn scene(world: &World) -> Vec<Entity> {
-    world.iter_entities().filter(|it| !it.contains::<IsResource>()).map(|it| it.id()).collect()
+    world
+        .iter_entities()
+        .filter(|entity| !entity.contains::<IsResource>())
+        .map(|entity| entity.id())
+        .collect()
 }
 
 /// Everything in `world`, with each handle passed through `map`.
@@ -78,20 +87,20 @@ fn describe(
 ) -> impl PartialEq + std::fmt::Debug + use<> {
     let all = |entities: &mut dyn Iterator<Item = Entity>| Vec::from_iter(entities.map(map));
     let entities = BTreeMap::from_iter(scene(world).into_iter().map(|entity| {
-        let it = world.entity(entity);
-        let mut types = it.archetype().components().to_vec();
+        let found = world.entity(entity);
+        let mut types = found.archetype().components().to_vec();
         types.sort();
         let references = (
-            it.get::<Aim>().map(|aim| map(aim.0)),
-            it.get::<Friends>().map(|friends| all(&mut friends.0.iter().copied())),
-            it.get::<ChildOf>().map(|parent| map(parent.0)),
-            it.get::<Children>().map(|children| all(&mut children.iter())),
-            it.get::<HeldBy>().map(|held| (map(held.holder), held.slot)),
-            it.get::<Inventory>().map(|inventory| all(&mut inventory.iter())),
+            found.get::<Aim>().map(|aim| map(aim.0)),
+            found.get::<Friends>().map(|friends| all(&mut friends.0.iter().copied())),
+            found.get::<ChildOf>().map(|parent| map(parent.0)),
+            found.get::<Children>().map(|children| all(&mut children.iter())),
+            found.get::<HeldBy>().map(|held| (map(held.holder), held.slot)),
+            found.get::<Inventory>().map(|inventory| all(&mut inventory.iter())),
         );
         (
             map(entity),
-            (types, it.get::<Health>().cloned(), it.get::<Burning>().cloned(), references),
+            (types, found.get::<Health>().cloned(), found.get::<Burning>().cloned(), references),
         )
     }));
     let mut healthy = world.query_filtered::<Entity, (With<Health>, Allow<Disabled>)>();

@@ -162,13 +162,15 @@ fn read(
                         if let Request::Play { playtest, .. } = request
                             && playtest.players.is_some()
                         {
-                            shared.update(|it| {
-                                (it.playtest, it.next_playtest) = (playtest, playtest)
+                            shared.update(|state| {
+                                (state.playtest, state.next_playtest) = (playtest, playtest)
                             });
                         }
                         shared.deliver(BridgeEvent::Call(Call { request, id, connection }));
                     }
-                    Err(error) => shared.update(|it| it.send(&Message::response(id, Err(error)))),
+                    Err(error) => {
+                        shared.update(|state| state.send(&Message::response(id, Err(error))))
+                    }
                 },
                 Message::Notification { method, params } if method == "notice" => {
                     if let Some(text) = params["text"].as_str() {
@@ -187,7 +189,7 @@ fn read(
 fn welcome(answer: Answer) -> Result<Welcome, Failure> {
     let welcome: Welcome = match answer {
         Answer::Result(result) => {
-            Message::params(result).map_err(|e| Failure::Garbled(e.message))?
+            Message::params(result).map_err(|error| Failure::Garbled(error.message))?
         }
         Answer::Error(error) => return Err(Failure::Refused(error)),
         Answer::Empty => return Err(Failure::Garbled("an empty answer to hello".to_owned())),

@@ -51,7 +51,9 @@ impl Options {
         [("name", Some(name)), ("session", session.as_ref()), ("role", role.as_ref())]
             .into_iter()
             .filter_map(|(what, name)| Some((what, name?)))
-            .try_for_each(|(what, name)| check_name(name).map_err(|e| StartError::Name(what, e)))
+            .try_for_each(|(what, name)| {
+                check_name(name).map_err(|error| StartError::Name(what, error))
+            })
     }
 
     fn from_variables(name: String, variable: impl Fn(&str) -> Option<String>) -> Self {

@@ -134,7 +134,8 @@ impl Shared {
 
     /// Hands an event to the editor, waiting for room.
     pub(super) fn deliver(&self, event: BridgeEvent) {
-        let mut state = self.wait(|it| it.inbox.len() < INBOX_EVENTS || it.closing.is_some());
+        let mut state =
+            self.wait(|state| state.inbox.len() < INBOX_EVENTS || state.closing.is_some());
         if state.closing.is_some() {
             return;
         }

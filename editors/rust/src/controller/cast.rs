@@ -22,7 +22,8 @@ impl<E: Engine> Cast<E> {
         leaks: &LeakTracker,
         session: &mut Session<E>,
     ) -> Report {
-        let places = Vec::from_iter(self.contributions.iter().map(|it| &it.place));
+        let places =
+            Vec::from_iter(self.contributions.iter().map(|contribution| &contribution.place));
         let (order, mut problems) = ordering::sort(&places);
         let (mut running, mut refused) = (Vec::new(), Vec::new());
 
@@ -33,7 +34,7 @@ impl<E: Engine> Cast<E> {
                 Ok(offered) => {
                     running.push(name.clone());
                     for service in
-                        contribution.place.provides.iter().filter(|s| !offered.contains(s))
+                        contribution.place.provides.iter().filter(|offer| !offered.contains(offer))
                     {
                         problems
                             .push(format!("`{name}` promised `{service}` and did not offer it"));
@@ -52,8 +53,9 @@ impl<E: Engine> Cast<E> {
         {
             attach(&mut waiting.remove(ready).0, session);
         }
-        let missing =
-            waiting.iter().map(|(it, needs)| Missing::new(&it.place.name, lacking(needs, session)));
+        let missing = waiting.iter().map(|(contribution, needs)| {
+            Missing::new(&contribution.place.name, lacking(needs, session))
+        });
 
         let mut report = Report::default();
         report.declared = Some(Declared::new(running, missing.collect()));

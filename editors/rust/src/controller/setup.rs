@@ -98,7 +98,7 @@ impl<'a, E: Engine> Setup<'a, E> {
         match attached.unwrap_or_else(|fault| Err(fault.message)) {
             Ok(()) => Ok(self.commit()),
             Err(reason) => {
-                Err(self.undo().iter().fold(reason, |so_far, f| format!("{so_far}; {f}")))
+                Err(self.undo().iter().fold(reason, |so_far, fault| format!("{so_far}; {fault}")))
             }
         }
     }

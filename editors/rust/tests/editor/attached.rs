@@ -42,8 +42,10 @@ impl Rig {
         self.node.ask("ping", json!({}));
         let Self { node, editor, .. } = self;
         std::thread::scope(|scope| {
-            let messages = std::iter::from_fn(|| node.next()).take_while(|it| it["id"] != "ping");
-            let reader = scope.spawn(|| messages.filter_map(|it| in_short(&it)).collect());
+            let messages =
+                std::iter::from_fn(|| node.next()).take_while(|message| message["id"] != "ping");
+            let reader =
+                scope.spawn(|| messages.filter_map(|message| in_short(&message)).collect());
             eventually(|| {
                 editor.poll();
                 reader.is_finished().then_some(())
@@ -158,7 +160,8 @@ fn pause_and_step_end_on_the_frames_that_were_named() {
         rig.ask("step", json!({"frames": 3, "to": 8}));
         assert_eq!(rig.run_out(), 8);
     }
-    let reported = std::iter::from_fn(|| rig.node.next()).map(|mut it| it["params"].take());
+    let reported =
+        std::iter::from_fn(|| rig.node.next()).map(|mut message| message["params"].take());
     rig.editor.set_unsaved(true);
     assert_eq!(
         reported.take(1).collect::<Vec<_>>(),
@@ -253,6 +256,7 @@ fn promise_2_closing_an_editor_in_play_stops_nobody_else() {
     rig.ask("play", json!({}));
     let Rig { mut node, editor, .. } = rig;
     drop(editor);
-    let said = Vec::from_iter(std::iter::from_fn(|| node.next()).filter_map(|it| in_short(&it)));
+    let said =
+        Vec::from_iter(std::iter::from_fn(|| node.next()).filter_map(|message| in_short(&message)));
     assert_eq!(said, ["exiting", "leaks null", "editing"]);
 }

@@ -138,7 +138,7 @@ fn frames_are_sent_at_most_ten_times_a_second_and_never_lead() {
 
     assert_eq!(node.expect("state")["by"], "user");
     let sent: Vec<_> =
-        std::iter::from_fn(|| node.next()).filter(|m| m["method"] == "state").collect();
+        std::iter::from_fn(|| node.next()).filter(|message| message["method"] == "state").collect();
     assert!((1..=most).contains(&sent.len()), "{sent:?}");
     assert!(sent.iter().all(|message| message["params"].get("by").is_none()));
 }
@@ -194,8 +194,13 @@ fn a_game_learns_its_server_from_play_or_from_the_setup_before_its_users_press()
     let home = Home::new();
     let mut bridge = Bridge::start(home.options(), StateReport::new(EditorState::Editing)).unwrap();
     let (mut node, game) = (home.accept(), bridge.reporter());
-    let told =
-        || (game.players(), game.server_address().map(|it| it.to_string()), game.server_port());
+    let told = || {
+        (
+            game.players(),
+            game.server_address().map(|address| address.to_string()),
+            game.server_port(),
+        )
+    };
     let serve = |bridge: &mut Bridge| {
         eventually(|| bridge.poll().filter(|event| matches!(event, BridgeEvent::Call(_))))
     };

@@ -76,8 +76,9 @@ impl Peer {
 
     /// The next message but for a frame rate alone, which comes whenever a play has run a second.
     pub(crate) fn next(&mut self) -> Option<Value> {
-        std::iter::from_fn(|| self.next_of_all())
-            .find(|it| it["params"]["fps"].is_null() || it["params"]["values"] != json!({}))
+        std::iter::from_fn(|| self.next_of_all()).find(|message| {
+            message["params"]["fps"].is_null() || message["params"]["values"] != json!({})
+        })
     }
 
     /// The next message, or `None` once the editor has hung up.

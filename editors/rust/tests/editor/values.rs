@@ -176,9 +176,10 @@ fn a_check_that_cannot_be_sent_is_counted_and_the_log_says_why() {
     game.check_within("negative", 1, 0, -1.0);
     game.check(&"k".repeat(129), 1, 0);
     drop(bridge);
-    let rest = Vec::from_iter(std::iter::from_fn(|| node.next()).map(|it| it["params"].clone()));
-    assert_eq!(rest.iter().filter_map(|it| it["dropped"].as_u64()).sum::<u64>(), 4);
-    let logs = Vec::from_iter(rest.iter().filter_map(|it| it["text"].as_str()));
+    let rest =
+        Vec::from_iter(std::iter::from_fn(|| node.next()).map(|message| message["params"].clone()));
+    assert_eq!(rest.iter().filter_map(|message| message["dropped"].as_u64()).sum::<u64>(), 4);
+    let logs = Vec::from_iter(rest.iter().filter_map(|message| message["text"].as_str()));
     assert_eq!(logs, ["`cycle` is not checked: it is nested more than 32 deep"]);
 }
 
@@ -217,7 +218,7 @@ fn without_a_node_a_value_is_not_even_serialized() {
 fn a_game_that_watches_nothing_still_reports_its_frame_rate() {
     let (_home, mut bridge, mut node) = playing();
     let reader = thread::spawn(move || {
-        std::iter::from_fn(|| node.next_of_all()).find(|it| it["method"] == "values")
+        std::iter::from_fn(|| node.next_of_all()).find(|message| message["method"] == "values")
     });
     let (mut frames, began) = (0, Instant::now());
     eventually(|| {

@@ -122,7 +122,7 @@ impl Callers {
     }
 
     pub(crate) fn answer(&mut self, reply: Reply, result: Result<impl Serialize, RpcError>) {
-        self.send(reply.connection, &Message::response(reply.id, result.map(|it| json!(it))));
+        self.send(reply.connection, &Message::response(reply.id, result.map(|value| json!(value))));
     }
 
     pub(crate) fn fail(&mut self, reply: Reply, error: RpcError) {
@@ -137,6 +137,9 @@ impl Callers {
     }
 
     fn with_role(&self, role: Role) -> impl Iterator<Item = Connection> {
-        self.open.iter().filter(move |(_, caller)| caller.role == role).map(|(&it, _)| it)
+        self.open
+            .iter()
+            .filter(move |(_, caller)| caller.role == role)
+            .map(|(&connection, _)| connection)
     }
 }

@@ -66,8 +66,10 @@ impl Callers {
     }
 
     fn subscribers(&self, is_wanted: impl Fn(&Subscribe) -> bool) -> Vec<Connection> {
-        let open =
-            self.open.iter().filter(|(_, it)| it.subscription.as_ref().is_some_and(&is_wanted));
+        let open = self
+            .open
+            .iter()
+            .filter(|(_, caller)| caller.subscription.as_ref().is_some_and(&is_wanted));
         open.map(|(&connection, _)| connection).collect()
     }
 

@@ -70,7 +70,7 @@ impl Exchange {
 
     pub(super) fn get(&self, digest: u64) -> Option<&Listing> {
         let fetched = self.fetched.get(&digest).filter(|fetch| fetch.state == State::Complete);
-        self.own.get(&digest).map(|it| &**it).or(fetched.map(|fetch| &fetch.listing))
+        self.own.get(&digest).map(|listing| &**listing).or(fetched.map(|fetch| &fetch.listing))
     }
 
     pub(super) fn is_fetching(&self, digest: u64) -> bool {

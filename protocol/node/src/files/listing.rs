@@ -77,7 +77,8 @@ impl Listing {
 
 /// For each of `projects`, the files of which it does not have the version that most of them have.
 pub(super) fn compare(projects: &[&Listing]) -> Vec<Differences> {
-    let disputed: BTreeSet<_> = projects.iter().flat_map(|it| it.unlike(projects[0])).collect();
+    let disputed: BTreeSet<_> =
+        projects.iter().flat_map(|listing| listing.unlike(projects[0])).collect();
     let mut found = vec![(BTreeSet::new(), 0); projects.len()];
     for path in disputed {
         let places: Vec<_> =
@@ -114,7 +115,10 @@ mod tests {
     }
 
     fn summary(projects: &[&Listing]) -> Vec<String> {
-        compare(projects).iter().map(|it| format!("{} +{}", it.paths.join(" "), it.more)).collect()
+        compare(projects)
+            .iter()
+            .map(|differences| format!("{} +{}", differences.paths.join(" "), differences.more))
+            .collect()
     }
 
     #[test]

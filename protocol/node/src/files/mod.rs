@@ -116,7 +116,8 @@ impl Files {
         });
         let mut news = Vec::new();
         for ((session, engine), records) in groups {
-            let is_one_project = records.iter().all(|it| project(it) == project(records[0]));
+            let is_one_project =
+                records.iter().all(|record| project(record) == project(records[0]));
             let Some(play) = plays.latest_id(session).filter(|_| !is_one_project) else {
                 continue;
             };
@@ -138,8 +139,8 @@ impl Files {
             status
                 .sessions
                 .iter_mut()
-                .filter(|it| it.name == *session)
-                .for_each(|it| it.comparing |= comparison.is_pending);
+                .filter(|shown| shown.name == *session)
+                .for_each(|shown| shown.comparing |= comparison.is_pending);
             for (id, digest) in &comparison.editors {
                 let place = comparison.digests.iter().position(|compared| compared == digest);
                 let found = place.and_then(|place| comparison.differences.get(place));
@@ -232,7 +233,7 @@ impl Comparison {
                 }
             }
         }
-        if projects.first().map(|it| it.0) == projects.last().map(|it| it.0) {
+        if projects.first().map(|entry| entry.0) == projects.last().map(|entry| entry.0) {
             return false;
         }
         for (digest, (node, _)) in &projects {
@@ -263,7 +264,7 @@ impl Comparison {
 
     /// The differences of the project that has the most.
     fn worst(&self) -> Differences {
-        let count = |it: &&Differences| it.paths.len() as u64 + it.more;
+        let count = |differences: &&Differences| differences.paths.len() as u64 + differences.more;
         self.differences.iter().max_by_key(count).cloned().unwrap_or_default()
     }
 }

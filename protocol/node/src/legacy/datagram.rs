@@ -67,7 +67,8 @@ impl Datagram {
     pub(crate) fn signature(&self) -> Option<Signature<'_>> {
         let (label, signature) = self.name.rsplit_once('#')?;
         let (node, session) = signature.split_once('-')?;
-        let is_hex = |text: &str| text.len() == 8 && text.bytes().all(|it| it.is_ascii_hexdigit());
+        let is_hex =
+            |text: &str| text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
         (label.contains('@') && is_hex(node) && is_hex(session))
             .then_some(Signature { node, session })
     }

@@ -103,8 +103,8 @@ impl Legacy {
         Ok(self.editors.entry(key).or_insert_with(|| {
             let mut editor = LegacyEditor::default();
             for direction in [Move::Enter, Move::Exit] {
-                let recent =
-                    self.broadcasts[direction as usize].filter(|it| now < it.since + NEW_NAME_ECHO);
+                let recent = self.broadcasts[direction as usize]
+                    .filter(|broadcast| now < broadcast.since + NEW_NAME_ECHO);
                 recent.into_iter().for_each(|echo| editor.expect_echo(direction, echo));
             }
             editor
@@ -146,7 +146,8 @@ impl Legacy {
     ) -> impl Iterator<Item = EditorStatus> + 'a {
         self.editors.iter().map(move |((label, address), editor)| {
             let progress = intent.map(|(intent, is_told)| progress(editor, intent, is_told));
-            let has_failed = progress.as_ref().is_some_and(|it| it.outcome == Outcome::Failed);
+            let has_failed =
+                progress.as_ref().is_some_and(|progress| progress.outcome == Outcome::Failed);
             let why = "it did not follow within a minute; it may be closed, or set not to";
             build!(EditorStatus {
                 id: id_of(label, *address),

@@ -45,7 +45,8 @@ impl Discovery {
         let old = self.seen.insert(new.instance.clone(), new.clone());
         self.must_ask |= old.is_none() && self.asker.meet_stranger();
         // The record of a dead run decays address by address, and is no news each time.
-        let covers = |old: &Sighting| new.addresses.iter().all(|it| old.addresses.contains(it));
+        let covers =
+            |old: &Sighting| new.addresses.iter().all(|address| old.addresses.contains(address));
         !old.is_some_and(|old| old.run == new.run && covers(&old))
     }
 

@@ -73,14 +73,17 @@ impl Membership {
     }
 
     pub(super) fn handle_preface(&mut self, now: Time, id: LinkId, bytes: &[u8; Preface::BYTES]) {
-        if let Err(refusal) = Preface::from_bytes(bytes).and_then(|it| self.answer(id, &it)) {
+        if let Err(refusal) =
+            Preface::from_bytes(bytes).and_then(|preface| self.answer(id, &preface))
+        {
             self.fail_greeting(now, id, refusal.into());
         }
     }
 
     pub(super) fn handle_hello(&mut self, now: Time, id: LinkId, frame: &[u8]) {
         let Some((peer, address, is_dialled)) = self.greetings.peer(id) else { return };
-        let envelope = Envelope::from_bytes(frame).ok().filter(|it| it.kind == Hello::KIND);
+        let envelope =
+            Envelope::from_bytes(frame).ok().filter(|envelope| envelope.kind == Hello::KIND);
         let Some(mut hello) = envelope.and_then(|envelope| envelope.open::<Hello>().ok()) else {
             return self.fail_greeting(now, id, Refusal::Malformed.into());
         };
@@ -125,8 +128,11 @@ impl Membership {
 
     pub(super) fn expire_greetings(&mut self, timers: &mut Timers) {
         let mut is_late = |(_, until)| timers.set(Timer::Greeting, until).has_expired();
-        let late =
-            self.greetings.open.iter().filter(|(_, it)| it.secured.is_some_and(&mut is_late));
+        let late = self
+            .greetings
+            .open
+            .iter()
+            .filter(|(_, greeting)| greeting.secured.is_some_and(&mut is_late));
         for id in late.map(|(&id, _)| id).collect::<Vec<_>>() {
             self.fail_greeting(timers.now, id, Failure::Unreachable);
         }

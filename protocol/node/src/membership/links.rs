@@ -182,7 +182,7 @@ impl Links {
         if let Some(&node) = self.by_link.get(&id) {
             self.deliver(
                 node,
-                Envelope::from_bytes(bytes).map(|it| Some(Event::Message(node, it))),
+                Envelope::from_bytes(bytes).map(|envelope| Some(Event::Message(node, envelope))),
             );
         }
     }
@@ -195,7 +195,7 @@ impl Links {
         bytes: &[u8],
     ) {
         let Some((&node, peer)) =
-            self.by_link.get(&id).and_then(|it| Some((it, self.peers.get_mut(it)?)))
+            self.by_link.get(&id).and_then(|node| Some((node, self.peers.get_mut(node)?)))
         else {
             return;
         };
@@ -207,7 +207,9 @@ impl Links {
             if envelope.kind != Heartbeat::KIND {
                 return Ok(Some(Event::Message(node, envelope)));
             }
-            self.outputs.extend(liveness.handle(now, &envelope.open()?).map(|it| beat(id, &it)));
+            self.outputs.extend(
+                liveness.handle(now, &envelope.open()?).map(|heartbeat| beat(id, &heartbeat)),
+            );
             Ok(liveness.timing().map(|timing| Event::Heartbeat(node, timing)))
         });
         self.review(now, node);
@@ -254,8 +256,9 @@ impl Links {
                     self.refuse(timers.now, node, Refusal::Stalled)
                 }
                 Some(link) => {
-                    self.outputs
-                        .extend(link.liveness.poll(timers.now).map(|it| beat(link.id, &it)));
+                    self.outputs.extend(
+                        link.liveness.poll(timers.now).map(|heartbeat| beat(link.id, &heartbeat)),
+                    );
                     self.review(timers.now, node);
                 }
                 None => self.forget(node),

@@ -134,7 +134,8 @@ impl Membership {
         }
         // It would not try again for seconds. A machine that has just paired is called by the
         // whole team before it has heard of them.
-        if let Some(at) = self.strangers.iter().position(|it| it.0 == id && standing.is_ok())
+        if let Some(at) =
+            self.strangers.iter().position(|stranger| stranger.0 == id && standing.is_ok())
             && let Some((_, address)) = self.strangers.remove(at)
         {
             self.dials.remember(now, address, Some(id));

@@ -40,7 +40,7 @@ impl NamedPeers {
         let Some(name) = self.0.get_mut(name) else { return };
         name.due = Some(now + LOOKUP_PERIOD);
         name.error = result.map(|addresses| name.addresses = addresses).err();
-        dials.configure(now, &self.0.values().flat_map(|it| it.addresses.clone()).collect());
+        dials.configure(now, &self.0.values().flat_map(|entry| entry.addresses.clone()).collect());
     }
 
     pub(super) fn advance(

@@ -204,7 +204,8 @@ mod tests {
             ledger.add_error(PlayError::new(ErrorKind::Logged, number.to_string()));
         }
         ledger.add_error(PlayError::new(ErrorKind::Crash, "status 1"));
-        let listed: Vec<_> = ledger.errors.iter().map(|e| (e.text.as_str(), e.count)).collect();
+        let listed: Vec<_> =
+            ledger.errors.iter().map(|error| (error.text.as_str(), error.count)).collect();
         assert_eq!(listed[..3], [("0", 2), ("1", 2), ("2", 1)]);
         assert_eq!(listed[14..], [("14", 1), ("status 1", 1)]);
         assert_eq!(ledger.dropped, 5);

@@ -29,7 +29,8 @@ impl Record {
             .filter(|old| old.activity.play_number == activity.play_number)
             .map(|old| &old.about.ledger);
         let known = earlier.map_or(&[][..], |earlier| &earlier.errors);
-        for error in ledger.errors.iter().filter(|error| !known.iter().any(|it| it.is_same(error)))
+        for error in
+            ledger.errors.iter().filter(|error| !known.iter().any(|old| old.is_same(error)))
         {
             news.push(EventKind::error(id(), name(), error.clone()));
         }

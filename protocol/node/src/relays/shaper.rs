@@ -48,7 +48,8 @@ mod tests {
         assert_eq!(delays(build!(Conditions { cut: true })), NONE);
         let passed = delays(Conditions::new(40.0, 10.0, 20.0));
         assert!((7850..8150).contains(&passed.len()), "{}", passed.len());
-        let range = [passed.iter().min(), passed.iter().max()].map(|it| it.unwrap().as_millis());
+        let range =
+            [passed.iter().min(), passed.iter().max()].map(|delay| delay.unwrap().as_millis());
         assert_eq!(range, [30, 49]);
     }
 

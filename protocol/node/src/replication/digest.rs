@@ -95,10 +95,12 @@ impl Replication {
 
     /// If we lead `name`, puts this editor in a digest that begins to gather by `time`.
     pub(super) fn queue_for_digest(&mut self, name: &str, handle: Handle, time: Time) {
-        let session = self.sessions.get_mut(name).filter(|it| it.intent.stamper == self.own);
+        let session =
+            self.sessions.get_mut(name).filter(|session| session.intent.stamper == self.own);
         if let Some(relay) = session.map(|session| &mut session.relay) {
             relay.changed.insert(handle);
-            relay.gathering_since = Some(relay.gathering_since.map_or(time, |it| it.min(time)));
+            relay.gathering_since =
+                Some(relay.gathering_since.map_or(time, |since| since.min(time)));
         }
     }
 
@@ -109,7 +111,7 @@ impl Replication {
         mut digest: Digest,
     ) -> Result<(), Malformed> {
         let name = std::mem::take(&mut digest.session);
-        let held: usize = self.sessions.values().map(|it| it.relay.heard.len()).sum();
+        let held: usize = self.sessions.values().map(|session| session.relay.heard.len()).sum();
         let Some(session) = self.sessions.get_mut(&name) else { return Ok(()) };
         if session.intent.stamp() != digest.stamp || session.intent.stamper != sender {
             return Ok(());
@@ -167,7 +169,7 @@ impl Replication {
         let covered: BTreeSet<_> = audience.iter().copied().map(short_id).collect();
         let is_new_audience = covered != relay.covered || !audience.iter().eq(&relay.listeners);
         if is_new_audience {
-            relay.gathering_since = Some(relay.gathering_since.map_or(now, |it| it.min(now)));
+            relay.gathering_since = Some(relay.gathering_since.map_or(now, |since| since.min(now)));
         }
         let is_incomplete = awaited.iter().any(|&id| relay.covered.contains(&short_id(id)));
         let wait = gathering_time * if is_incomplete { ACK_PATIENCE } else { 1 };
@@ -195,9 +197,11 @@ impl Replication {
     ) {
         let local = self.editors.values().filter(|local| local.record.about.session == name);
         let remote = self.peers.values().flat_map(|peer| peer.editors.values());
-        let remote = remote.filter(|it| it.record.about.session == name);
+        let remote = remote.filter(|remote| remote.record.about.session == name);
         let editors: Vec<_> = (local.map(|local| (local.version, &local.record.activity)))
-            .chain(remote.filter_map(|it| it.direct.as_ref().map(|(version, it)| (*version, it))))
+            .chain(remote.filter_map(|remote| {
+                remote.direct.as_ref().map(|(version, activity)| (*version, activity))
+            }))
             .filter(|(version, _)| changed.is_none_or(|changed| changed.contains(&version.handle)))
             .collect();
         let (stamp, mut rest) = (self.sessions[name].intent.stamp(), &editors[..]);

@@ -194,7 +194,9 @@ impl Replication {
 
     /// Whether `peer` hears of the activity in `session` from its leader, and not from us.
     fn is_covered(&self, session: &str, peer: NodeId) -> bool {
-        self.sessions.get(session).is_some_and(|it| it.relay.covered.contains(&short_id(peer)))
+        self.sessions
+            .get(session)
+            .is_some_and(|shared| shared.relay.covered.contains(&short_id(peer)))
             && self.peers[&peer].is_linked()
     }
 }

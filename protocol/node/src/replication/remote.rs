@@ -147,7 +147,9 @@ impl Replication {
 
     fn has_room_for_report(&self, bytes: usize) -> bool {
         let remotes = self.peers.values().flat_map(|peer| peer.editors.values());
-        let large = remotes.filter_map(|it| it.report_bytes).filter(|&it| it > SMALL_REPORT_BYTES);
+        let large = remotes
+            .filter_map(|remote| remote.report_bytes)
+            .filter(|&bytes| bytes > SMALL_REPORT_BYTES);
         bytes <= SMALL_REPORT_BYTES || large.sum::<usize>() + bytes <= REPORT_BYTES
     }
 }

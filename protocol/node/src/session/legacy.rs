@@ -59,8 +59,8 @@ impl Sessions {
     }
 
     fn obey_deferred(&mut self, timers: &mut Timers) {
-        let is_due = |it: &mut DeferredBroadcast| {
-            timers.set(Timer::LegacyBroadcast, it.at + RELINKING).has_expired()
+        let is_due = |deferred: &mut DeferredBroadcast| {
+            timers.set(Timer::LegacyBroadcast, deferred.at + RELINKING).has_expired()
         };
         let Some(deferred) = self.legacy.deferred.take_if(is_due) else { return };
         let DeferredBroadcast { at, node, name, session, direction, instead_of } = deferred;
@@ -110,7 +110,7 @@ impl Sessions {
         let was = self.legacy.editors.get(&key).map(|editor| editor.state);
         let patience = if was.is_some() { ECHO_TIMEOUT } else { NEW_NAME_ECHO };
         let is_following =
-            change.to_move().is_some_and(|it| self.has_just_made(now, session, it, patience));
+            change.to_move().is_some_and(|made| self.has_just_made(now, session, made, patience));
         let editor = self.legacy.editor(now, key.clone())?;
         let is_fresh = editor.hear(now, *change);
         let state = editor.state;
@@ -129,14 +129,16 @@ impl Sessions {
     /// Whether `session` made this move no longer than `patience` ago.
     fn has_just_made(&self, now: Time, session: &str, made: Move, patience: Duration) -> bool {
         let intent = self.table.intent(session);
-        intent.is_some_and(|it| direction(it) == made && now < it.round.began + patience)
+        intent
+            .is_some_and(|intent| direction(intent) == made && now < intent.round.began + patience)
     }
 
     fn obey(&mut self, now: Time, session: &str, name: &str, direction: Move) {
         let action = if direction == Move::Enter { Action::Play } else { Action::Stop };
         // Every node that hears the datagram leads. With one id, it is one command.
         let known = self.session(session);
-        let previous = known.intent().map(|it| it.command.id.0).or(known.counter()).unwrap_or(0);
+        let previous =
+            known.intent().map(|intent| intent.command.id.0).or(known.counter()).unwrap_or(0);
         let id = CommandId(digest(&format!("{name}:{action}:{previous}")));
         let source = format!("{name}{LEGACY}");
         let command = Command { id, action, by: self.config.id, source, issued: now };
@@ -160,7 +162,7 @@ impl Sessions {
 
     /// Expects the legacy editors to follow a new round of the current session, once clients may follow.
     fn begin_rebroadcast(&mut self, now: Time) {
-        let is_due = |it: &Session| it.start.is_open && !it.start.is_told;
+        let is_due = |session: &Session| session.start.is_open && !session.start.is_told;
         if !self.table.iter().any(|(_, session)| is_due(session)) {
             return;
         }

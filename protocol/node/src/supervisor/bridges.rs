@@ -19,7 +19,8 @@ impl Supervisor {
         origin: Origin,
         local: &mut LocalEditors,
     ) -> Result<Welcome, RpcError> {
-        let slot = self.editor_of(&hello.profile, &origin.lineage).and_then(|it| it.slot.as_ref());
+        let slot =
+            self.editor_of(&hello.profile, &origin.lineage).and_then(|editor| editor.slot.as_ref());
         let slot = slot.map(|slot| slot.id(self.node));
         tracing::debug!(name = ?hello.profile.name, ?origin, ?slot, "a bridge says hello");
         let welcome = local.handle_hello(now, connection, hello, slot)?;
@@ -27,10 +28,13 @@ impl Supervisor {
         let Some(bridge) = local.bridge(&id) else { return Ok(welcome) };
 
         let editor = self.editors.entry(id.clone()).or_insert_with(|| Editor::new(id.clone()));
-        let earlier =
-            editor.bridge.take().filter(|it| it.profile.instance == bridge.profile.instance);
+        let earlier = editor
+            .bridge
+            .take()
+            .filter(|earlier| earlier.profile.instance == bridge.profile.instance);
         // An editor that runs the node within itself must not be able to kill it.
-        let process = origin.lineage.first().copied().filter(|it| Some(*it) != self.process);
+        let process =
+            origin.lineage.first().copied().filter(|sender| Some(*sender) != self.process);
         editor.bridge = Some(Attached {
             profile: bridge.profile.clone(),
             presence: bridge.presence,
@@ -50,7 +54,8 @@ impl Supervisor {
 
     /// The running entry that a bridge belongs to, given its process and that one's ancestors.
     fn editor_of(&self, profile: &EditorProfile, lineage: &[ProcessId]) -> Option<&Editor> {
-        let running = || self.editors.values().filter(|it| it.slot.is_some() && it.is_alive());
+        let running =
+            || self.editors.values().filter(|editor| editor.slot.is_some() && editor.is_alive());
         let process = lineage.first().copied();
         let is_same = |bridge: &Attached| {
             bridge.profile.instance == profile.instance
@@ -66,15 +71,18 @@ impl Supervisor {
                         None => launch.start.is_none() && Some(ancestor) == self.process,
                     })
             };
-            lineage.iter().find_map(|ancestor| running().find(|it| is_its_own(it, *ancestor)))
+            lineage
+                .iter()
+                .find_map(|ancestor| running().find(|editor| is_its_own(editor, *ancestor)))
         };
         // A name proves nothing, so it counts only where the process cannot be traced: there is
         // no pid, or it is in a sandbox, which a service may have started on our behalf.
         let is_traced = process.is_some_and(|process| Some(process.pid) == profile.pid);
         let by_name = || running().find(|editor| editor.name() == profile.name && !is_traced);
         // A script may start several editors. The later ones get rows of their own.
-        returning
-            .or_else(|| by_descent().or_else(by_name).filter(|it| it.present_bridge().is_none()))
+        returning.or_else(|| {
+            by_descent().or_else(by_name).filter(|editor| editor.present_bridge().is_none())
+        })
     }
 }
 
@@ -85,7 +93,8 @@ impl Editor {
 
     /// Takes what the session logic now knows of its bridge, unless that is an earlier process's.
     pub(super) fn update_bridge(&mut self, now: Time, news: Bridge<'_>) {
-        let bridge = self.bridge.as_mut().filter(|it| it.profile.instance == news.profile.instance);
+        let bridge =
+            self.bridge.as_mut().filter(|bridge| bridge.profile.instance == news.profile.instance);
         let Some(bridge) = bridge else { return };
         bridge.presence = news.presence;
         bridge.unsaved = news.unsaved;

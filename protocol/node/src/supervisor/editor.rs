@@ -205,7 +205,7 @@ impl Editor {
     /// Adds what the driver must do and look at for this editor.
     pub(super) fn add_orders(&mut self, orders: &mut Orders) {
         if let Some(launch) =
-            self.launch.as_ref().filter(|it| it.state.is_some_and(|it| !it.is_over))
+            self.launch.as_ref().filter(|launch| launch.state.is_some_and(|state| !state.is_over))
         {
             orders.launches.push((launch.id, self.id.clone(), self.name().to_owned()));
         }
@@ -224,7 +224,8 @@ impl Editor {
 
     /// Whether somebody waits for a process or a port of its.
     pub(super) fn is_awaited(&self) -> bool {
-        self.stop.is_some() || self.play_checks.as_ref().is_some_and(|(it, _)| it.log.is_none())
+        self.stop.is_some()
+            || self.play_checks.as_ref().is_some_and(|(checks, _)| checks.log.is_none())
     }
 
     pub(super) fn needs_watching(&self) -> bool {

@@ -62,7 +62,7 @@ impl Supervisor {
                 if matches!(call.verb, Verb::Up | Verb::Launch) {
                     self.set_owner(
                         &targets,
-                        call.params.owner.filter(|it| !seen.ended.contains(it)),
+                        call.params.owner.filter(|owner| !seen.ended.contains(owner)),
                     );
                 }
                 self.begin(Some(call.ticket), call.verb, call.params.terms, targets, now);
@@ -92,7 +92,8 @@ impl Supervisor {
 
     /// Takes down what a `playsync run` has left behind, because it was killed.
     pub(super) fn stop_orphans(&mut self, now: Time, ended: &BTreeSet<ProcessId>) {
-        let is_orphan = |editor: &&Editor| editor.owner().is_some_and(|it| ended.contains(&it));
+        let is_orphan =
+            |editor: &&Editor| editor.owner().is_some_and(|owner| ended.contains(&owner));
         let target = |editor: &Editor| Target { running: editor.id.clone(), ..self.target(editor) };
         let targets: Vec<_> = self.editors.values().filter(is_orphan).map(target).collect();
         if !targets.is_empty() {
@@ -183,7 +184,8 @@ impl Supervisor {
             // "Kill now" hurries a restart along, where any other stop calls it off.
             let is_hurrying = terms.force && editor.stopping().is_some();
             let owner = target.slot.as_ref().unwrap_or(&target.running);
-            if let Some(slot) = self.editors.get_mut(owner).and_then(|it| it.slot.as_mut()) {
+            if let Some(slot) = self.editors.get_mut(owner).and_then(|editor| editor.slot.as_mut())
+            {
                 slot.armed = match verb {
                     Verb::Up | Verb::Launch | Verb::Restart => slot.needs_arming(),
                     Verb::Quit | Verb::Project => slot.armed,

@@ -124,7 +124,9 @@ impl Supervisor {
                 }
             }
             SupervisorCommand::QuitAnswered(id, answer) => {
-                if let Some(stop) = self.editors.get_mut(&id).and_then(|it| it.stop.as_mut()) {
+                if let Some(stop) =
+                    self.editors.get_mut(&id).and_then(|editor| editor.stop.as_mut())
+                {
                     stop.answered(now, &answer);
                 }
             }

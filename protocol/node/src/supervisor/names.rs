@@ -93,14 +93,18 @@ impl Supervisor {
         if let Some(editor) = allowed().find(|editor| editor.id.as_str() == name) {
             return Ok(vec![self.target(editor)]);
         }
-        let in_file = ours.iter().filter(|e| e.instance().is_some_and(|i| i.answers_to(name)));
+        let in_file = ours
+            .iter()
+            .filter(|editor| editor.instance().is_some_and(|instance| instance.answers_to(name)));
         let mut in_file: Vec<_> = in_file.map(|editor| self.target(editor)).collect();
         let is_running = |target: &Target| self.editors[&target.running].is_alive();
         let (running, ended): (Vec<_>, Vec<_>) = allowed()
             .filter(|editor| editor.name() == name || editor.bridge_name() == Some(name))
             .filter(|editor| in_file.iter().all(|target| target.running != editor.id))
             // Another project's `server` is not this project's.
-            .filter(|e| in_file.is_empty() || e.slot.as_ref().is_none_or(|s| s.file.is_none()))
+            .filter(|editor| {
+                in_file.is_empty() || editor.slot.as_ref().is_none_or(|slot| slot.file.is_none())
+            })
             .map(|editor| self.target(editor))
             .partition(is_running);
         if !in_file.is_empty() && (call.verb == Verb::Launch || running.is_empty()) {

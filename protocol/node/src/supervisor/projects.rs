@@ -59,7 +59,8 @@ impl Supervisor {
     /// The editors of the node's project, in the file's order.
     pub(super) fn project_editors(&self) -> Vec<&Editor> {
         let is_ours = |slot: &Slot| slot.file.is_some() && slot.file == self.file;
-        let editors = self.editors.values().filter(|e| e.slot.as_ref().is_some_and(is_ours));
+        let editors =
+            self.editors.values().filter(|editor| editor.slot.as_ref().is_some_and(is_ours));
         let mut editors: Vec<_> = editors.collect();
         editors.sort_by_key(|editor| editor.slot.as_ref().map(|slot| slot.order));
         editors
@@ -69,7 +70,10 @@ impl Supervisor {
     pub(super) fn project_server(&self) -> Option<Server> {
         let instances = self.project_editors().into_iter().filter_map(Editor::instance);
         let mut servers = instances.filter(|instance| instance.entry.is_server());
-        servers.next().filter(|_| servers.next().is_none()).map(|it| Server::local(it.entry.port))
+        servers
+            .next()
+            .filter(|_| servers.next().is_none())
+            .map(|server| Server::local(server.entry.port))
     }
 
     /// The user here is about to lead a play, which asks for the `during_play` programs and `prepare`.
@@ -115,7 +119,9 @@ impl Supervisor {
     /// The editor that is running for the slot `id`: one opened by hand, or else its own.
     pub(super) fn stand_in<'a>(&'a self, id: &'a EditorId) -> &'a EditorId {
         let mut editors = self.editors.values().filter(|editor| editor.is_alive());
-        editors.find(|editor| editor.stands_for.as_ref() == Some(id)).map_or(id, |e| &e.id)
+        editors
+            .find(|editor| editor.stands_for.as_ref() == Some(id))
+            .map_or(id, |editor| &editor.id)
     }
 
     pub(super) fn instance_of(&self, id: &EditorId) -> Option<&Instance> {
@@ -142,20 +148,30 @@ impl Supervisor {
         for (slot, instance) in self.idle_engines() {
             // Several instances may open one Godot project.
             let is_claimed = |open: &OpenEditor| {
-                self.editors.values().filter(|e| e.is_alive() && !e.is_unclaimed()).any(|editor| {
-                    editor.processes().contains(&open.process)
-                        || editor.launch.as_ref().is_some_and(|it| Some(it.id) == open.launch)
-                })
+                self.editors
+                    .values()
+                    .filter(|editor| editor.is_alive() && !editor.is_unclaimed())
+                    .any(|editor| {
+                        editor.processes().contains(&open.process)
+                            || editor
+                                .launch
+                                .as_ref()
+                                .is_some_and(|launch| Some(launch.id) == open.launch)
+                    })
             };
-            let found = open.iter().filter(|it| it.instance == instance.name && !is_claimed(it));
+            let found =
+                open.iter().filter(|open| open.instance == instance.name && !is_claimed(open));
             // A launcher script has the same arguments as its editor, and is older.
-            let Some(found) = found.map(|it| it.process).min_by_key(|id| id.started) else {
+            let Some(found) = found.map(|open| open.process).min_by_key(|id| id.started) else {
                 continue;
             };
             let is_it = |editor: &&mut Editor| editor.processes().contains(&found);
-            if let Some(editor) = self.editors.values_mut().filter(|e| e.is_alive()).find(is_it) {
+            if let Some(editor) =
+                self.editors.values_mut().filter(|editor| editor.is_alive()).find(is_it)
+            {
                 editor.stands_for = Some(slot);
-            } else if let Some(editor) = self.editors.get_mut(&slot).filter(|it| it.stop.is_none())
+            } else if let Some(editor) =
+                self.editors.get_mut(&slot).filter(|editor| editor.stop.is_none())
             {
                 editor.clear();
                 editor.opened = Some(found);
@@ -167,7 +183,8 @@ impl Supervisor {
     /// Gives slots their own rows back once their stand-ins have ended.
     pub(super) fn release_stand_ins(&mut self) {
         let ended = self.editors.values_mut().filter(|editor| !editor.is_alive());
-        let ended = ended.filter_map(|e| Some((e.stands_for.take()?, e.last_stop.clone())));
+        let ended =
+            ended.filter_map(|editor| Some((editor.stands_for.take()?, editor.last_stop.clone())));
         for (slot, last_stop) in ended.collect::<Vec<_>>() {
             self.editors.entry(slot).and_modify(|editor| editor.last_stop = last_stop);
         }
@@ -209,7 +226,8 @@ impl Supervisor {
         let during_play = entry.is_some_and(|entry| entry.during_play);
         let ready = entry.map(|entry| &entry.ready).filter(|_| !editor.was_checked_at_launch());
         let own = editor.stands_for.as_ref().and_then(|id| self.editors.get(id)).unwrap_or(editor);
-        let is_ours = own.slot.as_ref().is_some_and(|it| it.file.is_some() && it.file == self.file);
+        let is_ours =
+            own.slot.as_ref().is_some_and(|slot| slot.file.is_some() && slot.file == self.file);
         let kill_at = editor.stopping().map(|stop| stop.ladder.kill_at());
         let lifecycle = kill_at.map_or(editor.lifecycle, |kill_at| Lifecycle::Stopping { kill_at });
         let kind = match instance {
@@ -241,8 +259,9 @@ impl Supervisor {
             project: entry.and_then(Entry::player_project),
             network: entry.and_then(|entry| entry.network),
             prepares,
-            untiled: entry
-                .is_some_and(|it| !it.tile || it.args.iter().any(|arg| arg == "--headless")),
+            untiled: entry.is_some_and(|entry| {
+                !entry.tile || entry.args.iter().any(|arg| arg == "--headless")
+            }),
             ready_check: ready.is_some_and(|ready| ready.port.is_some() || ready.log.is_some()),
             lifecycle,
             reason: if editor.is_alive() { editor.doing() } else { editor.reason.clone() },
@@ -254,9 +273,11 @@ impl Supervisor {
 
     fn idle_engines(&self) -> Vec<(EditorId, Instance)> {
         let idle = self.project_editors().into_iter();
-        let idle = idle.filter(|e| !e.is_alive() && *self.stand_in(&e.id) == e.id);
+        let idle =
+            idle.filter(|editor| !editor.is_alive() && *self.stand_in(&editor.id) == editor.id);
         let idle = idle.filter_map(|editor| Some((editor.id.clone(), editor.instance()?)));
-        let editors = idle.filter(|(_, it)| it.entry.engine().is_some() && !it.entry.player);
+        let editors = idle
+            .filter(|(_, instance)| instance.entry.engine().is_some() && !instance.entry.player);
         editors.map(|(id, instance)| (id, instance.clone())).collect()
     }
 }

@@ -45,12 +45,17 @@ impl Editor {
     pub(super) fn tree_order(&mut self) -> Option<(u32, TreeOrder)> {
         let roots = self.processes();
         let launch = self.launch.as_ref();
-        let stop = self.stop.as_mut().filter(|_| launch.is_none_or(|it| it.state.is_some()))?;
+        let stop =
+            self.stop.as_mut().filter(|_| launch.is_none_or(|launch| launch.state.is_some()))?;
         stop.has_processes = Some(!roots.is_empty());
         let signal = stop.take_signal();
-        let is_plain = launch.is_some_and(|it| !it.notes.had_bridge && !it.notes.is_engine);
+        let is_plain =
+            launch.is_some_and(|launch| !launch.notes.had_bridge && !launch.notes.is_engine);
         let is_group = is_plain || stop.is_signalled;
-        Some((stop.number, TreeOrder { roots, launch: launch.map(|it| it.id), is_group, signal }))
+        Some((
+            stop.number,
+            TreeOrder { roots, launch: launch.map(|launch| launch.id), is_group, signal },
+        ))
     }
 
     /// Moves the attempt on, and says whether it has just stopped the editor.

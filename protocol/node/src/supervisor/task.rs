@@ -21,7 +21,7 @@ impl Editor {
     pub(super) fn doing(&self) -> Option<String> {
         match self.stopping() {
             Some(stop) => stop.has_looked().then(|| stop.ladder.doing().to_owned()),
-            None => self.awaited().map(|it| format!("waiting for {}", self.describe_wait(it))),
+            None => self.awaited().map(|wait| format!("waiting for {}", self.describe_wait(wait))),
         }
     }
 }

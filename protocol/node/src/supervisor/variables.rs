@@ -16,8 +16,8 @@ pub fn replaceable(index: usize, count: usize, playtest: Playtest) -> [(&'static
     [
         ("PLAYSYNC_INDEX", index.to_string()),
         ("PLAYSYNC_COUNT", count.to_string()),
-        ("PLAYSYNC_SERVER_ADDRESS", or_empty(playtest.server.map(|it| it.address))),
-        ("PLAYSYNC_SERVER_PORT", or_empty(playtest.server.and_then(|it| it.port))),
+        ("PLAYSYNC_SERVER_ADDRESS", or_empty(playtest.server.map(|server| server.address))),
+        ("PLAYSYNC_SERVER_PORT", or_empty(playtest.server.and_then(|server| server.port))),
     ]
 }
 
@@ -34,7 +34,7 @@ impl Instance {
         let tile = playtest.tile.filter(|_| entry.player);
         let further = [
             ("PLAYSYNC_PLAYERS", or_empty(playtest.players.filter(|_| entry.during_play))),
-            ("PLAYSYNC_TILE", or_empty(tile.map(|it| format!("{}/{}", it.index, it.count)))),
+            ("PLAYSYNC_TILE", or_empty(tile.map(|tile| format!("{}/{}", tile.index, tile.count)))),
             ("PLAYSYNC_PLAYER", or_empty(entry.player.then_some(1))),
             ("PLAYSYNC_PORT", or_empty(entry.port)),
             ("PLAYSYNC_SCENE", or_empty(entry.scene.as_ref())),

@@ -147,13 +147,13 @@ impl Digest {
                 round,
                 declined,
                 play,
-                pause: paused_at.map(|it| it.0),
+                pause: paused_at.map(|pause| pause.0),
             };
             groups.entry(shared).or_default().push(Individual {
                 version,
                 frame,
                 lateness,
-                paused_at: paused_at.map_or(0, |it| it.1),
+                paused_at: paused_at.map_or(0, |pause| pause.1),
                 enter_ms,
                 play_number,
                 reports,

@@ -20,7 +20,7 @@ fn promise_5_of_two_commands_over_a_second_apart_the_later_wins_whatever_the_cou
     for (gap, busy_side) in [ms(200), secs(30)].into_iter().flat_map(|gap| [(gap, 0), (gap, 2)]) {
         let mut world = trio();
         world.partition(&[2]);
-        [Play, Stop].repeat(3).into_iter().for_each(|action| world.lead(busy_side, action));
+        world.lead_each(busy_side, &[Play, Stop].repeat(3));
         world.lead(2, Stop);
         world.run(gap);
         world.lead(0, Play);
@@ -63,7 +63,7 @@ fn promise_7_a_forward_that_a_stalled_stream_held_up_is_asked_for_again() {
     let mut world = trio();
     world.cut(0, 2);
     world.stall(1, 2, secs(6));
-    [Play, Pause].into_iter().for_each(|action| world.lead(0, action));
+    world.lead_each(0, &[Play, Pause]);
     world.run(secs(5));
     assert_eq!(world.states(), [Paused; 3]);
     assert_eq!(world.frames()[2], 0, "it ran on the way");
@@ -91,7 +91,7 @@ fn a_command_given_just_after_a_start_beats_one_of_a_moment_before_whatever_its_
     let mut world = World::with(0, 2, |_, config| config.legacy = false);
     world.open_everywhere();
     world.kill(1);
-    [Play, Stop, Play].into_iter().for_each(|action| world.lead(0, action));
+    world.lead_each(0, &[Play, Stop, Play]);
     world.try_lead(0, Lead::new(Stop)).unwrap();
     world.run(ms(300));
     world.partition(&[1]);

@@ -26,7 +26,8 @@ fn every_node_names_the_planted_tick_and_no_other_at_a_fifth_of_loss() {
         for planted in [None, Some(world.rng.u64(..100))] {
             world.lead(0, Play);
             world.run(secs(3));
-            let mut chunks: Vec<_> = (0..3).flat_map(|it| (0..10).map(move |n| (it, n))).collect();
+            let mut chunks: Vec<_> =
+                (0..3).flat_map(|editor| (0..10).map(move |n| (editor, n))).collect();
             world.rng.shuffle(&mut chunks);
             for (editor, n) in chunks {
                 let is_off = |tick| editor == 1 && planted.is_some_and(|first| tick >= first);

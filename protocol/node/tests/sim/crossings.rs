@@ -29,7 +29,9 @@ fn assert_all_reach(world: &mut World, state: EditorState, what: &str) {
 
 #[test]
 fn promise_1_a_step_in_a_stopped_editor_pauses_everyone_though_a_hold_comes_late() {
-    for (together, lag) in [false, true].into_iter().flat_map(|it| [(it, 1), (it, 80)]) {
+    for (together, lag) in
+        [false, true].into_iter().flat_map(|together| [(together, 1), (together, 80)])
+    {
         let mut world = World::with(0, 1, |_, config| config.together = together);
         world.open_with(0, "other", |editor| {
             editor.profile.role = (!together).then(|| "server".to_owned());
@@ -69,7 +71,7 @@ fn promise_5_a_request_that_a_later_press_has_overtaken_never_wins() {
         for (before, command, presses, state) in cases {
             let mut world = near_and_far(bridge);
             world.editors[1].load_time = ms(10);
-            before.iter().for_each(|&action| world.lead(0, action));
+            world.lead_each(0, before);
             world.try_lead(0, Lead::new(command)).unwrap();
             for &action in presses {
                 world.press(1, action);

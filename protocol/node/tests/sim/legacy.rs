@@ -35,7 +35,7 @@ fn a_legacy_editor_leads_once_and_is_shown() {
         world.run(secs(20));
         assert_eq!((world.states(), world.scripts[1].is_playing), (vec![state; 2], play));
         let rows =
-            world.status(1).editors.into_iter().filter(|it| it.transport == Transport::Legacy);
+            world.status(1).editors.into_iter().filter(|row| row.transport == Transport::Legacy);
         assert_eq!(rows.map(|row| row.state).collect::<Vec<_>>(), [state; 2]);
     }
     assert!(world.editors.iter().all(|editor| editor.methods() == "play stop"));
@@ -106,7 +106,7 @@ fn one_that_never_follows_is_told_a_few_times_then_named_and_its_own_play_counts
     assert_eq!((broadcasts(&world).len(), outcome(&world)), (4, Outcome::Failed));
 
     // It owes nothing now, so this is no echo.
-    [Stop, Play, Stop].into_iter().for_each(|action| world.lead(0, action));
+    world.lead_each(0, &[Stop, Play, Stop]);
     world.press_script(0, true);
     world.run(secs(5));
     assert_eq!(world.states(), [Playing; 2]);
@@ -136,7 +136,7 @@ fn two_legacy_editors_of_one_name_are_mended() {
 #[test]
 fn a_new_name_is_obeyed_once_the_last_broadcast_is_ten_seconds_old() {
     let mut world = with_scripts(&[]);
-    [Play, Stop].into_iter().for_each(|action| world.lead(0, action));
+    world.lead_each(0, &[Play, Stop]);
     world.run(secs(9));
     world.broadcast(9, "New:EnteredPlayMode");
     world.run(secs(1));
@@ -161,7 +161,7 @@ fn an_unlinked_node_is_obeyed_by_datagram_and_only_for_its_own_session() {
 #[test]
 fn a_broadcast_that_waited_while_a_node_was_suspended_is_no_command() {
     let mut world = with_scripts(&[]);
-    [Play, Stop].into_iter().for_each(|action| world.lead(0, action));
+    world.lead_each(0, &[Play, Stop]);
     let waiting = world.nodes[0].broadcasts[0].clone();
     world.cut(0, 1);
     world.run(secs(3));

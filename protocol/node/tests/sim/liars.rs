@@ -186,7 +186,7 @@ fn a_session_that_honest_peers_would_refuse_never_becomes_the_current_one() {
 fn mangled_messages_never_panic_or_wedge() {
     let mut world = trio(1);
     world.network.capture = Some(Vec::new());
-    [Play, Pause, Stop].into_iter().for_each(|action| world.lead(0, action));
+    world.lead_each(0, &[Play, Pause, Stop]);
     let samples = world.network.capture.take().unwrap();
     let mangle = |_| {
         let mut envelope = samples[world.rng.usize(..samples.len())].clone();

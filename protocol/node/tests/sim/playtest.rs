@@ -16,8 +16,8 @@ const BY_HAND: ProcessId = ProcessId { pid: 9000, started: 0 };
 
 /// Two nodes, of which `node` has a project.
 fn world_with(node: usize, instances: Vec<Instance>) -> World {
-    World::with_nodes(0, 2, |number, it| {
-        it.machine.project = project(instances.clone()).filter(|_| number == node);
+    World::with_nodes(0, 2, |number, host| {
+        host.machine.project = project(instances.clone()).filter(|_| number == node);
     })
 }
 
@@ -287,7 +287,8 @@ fn every_game_is_counted_and_each_window_on_a_machine_has_its_own_tile() {
     world.run(secs(5));
     world.lead(0, Play);
     assert_eq!(editors.map(|editor| told(&world, editor).players), [Some(6); 4]);
-    let tiles = editors.map(|editor| told(&world, editor).tile.map(|it| (it.index, it.count)));
+    let tiles =
+        editors.map(|editor| told(&world, editor).tile.map(|tile| (tile.index, tile.count)));
     assert_eq!(tiles, [Some((4, 4)), Some((1, 4)), None, None]);
 }
 

@@ -30,7 +30,7 @@ fn counts(world: &World) -> (usize, usize) {
 #[test]
 fn a_play_that_comes_while_it_runs_has_it_run_again_and_never_twice_at_once() {
     let mut world = world();
-    [Play, Stop, Play].into_iter().for_each(|action| world.lead(0, action));
+    world.lead_each(0, &[Play, Stop, Play]);
     assert_eq!(counts(&world), (1, 0));
     world.end_prepare(0, "bot", Ok(()));
     assert_eq!(counts(&world), (2, 0));
@@ -41,7 +41,7 @@ fn a_play_that_comes_while_it_runs_has_it_run_again_and_never_twice_at_once() {
 #[test]
 fn a_stop_while_it_runs_starts_nothing() {
     let mut world = world();
-    [Play, Stop].into_iter().for_each(|action| world.lead(0, action));
+    world.lead_each(0, &[Play, Stop]);
     world.end_prepare(0, "bot", Ok(()));
     assert_eq!(counts(&world), (1, 0));
 }

@@ -38,7 +38,8 @@ fn call(world: &mut World, method: &str, name: Option<&str>) -> u64 {
 }
 
 fn running(world: &World) -> Vec<&str> {
-    let is_running = |name: &&str| world.nodes[0].machine.running().any(|it| it.name == *name);
+    let is_running =
+        |name: &&str| world.nodes[0].machine.running().any(|program| program.name == *name);
     NAMES.into_iter().filter(is_running).collect()
 }
 
@@ -53,8 +54,11 @@ fn each_program_is_stopped_in_the_gentlest_way_that_works_and_the_server_last() 
     assert_eq!(running(&world), ["server", "hung"]);
     world.run(SETTLE);
     let Some(Answer::Result(outcomes)) = &world.nodes[0].calls[&down] else { panic!("no result") };
-    let methods =
-        outcomes["editors"].as_array().unwrap().iter().map(|it| it["stop_method"].as_str());
+    let methods = outcomes["editors"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|outcome| outcome["stop_method"].as_str());
     let (quit, kill) = (Some("Quit"), Some("ForceKill"));
     assert_eq!(methods.collect::<Vec<_>>(), [quit, quit, kill, kill, None]);
 }
@@ -75,7 +79,7 @@ fn what_a_dead_run_launched_is_taken_down_by_the_next_node_and_nothing_else_is()
 
 #[test]
 fn random_calls_crashes_and_restarts_leave_the_rows_true_and_nothing_behind() {
-    let schedules = std::env::var("PLAYSYNC_SCHEDULES").map_or(25, |it| it.parse().unwrap());
+    let schedules = std::env::var("PLAYSYNC_SCHEDULES").map_or(25, |count| count.parse().unwrap());
     for seed in 0..schedules {
         let outcome = std::panic::catch_unwind(|| check_schedule(seed));
         assert!(outcome.is_ok(), "the schedule with seed {seed} failed");
@@ -108,13 +112,14 @@ fn check_schedule(seed: u64) {
     let mut rows = world.status(1).editors;
     rows.retain(|row| row.node == Some(crate::world::node_id(0)));
     let mut shown: Vec<_> =
-        rows.iter().filter(|it| !it.state.is_absent()).map(|it| it.pid).collect();
-    let mut real: Vec<_> = world.nodes[0].machine.running().map(|it| Some(it.id.pid)).collect();
+        rows.iter().filter(|row| !row.state.is_absent()).map(|row| row.pid).collect();
+    let mut real: Vec<_> =
+        world.nodes[0].machine.running().map(|program| Some(program.id.pid)).collect();
     shown.sort();
     real.sort();
     assert_eq!((shown, rows.len()), (real, NAMES.len()), "{rows:#?}");
     assert!(
-        rows.iter().all(|it| !matches!(it.state, EditorState::Starting | EditorState::Exiting))
+        rows.iter().all(|row| !matches!(row.state, EditorState::Starting | EditorState::Exiting))
     );
 
     drop(world.try_lead(0, Lead::new(Action::Stop)));

@@ -48,9 +48,9 @@ fn promise_1_every_editor_follows_a_user_or_a_client() {
 fn promise_1_an_editor_is_asked_only_for_what_it_can_do() {
     let mut world = World::new(1);
     let plain = world.open_with(0, "plain", |editor| editor.profile.can.clear());
-    [Play, Pause, Step].into_iter().for_each(|action| world.lead(0, action));
+    world.lead_each(0, &[Play, Pause, Step]);
     assert_eq!(outcome(&world, plain), Outcome::Exempt);
-    [Resume, Stop].into_iter().for_each(|action| world.lead(0, action));
+    world.lead_each(0, &[Resume, Stop]);
     assert_eq!(world.editors[plain].methods(), "play stop");
 }
 
@@ -98,7 +98,7 @@ fn promise_2_a_solo_editor_neither_follows_nor_leads_and_is_shown() {
     world.press(solo, Play);
     world.run(secs(1));
     assert_eq!(world.states(), [Editing, Editing, Editing, Playing]);
-    [Play, Pause, Stop].into_iter().for_each(|action| world.lead(0, action));
+    world.lead_each(0, &[Play, Pause, Stop]);
     assert_eq!((world.row(0, solo).state, world.editors[solo].methods()), (Playing, String::new()));
 }
 
@@ -160,7 +160,7 @@ fn promise_5_commands_given_at_once_end_in_one_state_and_stop_wins() {
 fn promise_5_a_request_that_crosses_a_users_press_does_not_undo_it_for_good() {
     let mut world = trio();
     world.editors[1].lag = ms(50);
-    [Play, Pause].into_iter().for_each(|action| world.lead(0, action));
+    world.lead_each(0, &[Play, Pause]);
     world.try_lead(0, step(1)).unwrap();
     world.run(ms(10));
     world.press(1, Resume);
@@ -172,7 +172,7 @@ fn promise_5_a_request_that_crosses_a_users_press_does_not_undo_it_for_good() {
 fn promise_5_the_report_of_a_resume_is_not_taken_for_that_of_the_stop_behind_it() {
     let mut world = World::new(1);
     world.open_with(0, "far", |editor| editor.lag = ms(10));
-    [Play, Pause].into_iter().for_each(|action| world.lead(0, action));
+    world.lead_each(0, &[Play, Pause]);
     [Resume, Stop].into_iter().for_each(|action| _ = world.try_lead(0, Lead::new(action)).unwrap());
     world.run(ms(25));
     world.lead(0, Play);
@@ -186,7 +186,7 @@ fn promise_5_a_healed_partition_ends_in_one_state() {
     world.lead(0, Play);
     world.partition(&[0]);
     world.lead(0, Stop);
-    [Pause, Resume, Pause].into_iter().for_each(|action| world.lead(1, action));
+    world.lead_each(1, &[Pause, Resume, Pause]);
     world.heal();
     world.run(secs(2));
     assert_eq!(world.states(), [Paused; 3]);
@@ -215,7 +215,7 @@ fn promise_6_a_node_that_joins_a_play_starts_nobody_and_can_lead_at_once() {
     world.network.carries_broadcasts = false;
     world.open(0, "old");
     world.kill(1);
-    [Play, Stop, Play].into_iter().for_each(|action| world.lead(0, action));
+    world.lead_each(0, &[Play, Stop, Play]);
     world.start(1);
     world.open(1, "new");
     world.run(secs(1));
@@ -242,7 +242,7 @@ fn promise_7_a_member_catches_up_and_never_through_superseded_states() {
         world.network.carries_broadcasts = false;
         world.lead(0, Stop);
         begin(&mut world);
-        [Play, Stop, Play, Pause, Step].into_iter().for_each(|action| world.lead(0, action));
+        world.lead_each(0, &[Play, Stop, Play, Pause, Step]);
         end(&mut world);
         world.run(secs(3));
         assert_eq!(

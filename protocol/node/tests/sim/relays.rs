@@ -16,7 +16,9 @@ fn four() -> World {
 
 #[track_caller]
 fn assert_all_show(world: &World, nodes: &[usize], state: EditorState) {
-    for (node, editor) in nodes.iter().flat_map(|&node| nodes.iter().map(move |&it| (node, it))) {
+    for (node, editor) in
+        nodes.iter().flat_map(|&node| nodes.iter().map(move |&editor| (node, editor)))
+    {
         assert_eq!(world.row(node, editor).state, state, "node {node} shows editor {editor}");
     }
 }
@@ -64,8 +66,8 @@ fn every_node_has_the_same_history_of_a_start_together() {
     world.lead(0, together());
     world.run(secs(3));
     for node in &world.nodes {
-        assert!((0..4).all(|it| node.has_said(&format!("e{it} is entering"))));
-        assert!((0..4).all(|it| node.has_said(&format!("e{it} is playing"))));
+        assert!((0..4).all(|editor| node.has_said(&format!("e{editor} is entering"))));
+        assert!((0..4).all(|editor| node.has_said(&format!("e{editor} is playing"))));
         assert!(node.has_said("started") && !node.has_said("without"), "{:?}", node.events);
     }
 }
@@ -80,6 +82,6 @@ fn every_clean_play_is_reported_on_every_node_and_costs_no_direct_message() {
         world.run(ms(200));
         assert!(play == 0 || world.network.packets == 4, "{} messages", world.network.packets);
     }
-    let is_report = |it: &&_| matches!(it, playsync_protocol::event::EventKind::Report { .. });
+    let is_report = |kind: &&_| matches!(kind, playsync_protocol::event::EventKind::Report { .. });
     assert_eq!(world.nodes[3].events.iter().filter(is_report).count(), 40);
 }

@@ -89,7 +89,7 @@ fn promise_7_commands_that_waited_in_the_socket_are_not_replayed() {
         world.lead(0, Stop);
         world.editors[2].requests.clear();
         world.suspend(2, asleep);
-        [Play, Stop].into_iter().for_each(|action| world.lead(0, action));
+        world.lead_each(0, &[Play, Stop]);
         world.run(secs(30));
         assert_eq!(world.editors[2].methods(), "");
     }
@@ -137,7 +137,10 @@ fn promise_5_a_press_during_a_sleep_leads_only_if_nobody_has_led_since() {
         }
         world.run(secs(30));
         assert_eq!(world.states(), [if has_rival { Editing } else { Playing }; 4]);
-        assert_eq!([0, neighbour].map(|it| world.editors[it].plays), [u32::from(!has_rival); 2]);
+        assert_eq!(
+            [0, neighbour].map(|editor| world.editors[editor].plays),
+            [u32::from(!has_rival); 2]
+        );
         assert_eq!(world.nodes[2].broadcasts, [""; 0]);
     }
 }

@@ -23,8 +23,13 @@ fn uneven(seed: u64) -> World {
 }
 
 fn spread(world: &World) -> Duration {
-    let starts =
-        || world.editors.iter().filter(|it| it.state == Playing).filter_map(|it| it.ran_at);
+    let starts = || {
+        world
+            .editors
+            .iter()
+            .filter(|editor| editor.state == Playing)
+            .filter_map(|editor| editor.ran_at)
+    };
     starts().max().unwrap().since(starts().min().unwrap())
 }
 
@@ -70,7 +75,7 @@ fn the_setting_covers_play_pressed_in_an_editor() {
 fn one_that_cannot_hold_just_starts_and_is_not_waited_for() {
     let mut world = uneven(0);
     [0, 2].into_iter().for_each(|editor| world.editors[editor].profile.can.clear());
-    (0..3).for_each(|editor| world.with_editor(editor, |it, now| it.reload(now + ms(1))));
+    (0..3).for_each(|editor| world.with_editor(editor, |editor, now| editor.reload(now + ms(1))));
     world.run(secs(1));
     world.lead(0, together());
     assert_eq!(world.states(), [Playing, Entering, Entering]);
@@ -208,7 +213,7 @@ fn a_pause_ends_on_one_frame_and_each_step_counts_once_through_loss_and_repeats(
         [15, 16, 17]
             .into_iter()
             .enumerate()
-            .for_each(|(n, it)| world.editors[n].frame_time = ms(it));
+            .for_each(|(n, millis)| world.editors[n].frame_time = ms(millis));
         (world.network.loss, world.network.duplication, world.network.jitter) = (0.2, 0.3, ms(30));
         world.lead(0, together());
         world.run(secs(8));
@@ -234,9 +239,11 @@ fn editors_whose_frame_rates_differ_widely_just_pause_and_the_difference_is_show
     world.editors[0].frame_time = ms(4);
     world.lead(0, together());
     world.run(secs(8));
-    [Pause, Resume, Pause].into_iter().for_each(|action| world.lead(0, action));
+    world.lead_each(0, &[Pause, Resume, Pause]);
     let frames = world.frames();
     assert!(frames[0] > frames[1] + 500 && frames[1] == frames[2], "{frames:?}");
     assert_eq!(world.status(1).session.frame_spread, Some(frames[0] - frames[1]));
-    assert!((0..3).all(|it| world.row(0, it).progress.unwrap().outcome == Outcome::Reached));
+    assert!(
+        (0..3).all(|editor| world.row(0, editor).progress.unwrap().outcome == Outcome::Reached)
+    );
 }

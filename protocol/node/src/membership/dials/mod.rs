@@ -141,7 +141,11 @@ impl Dials {
         let crowd = self.crowd();
         let first = now + CROWDING * (crowd.min(CROWD) / 4) as u32;
         let mut due = if self.own < id { first } else { first + head_start(crowd) };
-        for candidate in self.candidates.values_mut().filter(|it| it.is_stranger && it.is_of(id)) {
+        for candidate in self
+            .candidates
+            .values_mut()
+            .filter(|candidate| candidate.is_stranger && candidate.is_of(id))
+        {
             candidate.is_stranger = false;
             candidate.start_over(due);
             due = due + head_start(crowd);
@@ -194,10 +198,12 @@ impl Dials {
         let claim = self
             .candidates
             .get(&address)
-            .filter(|e| e.is_only_announced())
-            .and_then(|e| e.announced);
-        let elsewhere =
-            self.candidates.values().any(|e| e.answered && claim.is_some() && e.announced == claim);
+            .filter(|candidate| candidate.is_only_announced())
+            .and_then(|candidate| candidate.announced);
+        let elsewhere = self
+            .candidates
+            .values()
+            .any(|candidate| candidate.answered && claim.is_some() && candidate.announced == claim);
         let Some(candidate) = self.candidates.get_mut(&address) else { return false };
         candidate.answered = !elsewhere && candidate.is_wanted(&self.linked);
         if !candidate.answered {
@@ -234,12 +240,16 @@ impl Dials {
     /// Whether a node has been linked with at `host`.
     pub(super) fn knows(&self, host: IpAddr) -> bool {
         let from_host = self.candidates.range(SocketAddr::new(host, 0)..);
-        from_host.take_while(|(address, _)| address.ip() == host).any(|(_, e)| e.proved.is_some())
+        from_host
+            .take_while(|(address, _)| address.ip() == host)
+            .any(|(_, candidate)| candidate.proved.is_some())
     }
 
     /// Whether `run` is linked, or is announced and may soon be.
     pub(super) fn expects(&self, run: Run) -> bool {
-        let untried = |e: &Candidate| e.announced == Some(run) && !e.checked && e.is_fresh();
+        let untried = |candidate: &Candidate| {
+            candidate.announced == Some(run) && !candidate.checked && candidate.is_fresh()
+        };
         self.linked.get(&run.id) == Some(&run.boot) || self.candidates.values().any(untried)
     }
 
@@ -311,7 +321,10 @@ impl Dials {
 
     /// How many addresses await their first dial.
     fn crowd(&self) -> usize {
-        self.candidates.values().filter(|e| e.is_fresh() && e.is_wanted(&self.linked)).count()
+        self.candidates
+            .values()
+            .filter(|candidate| candidate.is_fresh() && candidate.is_wanted(&self.linked))
+            .count()
     }
 
     /// Whether this node dials `run` before it is dialled, so that the two seldom dial at once.
@@ -344,15 +357,16 @@ impl Dials {
     fn others_of(&mut self, address: SocketAddr) -> impl Iterator<Item = &mut Candidate> {
         let run = self.candidates.get(&address).and_then(|candidate| candidate.announced);
         let others = self.candidates.iter_mut().filter(move |(other, _)| **other != address);
-        let of_run =
-            move |e: &&mut Candidate| run.is_some() && e.announced == run && e.is_only_announced();
+        let of_run = move |candidate: &&mut Candidate| {
+            run.is_some() && candidate.announced == run && candidate.is_only_announced()
+        };
         others.map(|(_, candidate)| candidate).filter(of_run)
     }
 
     /// When there are fewer than [`YOUNG_DIALS`], if there ever were that many.
     fn next_slot(&self) -> Option<Time> {
         let mut starts: Vec<_> =
-            self.candidates.values().filter_map(|e| e.dialling_since).collect();
+            self.candidates.values().filter_map(|candidate| candidate.dialling_since).collect();
         starts.sort_unstable();
         starts.iter().nth_back(YOUNG_DIALS - 1).map(|&start| start + HEAD_START)
     }
@@ -360,8 +374,10 @@ impl Dials {
     /// The candidate for `address`, made if there is room or an candidate worth less.
     fn candidate(&mut self, address: SocketAddr, due: Time) -> Option<&mut Candidate> {
         if self.candidates.len() >= ADDRESSES && !self.candidates.contains_key(&address) {
-            let spare =
-                self.candidates.iter().filter(|(_, e)| e.is_only_announced() || e.is_cold());
+            let spare = self
+                .candidates
+                .iter()
+                .filter(|(_, candidate)| candidate.is_only_announced() || candidate.is_cold());
             let (&worst, _) = spare
                 .max_by_key(|(_, candidate)| (candidate.is_only_announced(), candidate.failures))?;
             self.candidates.remove(&worst);

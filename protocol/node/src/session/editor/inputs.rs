@@ -45,7 +45,8 @@ impl Editor {
         } else if replaced != Some(connection) {
             // Whether a `play` arrived shows in its state. Anything else may be under way unseen.
             let request = self.following.pending.take().map(|pending| pending.request);
-            self.following.abandoned = request.filter(|it| !matches!(it, Request::Play { .. }));
+            self.following.abandoned =
+                request.filter(|request| !matches!(request, Request::Play { .. }));
             if state.reason.is_none() && self.following.retries < RETRIES {
                 self.following.retries += 1;
                 self.following.reconciler.retry();
@@ -92,7 +93,8 @@ impl Editor {
         }
         // Closing one player's window is how a developer tries a lost connection.
         let is_by_user = is_by_user && (!self.is_player() || new.0.is_in_play());
-        let is_asked = self.following.pending.as_ref().is_some_and(|it| it.explains(new.0));
+        let is_asked =
+            self.following.pending.as_ref().is_some_and(|pending| pending.explains(new.0));
         let pressed = if is_by_user && !is_asked { pressed(old.0, new.0) } else { &[] };
         if !pressed.is_empty() {
             self.note_press();
@@ -129,7 +131,10 @@ impl Editor {
     ) -> Option<SupervisorCommand> {
         let bridge = self.bridge.as_mut()?;
         bridge.hear(now);
-        bridge.marker.iter_mut().for_each(|it| _ = it.unanswered.take_if(|ping| ping == id));
+        bridge
+            .marker
+            .iter_mut()
+            .for_each(|marker| _ = marker.unanswered.take_if(|ping| ping == id));
         if bridge.quit_id.as_deref() == Some(id) {
             bridge.quit_id.take_if(|_| !matches!(answer, Answer::Result(_)));
             return Some(SupervisorCommand::QuitAnswered(self.id.clone(), answer));

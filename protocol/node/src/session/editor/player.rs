@@ -42,7 +42,8 @@ impl Editor {
         goal: Option<Goal<'_>>,
         is_open: bool,
     ) -> Option<Request> {
-        let bridge = self.bridge.as_ref().filter(|it| it.presence == Presence::Connected)?;
+        let bridge =
+            self.bridge.as_ref().filter(|bridge| bridge.presence == Presence::Connected)?;
         let is_waiting = self.is_player()
             && self.play_state() == Some(EditorState::Entering)
             && self.following.released_on != bridge.connection;

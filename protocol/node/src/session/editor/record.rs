@@ -14,16 +14,17 @@ impl Editor {
     pub(crate) fn to_record(&self, now: Time, node: NodeId, situation: Situation<'_>) -> Record {
         let (state, trouble) = self.condition();
         let (bridge, process) = (self.bridge.as_ref(), self.process.as_ref());
-        let (profile, reported) = (bridge.map(|it| &it.profile), bridge.map(|it| &it.reported));
+        let (profile, reported) =
+            (bridge.map(|bridge| &bridge.profile), bridge.map(|bridge| &bridge.reported));
         let follower = profile.filter(|_| self.program().is_none());
         let consent = situation.consent;
         let is_invited = situation.declined.is_some_and(|intent| {
             self.following.is_member || intent.round.began >= self.following.joined
         }) && state == EditorState::Editing
             && follower.is_some_and(|profile| profile.follow.enter);
-        let stranger = consent.and_then(|it| it.stranger.as_ref()).filter(|_| is_invited);
-        let unaccepted =
-            stranger.map(|it| format!("its user has not accepted plays from {}", it.name));
+        let stranger = consent.and_then(|consent| consent.stranger.as_ref()).filter(|_| is_invited);
+        let unaccepted = stranger
+            .map(|stranger| format!("its user has not accepted plays from {}", stranger.name));
         let reason = unaccepted.as_deref().or(self.own_reason());
         // What a process was last heard to do or say may be anything.
         let is_about_its_bridge =
@@ -50,9 +51,13 @@ impl Editor {
                 && !state.is_absent(),
             managed: self.is_managed(),
             during_play: self.program().is_some(),
-            engine: profile.and_then(|it| it.engine.clone()).or_else(|| process?.engine.clone()),
+            engine: profile
+                .and_then(|profile| profile.engine.clone())
+                .or_else(|| process?.engine.clone()),
             pid: process.and_then(|process| process.pid).or(pid),
-            project: profile.and_then(|it| it.project.clone()).or_else(|| process?.project.clone()),
+            project: profile
+                .and_then(|profile| profile.project.clone())
+                .or_else(|| process?.project.clone()),
             scene: reported.and_then(|reported| reported.scene.clone()),
             revision: (reported.and_then(|reported| reported.revision.clone()))
                 .or_else(|| self.surveyed.revision.clone()),
@@ -60,7 +65,7 @@ impl Editor {
             player: self.kind() == Some(InstanceKind::Player) || self.is_player(),
             port: self.port(),
             games: follower.and_then(|profile| profile.games),
-            offer: stranger.filter(|_| consent.is_some_and(|it| it.may_offer)).cloned(),
+            offer: stranger.filter(|_| consent.is_some_and(|consent| consent.may_offer)).cloned(),
             accepts: consent.map(|consent| consent.nodes.clone()),
         };
         about.trim();
@@ -100,8 +105,9 @@ impl Editor {
         let is_program = self.program().is_some();
         let is_plain = self.process.as_ref().is_some_and(|process| process.engine.is_none());
         let is_running = matches!(self.lifecycle(), Some(Lifecycle::Starting | Lifecycle::Running));
-        let is_heard =
-            self.is_player() && is_running && self.bridge.as_ref().is_some_and(|it| it.is_live());
+        let is_heard = self.is_player()
+            && is_running
+            && self.bridge.as_ref().is_some_and(|bridge| bridge.is_live());
         match (self.presence().filter(|_| !is_program || is_heard), self.lifecycle()) {
             (Some(Presence::Connected), _) => (self.play_state().unwrap_or_default(), None),
             (Some(Presence::Frozen), _) => (Frozen, Some("its main thread does not answer")),
@@ -134,7 +140,7 @@ impl Editor {
         is_aligning: bool,
     ) -> Option<(CommandId, Outcome)> {
         let alone = self.following.alone.as_ref();
-        let reconciler = alone.map_or(&self.following.reconciler, |it| &it.reconciler);
+        let reconciler = alone.map_or(&self.following.reconciler, |alone| &alone.reconciler);
         let (command, outcome) = reconciler.progress();
         let is_play = intent.is_some_and(|intent| intent.round.id == command);
         // Such a program may lose its user's consent as it ends, and has still followed the stop.
@@ -177,7 +183,8 @@ impl Editor {
     fn activity(&self, shown: EditorState, situation: Situation<'_>) -> Activity {
         let intent = situation.course.map(|course| course.intent);
         let following = &self.following;
-        let release = intent.filter(|it| it.round.together).and_then(|it| it.round.release);
+        let release =
+            intent.filter(|intent| intent.round.together).and_then(|intent| intent.round.release);
         let ran = following.resumed.zip(release).filter(|(resumed, release)| resumed >= release);
         Activity {
             state: shown,

@@ -76,9 +76,10 @@ impl Editor {
     /// session's `present` command still stands behind. That is no new command.
     pub(crate) fn has_anticipated(&self, action: Action, present: Option<&Intent>) -> bool {
         let intent = self.following.alone.as_ref().map(|alone| &alone.intent).or(present);
-        let is_wanted = intent.is_some_and(|it| it.state == SessionState::after(action));
+        let is_wanted = intent.is_some_and(|intent| intent.state == SessionState::after(action));
         let (pending, state) = (self.following.pending.as_ref(), self.play_state());
-        is_wanted && pending.zip(state).is_some_and(|(it, state)| leads_to(it.request, state))
+        is_wanted
+            && pending.zip(state).is_some_and(|(pending, state)| leads_to(pending.request, state))
     }
 
     /// Gives this editor a command of its own, in place of the session's `present` one.
@@ -115,9 +116,11 @@ impl Editor {
         let can_follow = self.play_state().is_some();
         let following = &mut self.following;
         following.is_member |= can_follow
-            && intent.is_some_and(|it| it.round.binding && it.round.began >= following.joined);
+            && intent.is_some_and(|intent| {
+                intent.round.binding && intent.round.began >= following.joined
+            });
         following.is_member &= can_follow;
-        following.alone.take_if(|alone| alone.instead_of != intent.map(|it| it.command.id));
+        following.alone.take_if(|alone| alone.instead_of != intent.map(|intent| intent.command.id));
     }
 
     fn complete_pending(&mut self, timers: &mut Timers, intent: Option<&Intent>) {
@@ -128,8 +131,11 @@ impl Editor {
             // A player is stopped as a process, whatever its bridge has yet to answer.
             self.following.pending.take_if(|pending| !pending.is_answered);
         }
-        let completion =
-            self.following.pending.as_ref().and_then(|it| it.completion(timers, position, goal));
+        let completion = self
+            .following
+            .pending
+            .as_ref()
+            .and_then(|pending| pending.completion(timers, position, goal));
         if let Some(pending) = self.following.pending.take_if(|_| completion.is_some()) {
             self.following.abandoned =
                 (completion == Some(Completion::Moot)).then_some(pending.request);
@@ -142,7 +148,10 @@ impl Editor {
         }
         // One that is frozen or away has an excuse, and is shown as such.
         let has_excuse = self.program().is_none()
-            && self.bridge.as_ref().is_some_and(|it| !it.is_responsive() || !it.is_live());
+            && self
+                .bridge
+                .as_ref()
+                .is_some_and(|bridge| !bridge.is_responsive() || !bridge.is_live());
         let has_timed_out =
             |pending: &mut PendingRequest| pending.has_timed_out(timers) && !has_excuse;
         let Some(pending) = self.following.pending.take_if(has_timed_out) else { return };
@@ -159,7 +168,9 @@ impl Editor {
         let intent = intent.or(goal.map(|goal| goal.intent));
         let (mut state, is_program) =
             (self.play_state().unwrap_or_default(), self.program().is_some());
-        if is_program && state == EditorState::Entering && intent.is_some_and(|it| !it.is_in_play())
+        if is_program
+            && state == EditorState::Entering
+            && intent.is_some_and(|intent| !intent.is_in_play())
         {
             // It may never become ready, and can be stopped as it is.
             state = EditorState::Playing;
@@ -169,7 +180,7 @@ impl Editor {
         let is_present = !needs_bridge || self.presence() == Some(Presence::Connected);
         let is_passing = matches!(state, EditorState::Entering | EditorState::Exiting);
         let is_busy = !is_present || is_passing || self.following.pending.is_some();
-        let has_led = intent.is_some_and(|it| self.following.led == Some(it.command.id));
+        let has_led = intent.is_some_and(|intent| self.following.led == Some(intent.command.id));
         let bridge = self.bridge.as_ref().filter(|_| !is_program);
         let can = self.capabilities().to_vec();
         let subject = Subject {
@@ -299,7 +310,8 @@ impl Editor {
         let plays_by_bridge = self.bridge.as_ref().is_some_and(|bridge| bridge.is_live())
             && (self.program().is_none() || self.is_player());
         let has_check = plays_by_bridge
-            && (self.port().is_some() || self.process.as_ref().is_some_and(|it| it.ready_check));
+            && (self.port().is_some()
+                || self.process.as_ref().is_some_and(|process| process.ready_check));
         let is_entering = self.following.began_entering.is_some() || self.is_in_play();
         let is_unchecked = self.following.readiness == Readiness::Unchecked;
         if has_check && self.is_server() && is_entering && is_unchecked {

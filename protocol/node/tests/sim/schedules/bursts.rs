@@ -40,7 +40,7 @@ fn check(world: &World, before: SessionState) {
             editor.presses
         );
     }
-    let users: Vec<_> = world.editors.iter().filter(|it| !it.presses.is_empty()).collect();
+    let users: Vec<_> = world.editors.iter().filter(|editor| !editor.presses.is_empty()).collect();
     if let [user] = users[..] {
         let wanted = user.presses.iter().copied().fold(before, after);
         assert_eq!(state, wanted, "the last of {:?} has lost", user.presses);

@@ -25,7 +25,7 @@ pub(super) fn run(world: &mut World, disturbances: usize) {
     history.check_that_no_node_went_back();
     history.check_that_the_latest_won(world);
     // With the intent lost to restarts, nothing says where editors should be.
-    let state = check_agreement(world).filter(|_| world.nodes.iter().any(|it| it.runs == 1));
+    let state = check_agreement(world).filter(|_| world.nodes.iter().any(|node| node.runs == 1));
     let last_round = history.last_round(world);
     for (number, editor) in world.editors.iter().enumerate() {
         // The next play or stop ends both excuses.
@@ -82,7 +82,7 @@ fn disturb(world: &mut World, leads: &mut usize) {
 }
 
 fn mend(world: &mut World) {
-    let down: Vec<_> = (0..world.nodes.len()).filter(|&it| !world.nodes[it].is_up()).collect();
+    let down: Vec<_> = (0..world.nodes.len()).filter(|&node| !world.nodes[node].is_up()).collect();
     down.into_iter().for_each(|node| world.start(node));
     world.heal();
     while !world.nodes.iter().all(|node| node.is_awake()) {

@@ -36,13 +36,18 @@ impl Given {
 impl History {
     pub(super) fn new(adoptions: Vec<Adoption>) -> Self {
         let (mut given, mut runs, mut has_unled_play) = (BTreeMap::new(), BTreeSet::new(), false);
-        for it in &adoptions {
-            let begins_a_round = matches!(it.action, Play | Stop);
-            let knew_nothing = runs.insert((it.node, it.run));
-            given.entry(it.command.clone()).or_insert_with(|| {
+        for adoption in &adoptions {
+            let begins_a_round = matches!(adoption.action, Play | Stop);
+            let knew_nothing = runs.insert((adoption.node, adoption.run));
+            given.entry(adoption.command.clone()).or_insert_with(|| {
                 has_unled_play |= knew_nothing && !begins_a_round;
-                let earliest = it.asleep_since.map_or(it.at, |since| since - secs(1));
-                Given { earliest, latest: it.at, begins_a_round, is_legacy: it.is_legacy }
+                let earliest = adoption.asleep_since.map_or(adoption.at, |since| since - secs(1));
+                Given {
+                    earliest,
+                    latest: adoption.at,
+                    begins_a_round,
+                    is_legacy: adoption.is_legacy,
+                }
             });
         }
         Self { adoptions, given, has_unled_play }
@@ -71,8 +76,8 @@ impl History {
 
     /// A command well after all others must have won, unless it died with the nodes that knew it.
     pub(super) fn check_that_the_latest_won(&self, world: &World) {
-        let survives = |it: &&Adoption| world.nodes[it.node].runs == it.run;
-        let known = self.adoptions.iter().filter(survives).map(|it| &it.command);
+        let survives = |adoption: &&Adoption| world.nodes[adoption.node].runs == adoption.run;
+        let known = self.adoptions.iter().filter(survives).map(|adoption| &adoption.command);
         let Some(latest) = known.max_by_key(|&command| self.given[command].latest) else { return };
         let mut others = self.given.iter().filter(|(command, _)| *command != latest);
         if others.all(|(_, &other)| self.given[latest].is_well_after(other)) {

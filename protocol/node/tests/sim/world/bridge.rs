@@ -46,7 +46,9 @@ impl Editor {
                 self.exit(now, Some(Stop));
             }
             (Stop, Entering, Unity) => self.change_by(now, Editing, Some(Stop)),
-            (Step, Playing, _) => [Pause, Step].into_iter().for_each(|it| self.press(now, it)),
+            (Step, Playing, _) => {
+                [Pause, Step].into_iter().for_each(|action| self.press(now, action))
+            }
             (Step, Held | Paused, _) => {
                 self.pause_on(now, self.frame + 1);
                 self.lead_step(now);
@@ -98,7 +100,7 @@ impl Editor {
         {
             let is_ping = matches!(request, Request::Ping { .. });
             let refusal = self.refusal.or(self.objection(request)).filter(|_| !is_ping);
-            let error = refusal.map(|it| Answer::Error(RpcError::failed(it)));
+            let error = refusal.map(|reason| Answer::Error(RpcError::failed(reason)));
             let answer = error.unwrap_or(Answer::Result(json!({"ok": true})));
             self.say(Message::Response { id: id.into(), answer });
             self.requests.extend(Some(request).filter(|_| !is_ping));

@@ -210,7 +210,9 @@ impl Editor {
 
     pub(crate) fn frame(&self, now: Time) -> u64 {
         let running = self.ran_at.filter(|_| self.state == Playing).map(|since| now.since(since));
-        self.frame + running.map_or(0, |it| (it.as_micros() / self.frame_time.as_micros()) as u64)
+        self.frame
+            + running
+                .map_or(0, |elapsed| (elapsed.as_micros() / self.frame_time.as_micros()) as u64)
     }
 
     pub(crate) fn notify(&mut self, notice: Notice) {

@@ -48,7 +48,9 @@ impl World {
     /// Ends the programs on `node` that have this name.
     pub(crate) fn end_program(&mut self, node: usize, name: &str, exit: Exit) {
         let programs = self.nodes[node].machine.programs.values_mut();
-        programs.filter(|it| it.name == name).for_each(|it| _ = it.exit.get_or_insert(exit));
+        programs
+            .filter(|program| program.name == name)
+            .for_each(|program| _ = program.exit.get_or_insert(exit));
         self.run_programs(node);
     }
 
@@ -88,7 +90,12 @@ impl World {
                 program.exit.get_or_insert(Exit::Code(0));
             }
             if program.exit.is_some() {
-                inputs.extend(program.connection.take().map(|it| Input::Api(it, ApiInput::Ended)));
+                inputs.extend(
+                    program
+                        .connection
+                        .take()
+                        .map(|connection| Input::Api(connection, ApiInput::Ended)),
+                );
             } else if program.attaches_at.take_if(|at| *at <= now && is_up).is_some() {
                 self.connections += 1;
                 let connection = *program.connection.insert(Connection(self.connections));
@@ -104,7 +111,7 @@ impl World {
                 let hello = ApiInput::Message(Message::request(0, "hello", hello));
                 inputs.extend(
                     [ApiInput::Opened, ApiInput::Traced(origin), hello]
-                        .map(|it| Input::Api(connection, it)),
+                        .map(|input| Input::Api(connection, input)),
                 );
             }
         }
@@ -119,7 +126,9 @@ impl World {
         request: Request,
     ) {
         let mut programs = self.nodes[node].machine.programs.values_mut();
-        let Some(program) = programs.find(|it| it.connection == Some(connection)) else { return };
+        let Some(program) = programs.find(|program| program.connection == Some(connection)) else {
+            return;
+        };
         if matches!(request, Request::Quit { .. }) {
             if program.name == "hung" {
                 return;
@@ -141,13 +150,16 @@ impl Machine {
     pub(super) fn inherited(&self) -> Vec<Inherited> {
         let inherited = self.disk.editors.iter().map(|saved| {
             let program = saved.launch.and_then(|id| self.programs.get(&id));
-            let running = program.filter(|it| it.exit.is_none()).map(Program::state);
+            let running = program.filter(|program| program.exit.is_none()).map(Program::state);
             let mut instances = self.project.iter().flat_map(|project| &project.instances);
             Inherited {
                 saved: saved.clone(),
-                instance: instances.find(|it| it.name == saved.name).cloned(),
-                state: program.map(|it| LaunchState { is_over: false, ..it.state() }),
-                running: running.iter().flat_map(|it| [it.keeper, it.program]).collect(),
+                instance: instances.find(|instance| instance.name == saved.name).cloned(),
+                state: program.map(|program| LaunchState { is_over: false, ..program.state() }),
+                running: running
+                    .iter()
+                    .flat_map(|program| [program.keeper, program.program])
+                    .collect(),
             }
         });
         inherited.collect()
@@ -159,7 +171,9 @@ impl Machine {
         let mut trees = BTreeMap::new();
         for (attempt, order) in orders.trees {
             let mut state = TreeState::default();
-            for program in self.programs.values_mut().filter(|it| order.roots.contains(&it.id)) {
+            for program in
+                self.programs.values_mut().filter(|program| order.roots.contains(&program.id))
+            {
                 match order.signal {
                     Some(Signal::Kill) => _ = program.exit.get_or_insert(Exit::Signal(9)),
                     Some(Signal::Terminate) if program.name != "deaf" => {
@@ -172,7 +186,11 @@ impl Machine {
             state.kill = (order.signal == Some(Signal::Kill)).then_some(Ok(()));
             trees.insert(attempt, state);
         }
-        let exited = self.programs.values().filter(|it| it.exit.is_some()).map(|it| it.id);
+        let exited = self
+            .programs
+            .values()
+            .filter(|program| program.exit.is_some())
+            .map(|program| program.id);
         let ended: BTreeSet<_> = exited.chain(self.ended.clone()).collect();
         Observation {
             start,
@@ -191,7 +209,7 @@ impl Machine {
 
     fn start(&mut self, start: &Start, attaches_at: Time) -> LaunchState {
         let name = start.instance.name.clone();
-        assert!(self.running().all(|it| it.name != name), "{name} was launched twice");
+        assert!(self.running().all(|program| program.name != name), "{name} was launched twice");
         let is_stored = self.disk.editors.iter().any(|slot| slot.launch == Some(start.id));
         assert!(is_stored, "{name} was launched before that was stored");
         let program = Program {

@@ -103,8 +103,8 @@ impl World {
         self.trace(format_args!("the network heals"));
         self.network.cuts.clear();
         let streams = self.network.streams.iter_mut();
-        let held =
-            streams.flat_map(|(&from, stream)| stream.held.drain(..).map(move |it| (from, it)));
+        let held = streams
+            .flat_map(|(&from, stream)| stream.held.drain(..).map(move |packet| (from, packet)));
         held.collect::<Vec<_>>().into_iter().for_each(|(from, packet)| self.arrive(from, packet));
     }
 
@@ -115,7 +115,7 @@ impl World {
                 let to = usize::from(to.octets()[3]);
                 self.network.dials.insert((node, id), to);
                 let is_silent = self.network.is_cut(node, to)
-                    || !self.nodes.get(to).is_some_and(|it| it.is_awake());
+                    || !self.nodes.get(to).is_some_and(|receiver| receiver.is_awake());
                 if is_silent {
                     return self.fail_dial((node, id), secs(2));
                 }

@@ -103,7 +103,8 @@ impl Node {
 
     /// The commands that it has announced, as sentences.
     pub(crate) fn commands(&self) -> Vec<String> {
-        let commands = self.events.iter().filter(|it| matches!(it, EventKind::Session { .. }));
+        let commands =
+            self.events.iter().filter(|event| matches!(event, EventKind::Session { .. }));
         commands.map(ToString::to_string).collect()
     }
 
@@ -138,7 +139,7 @@ impl World {
         self.ask_who_is_there(number);
         self.reattach_programs(number);
         for editor in (0..self.editors.len())
-            .filter(|&it| self.editors[it].node == number)
+            .filter(|&editor| self.editors[editor].node == number)
             .collect::<Vec<_>>()
         {
             self.schedule(self.now + ms(100), Happening::EditorTimer(editor));
@@ -158,7 +159,7 @@ impl World {
         }
         node.timeout = None;
         node.calls.clear();
-        for editor in self.editors.iter_mut().filter(|it| it.node == number) {
+        for editor in self.editors.iter_mut().filter(|editor| editor.node == number) {
             editor.connection = None;
             editor.went_astray = (!editor.presses.is_empty()).then_some(self.now);
         }
@@ -180,7 +181,10 @@ impl World {
     /// Stops a node and its editors for a while, as closing a laptop does.
     pub(crate) fn suspend(&mut self, number: usize, duration: Duration) {
         self.freeze(number, duration);
-        self.editors.iter_mut().filter(|it| it.node == number).for_each(|it| it.is_frozen = true);
+        self.editors
+            .iter_mut()
+            .filter(|editor| editor.node == number)
+            .for_each(|editor| editor.is_frozen = true);
     }
 
     /// Calls a method from a client of `node`, and returns its key in [`Node::calls`].
@@ -222,7 +226,7 @@ impl World {
 
     pub(super) fn wake(&mut self, number: usize) {
         let (now, node) = (self.now, &mut self.nodes[number]);
-        let Some((since, _, backlog)) = node.sleep.take_if(|it| it.1 <= now) else { return };
+        let Some((since, _, backlog)) = node.sleep.take_if(|sleep| sleep.1 <= now) else { return };
         node.slept = Some((since, now));
         self.trace(format_args!("node {number} wakes"));
         // The real loop takes its timer and its sockets in any order.
@@ -296,7 +300,8 @@ impl World {
             Message::Request { id, method, params } => {
                 let request = Request::parse(&method, params).unwrap();
                 let id = id.as_str().unwrap().to_owned();
-                let editor = self.editors.iter().position(|it| it.connection == Some(connection));
+                let editor =
+                    self.editors.iter().position(|editor| editor.connection == Some(connection));
                 let Some(editor) = editor else {
                     return self.ask_program(number, connection, id, request);
                 };
@@ -307,7 +312,8 @@ impl World {
                 self.schedule(at, Happening::ToEditor(editor, connection, id, request));
             }
             Message::Notification { method, params } if method == "setup" => {
-                let editor = self.editors.iter_mut().find(|it| it.connection == Some(connection));
+                let editor =
+                    self.editors.iter_mut().find(|editor| editor.connection == Some(connection));
                 editor.into_iter().for_each(|editor| editor.setup = params.clone());
             }
             _ => {}
@@ -318,7 +324,8 @@ impl World {
         let Some(mut adoptions) = self.adoptions.take() else { return };
         let (node, at) = (&self.nodes[number], self.now);
         let command = self.status(number).session.command.unwrap();
-        let asleep_since = node.slept.filter(|&(_, woke)| at <= woke + secs(1)).map(|it| it.0);
+        let asleep_since =
+            node.slept.filter(|&(_, woke)| at <= woke + secs(1)).map(|slept| slept.0);
         let run = node.runs;
         adoptions.push(Adoption {
             node: number,
