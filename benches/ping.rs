@@ -28,7 +28,8 @@ fn main() -> io::Result<()> {
 }
 
 fn echo(port: u16) -> io::Result<()> {
-    let (socket, mut datagram) = (UdpSocket::bind((Ipv4Addr::LOCALHOST, port))?, [0; BYTES]);
+    let socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, port))?;
+    let mut datagram = [0; BYTES];
     loop {
         let (length, from) = socket.recv_from(&mut datagram)?;
         socket.send_to(&datagram[..length], from)?;
@@ -39,7 +40,8 @@ fn ping(port: u16, seconds: u32) -> io::Result<Vec<Duration>> {
     let socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0))?;
     socket.connect((Ipv4Addr::LOCALHOST, port))?;
     socket.set_read_timeout(Some(PATIENCE))?;
-    let (began, count) = (Instant::now(), seconds * RATE);
+    let began = Instant::now();
+    let count = seconds * RATE;
     let receive = || {
         let mut datagram = [0; BYTES];
         socket.recv(&mut datagram).ok()?;

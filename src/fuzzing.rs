@@ -9,7 +9,7 @@ use playsync_protocol::{limits, text};
 
 use crate::node::home::{PEERS_FILE, Peers, read_state};
 use crate::node::processes::SavedFile;
-use crate::process::keeper::Run;
+use crate::process::keeper::RunFile;
 use crate::project;
 use crate::settings::{self, LastRun, Options, Settings};
 
@@ -25,7 +25,7 @@ pub const STORED: [Reader; 4] = [
     ("last-run.json", |home| rewrite::<LastRun>(&home.join("last-run.json"))),
     (PEERS_FILE, |home| rewrite::<Peers>(&home.join(PEERS_FILE))),
     ("processes.json", |home| rewrite::<SavedFile>(&home.join("processes.json"))),
-    ("run.json", |folder| rewrite::<Run>(&folder.join("run.json"))),
+    ("run.json", |folder| rewrite::<RunFile>(&folder.join("run.json"))),
 ];
 
 /// Reads `state.json` as a node does when it starts.

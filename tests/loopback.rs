@@ -24,7 +24,8 @@ struct User {
 
 #[test]
 fn two_nodes_link_and_their_editors_play_pause_step_and_stop_as_one() {
-    let (mut ann, mut bob) = (User::new(), User::new());
+    let mut ann = User::new();
+    let mut bob = User::new();
     ann.spawn(&["node"]);
     let port = ann.wait("its node", |_| true)["node"]["port"].clone();
     bob.spawn(&["node", "--peer", &format!("127.0.0.1:{port}")]);

@@ -30,7 +30,8 @@ impl Node {
 
     /// Once the input's editors are gone, a new one follows each command, and so does the witness.
     fn assert_is_not_wedged(&mut self) {
-        let (editor, leader) = (Connection(8), Connection(9));
+        let editor = Connection(8);
+let leader = Connection(9);
         while let Some(&connection) = self.callers.keys().next() {
             self.close(connection);
         }
@@ -58,7 +59,8 @@ impl Node {
     }
 
     fn has_reached(&self, editor: Connection, action: Action, state: EditorState) -> bool {
-        let (name, status) = (format!("e{}", editor.0), self.status());
+        let name = format!("e{}", editor.0);
+let status = self.status();
         let is_it = |row: &&EditorStatus| row.name == name && row.transport == Transport::Local;
         let is_known = || {
             let sessions = self.witness.status(self.now).sessions;
@@ -122,7 +124,7 @@ fn status(status: &Status) {
     assert_eq!((&read.editors, &read.sessions), (&status.editors, &status.sessions));
     let ids: BTreeSet<_> = status.editors.iter().map(|editor| &editor.id).collect();
     assert_eq!(ids.len(), status.editors.len(), "two rows have one id");
-    status.editors.iter().for_each(row);
+    for editor in &status.editors { row(editor); }
 }
 
 fn row(row: &EditorStatus) {

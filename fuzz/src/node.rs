@@ -77,14 +77,16 @@ impl Node {
             let team = Box::new(Everybody(vec![ID, 1, 2, 3, 4, WITNESS]));
             node::Node::new(now, config, Home { state, ..Home::default() }, team)
         };
-        let (mut core, mut witness) = (start(ID, state), start(WITNESS, PersistedState::default()));
+        let mut core = start(ID, state);
+let mut witness = start(WITNESS, PersistedState::default());
         let links = [(&mut core, WITNESS), (&mut witness, ID)].map(|(node, other)| {
             let link = accept(node, now, other).expect("the first handshake is admitted");
             let preface = Preface::new(node.status(now.time).node.mode, Purpose::Link);
             node.handle(now, Input::Net(membership::Input::Preface(link, preface.to_bytes())));
             link
         });
-        let (callers, is_thorough) = (BTreeMap::new(), input.len().is_multiple_of(4));
+        let callers = BTreeMap::new();
+let is_thorough = input.len().is_multiple_of(4);
         let mut node = Self { core, witness, now: now.time, links, callers, is_thorough };
         node.advance();
         node
@@ -143,7 +145,8 @@ impl Node {
     /// Lets both nodes act and answer each other, until neither has more to say.
     pub fn advance(&mut self) {
         for _ in 0..32 {
-            let (now, mut has_spoken) = (self.clock(), false);
+            let now = self.clock();
+let mut has_spoken = false;
             self.core.advance(now);
             while let Some(output) = self.core.poll_output() {
                 checks::output(&output);

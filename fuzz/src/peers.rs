@@ -20,7 +20,7 @@ impl Node {
     }
 
     pub fn unlink(&mut self, link: Option<LinkId>) {
-        link.into_iter().for_each(|link| self.hear(Input::Ended(link, None)));
+        if let Some(link) = link { self.hear(Input::Ended(link, None)); }
     }
 
     /// Takes a message's kind and body.

@@ -36,7 +36,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         }
         node.advance();
     }
-    links.into_iter().for_each(|link| node.unlink(link));
+    for link in links { node.unlink(link); }
     node.finish();
 });
 

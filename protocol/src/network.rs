@@ -113,7 +113,9 @@ impl NetworkChange {
     /// The change that gives the player `name` exactly `conditions`.
     pub fn to(name: String, conditions: Conditions) -> Self {
         let Conditions { delay_ms, jitter_ms, loss, cut } = conditions;
-        let (delay_ms, jitter_ms, loss) = (Some(delay_ms), Some(jitter_ms), Some(loss));
+        let delay_ms = Some(delay_ms);
+        let jitter_ms = Some(jitter_ms);
+        let loss = Some(loss);
         Self { name, clear: false, delay_ms, jitter_ms, loss, cut: Some(cut) }
     }
 

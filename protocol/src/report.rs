@@ -183,9 +183,12 @@ impl Entry for Missing {
 }
 
 fn trim_list(list: &mut Vec<impl Entry>) -> u64 {
-    let (mut kept, mut bytes) = (0, 0);
+    let mut kept = 0;
+    let mut bytes = 0;
     for entry in list.iter_mut().take(limits::REPORT_ENTRIES) {
-        entry.texts().for_each(|text| text::shorten(text, limits::TEXT_BYTES));
+        for text in entry.texts() {
+            text::shorten(text, limits::TEXT_BYTES);
+        }
         bytes += serde_json::to_vec(entry).map_or(0, |json| json.len() + 1);
         if bytes > LIST_BYTES {
             break;

@@ -35,7 +35,8 @@ pub(super) fn classify(error: install::Error) -> anyhow::Error {
 }
 
 pub(super) fn describe(outcome: &Outcome) -> String {
-    let (bridge, project) = (outcome.engine.bridge_name(), outcome.project.display());
+    let bridge = outcome.engine.bridge_name();
+    let project = outcome.project.display();
     let mut lines = vec![match outcome.action {
         Action::Installed => format!("Installed the {bridge} in {project}."),
         Action::Updated => format!("Updated the {bridge} in {project}."),

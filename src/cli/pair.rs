@@ -61,7 +61,8 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
             })?
         }
     };
-    let (other, members) = (describe(paired.id, &paired.name), paired.members);
+    let other = describe(paired.id, &paired.name);
+    let members = paired.members;
     let mut text = format!("Paired with {other}. The team has {members} machines.");
     if !is_secure {
         text += "\nTo link with them alone, start the node with --secure, \
@@ -78,7 +79,8 @@ fn reach_node(context: &Context, args: &Args) -> anyhow::Result<(Client, Option<
     }
     // The team should know this machine by the name, and on the networks, that its node uses.
     let last = LastRun::read(&context.home).ok().flatten().unwrap_or_default().flags;
-    let (name, port) = (args.name.clone().or(last.name), args.port.or(last.port));
+    let name = args.name.clone().or(last.name);
+    let port = args.port.or(last.port);
     let interfaces =
         if args.interfaces.is_empty() { &last.interfaces } else { &args.interfaces }.clone();
     let flags = Options { name, port, interfaces, secure: true, ..last };

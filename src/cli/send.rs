@@ -5,7 +5,7 @@ use playsync_node::session::find_editor;
 use serde_json::json;
 
 use super::{Context, Usage};
-use crate::process::keeper::Run;
+use crate::process::keeper::RunFile;
 use crate::process::terminal::LINE_BYTES;
 
 #[derive(Debug, clap::Args)]
@@ -29,9 +29,10 @@ pub(super) fn run(context: &Context, Args { name, text }: Args) -> anyhow::Resul
         .map_err(|error| Usage::new(format!("on this machine, {}", error.message)))?;
     let name = &editor.name;
     let pid = editor.pid.with_context(|| format!("{name} is not running; launch it first"))?;
-    let keyboard = Run::of(&context.home, pid).and_then(|run| run.keyboard).with_context(|| {
-        format!("{name} has no terminal; add `terminal = true` to its entry, and restart it")
-    })?;
+    let keyboard =
+        RunFile::of(&context.home, pid).and_then(|run| run.keyboard).with_context(|| {
+            format!("{name} has no terminal; add `terminal = true` to its entry, and restart it")
+        })?;
     keyboard.type_line(&line).with_context(|| format!("cannot send to {name}"))?;
     let document = json!({"ok": true, "id": editor.id, "name": name});
     Ok(context.report(&document, format!("sent to {name}; see `playsync logs {name}`"))?)

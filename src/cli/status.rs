@@ -46,7 +46,8 @@ fn peers(status: &Status) -> Vec<String> {
     }
     let rows = status.peers.iter().map(|peer| {
         let rtt = peer.rtt_ms.map(|ms| format!("{ms:.1} ms")).unwrap_or_default();
-        let (link, trust) = (peer.link.to_string(), peer.trust.to_string());
+        let link = peer.link.to_string();
+        let trust = peer.trust.to_string();
         [peer.name.clone(), peer.id.short(), peer.address.clone(), link, trust, rtt]
     });
     table::lay_out(["PEER", "ID", "ADDRESS", "LINK", "TRUST", "RTT"], rows)

@@ -14,7 +14,9 @@ pub(super) fn lay_out<const N: usize>(
 
 /// The lines of a table whose rows are equally long.
 pub(super) fn align(mut rows: Vec<Vec<String>>) -> Vec<String> {
-    rows.iter_mut().flatten().for_each(|cell| *cell = printable(cell).into_owned());
+    for cell in rows.iter_mut().flatten() {
+        *cell = printable(cell).into_owned();
+    }
     let width = |at: usize| rows.iter().map(|row| row[at].width()).max().unwrap_or(0);
     let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
     let line = |row: &Vec<String>| {

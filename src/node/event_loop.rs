@@ -59,7 +59,8 @@ pub(super) enum Ending {
 
 impl EventLoop {
     pub(super) async fn open(settings: Settings) -> Result<Self, Error> {
-        let (home, scope) = (settings.home.clone(), Scope::new(&settings.interfaces));
+        let home = settings.home.clone();
+        let scope = Scope::new(&settings.interfaces);
         let (inputs, inbox) = Inputs::new();
         let identity = Identity::load_or_create(&home).map_err(Error::stored)?;
         let (state, damage) = home::read_state(&home)?;
@@ -67,7 +68,8 @@ impl EventLoop {
         let node_file = NodeFileGuard::new(&home);
         let store = Store::start(inputs.clone(), node_file.restorer())?;
         let (processes, launches, project) = Processes::start(&settings, &inputs, &store)?;
-        let (relays, scanner) = (Relays::new(inputs.clone()), Scanner::start(inputs.clone())?);
+        let relays = Relays::new(inputs.clone());
+        let scanner = Scanner::start(inputs.clone())?;
         let surveyor = Surveyor::start(inputs.clone())?;
 
         let mut config = config(&settings, &identity);
@@ -75,14 +77,17 @@ impl EventLoop {
         let (mesh, guests) = mesh.map_err(|error| std::io::Error::other(format!("{error:#}")))?;
         config.port = mesh.port();
         let team = Team::new(&settings, &identity, (&mesh, guests), inputs.clone(), store.clone())?;
-        let (legacy, api) = (LegacyPort::open(&settings), Api::bind(inputs).await?);
+        let legacy = LegacyPort::open(&settings);
+        let api = Api::bind(inputs).await?;
         // Without the record, a bridge could start a secure node's successor in LAN mode.
         if let Some(flags) = &settings.flags {
             LastRun::record(&home, flags).map_err(Error::stored)?;
         }
         node_file.create(api.file().clone())?;
 
-        let (name, id, mode) = (&settings.name, identity.id().short(), settings.mode());
+        let name = &settings.name;
+        let id = identity.id().short();
+        let mode = settings.mode();
         let greeting = format!("node {name} ({id}) is up in {mode} mode, on port {}", mesh.port());
         let notices =
             [greeting].into_iter().chain(damage).chain(legacy.warning()).map(Input::Notice);
@@ -100,7 +105,6 @@ impl EventLoop {
         for input in notices.chain(warnings).chain(hints.into_iter().map(Input::Net)) {
             node.handle(now(), input);
         }
-        let (journal, ending) = Default::default();
         Ok(Self {
             node,
             home,
@@ -115,8 +119,8 @@ impl EventLoop {
             surveyor,
             store,
             node_file,
-            journal,
-            ending,
+            journal: Default::default(),
+            ending: Default::default(),
         })
     }
 
@@ -148,7 +152,9 @@ impl EventLoop {
                         self.node.handle(now(), input);
                     }
                 }
-                inputs = self.legacy.next() => inputs.into_iter().for_each(|input| self.node.handle(now(), input)),
+                inputs = self.legacy.next() => for input in inputs {
+                    self.node.handle(now(), input);
+                },
                 wake = self.team.next() => self.team.handle(wake, &mut self.node),
                 () = alarm.ring() => {}
                 () = stop.notified() => self.ending = Some(Ending::Stop),
@@ -164,7 +170,9 @@ impl EventLoop {
         let Inbox { urgent, ordered, .. } = &mut self.inbox;
         let ordered = std::iter::from_fn(|| ordered.try_recv().ok());
         let inputs = std::iter::from_fn(|| urgent.try_recv().ok()).chain(first).chain(ordered);
-        inputs.for_each(|input| self.node.handle(now(), Input::Net(input)));
+        for input in inputs {
+            self.node.handle(now(), Input::Net(input));
+        }
     }
 
     /// Takes any log lines, errors and measurements behind `first` too. They move no editor.

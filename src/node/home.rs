@@ -119,7 +119,8 @@ impl NodeFileGuard {
 
     /// What puts the file back if it has been deleted: nothing could reach the node without it.
     pub(super) fn restorer(&self) -> impl Fn() + use<> {
-        let (path, file) = (self.path.clone(), self.file.clone());
+        let path = self.path.clone();
+        let file = self.file.clone();
         move || {
             if let Some(file) = &*lock(&file)
                 && !path.exists()
@@ -165,7 +166,8 @@ pub(super) fn state_writer(
     home: &Path,
     state: PersistedState,
 ) -> impl Fn() -> Result<(), String> + use<> {
-    let (path, state) = (home.join(STATE_FILE), State(state));
+    let path = home.join(STATE_FILE);
+    let state = State(state);
     move || stored::write(&path, &state).map_err(|error| error.to_string())
 }
 
@@ -173,7 +175,8 @@ pub(super) fn peers_writer(
     home: &Path,
     peers: KnownPeers,
 ) -> impl Fn() -> Result<(), String> + use<> {
-    let (path, peers) = (home.join(PEERS_FILE), Peers(peers));
+    let path = home.join(PEERS_FILE);
+    let peers = Peers(peers);
     move || {
         stored::write(&path, &peers).map_err(|error| format!("peers are not remembered: {error}"))
     }

@@ -26,7 +26,9 @@ pub(super) struct Inbox {
 impl Inputs {
     pub(super) fn new() -> (Self, Inbox) {
         // A frame or a line can be as long as the limit.
-        let (urgent, ordered, local) = (channel(256), channel(16), channel(16));
+        let urgent = channel(256);
+        let ordered = channel(16);
+        let local = channel(16);
         let inbox = Inbox { urgent: urgent.1, ordered: ordered.1, local: local.1 };
         (Self { urgent: urgent.0, ordered: ordered.0, local: local.0 }, inbox)
     }

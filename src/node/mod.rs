@@ -63,7 +63,8 @@ impl Node {
     fn spawn(settings: Settings, heeds_signals: bool) -> Result<Self, Error> {
         settings.check()?;
         let lock = HomeLock::take(&settings.home)?;
-        let (stop, (started, has_started)) = (Arc::new(Notify::new()), mpsc::channel());
+        let stop = Arc::new(Notify::new());
+        let (started, has_started) = mpsc::channel();
         let told_to_stop = stop.clone();
         let thread = thread::Builder::new().name("node".to_owned()).spawn(move || {
             let _lock = lock;

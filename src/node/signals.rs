@@ -10,8 +10,8 @@ use tokio::sync::Notify;
 pub(super) fn forward_to(stop: Arc<Notify>) -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
     // SIGHUP keeps its disposition, so that `nohup playsync node` outlives its terminal.
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     tokio::spawn(async move {
         tokio::select! {
             _ = interrupt.recv() => {}
@@ -26,8 +26,10 @@ pub(super) fn forward_to(stop: Arc<Notify>) -> io::Result<()> {
 #[cfg(windows)]
 pub(super) fn forward_to(stop: Arc<Notify>) -> io::Result<()> {
     use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close, ctrl_shutdown};
-    let (mut c, mut pause, mut close, mut shutdown) =
-        (ctrl_c()?, ctrl_break()?, ctrl_close()?, ctrl_shutdown()?);
+    let mut c = ctrl_c()?;
+    let mut pause = ctrl_break()?;
+    let mut close = ctrl_close()?;
+    let mut shutdown = ctrl_shutdown()?;
     tokio::spawn(async move {
         tokio::select! {
             _ = c.recv() => {}

@@ -33,7 +33,8 @@ impl Store {
     pub(super) fn start(inputs: Inputs, check: impl Fn() + Send + 'static) -> io::Result<Self> {
         let (jobs, queue) = mpsc::sync_channel(JOBS);
         let store = Self { unwritten: Arc::default(), jobs };
-        let (unwritten, mut failing) = (store.unwritten.clone(), BTreeSet::new());
+        let unwritten = store.unwritten.clone();
+        let mut failing = BTreeSet::new();
         thread::Builder::new().name("store".to_owned()).spawn(move || {
             loop {
                 let job = queue.recv_timeout(RETRY);

@@ -29,7 +29,7 @@ pub(crate) const FOLDER: &str = "processes";
 
 /// What a keeper has to say about its program: `run.json` in the launch's folder.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Run {
+pub(crate) struct RunFile {
     pub keeper: ProcessId,
     pub program: ProcessId,
     /// The value of [`MARK`].
@@ -69,12 +69,12 @@ enum Order {
     Interrupt(u32),
 }
 
-impl Stored for Run {
+impl Stored for RunFile {
     const VERSION: u32 = 1;
     const FIX: &'static str = "close that editor and delete the file's folder";
 }
 
-impl Run {
+impl RunFile {
     const NAME: &str = "run.json";
 
     pub(crate) fn read(folder: &Path) -> Result<Option<Self>, stored::Error> {
@@ -112,7 +112,7 @@ pub(crate) fn start(
     home: &Path,
     folder: &Path,
     awaited: Option<String>,
-) -> Result<Run> {
+) -> Result<RunFile> {
     let keep = Order::Keep { launch, folder: std::path::absolute(folder)?, awaited };
     order(own::lasting_program(home), &keep)?.context("the keeper started nothing")
 }
@@ -144,9 +144,9 @@ pub(crate) fn main() -> ExitCode {
     }
 }
 
-type Reply = Result<Option<Run>, String>;
+type Reply = Result<Option<RunFile>, String>;
 
-fn order(program: PathBuf, order: &Order) -> Result<Option<Run>> {
+fn order(program: PathBuf, order: &Order) -> Result<Option<RunFile>> {
     let order = serde_json::to_vec(order)?;
     let mut command = own::command(program);
     command.arg("keep").stdin(Stdio::piped()).stdout(Stdio::piped());
@@ -178,8 +178,8 @@ fn keep(launch: &Launch, folder: &Path, awaited: Option<&str>) -> Result<()> {
     let pid = child.process_id().context("it has no pid")?;
     let program = ProcessId::of(pid).unwrap_or(ProcessId { pid, started: 0 });
 
-    let file = folder.join(Run::NAME);
-    let run = Run { keeper, program, mark: mark.clone(), heard: false, exit: None, keyboard };
+    let file = folder.join(RunFile::NAME);
+    let run = RunFile { keeper, program, mark: mark.clone(), heard: false, exit: None, keyboard };
     if let Err(error) = stored::write(&file, &run) {
         // No node could find it again.
         let _ = child.kill();
@@ -188,7 +188,7 @@ fn keep(launch: &Launch, folder: &Path, awaited: Option<&str>) -> Result<()> {
     reply(Ok(Some(run.clone())));
 
     let run = Mutex::new(run);
-    let update = |change: &dyn Fn(&mut Run)| {
+    let update = |change: &dyn Fn(&mut RunFile)| {
         let mut run = lock(&run);
         change(&mut run);
         // A folder that is gone belongs to a launch that has been replaced.
@@ -236,7 +236,8 @@ fn pump(
     (mut awaited, heard): (Option<&str>, impl Fn()),
     (fence, passed): (&str, mpsc::Sender<()>),
 ) {
-    let (mut splitter, mut buffer) = (Splitter::default(), vec![0; 64 << 10]);
+    let mut splitter = Splitter::default();
+    let mut buffer = vec![0; 64 << 10];
     loop {
         let mut lines = match output.read(&mut buffer) {
             Ok(0) => return writer.write(&splitter.split(b"\n")),
@@ -268,7 +269,7 @@ mod tests {
         let golden = r#"{"version": 1, "keeper": {"pid": 7, "started": 70}, "mark": "ab",
             "program": {"pid": 8, "started": 80}, "heard": true, "exit": {"signal": 9}}"#;
         std::fs::write(folder.path().join("run.json"), golden).unwrap();
-        let expected = Run {
+        let expected = RunFile {
             keeper: ProcessId { pid: 7, started: 70 },
             program: ProcessId { pid: 8, started: 80 },
             mark: "ab".to_owned(),
@@ -276,6 +277,6 @@ mod tests {
             exit: Some(Exit::Signal(9)),
             keyboard: None,
         };
-        assert_eq!(Run::read(folder.path()).unwrap(), Some(expected));
+        assert_eq!(RunFile::read(folder.path()).unwrap(), Some(expected));
     }
 }

@@ -64,7 +64,9 @@ impl Terminal {
         let mut command = CommandBuilder::new(&launch.program);
         command.args(&launch.args);
         command.cwd(&launch.cwd);
-        launch.env.iter().for_each(|(name, value)| command.env(name, value));
+        for (name, value) in &launch.env {
+            command.env(name, value);
+        }
         command.env(MARK, mark);
         Ok(Self { child: slave.spawn_command(command)?, output, keyboard, master })
     }

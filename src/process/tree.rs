@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use super::keeper::{self, Run};
+use super::keeper::{self, RunFile};
 use super::{Process, ProcessId, ProcessIdExt, platform, scan};
 
 /// The processes of one editor. A member stays one after its parent has exited.
@@ -11,13 +11,13 @@ use super::{Process, ProcessId, ProcessIdExt, platform, scan};
 pub(crate) struct Tree {
     /// The launched program, the process with the bridge, or both.
     roots: Vec<ProcessId>,
-    run: Option<Run>,
+    run: Option<RunFile>,
     members: BTreeMap<ProcessId, Process>,
 }
 
 impl Tree {
     /// The descendants of `roots`, and everything else that came of the launch `run`.
-    pub(crate) fn new(roots: Vec<ProcessId>, run: Option<Run>) -> Self {
+    pub(crate) fn new(roots: Vec<ProcessId>, run: Option<RunFile>) -> Self {
         let mut tree = Self { roots, run, members: BTreeMap::new() };
         if !tree.roots.is_empty() {
             tree.refresh();
@@ -134,7 +134,9 @@ impl Tree {
     /// Kills every member. Returns what is left, each with the reason; call it until nothing is.
     pub(crate) fn kill(&mut self) -> Vec<(String, Option<io::Error>)> {
         for _ in 0..8 {
-            self.members.keys().for_each(|id| platform::suspend(*id));
+            for id in self.members.keys() {
+                platform::suspend(*id);
+            }
             if !self.refresh() {
                 break;
             }

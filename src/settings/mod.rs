@@ -12,7 +12,7 @@ use playsync_protocol::{limits, text};
 
 pub(crate) use self::last_run::LastRun;
 pub(crate) use self::options::Options;
-use self::values::Start;
+use self::values::StartMode;
 pub(crate) use self::values::{PeerAddress, Wait};
 use crate::Error;
 use crate::node::mesh::Scope;
@@ -160,7 +160,7 @@ impl Settings {
         set(&mut self.legacy, options.legacy.map(bool::from));
         set(&mut self.legacy_port, options.legacy_port);
         set(&mut self.follow_delay, options.follow_delay.map(Duration::from));
-        set(&mut self.together, options.start.map(|start| start == Start::Together));
+        set(&mut self.together, options.start.map(|start| start == StartMode::Together));
         set(&mut self.start_timeout, options.start_timeout.map(Duration::from));
     }
 }

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::values::{PeerAddress, Start, Switch, Wait};
+use super::values::{PeerAddress, StartMode, Switch, Wait};
 
 // One struct is both the flags and the keys of `config.toml`, so that they cannot drift.
 // An unknown key is an error: a misspelt `secure` must not start a node in LAN mode.
@@ -59,7 +59,7 @@ pub(crate) struct Options {
 
     /// Whether plays led from this machine start on one instant [default: free]
     #[arg(long, value_name = "free|together", hide_possible_values = true)]
-    pub start: Option<Start>,
+    pub start: Option<StartMode>,
 
     /// How long a start waits for a server or a slow editor [default: 60s]
     #[arg(long, value_name = "TIME")]

@@ -34,7 +34,7 @@ impl TryFrom<toml::Value> for Switch {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Start {
+pub(crate) enum StartMode {
     Free,
     Together,
 }

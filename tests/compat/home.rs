@@ -11,7 +11,8 @@ use crate::release;
 #[test]
 fn a_home_keeps_its_key_team_settings_peers_members_and_launches() {
     lab(3, |lab| {
-        let (new, peer) = (lab.host(1), release::on(&lab.host(2)));
+        let new = lab.host(1);
+        let peer = release::on(&lab.host(2));
         let old = release::on(&new);
         // Neither announces itself, so after the upgrade only a remembered address can link them.
         old.write(".playsync/config.toml", "name = 'Büro'\nsecure = true\ndiscovery = 'off'\n");

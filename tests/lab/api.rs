@@ -77,7 +77,8 @@ fn a_repeated_instance_replaces_its_old_connection_and_settings() {
     lab(1, |lab| {
         let host = lab.host(1);
         host.node(&[]);
-        let (mut old, mut new) = (host.connect(), host.connect());
+        let mut old = host.connect();
+        let mut new = host.connect();
         let first = old
             .hello(json!({"name": "old", "instance": "1", "state": "editing", "role": "server"}));
         let second = new.hello(json!({"name": "new", "instance": "1", "state": "playing"}));
@@ -121,7 +122,8 @@ fn the_manuals_conversation_happens_as_written() {
     lab(1, |lab| {
         let host = lab.host(1);
         host.node(&[]);
-        let (mut api, token) = (host.connect(), host.node_file().unwrap().token);
+        let mut api = host.connect();
+        let token = host.node_file().unwrap().token;
         let lines = MANUAL
             .lines()
             .filter_map(|line| line.split_once(' ').filter(|parts| matches!(parts.0, "→" | "←")));

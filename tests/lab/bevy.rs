@@ -67,7 +67,8 @@ fn players_start_together_pause_and_step_and_one_that_panics_says_where() {
 #[test]
 fn guests_on_another_machine_reach_a_host_that_has_several_addresses() {
     lab(2, |lab| {
-        let (here, there) = (lab.host(1), lab.host(2));
+        let here = lab.host(1);
+        let there = lab.host(2);
         let Some(()) = project(&here, true).and(project(&there, false)) else { return };
         for (host, speed) in [(&here, "80"), (&there, "90")] {
             host.write("Cargo.lock", "");

@@ -39,9 +39,9 @@ fn press_in_every_pair(lab: &Lab, loss: u8) {
     let mut rng =
         fastrand::Rng::with_seed(setting("PLAYSYNC_TEST_SEED").unwrap_or(0) + u64::from(loss));
     let hosts = lab.hosts();
-    hosts[2..]
-        .iter()
-        .for_each(|host| _ = host.write(".playsync/config.toml", "start = \"together\""));
+    for host in &hosts[2..] {
+        host.write(".playsync/config.toml", "start = \"together\"");
+    }
     lab.nodes(&[]);
     let variants = [(&hosts[..2], "apart"), (&hosts[2..], "together")].into_iter();
     let variants = variants
@@ -54,7 +54,11 @@ fn press_in_every_pair(lab: &Lab, loss: u8) {
     thread::scope(|scope| {
         for mut pair in pairs {
             let mut rng = rng.fork();
-            scope.spawn(move || (1..=bursts).for_each(|number| pair.burst(number, &mut rng)));
+            scope.spawn(move || {
+                for number in 1..=bursts {
+                    pair.burst(number, &mut rng);
+                }
+            });
         }
     });
 }
@@ -77,7 +81,8 @@ impl Pair {
     fn burst(&mut self, number: u64, rng: &mut fastrand::Rng) {
         let mut pressed = Vec::new();
         for _ in 0..rng.usize(1..10) {
-            let (editor, key) = (rng.usize(..2), KEYS[rng.usize(..KEYS.len())]);
+            let editor = rng.usize(..2);
+            let key = KEYS[rng.usize(..KEYS.len())];
             let pause = Duration::from_micros([300, 3000, 30_000, 90_000][rng.usize(..4)]);
             let pause = pause.mul_f64(rng.f64());
             self.editors[editor].send(key);
@@ -105,7 +110,8 @@ impl Pair {
                 serde_json::from_value(node.call("status", json!({})).unwrap()).unwrap();
             let session =
                 status.sessions.iter().find(|session| session.name == self.session).unwrap();
-            let (state, command) = (session.state.to_string(), session.command.clone());
+            let state = session.state.to_string();
+            let command = session.command.clone();
             let rows: Vec<_> =
                 status.editors.iter().filter(|row| row.session == self.session).collect();
             let has_reached = |row: &&EditorStatus| {

@@ -92,7 +92,8 @@ fn a_closed_pipe_leaves_the_exit_status_as_it_would_be() {
 fn the_manual_names_every_command_and_every_flag_of_a_node() {
     lab(1, |lab| {
         let help = |args: &[&str]| lab.host(1).ok(args).stdout;
-        let (general, of_node) = (help(&["-h"]), help(&["node", "-h"]));
+        let general = help(&["-h"]);
+        let of_node = help(&["node", "-h"]);
         let commands = general.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
         let commands = commands.lines().filter(|line| !line.starts_with("   "));
         let flags = of_node.split_whitespace().filter(|word| word.starts_with("--"));

@@ -73,7 +73,8 @@ fn open_in_unity(host: &Host, project: &str) -> File {
 fn a_clone_has_parrelsyncs_layout_and_is_kept_up_to_date() {
     lab(1, |lab| {
         let host = game(lab);
-        let (original, clone) = (host.folder().join(GAME), host.folder().join(FIRST));
+        let original = host.folder().join(GAME);
+        let clone = host.folder().join(FIRST);
         let settings =
             "Assets/Plugins/ParrelSync/ScriptableObjects/ParrelSyncProjectSettings.asset";
         host.write(original.join(settings), "  m_OptionalSymbolicLinkFolders:\n  - /Data/Maps\n");

@@ -31,8 +31,10 @@ fn both(names: &str, more: Option<u64>) -> [(String, Option<u64>); 2] {
 fn an_edit_on_one_machine_is_named_at_play_and_a_file_that_only_it_has_is_counted() {
     lab(2, |lab| {
         let _nodes = lab.colleagues(&[]);
-        let (here, there) = (lab.host(1), lab.host(2));
-        let (ours, _theirs) = (open(&here, "ours", "\n"), open(&there, "theirs", "\r\n"));
+        let here = lab.host(1);
+        let there = lab.host(2);
+        let ours = open(&here, "ours", "\n");
+        let _theirs = open(&there, "theirs", "\r\n");
         there.editor_with("other engine", json!({"engine": "unity", "project": there.folder()}));
         here.wait_editor("other engine", EditorState::Editing);
         there.wait_editor("ours", EditorState::Editing);
@@ -59,7 +61,8 @@ fn an_edit_on_one_machine_is_named_at_play_and_a_file_that_only_it_has_is_counte
 fn paired_machines_tell_each_other_the_names() {
     lab(2, |lab| {
         let _nodes = lab.team(&[]);
-        let (here, there) = (lab.host(1), lab.host(2));
+        let here = lab.host(1);
+        let there = lab.host(2);
         let _editors = (open(&here, "ours", "\n"), open(&there, "theirs", "\n"));
         there.write("game/ui/new.gd", "");
         here.wait_editor("theirs", EditorState::Editing);
@@ -76,7 +79,8 @@ fn paired_machines_tell_each_other_the_names() {
 fn a_comparison_that_could_not_be_made_is_said_and_fails_a_run_that_asked_for_it() {
     lab(2, |lab| {
         let _nodes = lab.nodes(&[]);
-        let (here, there) = (lab.host(1), lab.host(2));
+        let here = lab.host(1);
+        let there = lab.host(2);
         let _editors = (open(&here, "ours", "\n"), open(&there, "theirs", "\n"));
         here.write(
             "playsync.toml",

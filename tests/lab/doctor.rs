@@ -149,7 +149,9 @@ fn another_mode_a_stranger_and_a_clone_are_each_named() {
         clone_key(&host, &lab.host(5));
         lab.host(4).ok(&["trust", "add", &host.id()]);
         lab.host(2).node(&[]);
-        (3..=5).for_each(|number| drop(lab.host(number).node(&["--secure"])));
+        for number in 3..=5 {
+            lab.host(number).node(&["--secure"]);
+        }
         Diagnosis::of(&host, &["--secure"])
             .has("problem", "mode", "10.52.0.2:8053 is in lan mode", "--secure")
             .has("problem", "trust", "10.52.0.3:8053 is not paired", "playsync pair")
@@ -163,7 +165,8 @@ fn another_mode_a_stranger_and_a_clone_are_each_named() {
 fn another_release_is_a_warning_and_another_version_of_the_link_a_problem() {
     lab(2, |lab| {
         let diagnosis = play(&lab.host(2), async || {
-            let (older, newer) = (endpoint("0.0.0.0:9001"), endpoint("0.0.0.0:9002"));
+            let older = endpoint("0.0.0.0:9001");
+            let newer = endpoint("0.0.0.0:9002");
             tokio::spawn(async move {
                 let connection = older.accept().await.unwrap().await.unwrap();
                 let (mut send, _recv) = connection.accept_bi().await.unwrap();

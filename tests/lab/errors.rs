@@ -92,7 +92,8 @@ fn an_accepted_machine_learns_of_errors_and_only_a_paired_one_of_the_last_lines(
         let _nodes = (lab.nodes_on(&hosts[..2], &[]), lab.team_on(&hosts[2..], &[]));
         accept_each_other(&hosts[..2]);
         for (pair, is_secure) in [(&hosts[..2], false), (&hosts[2..], true)] {
-            let (here, there) = (&pair[0], &pair[1]);
+            let here = &pair[0];
+            let there = &pair[1];
             let bot = shell("bot", "echo password; exit 3") + "during_play = true";
             project(there, &bot);
             there.ok(&["up"]);
@@ -104,7 +105,8 @@ fn an_accepted_machine_learns_of_errors_and_only_a_paired_one_of_the_last_lines(
                 status.named("game").is_some_and(|editor| editor.verdict.is_some())
             });
 
-            let (game, bot) = (wait_errors(here, "game", 1), wait_errors(here, "bot", 1));
+            let game = wait_errors(here, "game", 1);
+            let bot = wait_errors(here, "bot", 1);
             assert_eq!(game.errors[0].place().unwrap(), "res://main.gd:5");
             assert_eq!(game.errors[0].text.len(), 510);
             assert!(bot.errors[0].text.starts_with("it exited with status 3"));
@@ -118,9 +120,11 @@ fn an_accepted_machine_learns_of_errors_and_only_a_paired_one_of_the_last_lines(
 fn a_pause_by_an_error_is_explained_to_every_other_editor_that_can_print_it() {
     lab(2, |lab| {
         let _nodes = lab.colleagues(&[]);
-        let (here, there) = (lab.host(1), lab.host(2));
+        let here = lab.host(1);
+        let there = lab.host(2);
         let can = json!({"can": ["pause", "notice"]});
-        let (culprit, other) = (here.editor_with("a", can.clone()), there.editor_with("b", can));
+        let culprit = here.editor_with("a", can.clone());
+        let other = there.editor_with("b", can);
         let released = there.editor("c");
         here.wait_editor("c", EditorState::Editing);
         here.ok(&["play", "--wait"]);

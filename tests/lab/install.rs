@@ -30,7 +30,9 @@ struct Project(TempDir);
 impl Project {
     fn new(files: &[(&str, &str)]) -> Self {
         let project = Self(tempfile::Builder::new().prefix("Mön Jeu ").tempdir().unwrap());
-        files.iter().for_each(|(path, text)| project.write(path, text));
+        for (path, text) in files.iter() {
+            project.write(path, text);
+        }
         project
     }
 
@@ -72,7 +74,8 @@ impl Project {
 }
 
 fn tree(root: &Path) -> Tree {
-    let (mut found, mut folders) = (Tree::new(), vec![root.to_owned()]);
+    let mut found = Tree::new();
+    let mut folders = vec![root.to_owned()];
     while let Some(folder) = folders.pop() {
         for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
             found.insert(path.strip_prefix(root).unwrap().to_owned(), fs::read(&path).ok());
@@ -111,7 +114,8 @@ fn each_engine_gets_its_whole_bridge_and_a_removal_restores_every_byte() {
 
 #[test]
 fn only_a_first_install_makes_unity_ask_and_the_users_choice_outlasts_a_removal() {
-    let (project, file) = (Project::new(UNITY), "ProjectSettings/Playsync.json");
+    let project = Project::new(UNITY);
+    let file = "ProjectSettings/Playsync.json";
     project.install(&["."], 0);
     assert_eq!(serde_json::from_str::<Value>(&project.read(file)).unwrap()["ask"], true);
     fs::remove_file(project.path(file)).unwrap();
@@ -127,7 +131,9 @@ fn only_a_first_install_makes_unity_ask_and_the_users_choice_outlasts_a_removal(
 fn the_unity_package_reaches_every_clone_and_leaves_it_again() {
     let folder = Project::new(&[("Jeu_clone_0/.clone", ""), ("Jeu_clone_3/.clone", "")]);
     for project in ["Jeu", "Jeu_clone_0", "Jeu_clone_1", "Jeu_clone_3"] {
-        UNITY.iter().for_each(|(path, text)| folder.write(&format!("{project}/{path}"), text));
+        for (path, text) in UNITY.iter() {
+            folder.write(&format!("{project}/{path}"), text);
+        }
     }
     let before = folder.tree();
     let packages = |project: &str| tree(&folder.path(project).join("Packages"));

@@ -16,7 +16,9 @@ ready.bridge = true
 #[test]
 fn a_run_links_with_its_given_peer_and_not_with_one_that_the_home_knows() {
     lab(3, |lab| {
-        let (host, colleague, given) = (lab.host(1), lab.host(2), lab.host(3));
+        let host = lab.host(1);
+        let colleague = lab.host(2);
+        let given = lab.host(3);
         // Each now remembers the other, and the colleague's node keeps dialling.
         let mut nodes = lab.nodes_on(&[host.clone(), colleague.clone()], &["--peer", "10.52.0.1"]);
         nodes[0].terminate();
@@ -26,7 +28,8 @@ fn a_run_links_with_its_given_peer_and_not_with_one_that_the_home_knows() {
         host.write(".playsync/config.toml", "peers = ['10.52.0.2']\ndiscovery = 'on'");
         host.write("playsync.toml", PROJECT);
         given.node(&["--discovery", "off", "--legacy", "off"]);
-        let (bystander, follower) = (colleague.editor("bystander"), given.editor("follower"));
+        let bystander = colleague.editor("bystander");
+        let follower = given.editor("follower");
 
         let mut run = host.spawn(&["run", "--seconds", "600", "--peer", "10.52.0.3"]);
         follower.wait_for(EditorState::Playing);

@@ -111,8 +111,8 @@ fn two_sessions_never_move_each_other() {
         lab.nodes(&[]);
         let open = |index: usize, game| hosts[index].editor_with(game, json!({"session": game}));
         // Each node hears the legacy datagrams that the others send, whatever their session.
-        let (chess, golf) =
-            ([open(0, "Chess"), open(1, "Chess")], [open(1, "Golf"), open(2, "Golf")]);
+        let chess = [open(0, "Chess"), open(1, "Chess")];
+        let golf = [open(1, "Golf"), open(2, "Golf")];
 
         chess[0].press(Action::Play);
         chess[1].wait_for(Playing);

@@ -112,8 +112,8 @@ fn servers_come_up_first_and_go_down_last() {
                 sleep {start}; echo +$PLAYSYNC_NAME >>order; echo up; sleep 600 & wait"
             )
         };
-        let (client, server) =
-            (plain("client", &script(0., 0.3)), plain("server", &script(0.3, 0.)));
+        let client = plain("client", &script(0., 0.3));
+        let server = plain("server", &script(0.3, 0.));
         project(&host, &format!("{client}{server}role = 'server'"));
         let _node = host.node(&[]);
         host.ok(&["up"]);
@@ -155,7 +155,8 @@ fn an_exit_that_nobody_asked_for_is_a_crash_even_with_no_node() {
 #[test]
 fn a_during_play_program_follows_play_once_its_user_has_asked() {
     lab(2, |lab| {
-        let (host, colleague) = (lab.host(1), lab.host(2));
+        let host = lab.host(1);
+        let colleague = lab.host(2);
         project(&host, &format!("{}during_play = true", plain("player", IDLE)));
         let _nodes = lab.nodes(&[]);
         let editor = host.editor("game");
@@ -187,7 +188,8 @@ fn clients_enter_play_when_the_server_editor_says_that_it_listens() {
         let _node = host.node(&[]);
         let mut up = host.spawn(&["up"]);
         let pid = host.wait_editor("server", EditorState::Starting).pid;
-        let (server, client) = (host.editor_with("server", json!({"pid": pid})), host.editor("c"));
+        let server = host.editor_with("server", json!({"pid": pid}));
+        let client = host.editor("c");
         up.finish().expect_code(0);
 
         host.ok(&["play"]);
@@ -233,7 +235,8 @@ fn an_editor_opened_by_hand_restarts_with_its_command_line_and_twins_need_ids() 
         editors(&host, &["unused"]);
         let _node = host.node(&[]);
         let open = || Process::start("twin", host.command("bash").args(["editor.bash", "twin"]));
-        let (first, mut second) = (open(), open());
+        let first = open();
+        let mut second = open();
         let status = host.wait_status("both", |status| status.count(EditorState::Editing) == 2);
         host.run(&["quit", "twin"]).expect_code(2).expect_text("ambiguous");
 
@@ -247,7 +250,8 @@ fn an_editor_opened_by_hand_restarts_with_its_command_line_and_twins_need_ids() 
 #[test]
 fn a_restart_crosses_to_a_paired_machine_that_allows_it() {
     lab(2, |lab| {
-        let (here, there) = (lab.host(1), lab.host(2));
+        let here = lab.host(1);
+        let there = lab.host(2);
         editors(&there, &["agree"]);
         let mut nodes = lab.team(&["--allow-control"]);
         let launched = json_of(&here, &["launch", "agree@host2"]);
@@ -274,7 +278,8 @@ fn a_restart_crosses_to_a_paired_machine_that_allows_it() {
 #[test]
 fn in_lan_mode_nothing_crosses_until_the_machines_are_paired() {
     lab(2, |lab| {
-        let (here, there) = (lab.host(1), lab.host(2));
+        let here = lab.host(1);
+        let there = lab.host(2);
         editors(&there, &["agree"]);
         let _nodes = lab.colleagues(&["--allow-control"]);
         for command in ["launch", "quit", "logs"] {

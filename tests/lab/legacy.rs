@@ -36,9 +36,9 @@ fn a_quick_stop_restarts_nobody_and_the_script_is_told_again() {
         ];
         for (action, state) in [(Action::Play, Playing), (Action::Stop, Editing)] {
             editors[0].press(action);
-            lab.hosts()[..2].iter().for_each(|host| {
+            for host in &lab.hosts()[..2] {
                 _ = host.wait_status("all four", |status| status.count(state) == 4)
-            });
+            }
         }
 
         let heard = scripts[1].heard().len();
@@ -84,7 +84,8 @@ fn a_node_sends_plain_text_on_every_network_and_obeys_what_people_send() {
 #[test]
 fn promise_7_a_node_that_wakes_neither_broadcasts_its_old_play_nor_obeys_a_queued_one() {
     lab(3, |lab| {
-        let (awake, asleep) = (lab.host(1), lab.host(2));
+        let awake = lab.host(1);
+        let asleep = lab.host(2);
         let nodes = lab.nodes_on(&[awake.clone(), asleep.clone()], &["--start-timeout", "3s"]);
         // The broadcast waits for this server, so the sleep is sure to come first.
         let server = awake.editor_with("server", json!({"role": "server"}));

@@ -165,7 +165,9 @@ fn idle_connections_and_a_stalled_subscriber_slow_nobody_else() {
 
         let editor = host.editor("Game");
         let text = "x".repeat(2000);
-        (0..10_000).for_each(|_| editor.notify("log", json!({"level": "info", "text": text})));
+        for _ in 0..10_000 {
+            editor.notify("log", json!({"level": "info", "text": text}));
+        }
         assert_served(&host, &editor);
         let is_told =
             |message: &Value| message["params"]["text"].to_string().contains("events were dropped");

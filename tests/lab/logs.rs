@@ -65,7 +65,8 @@ fn a_flood_with_no_node_neither_blocks_nor_fills_the_disk_nor_loses_its_end() {
 #[test]
 fn a_paired_machine_reads_and_follows_logs_without_control() {
     lab(2, |lab| {
-        let (here, there) = (lab.host(1), lab.host(2));
+        let here = lab.host(1);
+        let there = lab.host(2);
         project(&there, &(plain("server", TALKER) + &plain("other", "echo up; exec sleep 600")));
         let _nodes = lab.team(&[]);
         there.ok(&["up"]);

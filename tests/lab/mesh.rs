@@ -146,7 +146,9 @@ fn machines_with_one_key_are_told_how_to_mend_it() {
 fn clones_that_meet_both_warn_even_in_secure_mode() {
     lab(2, |lab| {
         clone_key(&lab.host(1), &lab.host(2));
-        lab.hosts().iter().for_each(|host| drop(host.node(&["--secure"])));
+        for host in &lab.hosts() {
+            host.node(&["--secure"]);
+        }
         for host in lab.hosts() {
             assert_eq!(
                 host.wait_status("a warning", |status| warns(status, "playsync id --new")).peers,
@@ -169,7 +171,8 @@ fn a_port_that_was_asked_for_and_is_taken_is_an_error() {
 #[test]
 fn a_node_on_loopback_opens_nothing_else_and_dials_nobody_else() {
     lab(2, |lab| {
-        let (host, other) = (lab.host(1), lab.host(2));
+        let host = lab.host(1);
+        let other = lab.host(2);
         lab.nodes(&[])[0].terminate();
         other.wait_status("the goodbye", |status| status.linked() == 0);
         host.node(&["--interface", "lo", "--peer", "10.52.0.2"]);

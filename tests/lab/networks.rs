@@ -41,9 +41,9 @@ impl Studio {
         if secure {
             let ids: Vec<_> = hosts.iter().map(Host::id).collect();
             for (host, own) in hosts.iter().zip(&ids) {
-                ids.iter()
-                    .filter(|id| *id != own)
-                    .for_each(|id| drop(host.ok(&["trust", "add", id])));
+                for id in ids.iter().filter(|id| *id != own) {
+                    host.ok(&["trust", "add", id]);
+                }
             }
         }
         let mode: &[&str] = if secure { &["--secure"] } else { &["--legacy", "off"] };
@@ -112,7 +112,8 @@ fn a_default_route_and_a_first_address_that_lead_nowhere_are_passed_over(lab: &L
 
 in_both_modes!(with_no_network_one_machine_stays_in_step_and_joins_when_one_appears, 2);
 fn with_no_network_one_machine_stays_in_step_and_joins_when_one_appears(lab: &Lab, secure: bool) {
-    let (laptop, desktop) = (lab.host(1), lab.host(2));
+    let laptop = lab.host(1);
+    let desktop = lab.host(2);
     laptop.sh("ip link set eth0 down");
     let studio = Studio::open(lab, secure);
     let second = laptop.editor("Clone");
@@ -171,13 +172,17 @@ fn dialling_machines_that_are_switched_off_does_not_stall_live_links() {
 
 in_both_modes!(link_local_ipv6_is_enough, 2);
 fn link_local_ipv6_is_enough(lab: &Lab, secure: bool) {
-    lab.hosts().iter().for_each(|host| drop(host.sh("ip -4 addr flush dev eth0")));
+    for host in &lab.hosts() {
+        host.sh("ip -4 addr flush dev eth0");
+    }
     let mut studio = Studio::open(lab, secure);
     studio.plays_as_one();
     assert!(lab.host(1).status().peers[0].address.starts_with("[fe80:"));
 
     // The remembered address must keep its scope.
-    studio.nodes.iter_mut().for_each(|node| drop(node.terminate()));
+    for node in &mut studio.nodes {
+        node.terminate();
+    }
     lab.nodes(&["--discovery", "off", "--secure"][..if secure { 3 } else { 2 }]);
 }
 
@@ -308,7 +313,8 @@ fn add_container_networks(host: &Host, numbers: std::ops::Range<u8>) {
 #[test]
 fn a_lan_that_comes_up_after_many_container_networks_is_joined() {
     lab(2, |lab| {
-        let (host, other) = (lab.host(1), lab.host(2));
+        let host = lab.host(1);
+        let other = lab.host(2);
         without_ipv6(lab);
         host.sh("ip addr flush dev eth0");
         // With loopback, these are all that one socket may join.

@@ -44,9 +44,12 @@ fn assert_alone(hosts: &[&Host]) {
 #[test]
 fn a_third_machine_paired_with_the_second_follows_the_first() {
     lab(3, |lab| {
-        let (first, second, third) = (lab.host(1), lab.host(2), lab.host(3));
+        let first = lab.host(1);
+        let second = lab.host(2);
+        let third = lab.host(3);
         let mut nodes: Vec<_> = lab.hosts().iter().map(|host| host.node(&["--secure"])).collect();
-        let (leader, follower) = (first.editor("Racer"), third.editor("Racer"));
+        let leader = first.editor("Racer");
+        let follower = third.editor("Racer");
         pair(&first, &second);
         pair(&second, &third);
         for host in lab.hosts() {
@@ -65,7 +68,8 @@ fn a_third_machine_paired_with_the_second_follows_the_first() {
 #[test]
 fn machines_pair_with_no_node_running_and_a_code_as_it_was_heard() {
     lab(2, |lab| {
-        let (host, guest) = (lab.host(1), lab.host(2));
+        let host = lab.host(1);
+        let guest = lab.host(2);
         let mut shown = host.spawn(&["pair", "--name", "studio"]);
         let line = shown.wait_line("playsync pair ").to_lowercase().replace('-', " ");
         let typed: Vec<_> = line.split_whitespace().skip(1).collect();
@@ -79,7 +83,9 @@ fn machines_pair_with_no_node_running_and_a_code_as_it_was_heard() {
 #[test]
 fn a_wrong_code_is_shown_and_the_right_one_still_works_once() {
     lab(3, |lab| {
-        let (host, guest, late) = (lab.host(1), lab.host(2), lab.host(3));
+        let host = lab.host(1);
+        let guest = lab.host(2);
+        let late = lab.host(3);
         host.node(&["--secure"]);
         let (mut shown, code) = offer(&host, &[]);
         guest.run(&["pair", &mistyped(&code)]).expect_code(1).expect_text("wrong code");
@@ -101,7 +107,8 @@ fn a_wrong_code_is_shown_and_the_right_one_still_works_once() {
 #[test]
 fn a_code_ends_after_three_wrong_tries_or_its_time_or_its_command() {
     lab(2, |lab| {
-        let (host, guest) = (lab.host(1), lab.host(2));
+        let host = lab.host(1);
+        let guest = lab.host(2);
         host.node(&["--secure"]);
         guest.node(&["--secure"]);
         let assert_over = |code| join_at(&guest, &host, code).expect_code(1).expect_text("no code");
@@ -131,7 +138,9 @@ fn a_code_ends_after_three_wrong_tries_or_its_time_or_its_command() {
 #[test]
 fn a_relay_in_the_middle_spoils_even_the_right_code() {
     lab(3, |lab| {
-        let (host, guest, relay) = (lab.host(1), lab.host(2), lab.host(3));
+        let host = lab.host(1);
+        let guest = lab.host(2);
+        let relay = lab.host(3);
         host.node(&["--secure"]);
         guest.node(&["--secure"]);
         let (_shown, code) = offer(&host, &[]);
@@ -169,7 +178,8 @@ fn a_guest_finds_its_own_host_among_several() {
 #[test]
 fn a_removed_machine_pairs_again_only_with_a_new_key() {
     lab(2, |lab| {
-        let (host, guest) = (lab.host(1), lab.host(2));
+        let host = lab.host(1);
+        let guest = lab.host(2);
         lab.team(&[]);
         host.ok(&["trust", "remove", "host2"]);
         let (mut shown, code) = offer(&host, &[]);
@@ -201,7 +211,8 @@ fn mistakes_on_the_command_line_say_what_to_type() {
 #[ignore = "needs nftables"]
 fn machines_pair_on_a_network_that_loses_a_fifth_of_its_packets() {
     lab(2, |lab| {
-        let (host, guest) = (lab.host(1), lab.host(2));
+        let host = lab.host(1);
+        let guest = lab.host(2);
         lab.loss(20);
         let (mut shown, code) = offer(&host, &[]);
         join_at(&guest, &host, &code).expect_code(0);

@@ -11,7 +11,8 @@ const MOMENT: Duration = Duration::from_millis(500);
 #[test]
 fn a_program_on_another_machine_starts_when_the_port_is_bound_and_is_told_where() {
     lab(2, |lab| {
-        let (here, there) = (lab.host(1), lab.host(2));
+        let here = lab.host(1);
+        let there = lab.host(2);
         let script = "echo $PLAYSYNC_PLAYERS $PLAYSYNC_SERVER_PORT $0 >told; exec sleep 600";
         let keys = "during_play = true\nargs = ['${PLAYSYNC_SERVER_ADDRESS}']";
         project(&there, &(shell("bot", script) + keys));
@@ -33,10 +34,11 @@ fn a_program_on_another_machine_starts_when_the_port_is_bound_and_is_told_where(
 #[test]
 fn an_editor_that_asks_follows_a_machine_once_it_is_accepted_or_paired() {
     lab(2, |lab| {
-        let (here, there) = (lab.host(1), lab.host(2));
+        let here = lab.host(1);
+        let there = lab.host(2);
         let mut nodes = lab.nodes(&[]);
-        let (ours, theirs) =
-            (here.editor_with("ours", json!({"ask": true})), there.editor("theirs"));
+        let ours = here.editor_with("ours", json!({"ask": true}));
+        let theirs = there.editor("theirs");
         let is_offered = |status: &Status| {
             let offer = status.named("ours").and_then(|row| row.offer.as_ref());
             offer.is_some_and(|offer| offer.name == "host2")
@@ -103,7 +105,8 @@ fn a_server_that_has_only_a_link_local_address_is_a_named_problem() {
 #[test]
 fn over_a_link_local_link_a_game_and_a_relay_use_the_servers_ipv4_address() {
     lab(2, |lab| {
-        let (here, there) = (lab.host(1), lab.host(2));
+        let here = lab.host(1);
+        let there = lab.host(2);
         for host in lab.hosts() {
             host.sh("ip -4 rule add ipproto udp dport 8053 blackhole");
             // Nothing can be announced from an address that is still checked for duplicates.

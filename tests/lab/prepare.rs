@@ -8,7 +8,8 @@ const PREPARE: &str = "prepare = ['bash', '-c', 'echo pulled | tee -a order; [ !
 #[test]
 fn it_runs_once_before_each_play_that_the_user_has_allowed_and_its_failure_is_a_refusal() {
     lab(2, |lab| {
-        let (here, there) = (lab.host(1), lab.host(2));
+        let here = lab.host(1);
+        let there = lab.host(2);
         let bot = shell("bot", "echo started >>order; exec sleep 600");
         project(&here, &format!("{bot}during_play = true\ncount = 2\n{PREPARE}"));
         let _nodes = lab.colleagues(&[]);

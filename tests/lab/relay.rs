@@ -48,7 +48,9 @@ fn play(host: &Host) -> [SocketAddr; 2] {
 
 /// How long a datagram takes to come back, if it does within `patience`.
 fn ping(socket: &UdpSocket, patience: Duration) -> Option<Duration> {
-    let (began, sent, mut echo) = (Instant::now(), fastrand::u64(..).to_le_bytes(), [0; 8]);
+    let began = Instant::now();
+    let sent = fastrand::u64(..).to_le_bytes();
+    let mut echo = [0; 8];
     socket.set_read_timeout(Some(patience)).unwrap();
     socket.send(&sent).unwrap();
     socket.recv(&mut echo).ok()?;
@@ -59,7 +61,8 @@ fn ping(socket: &UdpSocket, patience: Duration) -> Option<Duration> {
 #[test]
 fn datagrams_are_delayed_lost_and_cut_live_and_the_row_says_so_everywhere() {
     lab(2, |lab| {
-        let (here, there) = (lab.host(1), lab.host(2));
+        let here = lab.host(1);
+        let there = lab.host(2);
         write_players(&here, "{}");
         let _nodes = lab.nodes(&[]);
         let _server = serve(&there);
@@ -125,7 +128,8 @@ fn a_stream_arrives_whole_through_loss_jitter_and_a_cut() {
 #[test]
 fn another_machine_changes_it_only_with_allow_control() {
     lab(2, |lab| {
-        let (here, there) = (lab.host(1), lab.host(2));
+        let here = lab.host(1);
+        let there = lab.host(2);
         write_players(&here, "'wifi'");
         let mut nodes = lab.team(&[]);
         let cut = || there.run(&["network", "slow@host1", "--cut"]);

@@ -17,7 +17,8 @@ fn row(status: &Value, name: &str) -> Value {
 fn a_leak_and_a_refusal_show_on_another_host_and_a_clean_editor_shows_neither() {
     lab(2, |lab| {
         lab.colleagues(&[]);
-        let (there, here) = (lab.host(1), lab.host(2));
+        let there = lab.host(1);
+        let here = lab.host(2);
         let faulty = there.sample_editor("faulty", &["--leak", "--refuse"]);
         there.sample_editor("clean", &[]);
         here.wait_status("both editors", |status| status.count(EditorState::Editing) == 2);
@@ -30,7 +31,8 @@ fn a_leak_and_a_refusal_show_on_another_host_and_a_clean_editor_shows_neither() 
         here.ok(&["play", "--wait"]);
         here.run(&["stop", "--wait"]).expect_code(1).expect_text("faulty");
         let status = here.status_json();
-        let (bad, good) = (row(&status, "faulty"), row(&status, "clean"));
+        let bad = row(&status, "faulty");
+        let good = row(&status, "clean");
 
         let leak = &bad["leaks"][0];
         assert_eq!((&leak["category"], &leak["count"]), (&json!("texture"), &json!(3)));

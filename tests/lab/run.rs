@@ -22,11 +22,13 @@ pub(crate) fn kinds(summary: &Value) -> Vec<(&str, &str)> {
 #[test]
 fn clean_editors_pass_on_a_node_of_its_own_that_moves_nobody_else() {
     lab(2, |lab| {
-        let (host, colleague) = (lab.host(1), lab.host(2));
+        let host = lab.host(1);
+        let colleague = lab.host(2);
         let _node = colleague.node(&[]);
         let bystander = colleague.editor("bystander");
         let player = plain("player", "echo $$ >>player; echo up; exec sleep 600");
-        let (server, client) = (sample("server", "--role server"), sample("client", ""));
+        let server = sample("server", "--role server");
+        let client = sample("client", "");
         project(&host, &format!("{server}{client}{player}during_play = true"));
 
         let args = ["run", "--frames", "20", "--repeat", "2", "--junit", "out/run.xml"];

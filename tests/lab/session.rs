@@ -36,9 +36,11 @@ fn each_command_returns_when_every_editor_has_got_there() {
 fn waiting_fails_naming_who_refused_crashed_or_leaked_and_ignores_a_newcomer() {
     lab(2, |lab| {
         lab.colleagues(&[]);
-        let (here, there) = (lab.host(1), lab.host(2));
-        let (broken, doomed, leaky) =
-            (there.editor("broken"), there.editor("doomed"), there.editor("leaky"));
+        let here = lab.host(1);
+        let there = lab.host(2);
+        let broken = there.editor("broken");
+        let doomed = there.editor("doomed");
+        let leaky = there.editor("leaky");
         broken.refuse("play", "error CS1002");
         doomed.set_load_time(Duration::from_secs(600));
         here.wait_editor("leaky", Editing);
@@ -82,7 +84,8 @@ fn only_moves_one_editor_on_any_machine_and_refuses_an_ambiguous_name() {
     lab(2, |lab| {
         lab.nodes(&[]);
         let host = lab.host(1);
-        let (near, far) = (host.editor("Game"), lab.host(2).editor("Game"));
+        let near = host.editor("Game");
+        let far = lab.host(2).editor("Game");
         host.wait_status("both editors", |status| status.editors.len() == 2);
         host.run(&["play", "--only", "Game"]).expect_code(2).expect_text("Game@host2");
         host.run(&["play", "--only", "Gmae"]).expect_code(2).expect_text("names no editor");
@@ -98,7 +101,8 @@ fn only_moves_one_editor_on_any_machine_and_refuses_an_ambiguous_name() {
 fn watch_tells_what_happened_as_text_and_as_json() {
     lab(2, |lab| {
         lab.nodes(&[]);
-        let (text, json) = (lab.host(1).spawn(&["watch"]), lab.host(1).spawn(&["watch", "--json"]));
+        let text = lab.host(1).spawn(&["watch"]);
+        let json = lab.host(1).spawn(&["watch", "--json"]);
         let editor = lab.host(2).editor("Ga\u{1b}[2Jme");
         wait_until("both to be watching", || {
             editor.notify("report", json!({"leaks": []}));
@@ -116,7 +120,8 @@ fn watch_tells_what_happened_as_text_and_as_json() {
 fn a_member_whose_node_was_away_for_many_plays_gets_only_the_last_command() {
     lab(2, |lab| {
         let mut nodes = lab.nodes(&[]);
-        let (host, member) = (lab.host(1), lab.host(2).editor("member"));
+        let host = lab.host(1);
+        let member = lab.host(2).editor("member");
         host.wait_editor("member", Editing);
         host.ok(&["play", "--wait"]);
         nodes[1].terminate().expect_code(0);
@@ -138,12 +143,13 @@ fn promise_5_stop_and_play_pressed_while_a_stop_is_on_its_way_leave_the_presser_
     lab(1, |lab| {
         let host = lab.host(1);
         host.node(&[]);
-        let (other, mut me) = (host.editor("other"), host.connect());
+        let other = host.editor("other");
+        let mut me = host.connect();
         me.hello(json!({"name": "me", "instance": "1", "state": "editing"})).unwrap();
         let report = |me: &mut Api, states: &[(&str, &str)]| {
-            states
-                .iter()
-                .for_each(|change| me.notify("state", json!({"state": change.0, "by": change.1})));
+            for change in states.iter() {
+                me.notify("state", json!({"state": change.0, "by": change.1}));
+            }
         };
         report(&mut me, &[("playing", "user")]);
         other.wait_for(Playing);
@@ -169,9 +175,12 @@ fn next_request(editor: &mut Api) -> Value {
 fn promise_5_the_old_stop_of_a_laptop_that_returns_does_not_end_a_newer_play() {
     lab(2, |lab| {
         lab.nodes(&[]);
-        let (office, laptop) = (lab.host(1).editor("office"), lab.host(2).editor("laptop"));
+        let office = lab.host(1).editor("office");
+        let laptop = lab.host(2).editor("laptop");
         lab.cut(&[2]);
-        [Action::Play, Action::Stop].repeat(3).into_iter().for_each(|action| laptop.press(action));
+        for action in [Action::Play, Action::Stop].repeat(3) {
+            laptop.press(action);
+        }
         lab.host(2)
             .wait_status("the office to be gone", |status| status.peers[0].link == Link::Gone);
         lab.host(1)
@@ -190,7 +199,8 @@ fn promise_5_the_old_stop_of_a_laptop_that_returns_does_not_end_a_newer_play() {
 fn a_follow_delay_keeps_the_follower_waiting() {
     lab(2, |lab| {
         lab.nodes(&["--follow-delay", "10min"]);
-        let (leader, follower) = (lab.host(1).editor("leader"), lab.host(2).editor("follower"));
+        let leader = lab.host(1).editor("leader");
+        let follower = lab.host(2).editor("follower");
         leader.press(Action::Play);
         lab.host(2).wait_editor("leader", Playing);
         stays(Duration::from_millis(300), "the follower to wait", || follower.methods().is_empty());
@@ -201,7 +211,8 @@ fn a_follow_delay_keeps_the_follower_waiting() {
 #[ignore = "needs faketime"]
 fn wall_clocks_that_are_days_apart_or_step_decide_nothing() {
     lab(2, |lab| {
-        let (honest, skewed) = (lab.host(1), lab.host(2));
+        let honest = lab.host(1);
+        let skewed = lab.host(2);
         let clock = skewed.write("clock", "-2d");
         let mut command = skewed.command("env");
         command.arg("LD_PRELOAD=/usr/$LIB/faketime/libfaketimeMT.so.1");

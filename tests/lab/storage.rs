@@ -132,9 +132,11 @@ fn a_full_or_read_only_disk_is_reported_and_editors_still_follow() {
 #[test]
 fn a_node_killed_at_any_moment_comes_back_whole() {
     lab(2, |lab| {
-        let (steady, victim) = (lab.host(1), lab.host(2));
+        let steady = lab.host(1);
+        let victim = lab.host(2);
         steady.node(&[]);
-        let (editor, mut client) = (victim.open_editor("Game", json!({})), steady.client());
+        let editor = victim.open_editor("Game", json!({}));
+        let mut client = steady.client();
         let mut rng = fastrand::Rng::with_seed(1);
         for turn in 0..20 {
             // The first kills fall in its start, and the later ones among its writes.

@@ -34,7 +34,9 @@ fn editors_wait_for_the_slowest_then_pause_on_one_frame_and_step_as_one() {
         assert_eq!(status.session.waiting_for, [status.named("slow").unwrap().id.clone()]);
         editors[2].thaw();
         play.finish().expect_code(0);
-        editors.iter().for_each(|editor| _ = editor.wait_line("playing at frame 0"));
+        for editor in editors.iter() {
+            editor.wait_line("playing at frame 0");
+        }
         let status =
             host.wait_status("the spread", |status| status.session.start_spread_ms.is_some());
         assert!(status.named("slow").unwrap().enter_ms >= Some(1000));
@@ -74,7 +76,9 @@ fn clients_enter_play_only_when_the_server_is_playing() {
         let server =
             lab.host(3).sample_editor("server", &["--role", "server", "--load-time", "300ms"]);
         let clients = [lab.host(1).sample_editor("a", &[]), lab.host(2).sample_editor("b", &[])];
-        lab.hosts().iter().for_each(|host| _ = host.wait_editor("server", Editing));
+        for host in &lab.hosts() {
+            host.wait_editor("server", Editing);
+        }
         server.freeze();
         let mut play = lab.host(1).spawn(&["play", "--wait"]);
         lab.host(2).wait_status("the wait", |status| status.session.waiting_for.len() == 1);

@@ -7,8 +7,10 @@ use crate::ladder::fixture::*;
 fn values_stand_side_by_side_and_only_a_pause_marks_differences() {
     lab(2, |lab| {
         let _nodes = lab.colleagues(&[]);
-        let (here, there) = (lab.host(1), lab.host(2));
-        let (ours, theirs) = (here.editor("ours"), there.editor("theirs"));
+        let here = lab.host(1);
+        let there = lab.host(2);
+        let ours = here.editor("ours");
+        let theirs = there.editor("theirs");
         here.wait_editor("theirs", EditorState::Editing);
         here.ok(&["values"]).expect_text("nothing is watched");
         here.ok(&["play", "--wait"]);
@@ -48,7 +50,8 @@ fn values_stand_side_by_side_and_only_a_pause_marks_differences() {
 #[test]
 fn a_desync_is_told_to_every_console_pauses_if_asked_and_fails_the_stop() {
     lab(2, |lab| {
-        let (here, there) = (lab.host(1), lab.host(2));
+        let here = lab.host(1);
+        let there = lab.host(2);
         project(
             &here,
             &format!(
@@ -58,8 +61,8 @@ fn a_desync_is_told_to_every_console_pauses_if_asked_and_fails_the_stop() {
         );
         let _nodes = lab.colleagues(&[]);
         let hello = json!({"can": ["pause", "notice"]});
-        let (ours, theirs) =
-            (here.editor_with("ours", hello.clone()), there.editor_with("theirs", hello));
+        let ours = here.editor_with("ours", hello.clone());
+        let theirs = there.editor_with("theirs", hello);
         here.wait_editor("theirs", EditorState::Editing);
         there.wait_editor("ours", EditorState::Editing);
         here.ok(&["play", "--wait"]);

@@ -7,7 +7,8 @@ use crate::machine::Windows;
 #[test]
 fn a_windows_and_a_linux_node_pair_lead_each_other_and_stop_editors() {
     lab(2, |lab| {
-        let (windows, linux) = (Windows::boot(lab.host(1)), lab.host(2));
+        let windows = Windows::boot(lab.host(1));
+        let linux = lab.host(2);
         windows.node(&["--secure"]);
         linux.node(&["--secure"]);
         let offer = windows.spawn(&["pair", "--json"]);

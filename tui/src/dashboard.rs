@@ -50,7 +50,9 @@ impl Dashboard {
             app.receive(batch.updates.into_iter().chain(batch.logs.into_iter().map(Update::Event)));
             for input in batch.inputs {
                 app.handle(input);
-                app.take_commands().into_iter().for_each(&mut commands);
+                for command in app.take_commands() {
+                    commands(command);
+                }
                 if app.closed {
                     return Ok(());
                 }

@@ -16,7 +16,11 @@ const BURST_EVENTS: usize = 4096;
 pub(crate) fn read(feed: &Feed) {
     while !feed.is_closed() {
         match read_burst() {
-            Ok(burst) => join_paste(burst).into_iter().for_each(|input| _ = feed.send_input(input)),
+            Ok(burst) => {
+                for input in join_paste(burst) {
+                    feed.send_input(input);
+                }
+            }
             Err(_) => feed.close(),
         }
     }
@@ -24,7 +28,8 @@ pub(crate) fn read(feed: &Feed) {
 
 /// The next event, and on Windows those that follow at once.
 fn read_burst() -> io::Result<Vec<Input>> {
-    let (mut burst, mut patience) = (Vec::new(), Duration::from_millis(250));
+    let mut burst = Vec::new();
+    let mut patience = Duration::from_millis(250);
     let most = if cfg!(windows) { BURST_EVENTS } else { 1 };
     while burst.len() < most && event::poll(patience)? {
         match event::read()? {

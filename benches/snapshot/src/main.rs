@@ -123,7 +123,7 @@ fn scene(count: usize) -> World {
 }
 
 fn play(world: &mut World, every: Option<usize>) {
-    world.query::<&mut Position>().iter_mut(world).for_each(|mut position| position.1 -= 1.0);
+    for mut position in world.query::<&mut Position>().iter_mut(world) { position.1 -= 1.0; }
     let Some(every) = every else { return };
     for entity in entities(world).into_iter().step_by(every) {
         world.despawn(entity);

@@ -23,7 +23,8 @@ impl Team {
 
     /// The team that `me` keeps in `home`; without a file, `me` alone.
     pub fn load(home: &Path, me: NodeId) -> Result<Self, stored::Error> {
-        let (path, mut team) = (home.join(Self::FILE), Self::new(me));
+        let path = home.join(Self::FILE);
+        let mut team = Self::new(me);
         let Some(TeamFile { owner, records }) = stored::read(&path)? else { return Ok(team) };
         let damaged = |cause: String| stored::damaged::<TeamFile>(&path, cause);
         if owner != me {

@@ -118,7 +118,9 @@ impl Gossip {
 
     fn summary(&self) -> Message {
         let mut digest = Context::new(&SHA256);
-        self.team.records().for_each(|record| digest.update(&record.signature.0));
+        for record in self.team.records() {
+            digest.update(&record.signature.0);
+        }
         Message::Summary { digest: hex::encode(digest.finish()) }
     }
 

@@ -88,7 +88,8 @@ impl Team {
     fn reach(&self, start: NodeId, follow: impl Fn(Act, NodeId) -> bool) -> BTreeSet<NodeId> {
         let edges = self.admissions.iter().filter(|record| follow(record.act, record.subject));
         let edges: Vec<_> = edges.map(|record| (record.signer.id(), record.subject)).collect();
-        let (mut reached, mut pending) = (BTreeSet::new(), vec![start]);
+        let mut reached = BTreeSet::new();
+        let mut pending = vec![start];
         while let Some(id) = pending.pop() {
             if reached.insert(id) {
                 pending.extend(edges.iter().filter(|(from, _)| *from == id).map(|(_, to)| *to));

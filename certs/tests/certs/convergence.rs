@@ -24,7 +24,8 @@ fn trust_converges_under_any_order_of_admissions_and_removals() {
     let mut disagreements_mended = 0;
     for seed in 0..seeds {
         println!("seed {seed}");
-        let (mut world, mut rng) = (World::new(), Rng::with_seed(seed));
+        let mut world = World::new();
+        let mut rng = Rng::with_seed(seed);
         for _ in 0..STEPS {
             world.step(&mut rng);
             world.check();
@@ -50,8 +51,13 @@ impl World {
     fn new() -> Self {
         let keys: [Identity; NODES] = std::array::from_fn(|node| key(node as u8));
         let nodes = keys.each_ref().map(|key| Gossip::new(Team::new(key.id())));
-        let (wires, facts, held) = Default::default();
-        Self { keys, nodes, wires, facts, held }
+        Self {
+            keys,
+            nodes,
+            wires: Default::default(),
+            facts: Default::default(),
+            held: Default::default(),
+        }
     }
 
     fn step(&mut self, rng: &mut Rng) {
@@ -166,7 +172,8 @@ fn pairs() -> impl Iterator<Item = (usize, usize)> {
 
 /// The rules, from nothing but a set of facts.
 fn model(me: usize, facts: &BTreeSet<Fact>) -> [Standing; NODES] {
-    let (mut known, mut removed) = ([false; NODES], [false; NODES]);
+    let mut known = [false; NODES];
+    let mut removed = [false; NODES];
     known[me] = true;
     for _ in 0..NODES {
         for &(signer, act, subject) in facts {

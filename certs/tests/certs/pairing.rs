@@ -79,7 +79,8 @@ fn the_hosts_own_proof_does_not_pass_as_the_guests() {
 
 #[test]
 fn neither_end_accepts_a_pairing_that_holds_a_removed_key() {
-    let (mut hosts, guests) = (Team::new(key(1).id()), Team::new(key(2).id()));
+    let mut hosts = Team::new(key(1).id());
+    let guests = Team::new(key(2).id());
     hosts.declare(&key(1), Act::Remove, key(2).id(), "").unwrap();
     let at_host =
         Introduction::new("two", &guests).accept(&hosts, &key(1), Act::Admit, key(2).id());

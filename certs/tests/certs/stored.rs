@@ -84,7 +84,11 @@ fn a_reader_never_sees_half_a_write() {
     let long = note(&"x".repeat(100_000));
     stored::write(&path, &long).unwrap();
     std::thread::scope(|scope| {
-        let writer = scope.spawn(|| (0..20).for_each(|_| stored::write(&path, &long).unwrap()));
+        let writer = scope.spawn(|| {
+            for _ in 0..20 {
+                stored::write(&path, &long).unwrap();
+            }
+        });
         while !writer.is_finished() {
             assert_eq!(stored::read(&path).unwrap().as_ref(), Some(&long));
         }

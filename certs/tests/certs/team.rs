@@ -121,7 +121,8 @@ fn those_whom_a_removed_node_admitted_stay_and_are_listed() {
 
 #[test]
 fn a_full_team_still_removes_and_still_fits_in_a_frame() {
-    let (me, mut team) = (key(1), Team::new(id(1)));
+    let me = key(1);
+    let mut team = Team::new(id(1));
     let subject = |number: usize| NodeId::from_bytes((number as u128).to_be_bytes());
     let name = "\"".repeat(limits::NAME_BYTES);
     let sign = |act, number| Record::sign(&me, act, subject(number), &name);

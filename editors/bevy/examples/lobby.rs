@@ -45,7 +45,8 @@ fn open(mut commands: Commands, playsync: Res<Playsync>) -> Result {
 
 /// Games that differ in these would drift apart, so a difference is a desync.
 fn check_rules(playsync: Res<Playsync>) {
-    let (speed, spawn) = (0.1_f32, [1.0_f32, 0.3, -2.0]);
+    let speed = 0.1_f32;
+    let spawn = [1.0_f32, 0.3, -2.0];
     playsync.check("rules", 0, (playsync.players(), "café", speed, spawn));
 }
 

@@ -84,7 +84,9 @@ impl PlaySchedule {
 
         let logged = LOGGED.take();
         if let Some(playsync) = world.get_resource::<Playsync>() {
-            logged.into_iter().for_each(|error| playsync.report(error));
+            for error in logged {
+                playsync.report(error);
+            }
         }
         EDITORS_HANDLER.set(outer);
         match editors {

@@ -54,7 +54,8 @@ pub(crate) fn text(payload: &(dyn Any + Send)) -> Option<&str> {
 ///
 /// It may have begun on another thread: thread pools pass panics on without calling the hook.
 pub(crate) fn take_origin(payload: &(dyn Any + Send)) -> Option<Origin> {
-    let (mut recent, this_thread) = (recent(), thread::current().id());
+    let mut recent = recent();
+    let this_thread = thread::current().id();
     let alike =
         recent.iter().enumerate().filter(|(_, panic)| panic.text.as_deref() == text(payload));
     let (index, _) = alike.max_by_key(|(index, panic)| (panic.thread == this_thread, *index))?;
@@ -68,7 +69,8 @@ pub(crate) fn unwinding() -> Option<PlayError> {
     if !thread::panicking() {
         return None;
     }
-    let (recent, this_thread) = (recent(), thread::current().id());
+    let recent = recent();
+    let this_thread = thread::current().id();
     // A thread pool passes a panic on without calling the hook again.
     let panic = recent.iter().rfind(|panic| panic.thread == this_thread).or(recent.back());
     let Panic { text, file, line, backtrace, .. } = panic?;

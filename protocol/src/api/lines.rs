@@ -63,7 +63,8 @@ mod tests {
     #[test]
     fn lines_survive_any_split_and_any_line_end() {
         for size in 1..12 {
-            let (mut buffer, mut lines) = (LineBuffer::new(3), Vec::new());
+            let mut buffer = LineBuffer::new(3);
+            let mut lines = Vec::new();
             for chunk in b"one\r\n\n \ntwo\nthr".chunks(size) {
                 buffer.push(chunk);
                 while let Some(line) = buffer.next_line().unwrap() {

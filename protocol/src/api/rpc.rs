@@ -174,8 +174,16 @@ fn without_nulls(mut params: Value) -> Value {
 fn round_whole_numbers(value: &mut Value) {
     const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
     match value {
-        Value::Array(items) => items.iter_mut().for_each(round_whole_numbers),
-        Value::Object(fields) => fields.values_mut().for_each(round_whole_numbers),
+        Value::Array(items) => {
+            for inner in items.iter_mut() {
+                round_whole_numbers(inner);
+            }
+        }
+        Value::Object(fields) => {
+            for inner in fields.values_mut() {
+                round_whole_numbers(inner);
+            }
+        }
         Value::Number(number) if number.is_f64() => {
             if let Some(whole) = number.as_f64().filter(|n| n.fract() == 0.0 && n.abs() <= EXACT) {
                 *value = json!(whole as i64);

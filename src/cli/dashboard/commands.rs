@@ -42,7 +42,8 @@ impl Commands {
     pub(super) fn start(home: PathBuf, file: Option<PathBuf>, feed: Feed) -> io::Result<Self> {
         let (leads, waiting) = mpsc::sync_channel(WAITING_LEADS);
         let leader = thread::Builder::new().name("leads".to_owned()).spawn({
-            let (home, feed) = (home.clone(), feed.clone());
+            let home = home.clone();
+            let feed = feed.clone();
             move || {
                 for (pressed, wish) in waiting {
                     let (name, sent) = match &wish {
@@ -104,7 +105,8 @@ impl Commands {
         if self.jobs.len() == JOBS {
             return false;
         }
-        let (home, feed) = (self.home.clone(), self.feed.clone());
+        let home = self.home.clone();
+        let feed = self.feed.clone();
         let thread = thread::Builder::new().name("command".to_owned()).spawn(move || {
             feed.send(match job(&home, &feed) {
                 Ok(sentence) => Update::Done(sentence),

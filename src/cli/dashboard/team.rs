@@ -88,7 +88,8 @@ pub(super) fn add(home: &Path, id: NodeId) -> anyhow::Result<String> {
 pub(super) fn remove(home: &Path, ids: &[NodeId]) -> anyhow::Result<String> {
     let mut client = Client::connect(home)?;
     let name = |member: &Member| describe(member.id, &member.name);
-    let (mut removed, mut left) = (Vec::new(), Vec::new());
+    let mut removed = Vec::new();
+    let mut left = Vec::new();
     for id in ids {
         let request = api::Remove { member: id.to_string() };
         let removal: api::Removal = client.call(TeamMethod::Remove.name(), request)?;

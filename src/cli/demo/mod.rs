@@ -23,10 +23,10 @@ const HINT: &str = "try p to play, v for values, or select `lags` and press w fo
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// An editor's name, its flags, and the preset of its network.
-type Editor = (&'static str, &'static str, Option<&'static str>);
+type DemoEditor = (&'static str, &'static str, Option<&'static str>);
 
 /// The dashboard is on the first machine, and can launch, quit and slow down only its editors.
-const MACHINES: [(&str, &[Editor]); 3] = [
+const MACHINES: [(&str, &[DemoEditor]); 3] = [
     (
         "desk",
         &[
@@ -88,7 +88,7 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
 }
 
 impl Machine {
-    fn start(folder: &Path, name: &str, editors: &[Editor], earlier: &[Self]) -> Result<Self> {
+    fn start(folder: &Path, name: &str, editors: &[DemoEditor], earlier: &[Self]) -> Result<Self> {
         let home = folder.join(name);
         let file = home.join(project::FILE_NAME);
         fs::create_dir(&home)?;
@@ -111,7 +111,7 @@ impl Machine {
     }
 }
 
-fn project_file(home: &Path, editors: &[Editor]) -> Result<String> {
+fn project_file(home: &Path, editors: &[DemoEditor]) -> Result<String> {
     let program = std::env::current_exe()?;
     let (program, home) = program.to_str().zip(home.to_str()).context("a path is not Unicode")?;
     let tables = editors.iter().map(|&(name, flags, network)| {

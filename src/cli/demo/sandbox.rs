@@ -11,7 +11,7 @@ use std::{env, fs, thread};
 
 use anyhow::{Context, Result};
 
-use crate::process::keeper::Run;
+use crate::process::keeper::RunFile;
 use crate::process::{ProcessIdExt, Tree};
 
 /// An editor whose launch was under way when the demo ended appears within this time.
@@ -71,12 +71,14 @@ fn sweep(folder: &Path) -> io::Result<()> {
     let began = Instant::now();
     while began.elapsed() < PATIENCE {
         let homes = fs::read_dir(folder).into_iter().flatten().flatten().map(|home| home.path());
-        let mut runs = Vec::from_iter(homes.flat_map(|home| Vec::from_iter(Run::all(&home))));
+        let mut runs = Vec::from_iter(homes.flat_map(|home| Vec::from_iter(RunFile::all(&home))));
         runs.retain(|(_, run)| run.keeper.is_running() || run.program.is_running());
         if runs.is_empty() && began.elapsed() >= SETTLE {
             break;
         }
-        runs.into_iter().for_each(|(_, run)| _ = Tree::new(vec![run.program], Some(run)).kill());
+        for (_, run) in runs {
+            Tree::new(vec![run.program], Some(run)).kill();
+        }
         thread::sleep(Duration::from_millis(20));
     }
     match fs::remove_dir_all(folder) {

@@ -38,7 +38,8 @@ pub(super) fn prepare(
     let mut remarks = Vec::new();
     for Instance { entry, .. } in instances {
         let Some((original, wanted)) = clones_of(&entry) else { continue };
-        let (mut shown, mut checked) = (String::new(), Instant::now());
+        let mut shown = String::new();
+        let mut checked = Instant::now();
         let outcome = clone::make(&original, &wanted, &mut |progress| {
             // In steps, since a log gets a line for each.
             let percent = progress.percent().map(|percent| format!(", {}%", percent / 10 * 10));

@@ -6,7 +6,7 @@ mod progress;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use playsync_node::supervisor::api::{Outcome, Progress};
+use playsync_node::supervisor::api::{EditorResult, Progress};
 use playsync_node::supervisor::ladder::Unsaved;
 use playsync_protocol::api::RpcError;
 use serde::Serialize;
@@ -125,7 +125,7 @@ struct Document<'a> {
     #[serde(flatten)]
     all: &'a Outcomes,
     #[serde(flatten)]
-    only: Option<&'a Outcome>,
+    only: Option<&'a EditorResult>,
 }
 
 pub(super) fn run(context: &Context, command: Command) -> anyhow::Result<()> {
@@ -161,7 +161,7 @@ pub(super) fn run(context: &Context, command: Command) -> anyhow::Result<()> {
     let only = outcomes.editors.first().filter(|_| outcomes.editors.len() == 1);
     let (failed, done): (Vec<_>, Vec<_>) =
         outcomes.editors.iter().partition(|outcome| outcome.error.is_some());
-    let lines = |all: Vec<&Outcome>| {
+    let lines = |all: Vec<&EditorResult>| {
         all.iter().map(|outcome| outcome.to_string()).collect::<Vec<_>>().join("\n")
     };
     let printed = if context.json || !done.is_empty() {
@@ -243,7 +243,8 @@ impl StopFlags {
 
 impl Waits {
     pub(super) fn terms(self) -> Terms {
-        let (answer, exit) = (millis(self.answer_timeout), millis(self.exit_timeout));
+        let answer = millis(self.answer_timeout);
+        let exit = millis(self.exit_timeout);
         Terms { answer_timeout_ms: answer, exit_timeout_ms: exit, ..Terms::default() }
     }
 }

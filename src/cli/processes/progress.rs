@@ -64,6 +64,8 @@ impl Spinner {
 
 impl Drop for Spinner {
     fn drop(&mut self) {
-        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+        if let Some(bar) = &self.bar {
+            bar.finish_and_clear();
+        }
     }
 }

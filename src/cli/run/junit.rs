@@ -8,7 +8,8 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use super::summary::{Finding, Summary};
 
 pub(super) fn report(summary: &Summary) -> Report {
-    let (mut report, mut suite) = (Report::new("playsync"), TestSuite::new("playsync"));
+    let mut report = Report::new("playsync");
+    let mut suite = TestSuite::new("playsync");
     let editors =
         summary.editors.iter().map(|editor| (Some(&editor.id), &*editor.name, &*editor.last_lines));
     for (id, name, last_lines) in [(None, "run", &[][..])].into_iter().chain(editors) {

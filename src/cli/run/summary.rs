@@ -22,7 +22,7 @@ pub(super) struct Summary {
     pub elapsed_ms: u64,
     /// The plays that were carried through.
     pub plays: Vec<Play>,
-    pub editors: Vec<Editor>,
+    pub editors: Vec<EditorSummary>,
     pub findings: Vec<Finding>,
     #[serde(skip)]
     pub fail_on: FailOn,
@@ -42,7 +42,7 @@ pub(super) struct Play {
 }
 
 #[derive(Debug, Default, Serialize)]
-pub(super) struct Editor {
+pub(super) struct EditorSummary {
     pub id: String,
     pub name: String,
     /// The frame that it reached in the last play.
@@ -101,9 +101,13 @@ impl Summary {
     }
 
     /// The entry of the editor `id`, which is added if there is none.
-    pub(super) fn editor(&mut self, id: &str, name: &str) -> &mut Editor {
+    pub(super) fn editor(&mut self, id: &str, name: &str) -> &mut EditorSummary {
         let index = self.editors.iter().position(|editor| editor.id == id).unwrap_or_else(|| {
-            self.editors.push(Editor { id: id.into(), name: name.into(), ..Editor::default() });
+            self.editors.push(EditorSummary {
+                id: id.into(),
+                name: name.into(),
+                ..EditorSummary::default()
+            });
             self.editors.len() - 1
         });
         &mut self.editors[index]
@@ -182,7 +186,7 @@ impl Summary {
     }
 }
 
-impl Editor {
+impl EditorSummary {
     fn cells(&self) -> [String; 8] {
         let number = |number: Option<u64>| number.map_or("-".to_owned(), |n| n.to_string());
         let errors = self.errors.iter().filter(|error| !error.ignored);
@@ -205,7 +209,7 @@ impl Editor {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rows = self.editors.iter().map(Editor::cells);
+        let rows = self.editors.iter().map(EditorSummary::cells);
         let titles =
             ["EDITOR", "FRAMES", "ERRORS", "LEAKS", "REFUSED", "VERDICT", "NETWORK", "STOPPED BY"];
         for line in table::lay_out(titles, rows).iter().filter(|line| !line.is_empty()) {
@@ -227,7 +231,8 @@ impl fmt::Display for Summary {
                 writeln!(f, "       at {}", printable(caller))?;
             }
         }
-        let (verdict, plays) = (if self.ok { "passed" } else { "failed" }, self.plays.len());
+        let verdict = if self.ok { "passed" } else { "failed" };
+        let plays = self.plays.len();
         let noun = if plays == 1 { "play" } else { "plays" };
         write!(f, "{verdict}: {plays} {noun} in {:.1} s", self.elapsed_ms as f64 / 1000.0)?;
         match self

@@ -35,7 +35,8 @@ enum State {
 
 impl LegacyPort {
     pub(super) fn open(settings: &Settings) -> Self {
-        let (port, scope) = (settings.legacy_port, Scope::new(&settings.interfaces));
+        let port = settings.legacy_port;
+        let scope = Scope::new(&settings.interfaces);
         // Broadcasts never cross loopback, and a node that is kept to it must bind nothing else.
         let is_wanted = settings.legacy && !matches!(scope, Scope::Loopback(_));
         let state = if is_wanted { bind(port) } else { State::Off };

@@ -63,7 +63,8 @@ pub(super) fn canonical(address: SocketAddr) -> SocketAddr {
 }
 
 fn open(socket: Socket, server: Option<ServerConfig>) -> anyhow::Result<Endpoint> {
-    let (socket, runtime) = (Arc::new(socket), Arc::new(quinn::TokioRuntime));
+    let socket = Arc::new(socket);
+    let runtime = Arc::new(quinn::TokioRuntime);
     Ok(Endpoint::new_with_abstract_socket(EndpointConfig::default(), server, socket, runtime)?)
 }
 

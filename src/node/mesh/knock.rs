@@ -29,7 +29,8 @@ pub(super) async fn knock(address: SocketAddr) -> io::Result<Duration> {
     };
     let socket = UdpSocket::bind((from, 0)).await?;
     socket.connect(address).await?;
-    let (mut packet, mut answer) = ([0; BYTES], [0; BYTES]);
+    let mut packet = [0; BYTES];
+    let mut answer = [0; BYTES];
     packet[..HEADER.len()].copy_from_slice(&HEADER);
     let began = Instant::now();
     for wait in WAITS_MS.map(Duration::from_millis) {

@@ -78,8 +78,16 @@ impl Mesh {
             tokio::spawn(permission::watch(scope.clone(), inputs.clone()));
         }
         let (guests, arrivals) = mpsc::channel(4);
-        let (own_addresses, connections) = Default::default();
-        let mesh = Self { dialer, scope, port, own_addresses, inputs, guests, connections, mdns };
+        let mesh = Self {
+            dialer,
+            scope,
+            port,
+            own_addresses: Default::default(),
+            inputs,
+            guests,
+            connections: Default::default(),
+            mdns,
+        };
         Ok((mesh, arrivals))
     }
 
@@ -128,7 +136,8 @@ impl Mesh {
             }
             Output::Mdns(command) => _ = self.mdns.as_ref().map(|(sender, _)| sender.send(command)),
             Output::LookUp(name) => {
-                let (scope, inputs) = (self.scope.clone(), self.inputs.clone());
+                let scope = self.scope.clone();
+                let inputs = self.inputs.clone();
                 tokio::spawn(async move {
                     let result = resolve(&name, &scope).await.map_err(|error| error.to_string());
                     inputs.ordered(Input::Resolved(name, result)).await;

@@ -161,7 +161,8 @@ impl Open {
         buffers: &mut [IoSliceMut<'_>],
         metas: &mut [RecvMeta],
     ) -> Poll<io::Result<usize>> {
-        let (mut received, mut errors) = ([quinn_udp::RecvMeta::default(); BATCH_SIZE], 0);
+        let mut received = [quinn_udp::RecvMeta::default(); BATCH_SIZE];
+        let mut errors = 0;
         let count = loop {
             ready!(self.socket.poll_recv_ready(context))?;
             match self.try_recv(buffers, &mut received) {
@@ -220,7 +221,8 @@ mod tests {
 
     /// Sends until one arrives.
     async fn deliver(from: &Socket, to: &Socket) {
-        let (mut buffer, mut meta) = ([0; 64], [RecvMeta::default()]);
+        let mut buffer = [0; 64];
+        let mut meta = [RecvMeta::default()];
         for _ in 0..200 {
             send(from, to.address, b"hello");
             let buffers = &mut [IoSliceMut::new(&mut buffer)];
@@ -235,7 +237,8 @@ mod tests {
 
     #[tokio::test]
     async fn an_icmp_error_does_not_end_it() {
-        let (ours, gone) = (on_loopback(), on_loopback().address);
+        let ours = on_loopback();
+        let gone = on_loopback().address;
         // Only Windows reports these errors on a socket that is not connected.
         if let State::Open(open) = &*lock(&ours.state) {
             SockRef::from(&open.socket).connect(&gone.into()).unwrap();
@@ -246,7 +249,8 @@ mod tests {
 
     #[tokio::test]
     async fn after_a_failure_it_takes_its_port_again_once_that_is_free() {
-        let (ours, theirs) = (on_loopback(), on_loopback());
+        let ours = on_loopback();
+        let theirs = on_loopback();
         *lock(&ours.state) = State::closed_by(ErrorKind::NetworkDown.into());
         send(&ours, theirs.address, b"lost");
         let squatter = std::net::UdpSocket::bind(ours.address).unwrap();

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::node::clock;
 use crate::node::store::Store;
-use crate::process::keeper::{self, Run};
+use crate::process::keeper::{self, RunFile};
 use crate::process::{self, Process, ProcessIdExt, Tail};
 use crate::{Error, project};
 
@@ -46,7 +46,7 @@ pub(super) struct Launches {
 
 struct Launch {
     folder: PathBuf,
-    run: Run,
+    run: RunFile,
     run_bytes: u64,
     /// The editor that its output belongs to, and that one's name.
     editor: Option<(EditorId, String)>,
@@ -58,7 +58,7 @@ struct Launch {
 
 /// Whether anything that a node of `home` launched is still running.
 pub(crate) fn has_running_launches(home: &Path) -> bool {
-    Run::all(home).any(|(_, run)| run.program.is_running())
+    RunFile::all(home).any(|(_, run)| run.program.is_running())
 }
 
 impl Launches {
@@ -67,8 +67,15 @@ impl Launches {
         home: &Path,
         store: Store,
     ) -> Result<(Self, Option<PathBuf>, Vec<Inherited>), Error> {
-        let (launches, stored, unstored, damage) = Default::default();
-        let mut this = Self { store, home: home.to_owned(), launches, stored, unstored, damage };
+        let stored = Default::default();
+        let mut this = Self {
+            store,
+            home: home.to_owned(),
+            launches: Default::default(),
+            stored,
+            unstored: Default::default(),
+            damage: Default::default(),
+        };
         let path = home.join(FILE);
         match stored::read(&path) {
             Ok(file) => this.stored = file.map(|SavedFile(saved)| saved).unwrap_or_default(),
@@ -82,7 +89,7 @@ impl Launches {
         let Saved { file, editors } = this.stored.clone();
         let inherited =
             editors.into_iter().map(|slot| this.inherit(slot)).collect::<Result<_, _>>()?;
-        for (folder, run) in Run::all(home) {
+        for (folder, run) in RunFile::all(home) {
             if !run.program.is_running()
                 && this.launches.values().all(|launch| launch.folder != folder)
             {
@@ -107,7 +114,8 @@ impl Launches {
             let _ = fs::remove_dir_all(launch.folder);
         }
         if saved != self.stored {
-            let (path, file) = (self.home.join(FILE), SavedFile(saved.clone()));
+            let path = self.home.join(FILE);
+            let file = SavedFile(saved.clone());
             let write = move || stored::write(&path, &file).map_err(|error| error.to_string());
             match self
                 .store
@@ -156,7 +164,7 @@ impl Launches {
         self.launches.iter().map(|(id, launch)| (*id, launch.state())).collect()
     }
 
-    pub(super) fn run(&self, id: LaunchId) -> Option<Run> {
+    pub(super) fn run(&self, id: LaunchId) -> Option<RunFile> {
         self.launches.get(&id).map(|launch| launch.run.clone())
     }
 
@@ -175,7 +183,7 @@ impl Launches {
         let instance = project.and_then(|project| {
             project.instances.into_iter().find(|instance| instance.name == saved.name)
         });
-        let run = match saved.launch.map(|id| Run::read(&self.folder(id))) {
+        let run = match saved.launch.map(|id| RunFile::read(&self.folder(id))) {
             Some(Err(error @ stored::Error::Newer { .. })) => return Err(Error::stored(error)),
             run => run.and_then(Result::ok).flatten(),
         };
@@ -190,7 +198,7 @@ impl Launches {
 }
 
 impl Launch {
-    fn new(folder: PathBuf, run: Run) -> Self {
+    fn new(folder: PathBuf, run: RunFile) -> Self {
         Self {
             tail: Tail::new(&folder),
             folder,
@@ -204,7 +212,7 @@ impl Launch {
     }
 
     fn state(&self) -> LaunchState {
-        let Run { keeper, program, heard, exit, .. } = self.run;
+        let RunFile { keeper, program, heard, exit, .. } = self.run;
         LaunchState { keeper, program, has_said_ready: heard, exit, is_over: self.is_over }
     }
 

@@ -70,8 +70,12 @@ impl Processes {
             };
         }
         let (requests, queue) = mpsc::channel();
-        let (trees, meter) = Default::default();
-        let worker = Worker { launches, trees, meter, inputs: inputs.clone() };
+        let worker = Worker {
+            launches,
+            trees: Default::default(),
+            meter: Default::default(),
+            inputs: inputs.clone(),
+        };
         let thread = thread::Builder::new().name("processes".to_owned());
         let thread = thread.spawn(move || worker.run(&queue))?;
         let prepares = Prepares::new(settings.home.clone(), inputs.clone());

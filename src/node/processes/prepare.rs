@@ -14,7 +14,7 @@ use playsync_node::supervisor::prepare::{Failure, Prepare, Prepared};
 use playsync_protocol::limits;
 
 use crate::node::inputs::Inputs;
-use crate::process::keeper::{self, Run};
+use crate::process::keeper::{self, RunFile};
 use crate::process::{Exit, ProcessIdExt, Tail, Tree};
 use crate::project::{self, Versions};
 
@@ -36,7 +36,9 @@ impl Prepares {
 
     pub(super) fn start(&mut self, prepare: Prepare) {
         let folder = self.home.join(keeper::FOLDER).join(prepare.start.id.to_string());
-        let (home, inputs, (keep, kept)) = (self.home.clone(), self.inputs.clone(), channel());
+        let home = self.home.clone();
+        let inputs = self.inputs.clone();
+        let (keep, kept) = channel();
         let thread = thread::spawn(move || {
             let before: Vec<_> = prepare.games.iter().map(Versions::read).collect();
             let result = match launch(&prepare, &home, &folder) {
@@ -67,7 +69,7 @@ impl Prepares {
     }
 }
 
-fn launch(prepare: &Prepare, home: &Path, folder: &Path) -> Result<Run> {
+fn launch(prepare: &Prepare, home: &Path, folder: &Path) -> Result<RunFile> {
     let command = project::plan(&prepare.start.instance, home, &prepare.start.shell)?;
     keeper::start(command, home, folder, None)
 }
@@ -75,13 +77,16 @@ fn launch(prepare: &Prepare, home: &Path, folder: &Path) -> Result<Run> {
 /// Passes its output on until it has ended.
 fn follow(
     prepare: &Prepare,
-    mut run: Run,
+    mut run: RunFile,
     folder: &Path,
     inputs: &Inputs,
     kept: &Receiver<()>,
 ) -> Result<(), Failure> {
-    let (mut tail, mut scanner, mut run_bytes) = (Tail::new(folder), Scanner::default(), 0);
-    let (began, mut last_lines) = (Instant::now(), Vec::new());
+    let mut tail = Tail::new(folder);
+    let mut scanner = Scanner::default();
+    let mut run_bytes = 0;
+    let began = Instant::now();
+    let mut last_lines = Vec::new();
     loop {
         let is_wanted = kept.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout);
         let has_keeper = run.keeper.is_running();
@@ -90,9 +95,10 @@ fn follow(
         last_lines.extend(lines.iter().map(|line| line.text.clone()));
         last_lines.drain(..last_lines.len().saturating_sub(LAST_LINES));
         if !lines.is_empty() {
-            let (id, name) = (prepare.editor.clone(), prepare.start.instance.name.clone());
-            let (lines, errors) = (scanner.scan(lines).0, Vec::new());
-            inputs.blocking(Input::Written(Written { id, name, lines, lost, errors }));
+            let id = prepare.editor.clone();
+            let name = prepare.start.instance.name.clone();
+            let lines = scanner.scan(lines).0;
+            inputs.blocking(Input::Written(Written { id, name, lines, lost, errors: Vec::new() }));
         }
         let how = match run.exit {
             Some(Exit::Code(0)) => return Ok(()),

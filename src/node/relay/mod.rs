@@ -38,7 +38,7 @@ pub(super) struct Relays {
     /// Started with the first relay.
     threads: Option<Threads>,
     /// Each with the tasks that serve it, which end when they are dropped.
-    open: BTreeMap<EditorId, (Arc<Relay>, JoinSet<()>)>,
+    open: BTreeMap<EditorId, (Arc<RelayState>, JoinSet<()>)>,
 }
 
 struct Threads {
@@ -49,7 +49,7 @@ struct Threads {
 }
 
 /// What the tasks of one relay share.
-struct Relay {
+struct RelayState {
     route: watch::Sender<Route>,
     /// Changes each time that its game ends.
     game_ended: watch::Sender<()>,
@@ -89,7 +89,7 @@ impl Relays {
         let _on_that_thread = threads.sockets.enter();
         let (reserved, socket) = bind(port)?;
         let address = socket.local_addr()?;
-        let relay = Arc::new(Relay {
+        let relay = Arc::new(RelayState {
             route: watch::Sender::default(),
             game_ended: watch::Sender::default(),
             traffic: Mutex::default(),
@@ -109,14 +109,15 @@ impl Relays {
 impl Threads {
     fn start() -> io::Result<Self> {
         let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
-        let (sockets, (stop, stopped)) = (runtime.handle().clone(), oneshot::channel());
+        let sockets = runtime.handle().clone();
+        let (stop, stopped) = oneshot::channel();
         let thread = std::thread::Builder::new().name("relay".to_owned());
         thread.spawn(move || runtime.block_on(stopped))?;
         Ok(Self { sockets, delay_line: DelayLine::start()?, servers: Arc::default(), _stop: stop })
     }
 }
 
-impl Relay {
+impl RelayState {
     fn route(&self) -> Route {
         *self.route.borrow()
     }
@@ -135,7 +136,7 @@ impl Relay {
     }
 }
 
-async fn report(id: EditorId, relay: Arc<Relay>, inputs: Inputs) {
+async fn report(id: EditorId, relay: Arc<RelayState>, inputs: Inputs) {
     let mut overflowed = 0;
     loop {
         relay.has_traffic.notified().await;

@@ -14,7 +14,7 @@ use tokio::sync::{Semaphore, mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, sleep_until, timeout};
 
-use super::{HELD_BYTES, LEAST_BYTES, Relay};
+use super::{HELD_BYTES, LEAST_BYTES, RelayState};
 use crate::node::descriptors;
 
 /// Connections of one player. One more is closed.
@@ -45,7 +45,7 @@ pub(super) fn reserve(address: SocketAddr) -> io::Result<TcpSocket> {
 
 /// Listens while a connection could succeed. The system completes one before it is accepted, so
 /// there is no other way to refuse it.
-pub(super) async fn serve(first: TcpSocket, address: SocketAddr, relay: Arc<Relay>) {
+pub(super) async fn serve(first: TcpSocket, address: SocketAddr, relay: Arc<RelayState>) {
     let mut connections = JoinSet::new();
     let mut reserved = Ok(first);
     loop {
@@ -61,7 +61,7 @@ pub(super) async fn serve(first: TcpSocket, address: SocketAddr, relay: Arc<Rela
     }
 }
 
-async fn wait_for_way(relay: &Relay, wanted: Way) {
+async fn wait_for_way(relay: &RelayState, wanted: Way) {
     let mut routes = relay.route.subscribe();
     let mut since = Instant::now().into();
     loop {
@@ -85,7 +85,7 @@ async fn wait_for_way(relay: &Relay, wanted: Way) {
     }
 }
 
-async fn accept(listener: &TcpListener, connections: &mut JoinSet<()>, relay: &Arc<Relay>) {
+async fn accept(listener: &TcpListener, connections: &mut JoinSet<()>, relay: &Arc<RelayState>) {
     loop {
         let accepted = listener.accept().await;
         while connections.try_join_next().is_some() {}
@@ -105,7 +105,7 @@ async fn accept(listener: &TcpListener, connections: &mut JoinSet<()>, relay: &A
 }
 
 /// Each way runs to its own end, so what one side said before it closed reaches the other.
-async fn carry(mut game: TcpStream, relay: Arc<Relay>) {
+async fn carry(mut game: TcpStream, relay: Arc<RelayState>) {
     let mut game_ended = relay.game_ended.subscribe();
     let Ok(mut server) = dial(&relay).await else { return reset(game) };
     // Without this they are slower, and no less right.
@@ -135,7 +135,7 @@ async fn carry(mut game: TcpStream, relay: Arc<Relay>) {
     }
 }
 
-async fn dial(relay: &Relay) -> io::Result<TcpStream> {
+async fn dial(relay: &RelayState) -> io::Result<TcpStream> {
     let route = relay.route();
     let server = route.server.filter(|_| !route.conditions.cut);
     TcpStream::connect(server.ok_or(io::ErrorKind::NotConnected)?).await
@@ -147,7 +147,7 @@ fn reset(game: TcpStream) {
 }
 
 /// Carries one way to its end. While it is full, the sender waits.
-async fn pump(mut from: ReadHalf<'_>, mut to: WriteHalf<'_>, relay: &Relay) {
+async fn pump(mut from: ReadHalf<'_>, mut to: WriteHalf<'_>, relay: &RelayState) {
     let room = Semaphore::new(HELD_BYTES);
     let (pieces, mut queue) = mpsc::unbounded_channel();
     let read = async {
@@ -184,7 +184,7 @@ async fn pump(mut from: ReadHalf<'_>, mut to: WriteHalf<'_>, relay: &Relay) {
     }
 }
 
-async fn wait_out_cut(relay: &Relay) {
+async fn wait_out_cut(relay: &RelayState) {
     // The sender is the relay's own, so this cannot fail.
     let _ = relay.route.subscribe().wait_for(|route| !route.conditions.cut).await;
 }

@@ -13,7 +13,7 @@ use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{HELD_BYTES, LEAST_BYTES, Relay};
+use super::{HELD_BYTES, LEAST_BYTES, RelayState};
 use crate::node::descriptors;
 
 /// Sockets of the game that are served at once. One more displaces the longest idle.
@@ -34,17 +34,19 @@ struct Flow {
 
 /// One way through the relay.
 struct Lane {
-    relay: Arc<Relay>,
+    relay: Arc<RelayState>,
     room: Arc<Semaphore>,
     rng: fastrand::Rng,
 }
 
-pub(super) async fn serve(socket: UdpSocket, relay: Arc<Relay>) {
+pub(super) async fn serve(socket: UdpSocket, relay: Arc<RelayState>) {
     // The system's own size will do, if it allows no more.
     let _ = SockRef::from(&socket).set_recv_buffer_size(RECEIVE_BUFFER);
-    let (socket, room) = (Arc::new(socket), Arc::new(Semaphore::new(HELD_BYTES)));
+    let socket = Arc::new(socket);
+    let room = Arc::new(Semaphore::new(HELD_BYTES));
     let lane = || Lane { relay: relay.clone(), room: room.clone(), rng: fastrand::Rng::new() };
-    let (mut outward, mut flows) = (lane(), VecDeque::<Flow>::new());
+    let mut outward = lane();
+    let mut flows = VecDeque::<Flow>::new();
     let mut buffer = vec![0; LONGEST_DATAGRAM];
     let mut game_ended = relay.game_ended.subscribe();
     loop {
@@ -97,7 +99,8 @@ impl Flow {
         socket.set_nonblocking(true)?;
         let _ = SockRef::from(&socket).set_recv_buffer_size(RECEIVE_BUFFER);
         let socket = Arc::new(UdpSocket::from_std(socket)?);
-        let (from_server, mut answers) = (socket.clone(), JoinSet::new());
+        let from_server = socket.clone();
+        let mut answers = JoinSet::new();
         answers.spawn(async move {
             let mut buffer = vec![0; LONGEST_DATAGRAM];
             loop {
@@ -130,7 +133,9 @@ impl Lane {
         else {
             return self.relay.count(|traffic| traffic.overflowed += 1);
         };
-        let (bytes, socket, relay) = (bytes.to_vec(), socket.clone(), Arc::downgrade(&self.relay));
+        let bytes = bytes.to_vec();
+        let socket = socket.clone();
+        let relay = Arc::downgrade(&self.relay);
         self.relay.delay_line.at(Instant::now() + delay, move || {
             relay.upgrade().inspect(|relay| transmit(&bytes, &socket, to, relay));
             drop(held);
@@ -139,7 +144,7 @@ impl Lane {
 }
 
 /// Sends without tokio, which would refuse until its thread has seen that the socket is writable.
-fn transmit(bytes: &[u8], socket: &UdpSocket, to: Option<SocketAddr>, relay: &Relay) {
+fn transmit(bytes: &[u8], socket: &UdpSocket, to: Option<SocketAddr>, relay: &RelayState) {
     let socket = SockRef::from(socket);
     let send = || to.map_or_else(|| socket.send(bytes), |to| socket.send_to(bytes, &to.into()));
     // The first error may be an earlier datagram's, which found the server's port closed.

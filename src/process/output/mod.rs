@@ -49,7 +49,8 @@ impl Tail {
 
     /// The lines since the last call, and how many before them were lost to the bounds.
     pub(crate) fn read(&mut self) -> (Vec<Line>, u64) {
-        let (before, mut text) = (self.next, String::new());
+        let before = self.next;
+        let mut text = String::new();
         let newer = self.open(NEWER);
         let first = newer.as_ref().map(|(first, _)| *first);
         let has_rotated = first.is_none() || first != self.position.map(|(first, _)| first);
@@ -105,7 +106,8 @@ impl Writer {
 
     /// Never fails: a full disk costs lines, which readers count, and does not stop the program.
     pub(super) fn write(&mut self, lines: &[String]) {
-        let (time_ms, mut text) = (clock::wall_ms(), String::new());
+        let time_ms = clock::wall_ms();
+        let mut text = String::new();
         for line in lines {
             let _ = writeln!(text, "{time_ms} {line}");
         }

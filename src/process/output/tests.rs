@@ -18,10 +18,13 @@ fn the_first_version_is_read_up_to_its_last_whole_line() {
 #[test]
 fn a_reader_that_keeps_up_gets_every_line_once_across_rotations() {
     let folder = tempfile::tempdir().unwrap();
-    let (mut writer, mut tail) = (Writer::create(folder.path()).unwrap(), Tail::new(folder.path()));
+    let mut writer = Writer::create(folder.path()).unwrap();
+    let mut tail = Tail::new(folder.path());
     for round in 0..20 {
         let lines: Vec<_> = (0..300).map(|n| format!("{round} {n:1000}")).collect();
-        lines.chunks(7).for_each(|chunk| writer.write(chunk));
+        for chunk in lines.chunks(7) {
+            writer.write(chunk);
+        }
         let (read, lost) = tail.read();
         assert_eq!((texts(read), lost), (lines, 0));
     }
@@ -33,7 +36,9 @@ fn a_flood_stays_bounded_and_keeps_its_last_lines_and_a_count_of_the_rest() {
     let folder = tempfile::tempdir().unwrap();
     let mut writer = Writer::create(folder.path()).unwrap();
     let lines: Vec<_> = (0..60_000).map(|n| format!("{n:150}")).collect();
-    lines.chunks(100).for_each(|chunk| writer.write(chunk));
+    for chunk in lines.chunks(100) {
+        writer.write(chunk);
+    }
 
     let sizes =
         fs::read_dir(folder.path()).unwrap().map(|file| file.unwrap().metadata().unwrap().len());

@@ -62,7 +62,8 @@ mod tests {
     #[test]
     fn the_copy_keeps_its_path_and_follows_an_upgrade() {
         let home = tempfile::tempdir().unwrap();
-        let (program, folder) = (home.path().join("installed"), home.path().join(FOLDER));
+        let program = home.path().join("installed");
+        let folder = home.path().join(FOLDER);
         for build in ["first", "the second"] {
             fs::write(&program, build).unwrap();
             let copy = refresh(&program, &folder).unwrap();

@@ -21,7 +21,8 @@ pub(crate) fn is_hidden() -> bool {
 /// Whether this process is in a job that ends with its owner.
 pub(crate) fn is_in_closing_job() -> bool {
     let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
-    let (class, bytes) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+    let class = JobObjectExtendedLimitInformation;
+    let bytes = size_of_val(&limits) as u32;
     let buffer = (&raw mut limits).cast();
     // SAFETY: the buffer has the type and size of its class. A null handle means our own job.
     let is_in_job =

@@ -84,7 +84,8 @@ pub(crate) fn wait_for_all(
     _mark: &str,
     exited: impl FnOnce(Exit),
 ) {
-    let (child, mut exited) = (child.process_id().and_then(pid), Some(exited));
+    let child = child.process_id().and_then(pid);
+    let mut exited = Some(exited);
     loop {
         match sys::wait(WaitOptions::empty()) {
             Ok(Some((pid, status)))

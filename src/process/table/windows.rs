@@ -21,7 +21,8 @@ pub(crate) fn identify(pid: u32) -> Option<(ProcessId, u32)> {
     let process = open.as_raw_handle();
     let [mut created, mut exited, mut kernel, mut user] = [FILETIME::default(); 4];
     let mut basics = PROCESS_BASIC_INFORMATION::default();
-    let (buffer, bytes) = ((&raw mut basics).cast(), size_of_val(&basics) as u32);
+    let buffer = (&raw mut basics).cast();
+    let bytes = size_of_val(&basics) as u32;
     // SAFETY: the handle is open, and each buffer has the type and size that its call asks for.
     let is_running = unsafe {
         WaitForSingleObject(process, 0) == WAIT_TIMEOUT

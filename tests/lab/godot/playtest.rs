@@ -48,7 +48,8 @@ fn one_press_of_run_gathers_a_godot_host_and_its_players_from_two_machines() {
 
 impl Playtest {
     fn set_up(lab: &Lab) -> Self {
-        let (host, far) = (lab.host(1), lab.host(2));
+        let host = lab.host(1);
+        let far = lab.host(2);
         let [project, copy] = [&host, &far].map(|host| Project::of_the_tutorial(host, "dots"));
         for project in [&project, &copy] {
             project.write("early.gd", EARLY);

@@ -25,8 +25,8 @@ fn a_godot_editor_leads_only_what_its_user_did_and_says_what_went_wrong() {
         let host = lab.host(1);
         host.node(&[]);
         let project = Project::installed(&host, NAME);
-        let (godot, other) =
-            (project.open(), host.editor_with("other", json!({"session": "Lab Racer"})));
+        let godot = project.open();
+        let other = host.editor_with("other", json!({"session": "Lab Racer"}));
         host.wait_editor(NAME, Editing);
         let mut desk = Desk { host, project, godot, other };
 

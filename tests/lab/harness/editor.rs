@@ -45,7 +45,8 @@ impl Host {
         }
         let label = self.label(&["editor", name]);
         let script = Arc::new(Mutex::new(Script::new(&label, hello)));
-        let (shared, host) = (script.clone(), self.clone());
+        let shared = script.clone();
+        let host = self.clone();
         thread::spawn(move || Script::run(&shared, &host));
         Editor { label, script }
     }

@@ -67,10 +67,9 @@ fn run_again(hosts: u8) {
     let passed = status.success() && folder.join(PASSED).exists();
     // The outer run gives the result, and a second one would be counted twice.
     let output = read_text(&folder.join("output"));
-    output
-        .lines()
-        .filter(|line| !line.starts_with("test result:"))
-        .for_each(|line| println!("{line}"));
+    for line in output.lines().filter(|line| !line.starts_with("test result:")) {
+        println!("{line}");
+    }
     if !passed {
         // After the cause, which a report that is cut short must still have.
         print_logs(&folder.join("logs"));

@@ -37,7 +37,8 @@ impl Process {
     /// Starts `command`, usually one from [`Host::command`](super::Host::command).
     pub(crate) fn start(label: &str, command: &mut Command) -> Self {
         let log = log_path(label);
-        let (stdout, stderr) = (log.with_added_extension("out"), log.with_added_extension("err"));
+        let stdout = log.with_added_extension("out");
+        let stderr = log.with_added_extension("err");
         // Files, unlike pipes, never make the process wait for the test.
         command.stdout(File::create(&stdout).unwrap()).stderr(File::create(&stderr).unwrap());
         let child = command.stdin(Stdio::piped()).spawn().expect(label);
@@ -138,7 +139,8 @@ impl Process {
         let status = wait_within(deadline, &format!("{} to end", self.label), || {
             self.child.try_wait().unwrap().ok_or_else(String::new)
         });
-        let (stdout, stderr) = (self.stdout(), self.stderr());
+        let stdout = self.stdout();
+        let stderr = self.stderr();
         Finished { label: self.label.clone(), code: status.code(), stdout, stderr }
     }
 }

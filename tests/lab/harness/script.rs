@@ -55,7 +55,8 @@ impl Script {
     /// The editor's main loop, which lasts as long as the test.
     pub(super) fn run(script: &Mutex<Self>, host: &Host) -> ! {
         host.enter();
-        let (mut input, mut line) = (None, Vec::new());
+        let mut input = None;
+        let mut line = Vec::new();
         loop {
             let mut this = script.lock().unwrap();
             if this.stream.is_none() {
@@ -141,7 +142,8 @@ impl Script {
     }
 
     fn handle(&mut self, message: Value) {
-        let (id, params) = (&message["id"], &message["params"]);
+        let id = &message["id"];
+        let params = &message["params"];
         if message["method"] == "ping" {
             let pong = json!({"jsonrpc": "2.0", "id": id, "result": {"ok": true}});
             // Written directly, to keep pings out of the transcript.

@@ -49,7 +49,8 @@ fn quit_waits_for_the_game_and_lists_and_leaves_other_survivors() {
         stays(std::time::Duration::from_millis(1500), "quit waits", || quitting.is_running());
 
         host.write("close", "");
-        let (result, ide) = (quitting.finish().expect_code(0).json(), pid_in(&host, "ide"));
+        let result = quitting.finish().expect_code(0).json();
+        let ide = pid_in(&host, "ide");
         assert_stopped(&result, "Quit", "agreed");
         assert_eq!(result["survivors"], json!([{"pid": ide, "name": "sleep"}]));
         assert!(runs(&ide) && !runs(&pid_in(&host, "game")));

@@ -142,16 +142,20 @@ fn the_node_past_the_limit_is_refused() {
 #[test]
 fn a_flood_of_handshakes_keeps_no_member_out() {
     lab(3, |lab| {
-        let (target, member, flooder) = (lab.host(1), lab.host(2), lab.host(3));
+        let target = lab.host(1);
+        let member = lab.host(2);
+        let flooder = lab.host(3);
         let mut nodes = lab.team_on(&[target.clone(), member.clone()], &[]);
         let editors = [target.editor("Game"), member.editor("Game")];
         flooder.sh("for n in $(seq 100 107); do ip addr add 10.52.0.$n/24 dev eth0; done");
-        let (over, began) = (AtomicBool::new(false), Instant::now());
+        let over = AtomicBool::new(false);
+        let began = Instant::now();
         let flood = async || {
             let unanswered = first_packets(50).await;
             let blind = UdpSocket::bind("0.0.0.0:0").unwrap();
             let sources: Vec<_> = (100..108).map(|n| endpoint(&format!("10.52.0.{n}:0"))).collect();
-            let (config, mut idlers) = (stranger(), JoinSet::new());
+            let config = stranger();
+            let mut idlers = JoinSet::new();
             while !over.load(Relaxed) && began.elapsed() < DEADLINE {
                 for packet in &unanswered {
                     blind.send_to(packet, node_of(&target)).unwrap();

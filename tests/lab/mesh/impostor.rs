@@ -42,10 +42,13 @@ pub(crate) fn endpoint(address: &str) -> Endpoint {
 
 /// The first packet of `count` different handshakes.
 pub(crate) async fn first_packets(count: usize) -> Vec<Vec<u8>> {
-    let (from, trap) = (endpoint("127.0.0.1:0"), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let from = endpoint("127.0.0.1:0");
+    let trap = UdpSocket::bind("127.0.0.1:0").unwrap();
     trap.set_nonblocking(true).unwrap();
-    let (trap, config) = (tokio::net::UdpSocket::from_std(trap).unwrap(), stranger());
-    let (mut packets, mut packet) = (Vec::new(), [0; 1500]);
+    let trap = tokio::net::UdpSocket::from_std(trap).unwrap();
+    let config = stranger();
+    let mut packets = Vec::new();
+    let mut packet = [0; 1500];
     while packets.len() < count {
         let to = trap.local_addr().unwrap();
         let _attempt = from.connect_with(config.clone(), to, tls::SERVER_NAME).unwrap();

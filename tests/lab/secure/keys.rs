@@ -32,7 +32,8 @@ fn a_damaged_key_or_team_stops_the_node_and_is_kept() {
 #[test]
 fn a_full_disk_loses_no_member_and_a_removal_that_was_heard_still_holds() {
     lab(3, |lab| {
-        let (full, remover) = (lab.host(1), lab.host(2));
+        let full = lab.host(1);
+        let remover = lab.host(2);
         let home = full.home().display().to_string();
         lab.sh(&format!("mkdir '{home}'; mount -t tmpfs -o size=256k none '{home}'"));
         lab.team(&[]);
@@ -57,9 +58,11 @@ fn a_full_disk_loses_no_member_and_a_removal_that_was_heard_still_holds() {
 #[test]
 fn a_node_whose_disk_hangs_while_it_saves_the_team_still_follows() {
     lab(2, |lab| {
-        let (slow, other) = (lab.host(1), lab.host(2));
+        let slow = lab.host(1);
+        let other = lab.host(2);
         lab.team(&[]);
-        let (follower, leader) = (slow.editor("Game"), other.editor("Game"));
+        let follower = slow.editor("Game");
+        let leader = other.editor("Game");
         // Every write of the team waits for this lock.
         let hang = fs::File::open(slow.home().join("trust.lock")).unwrap();
         hang.lock().unwrap();
@@ -80,17 +83,21 @@ fn a_node_whose_disk_hangs_while_it_saves_the_team_still_follows() {
 
 /// Whether a thread of `node` is waiting for a lock on a file.
 fn waits_for_a_lock(node: &Node) -> bool {
-    let (locks, pid) = (fs::read_to_string("/proc/locks").unwrap(), format!(" {} ", node.pid()));
+    let locks = fs::read_to_string("/proc/locks").unwrap();
+    let pid = format!(" {} ", node.pid());
     locks.lines().any(|line| line.contains("->") && line.contains(&pid))
 }
 
 #[test]
 fn a_node_still_follows_while_a_command_that_changes_its_team_waits_for_the_disk() {
     lab(3, |lab| {
-        let (slow, other, guest) = (lab.host(1), lab.host(2), lab.host(3));
+        let slow = lab.host(1);
+        let other = lab.host(2);
+        let guest = lab.host(3);
         admit(&slow, &other);
         let nodes = lab.nodes_on(&[slow.clone(), other.clone()], &["--secure"]);
-        let (follower, leader) = (slow.editor("Game"), other.editor("Game"));
+        let follower = slow.editor("Game");
+        let leader = other.editor("Game");
         // Every write of the key or the team waits for this lock.
         let hang = fs::File::open(slow.home().join("identity.lock")).unwrap();
         let follows_during = |start: &dyn Fn() -> Process| {
@@ -147,7 +154,8 @@ fn a_script_that_sends_its_changes_and_closes_its_end_gets_their_answers_in_orde
 #[test]
 fn a_cloned_machine_is_detected_and_the_command_shown_mends_it_while_it_runs() {
     lab(2, |lab| {
-        let (original, clone) = (lab.host(1), lab.host(2));
+        let original = lab.host(1);
+        let clone = lab.host(2);
         let id = original.id();
         clone.write(
             ".playsync/identity.json",
@@ -175,7 +183,8 @@ fn a_cloned_machine_is_detected_and_the_command_shown_mends_it_while_it_runs() {
 #[test]
 fn a_linked_node_comes_back_on_its_port_with_a_new_key() {
     lab(2, |lab| {
-        let (host, other) = (lab.host(1), lab.host(2));
+        let host = lab.host(1);
+        let other = lab.host(2);
         other.node(&[]);
         for flags in [&["--port", "9100"][..], &["--port", "0"], &[]] {
             let mut node = host.node(flags);
@@ -202,10 +211,12 @@ fn a_new_key_with_which_the_node_does_not_come_back_is_a_failure() {
 #[test]
 fn a_home_that_another_machine_uses_is_named_as_such_and_left_as_it_is() {
     lab(2, |lab| {
-        let (first, second) = (lab.host(1), lab.host(2));
+        let first = lab.host(1);
+        let second = lab.host(2);
         let mut node = first.node(&["--secure"]);
         std::os::unix::fs::symlink(first.home(), second.home()).unwrap();
-        let (id, stranger) = (first.id(), "a".repeat(32));
+        let id = first.id();
+        let stranger = "a".repeat(32);
         for command in [
             &["id", "--new"][..],
             &["trust", "add", &stranger],

@@ -62,7 +62,8 @@ pub(crate) async fn greet(
     to: &Host,
     preface: &[u8],
 ) -> (Vec<u8>, Option<Refusal>) {
-    let (endpoint, mut said) = (endpoint(client), Vec::new());
+    let endpoint = endpoint(client);
+    let mut said = Vec::new();
     let Ok(connection) = dial(&endpoint, to).await else { return (said, None) };
     if let Ok((mut send, mut recv)) = connection.open_bi().await {
         let _ = send.write_all(preface).await;

@@ -6,9 +6,12 @@ use crate::harness::*;
 #[test]
 fn a_removed_node_stays_out_after_every_restart_and_of_a_member_that_was_away() {
     lab(3, |lab| {
-        let (remover, away, removed) = (lab.host(1), lab.host(2), lab.host(3));
+        let remover = lab.host(1);
+        let away = lab.host(2);
+        let removed = lab.host(3);
         let mut nodes = lab.team(&[]);
-        let (ours, theirs) = (remover.editor("Racer"), removed.editor("Outcast"));
+        let ours = remover.editor("Racer");
+        let theirs = removed.editor("Outcast");
         remover.wait_editor("Outcast", EditorState::Editing);
         nodes[1].terminate();
 
@@ -39,7 +42,8 @@ fn a_removed_node_stays_out_after_every_restart_and_of_a_member_that_was_away() 
 #[test]
 fn in_a_large_team_admissions_and_removals_are_passed_on_to_a_member_out_of_reach() {
     lab(3, |lab| {
-        let (first, far) = (lab.host(1), lab.host(3));
+        let first = lab.host(1);
+        let far = lab.host(3);
         for key in 1..=20 {
             first.ok(&["trust", "add", &format!("{key:032x}"), "--name", &format!("key{key}")]);
         }
@@ -63,7 +67,9 @@ fn in_a_large_team_admissions_and_removals_are_passed_on_to_a_member_out_of_reac
 #[test]
 fn what_a_removed_node_signs_afterwards_reaches_nobody() {
     lab(4, |lab| {
-        let (remover, removed, friend) = (lab.host(1), lab.host(3), lab.host(4));
+        let remover = lab.host(1);
+        let removed = lab.host(3);
+        let friend = lab.host(4);
         lab.team_on(&lab.hosts()[..3], &[]);
         remover.ok(&["trust", "remove", &removed.id()]);
         wait_until("the removal to spread", || listed(&lab.host(2), "removed") == ["host3"]);
@@ -98,7 +104,9 @@ fn mutual_removal_across_a_partition_removes_both() {
 #[test]
 fn those_whom_a_removed_node_admitted_are_listed_and_can_be_removed_too() {
     lab(3, |lab| {
-        let (first, second, third) = (lab.host(1), lab.host(2), lab.host(3));
+        let first = lab.host(1);
+        let second = lab.host(2);
+        let third = lab.host(3);
         admit(&first, &second);
         admit(&second, &third);
         let mut nodes = lab.nodes(&["--secure"]);
@@ -140,7 +148,8 @@ fn a_removal_never_guesses_whom_it_is_for() {
 #[ignore = "needs tmux"]
 fn a_person_is_asked_about_those_whom_a_removed_node_admitted() {
     lab(3, |lab| {
-        let (first, second) = (lab.host(1), lab.host(2));
+        let first = lab.host(1);
+        let second = lab.host(2);
         admit(&first, &second);
         admit(&second, &lab.host(3));
         lab.nodes(&["--secure"]);

@@ -18,7 +18,8 @@ use crate::harness::*;
 #[test]
 fn promise_10_an_unpaired_node_changes_nothing_even_if_it_trusts_the_team() {
     lab(3, |lab| {
-        let (member, stranger) = (lab.host(1), lab.host(3));
+        let member = lab.host(1);
+        let stranger = lab.host(3);
         lab.team_on(&[member.clone(), lab.host(2)], &[]);
         let ours = member.editor("Racer");
         stranger.ok(&["trust", "add", &member.id()]);
@@ -37,7 +38,9 @@ fn promise_10_an_unpaired_node_changes_nothing_even_if_it_trusts_the_team() {
 #[test]
 fn promise_10_a_node_in_lan_mode_changes_nothing_and_relays_nothing_even_if_paired() {
     lab(3, |lab| {
-        let (member, paired, unpaired) = (lab.host(1), lab.host(2), lab.host(3));
+        let member = lab.host(1);
+        let paired = lab.host(2);
+        let unpaired = lab.host(3);
         admit(&member, &paired);
         member.write(".playsync/config.toml", "secure = true\n");
         member.node(&[]);
@@ -60,7 +63,8 @@ fn promise_10_a_node_in_lan_mode_changes_nothing_and_relays_nothing_even_if_pair
 #[test]
 fn promise_10_a_legacy_datagram_changes_nothing_and_none_is_sent() {
     lab(2, |lab| {
-        let (member, other) = (lab.host(1), lab.host(2));
+        let member = lab.host(1);
+        let other = lab.host(2);
         member.node(&["--secure"]);
         let ours = member.editor("Racer");
         let socket = other.within(|| UdpSocket::bind("0.0.0.0:8052")).unwrap();
@@ -83,7 +87,9 @@ fn promise_10_a_legacy_datagram_changes_nothing_and_none_is_sent() {
 #[test]
 fn promise_10_a_forged_mdns_record_neither_admits_a_stranger_nor_hides_a_member() {
     lab(3, |lab| {
-        let (member, absent, forger) = (lab.host(1), lab.host(2), lab.host(3));
+        let member = lab.host(1);
+        let absent = lab.host(2);
+        let forger = lab.host(3);
         admit(&member, &absent);
         member.node(&["--secure"]);
         let ours = member.editor("Racer");
@@ -92,7 +98,8 @@ fn promise_10_a_forged_mdns_record_neither_admits_a_stranger_nor_hides_a_member(
         forger.editor("Racer").press(Action::Play);
 
         let claims = [("id", absent.id()), ("boot", "1".to_owned()), ("mode", "secure".to_owned())];
-        let (kind, address) = ("_playsync._udp.local.", forger.address().to_string());
+        let kind = "_playsync._udp.local.";
+        let address = forger.address().to_string();
         let record = mdns_sd::ServiceInfo::new(
             kind,
             "forged",
@@ -115,7 +122,9 @@ fn promise_10_a_forged_mdns_record_neither_admits_a_stranger_nor_hides_a_member(
 #[test]
 fn promise_10_a_members_certificate_is_worthless_without_its_key() {
     lab(3, |lab| {
-        let (member, owner, thief) = (lab.host(1), lab.host(2), lab.host(3));
+        let member = lab.host(1);
+        let owner = lab.host(2);
+        let thief = lab.host(3);
         admit(&member, &owner);
         member.node(&["--secure"]);
         let ours = member.editor("Racer");
@@ -131,7 +140,8 @@ fn promise_10_a_members_certificate_is_worthless_without_its_key() {
 #[test]
 fn a_stranger_is_told_why_and_nothing_else() {
     lab(2, |lab| {
-        let (member, stranger) = (lab.host(1), lab.host(2));
+        let member = lab.host(1);
+        let stranger = lab.host(2);
         member.node(&["--secure"]);
         member.editor("Racer");
         for (preface, refusal, shown) in [
@@ -149,18 +159,22 @@ fn a_stranger_is_told_why_and_nothing_else() {
 fn a_member_links_and_leads_while_a_stranger_holds_handshakes_open() {
     const AT_ONCE: usize = 200;
     lab(3, |lab| {
-        let (member, late, stranger) = (lab.host(1), lab.host(2), lab.host(3));
+        let member = lab.host(1);
+        let late = lab.host(2);
+        let stranger = lab.host(3);
         admit(&member, &late);
         member.node(&["--secure"]);
         let ours = member.editor("Racer");
-        let (done, opened) = (AtomicBool::new(false), AtomicUsize::new(0));
+        let done = AtomicBool::new(false);
+        let opened = AtomicUsize::new(0);
         let crowd = async || {
-            let (endpoint, mut held) =
-                (mock::endpoint(mock::stranger()), tokio::task::JoinSet::new());
+            let endpoint = mock::endpoint(mock::stranger());
+            let mut held = tokio::task::JoinSet::new();
             while !done.load(Relaxed) {
                 while held.try_join_next().is_some() {}
                 while held.len() < AT_ONCE {
-                    let (endpoint, member) = (endpoint.clone(), member.clone());
+                    let endpoint = endpoint.clone();
+                    let member = member.clone();
                     held.spawn(async move {
                         Some(mock::dial(&endpoint, &member).await.ok()?.closed().await)
                     });
@@ -187,12 +201,15 @@ fn a_member_links_and_leads_while_a_stranger_holds_handshakes_open() {
 fn a_capture_of_the_network_holds_no_name() {
     const CANARY: &str = "a plain datagram, to show that the capture works";
     lab(2, |lab| {
-        let (first, second) = (lab.host(1), lab.host(2));
+        let first = lab.host(1);
+        let second = lab.host(2);
         let every_protocol = Protocol::from(i32::from(3u16.to_be()));
         let tap = Socket::new(Domain::PACKET, Type::RAW, Some(every_protocol)).unwrap();
         tap.set_read_timeout(Some(DEADLINE)).unwrap();
         let capture = thread::spawn(move || {
-            let (mut frames, mut frame, start) = (Vec::new(), [0; 1 << 16], Instant::now());
+            let mut frames = Vec::new();
+            let mut frame = [0; 1 << 16];
+            let start = Instant::now();
             while !frames.last().is_some_and(|last: &String| last.contains(CANARY)) {
                 assert!(start.elapsed() < DEADLINE, "the canary never came");
                 let length = (&tap).read(&mut frame).unwrap();

@@ -14,7 +14,11 @@ impl App {
             // Windows reports releases too.
             Input::Key(key) if key.kind != KeyEventKind::Release => self.handle_key(key),
             Input::Mouse(mouse) => self.handle_mouse(mouse),
-            Input::Paste(text) => self.edit(|typed| text.chars().for_each(|c| append(typed, c))),
+            Input::Paste(text) => self.edit(|typed| {
+                for c in text.chars() {
+                    append(typed, c);
+                }
+            }),
             _ => return,
         }
         self.editor.touch();
@@ -63,8 +67,16 @@ impl App {
         let has_selection = matches!(self.page, Page::Editors | Page::Timeline | Page::Peers);
         let notch = if has_selection && self.dialog.is_none() { 1 } else { 3 };
         match mouse.kind {
-            MouseEventKind::ScrollDown => (0..notch).for_each(|_| self.press(KeyCode::Down)),
-            MouseEventKind::ScrollUp => (0..notch).for_each(|_| self.press(KeyCode::Up)),
+            MouseEventKind::ScrollDown => {
+                for _ in 0..notch {
+                    self.press(KeyCode::Down);
+                }
+            }
+            MouseEventKind::ScrollUp => {
+                for _ in 0..notch {
+                    self.press(KeyCode::Up);
+                }
+            }
             MouseEventKind::Down(MouseButton::Left) => {
                 let point = (mouse.column, mouse.row).into();
                 let hit = self.targets.iter().rev().find(|(area, _)| area.contains(point));

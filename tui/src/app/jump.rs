@@ -55,7 +55,8 @@ impl App {
 
     /// Editors begin a play at different times, so each one's own beginning counts.
     fn first_error_of_latest_play(&self, page: Page) -> Option<Position> {
-        let (mut begun, mut first) = (HashSet::new(), None);
+        let mut begun = HashSet::new();
+        let mut first = None;
         for (at, entry) in self.listed_entries(page).rev() {
             if entry.begins_play {
                 begun.insert(&entry.editor);

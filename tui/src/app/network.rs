@@ -43,7 +43,8 @@ pub(super) fn command(editor: &str, conditions: Conditions) -> Command {
 /// Reads a delay, a jitter and a loss. A number without a unit is milliseconds.
 pub(super) fn parse(text: &str) -> Result<Conditions, String> {
     let text = text.to_lowercase().replace(" ms", "ms").replace(" s", "s").replace(" %", "%");
-    let (mut times, mut losses) = (Vec::new(), Vec::new());
+    let mut times = Vec::new();
+    let mut losses = Vec::new();
     for word in text.split_whitespace() {
         let (number, unit) = word.split_at(word.trim_end_matches(['m', 's', '%']).len());
         match (number.parse::<f64>(), unit) {

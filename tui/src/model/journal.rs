@@ -95,17 +95,16 @@ impl Entry {
     pub(crate) fn new(time_ms: u64, tone: Tone, text: &str) -> Self {
         let mut text = text::printable(text).into_owned();
         text::shorten(&mut text, 2 * limits::TEXT_BYTES);
-        let (name, level, is_error, begins_play) = Default::default();
         Self {
             time_ms,
             tone,
             text,
             editor: None,
             session: None,
-            name,
-            level,
-            is_error,
-            begins_play,
+            name: Default::default(),
+            level: Default::default(),
+            is_error: Default::default(),
+            begins_play: Default::default(),
         }
     }
 

@@ -47,7 +47,9 @@ impl Lanes {
     }
 
     pub(crate) fn interrupt(&mut self, now_ms: u64) {
-        self.0.values_mut().for_each(|lane| lane.continue_as(None, now_ms));
+        for lane in self.0.values_mut() {
+            lane.continue_as(None, now_ms);
+        }
     }
 }
 

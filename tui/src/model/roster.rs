@@ -208,7 +208,9 @@ fn host(editor: &EditorStatus) -> Host {
 
 fn count_names<'a>(editors: impl Iterator<Item = &'a EditorStatus>) -> HashMap<&'a str, usize> {
     let mut counts = HashMap::new();
-    editors.for_each(|editor| *counts.entry(editor.name.as_str()).or_default() += 1);
+    for editor in editors {
+        *counts.entry(editor.name.as_str()).or_default() += 1;
+    }
     counts
 }
 

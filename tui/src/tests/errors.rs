@@ -43,7 +43,9 @@ fn two_noisy_plays() -> User {
         user.log("host", "play", "play");
         for error in errors {
             user.log("host", "error", error).log("host", "info", &format!("after {error}"));
-            (0..40).for_each(|_| _ = user.log("host", "info", "chatter"));
+            for _ in 0..40 {
+                user.log("host", "info", "chatter");
+            }
         }
     }
     user

@@ -83,7 +83,9 @@ fn the_mouse_selects_opens_and_answers() {
 #[test]
 fn logs_that_are_scrolled_back_stand_still_until_told_to_follow() {
     let mut user = User::of(studio::quiet());
-    (0..100).for_each(|n| _ = user.log("host", "info", &format!("line {n}.")));
+    for n in 0..100 {
+        user.log("host", "info", &format!("line {n}."));
+    }
     user.press("4").sees("line 99.").press("kk").does_not_see("line 98.").sees("line 97.");
     let before = user.screen();
     assert_eq!(user.log("host", "info", "latest").screen(), before);

@@ -132,7 +132,8 @@ fn stale_facts_look_stale() {
         user.picture()[(20, row)].modifier.contains(ratatui::style::Modifier::DIM)
     };
     let mut user = User::of(studio::quiet());
-    let (host_row, client_row) = (5, 7);
+    let host_row = 5;
+    let client_row = 7;
     assert!(!is_dim(&mut user, host_row) && !is_dim(&mut user, client_row));
 
     user.change(|status| status["peers"][0]["link"] = json!("gone"));

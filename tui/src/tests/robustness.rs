@@ -24,10 +24,16 @@ fn taint(value: &mut Value, suffix: &str) {
     };
     match value {
         Value::String(text) if text.len() != 32 && text != "arena" => *text += suffix,
-        Value::Array(items) => items.iter_mut().for_each(|item| taint(item, suffix)),
+        Value::Array(items) => {
+            for item in items.iter_mut() {
+                taint(item, suffix);
+            }
+        }
         Value::Object(fields) => {
             let texts = fields.iter_mut().filter(|(key, value)| value.is_object() || !is_word(key));
-            texts.for_each(|(_, value)| taint(value, suffix));
+            for (_, value) in texts {
+                taint(value, suffix);
+            }
         }
         _ => {}
     }
@@ -98,7 +104,8 @@ fn wide_characters_keep_the_columns_and_the_frame_straight() {
 fn the_ascii_fallback_has_a_stand_in_for_each_of_our_glyphs() {
     let ascii = || Options { ascii: true, ..Options::default() };
     in_every_view(&mut tainted(ascii(), "ゲé"), |user| assert!(user.screen().is_ascii()));
-    let (mut plain, mut fancy) = (studio::troubled(ascii()), studio::troubled(Options::default()));
+    let mut plain = studio::troubled(ascii());
+    let mut fancy = studio::troubled(Options::default());
     for keys in VIEWS {
         let marks = |user: &mut User| user.press("⎋⎋").press(keys).screen().matches('?').count();
         assert_eq!(marks(&mut plain), marks(&mut fancy), "{}", plain.screen());

@@ -122,7 +122,9 @@ pub(super) fn team() -> User {
     let mut user = User::of(quiet());
     user.change(|status| {
         status["node"]["mode"] = json!("secure");
-        (0..2).for_each(|index| status["peers"][index]["trust"] = json!("paired"));
+        for index in 0..2 {
+            status["peers"][index]["trust"] = json!("paired");
+        }
     });
     user.receive(Update::Team(vec![
         Member::new(node(1), "desk", None),

@@ -98,7 +98,8 @@ pub(super) fn name<'a>(app: &App, row: &Row, name: &'a str) -> Line<'a> {
 
 /// The count, with the filter and the order if they are not the usual ones.
 pub(super) fn remark(app: &App) -> Line<'_> {
-    let (listed, total) = (app.roster.rows().count(), app.roster.total);
+    let listed = app.roster.rows().count();
+    let total = app.roster.total;
     let session = app.session();
     let mut parts = Vec::new();
     parts.extend(text::filter_remark(app.filter()));

@@ -84,7 +84,9 @@ pub(super) fn draw_tabs(canvas: &mut Canvas, mut row: Rect, app: &App) {
 }
 
 fn health(app: &App) -> Line<'static> {
-    let (model, session, status) = (&app.model, app.session(), &app.model.status);
+    let model = &app.model;
+    let session = app.session();
+    let status = &app.model.status;
     let has_odd_side = |desync| status.editors.iter().any(|editor| is_odd_side(desync, editor));
     let is_in_a_row = |finding: &&Finding| match &finding.editor {
         Some(id) => status.editor(id).is_some_and(|editor| editor.session == session.name),

@@ -40,7 +40,8 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App, page: Page) {
     let is_open = app.page == page;
     let remark = if is_open { remark(app) } else { Line::default() };
     let inside = canvas.panel(area, page.title(), remark);
-    let (width, height) = (usize::from(inside.width), usize::from(inside.height));
+    let width = usize::from(inside.width);
+    let height = usize::from(inside.height);
     let name_cells = name_cells(app).min(width / 3);
     let lines_of = |entry: &(Position, Entry)| {
         let line = line(app, entry, if is_open { app.filter() } else { "" }, name_cells);
@@ -54,9 +55,12 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App, page: Page) {
 
     // What follows an error, such as its stack trace, gets the lower half.
     let up_to_anchor = if app.marked_error.is_some() { height.div_ceil(2) } else { height };
-    let (mut lines, mut whole_entries) = (VecDeque::new(), 0);
+    let mut lines = VecDeque::new();
+    let mut whole_entries = 0;
     for entry in app.listed_entries(page).rev().skip_while(is_later) {
-        lines_of(entry).into_iter().rev().for_each(|line| lines.push_front(line));
+        for line in lines_of(entry).into_iter().rev() {
+            lines.push_front(line);
+        }
         whole_entries += usize::from(lines.len() <= height);
         if lines.len() >= up_to_anchor {
             match app.marked_error {

@@ -22,7 +22,8 @@ pub(super) fn fit(line: Line, cells: usize) -> Line<'static> {
     let mut room = cells.saturating_sub(usize::from(is_cut));
     let mut fitted = Line::default();
     for span in &line.spans {
-        let (text, style) = (printable(&span.content), line.style.patch(span.style));
+        let text = printable(&span.content);
+        let style = line.style.patch(span.style);
         let kept = take_cells(&text, &mut room);
         fitted.push_span(Span::styled(kept.to_owned(), style));
         if kept.len() < text.len() {
@@ -38,7 +39,8 @@ pub(super) fn wrap(line: Line, cells: usize, indent: usize) -> Vec<Line<'static>
     let cells = cells.max(2);
     let indent = if indent * 2 <= cells { indent } else { 0 };
     let mut lines = Vec::new();
-    let (mut current, mut room) = (Line::default(), cells);
+    let mut current = Line::default();
+    let mut room = cells;
     for span in &line.spans {
         let style = line.style.patch(span.style);
         for mut word in printable(&span.content).split_inclusive(' ') {

@@ -68,7 +68,8 @@ fn draw_table(
     for (mut line, index) in inside.rows().zip(shown.clone()) {
         // The names stay at the top for as long as their band is in sight.
         let is_top = index == shown.start && shown.len() > 1 && index % band_rows < band_rows - 1;
-        let (band, row) = (bands[index / band_rows], if is_top { 0 } else { index % band_rows });
+        let band = bands[index / band_rows];
+        let row = if is_top { 0 } else { index % band_rows };
         let (label, values): (Line, Vec<Line>) = match row {
             0 => (quiet("  KEY").into(), band.iter().map(|editor| name(app, editor)).collect()),
             1 => (quiet("  frame").into(), band.iter().map(|editor| frame(app, editor)).collect()),

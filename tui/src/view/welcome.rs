@@ -39,7 +39,8 @@ pub(super) fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
 
 fn first_steps(app: &App) -> Vec<(&'static str, String)> {
     let status = &app.model.status;
-    let (may_command, is_alone) = (!app.options.read_only, status.peers.is_empty());
+    let may_command = !app.options.read_only;
+    let is_alone = status.peers.is_empty();
     let is_secure = status.node.mode == Mode::Secure;
     let elsewhere =
         format!("shows {} in other sessions", count(app.roster.elsewhere.len(), "editor"));

@@ -136,7 +136,8 @@ impl Player {
             Request::Stop { .. } | Request::Quit { .. } => self.halt_ends = None,
             _ => {}
         }
-        let (state, due) = (self.state, self.last_frame.unwrap_or_default().max(self.frame));
+        let state = self.state;
+        let due = self.last_frame.unwrap_or_default().max(self.frame);
         // One that is running reports `paused` when it reaches its last frame.
         let pausing = if state == EditorState::Playing { state } else { EditorState::Paused };
         (self.state, self.last_frame) = match request {

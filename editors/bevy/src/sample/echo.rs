@@ -37,7 +37,8 @@ pub(super) fn server() -> io::Result<(u16, Contribution<Bevy>)> {
 /// Sends the time to the session's server in each frame, and watches the round trip.
 pub(super) fn client() -> Contribution<Bevy> {
     Contribution::<Bevy>::new("echo", |play| {
-        let (socket, began) = (open()?, Instant::now());
+        let socket = open()?;
+        let began = Instant::now();
         play.add_systems(move |playsync: Res<Playsync>| {
             let now_ms = began.elapsed().as_millis() as u64;
             let address = playsync.server_address().filter(|address| address.is_loopback());

@@ -53,7 +53,8 @@ fn read_keys(inputs: &SyncSender<Input>) {
 }
 
 fn read_words(inputs: &SyncSender<Input>) {
-    let (mut stdin, mut line) = (io::stdin().lock(), Vec::new());
+    let mut stdin = io::stdin().lock();
+    let mut line = Vec::new();
     while stdin.by_ref().take(LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|read| read > 0) {
         if line.len() as u64 == LINE_BYTES && !line.ends_with(b"\n") {
             let _ = stdin.skip_until(b'\n');

@@ -17,7 +17,9 @@ pub(super) fn inspector(watch: bool, checks: u32) -> Contribution<Bevy> {
                             bounces: Res<Bounces>,
                             balls: Query<&Position, With<Velocity>>| {
             let balls = Vec::from_iter(balls.iter().map(|position| position.0));
-            keys.iter().for_each(|key| playsync.check(key, time.number, &balls));
+            for key in keys.iter() {
+                playsync.check(key, time.number, &balls);
+            }
             if watch {
                 playsync.watch("bounces", bounces.0);
                 for (number, position) in (1..).zip(balls) {

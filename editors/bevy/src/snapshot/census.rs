@@ -99,15 +99,16 @@ impl Census {
         ignored: &[ComponentId],
         faults: &mut Vec<Fault>,
     ) -> bool {
-        let (mut stripped, mut added) = (false, Vec::new());
+        let mut stripped = false;
+        let mut added = Vec::new();
         for Group { archetype, entities, .. } in &self.groups {
             for entity in entities.iter().map(|&old| handles.now(old)) {
                 let location = world.entities().get_spawned(entity).ok();
                 let Some(now) = location.filter(|now| now.archetype_id != *archetype) else {
                     continue;
                 };
-                let (then, now) =
-                    (&world.archetypes()[*archetype], &world.archetypes()[now.archetype_id]);
+                let then = &world.archetypes()[*archetype];
+                let now = &world.archetypes()[now.archetype_id];
                 added.clear();
                 added.extend(
                     now.iter_components().filter(|id| !then.contains(*id) && !ignored.contains(id)),

@@ -13,7 +13,9 @@ pub(crate) struct Handles {
 impl Handles {
     pub(super) fn new(scene: impl Iterator<Item = Entity>) -> Self {
         let mut handles = Self::default();
-        scene.for_each(|entity| put(&mut handles.scene, entity, entity));
+        for entity in scene {
+            put(&mut handles.scene, entity, entity);
+        }
         handles
     }
 

@@ -26,7 +26,9 @@ impl RowOrder {
 
     pub(super) fn restore(self, world: &mut World, handles: &Handles) {
         for (table, mut wanted) in self.0 {
-            wanted.iter_mut().for_each(|entity| *entity = handles.now(*entity));
+            for entity in wanted.iter_mut() {
+                *entity = handles.now(*entity);
+            }
             sort(world, table, &wanted);
         }
     }

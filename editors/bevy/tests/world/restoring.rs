@@ -128,7 +128,8 @@ fn tracked_objects_in_the_scene_are_not_leaks() {
 
 #[test]
 fn an_additive_scene_plays_in_the_main_world_and_comes_back_with_it() {
-    let (mut world, mut level) = (World::new(), World::new());
+    let mut world = World::new();
+    let mut level = World::new();
     world.spawn(Health(1));
     let boss = level.spawn(Health(2)).id();
     let guard = level.spawn((Aim(boss), ChildOf(boss), Foreign)).id();

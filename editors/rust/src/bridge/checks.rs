@@ -19,7 +19,7 @@ const TOLERANCES: usize = 256;
 const INTERVAL: Duration = Duration::from_millis(50);
 
 #[derive(Debug, Default)]
-pub(super) struct Checks {
+pub(super) struct PendingChecks {
     /// Each `[key, tick, value]`, with a comma after it.
     json: Vec<u8>,
     tolerances: BTreeMap<String, f64>,
@@ -28,7 +28,7 @@ pub(super) struct Checks {
     has_refused: bool,
 }
 
-impl Checks {
+impl PendingChecks {
     /// Queues a check, or counts it if there is no room.
     pub(super) fn push(&mut self, key: &str, tick: u64, value: &[u8], tolerance: f64) {
         let before = self.json.len();
@@ -93,7 +93,7 @@ mod tests {
 
     #[test]
     fn what_finds_no_room_is_counted_and_the_line_stays_within_the_limit() {
-        let mut checks = Checks::default();
+        let mut checks = PendingChecks::default();
         let value = format!("\"{}\"", "x".repeat(1000));
         for tick in 0..2000 {
             checks.push("key", tick, value.as_bytes(), 0.0);

@@ -136,7 +136,8 @@ fn read(
     connection: u64,
     told: &mut Option<String>,
 ) -> Result<std::convert::Infallible, Failure> {
-    let (mut lines, mut chunk) = (LineBuffer::new(MESSAGE_BYTES), [0; 8 << 10]);
+    let mut lines = LineBuffer::new(MESSAGE_BYTES);
+    let mut chunk = [0; 8 << 10];
     let too_long = |error: LineTooLong| Failure::Garbled(error.to_string());
     loop {
         match socket.read(&mut chunk) {

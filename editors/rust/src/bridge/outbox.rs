@@ -83,7 +83,9 @@ mod tests {
     #[test]
     fn a_flood_of_logs_is_counted_and_does_not_delay_a_state() {
         let mut outbox = Outbox::default();
-        (0..1030).for_each(|_| outbox.push_log("x".repeat(1023) + "\n"));
+        for _ in 0..1030 {
+            outbox.push_log("x".repeat(1023) + "\n");
+        }
         outbox.push(&Message::notification("state", ()).to_line()).unwrap();
 
         let batch = outbox.next_batch().unwrap();
@@ -95,7 +97,8 @@ mod tests {
 
     #[test]
     fn what_must_not_be_lost_is_refused_past_the_bound() {
-        let (mut outbox, large) = (Outbox::default(), "x".repeat(MESSAGE_BYTES) + "\n");
+        let mut outbox = Outbox::default();
+        let large = "x".repeat(MESSAGE_BYTES) + "\n";
         let taken = (0..9).take_while(|_| outbox.push(&large).is_ok());
         assert_eq!(taken.count(), 4);
     }

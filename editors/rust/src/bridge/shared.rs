@@ -9,7 +9,7 @@ use playsync_protocol::errors::{PlayError, Verdict};
 use playsync_protocol::report::Report;
 
 use super::BridgeEvent;
-use super::checks::Checks;
+use super::checks::PendingChecks;
 use super::outbox::Outbox;
 use super::play_record::PlayRecord;
 use super::watches::Watches;
@@ -34,7 +34,7 @@ pub(super) struct State {
     pub(super) report: Report,
     pub(super) play: PlayRecord,
     pub(super) watches: Watches,
-    pub(super) checks: Checks,
+    pub(super) checks: PendingChecks,
     /// `index` and `count`, from its launch.
     pub(super) number: (Option<u32>, Option<u32>),
     /// That of the latest play, and that of the next one if its user starts it.
@@ -229,7 +229,9 @@ impl State {
         let checks = is_due(self.checks.due()).then(|| self.checks.take_line());
         let frame = self.hello.state.frame.filter(|_| self.is_in_play());
         let values = is_due(self.watches.due()).then(|| self.watches.take_line(frame));
-        checks.into_iter().chain(values).flatten().for_each(|line| self.send_line(&line));
+        for line in checks.into_iter().chain(values).flatten() {
+            self.send_line(&line);
+        }
     }
 
     /// Whether a play has begun, and has not ended yet.

@@ -78,7 +78,9 @@ impl Watches {
 
     /// Makes every value due, for a new connection.
     pub(super) fn replay(&mut self) {
-        self.values.values_mut().for_each(|value| value.is_sent = false);
+        for value in self.values.values_mut() {
+            value.is_sent = false;
+        }
         self.due = (!self.values.is_empty()).then(Instant::now);
     }
 
@@ -119,7 +121,8 @@ mod tests {
 
     #[test]
     fn the_frame_rate_is_that_of_the_last_second_and_leaves_out_a_pause() {
-        let (mut watches, start) = (Watches::default(), Instant::now());
+        let mut watches = Watches::default();
+        let start = Instant::now();
         let at = |ms| start + Duration::from_millis(ms);
         assert!(!(0..30).any(|frame| watches.count_frame(at(frame * 10))));
         watches.stop_counting();

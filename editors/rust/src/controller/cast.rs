@@ -25,7 +25,8 @@ impl<E: Engine> Cast<E> {
         let places =
             Vec::from_iter(self.contributions.iter().map(|contribution| &contribution.place));
         let (order, mut problems) = ordering::sort(&places);
-        let (mut running, mut refused) = (Vec::new(), Vec::new());
+        let mut running = Vec::new();
+        let mut refused = Vec::new();
 
         let mut attach = |contribution: &mut Contribution<E>, session: &mut Session<E>| {
             let outcome = Setup::new(engine, world, leaks, session).attach(contribution);

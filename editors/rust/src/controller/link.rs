@@ -218,7 +218,8 @@ impl<E: Engine> PlayController<E> {
     }
 
     pub(super) fn announce(&mut self, state: EditorState, by: Option<By>, reason: Option<String>) {
-        let (mut report, now) = (self.state_report(state), (state, self.frame_number()));
+        let mut report = self.state_report(state);
+        let now = (state, self.frame_number());
         let Some(link) = &mut self.link else { return };
         (report.by, report.reason) = (by, reason);
         link.bridge.set_state(report);

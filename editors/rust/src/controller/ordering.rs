@@ -13,7 +13,9 @@ pub(super) fn sort(places: &[&Place]) -> (Vec<usize>, Vec<String>) {
     loop {
         if let Some(&ready) = left.iter().find(|&&index| waits_for[index].is_empty()) {
             left.remove(&ready);
-            waits_for.iter_mut().for_each(|others| others.retain(|&other| other != ready));
+            for others in waits_for.iter_mut() {
+                others.retain(|&other| other != ready);
+            }
             order.push(ready);
         } else if let Some(cycle) = left.iter().find_map(|&index| cycle_at(index, &waits_for)) {
             let names = Vec::from_iter(cycle.iter().map(|&i| format!("`{}`", places[i].name)));
@@ -21,7 +23,9 @@ pub(super) fn sort(places: &[&Place]) -> (Vec<usize>, Vec<String>) {
                 "{} run after each other in a cycle, so they attach in the order they were added",
                 names.join(", ")
             ));
-            cycle.iter().for_each(|&member| waits_for[member].clear());
+            for &member in cycle.iter() {
+                waits_for[member].clear();
+            }
         } else {
             return (order, problems);
         }
@@ -53,7 +57,8 @@ fn cycle_at(index: usize, waits_for: &[BTreeSet<usize>]) -> Option<BTreeSet<usiz
 }
 
 fn reachable(from: usize, waits_for: &[BTreeSet<usize>]) -> BTreeSet<usize> {
-    let (mut seen, mut pending) = (BTreeSet::new(), vec![from]);
+    let mut seen = BTreeSet::new();
+    let mut pending = vec![from];
     while let Some(index) = pending.pop() {
         pending.extend(waits_for[index].iter().filter(|&&next| seen.insert(next)));
     }

@@ -112,8 +112,12 @@ impl<E: Engine> PlayController<E> {
         let selection = table.translate(selection);
 
         self.emit(PlayEvent::Restored(Arc::new(table)));
-        faults.iter().for_each(|fault| self.emit_fault(fault.clone()));
-        leaks.iter().for_each(|leak| self.log("warning", &describe(leak)));
+        for fault in faults.iter() {
+            self.emit_fault(fault.clone());
+        }
+        for leak in leaks.iter() {
+            self.log("warning", &describe(leak));
+        }
         if !leaks.is_empty() {
             self.emit(PlayEvent::Leaked(leaks.clone()));
         }

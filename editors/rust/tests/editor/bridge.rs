@@ -115,7 +115,9 @@ fn what_a_dead_node_asked_is_neither_done_nor_answered_to_the_next() {
 #[test]
 fn more_requests_than_the_inbox_holds_all_arrive() {
     let (_home, mut bridge, mut node) = attached();
-    (0..600).for_each(|frames| node.ask("step", json!({"frames": frames})));
+    for frames in 0..600 {
+        node.ask("step", json!({"frames": frames}));
+    }
     for sent in 0..600 {
         let request = next_call(&mut bridge).request;
         assert!(matches!(request, Request::Step { frames, .. } if frames == sent));
@@ -157,9 +159,13 @@ fn a_node_that_stops_reading_is_left_and_never_blocks_the_editor() {
 #[test]
 fn the_last_log_lines_come_before_the_goodbye() {
     let (_home, mut bridge, mut node) = attached();
-    (0..100).for_each(|line| bridge.log("info", &line.to_string()));
+    for line in 0..100 {
+        bridge.log("info", &line.to_string());
+    }
     drop(bridge);
-    (0..100).for_each(|line| assert_eq!(node.expect("log")["text"], line.to_string()));
+    for line in 0..100 {
+        assert_eq!(node.expect("log")["text"], line.to_string());
+    }
     node.expect("bye");
 }
 
@@ -193,7 +199,8 @@ fn a_refusal_a_damaged_file_and_a_newer_node_each_give_their_reason() {
 fn a_game_learns_its_server_from_play_or_from_the_setup_before_its_users_press() {
     let home = Home::new();
     let mut bridge = Bridge::start(home.options(), StateReport::new(EditorState::Editing)).unwrap();
-    let (mut node, game) = (home.accept(), bridge.reporter());
+    let mut node = home.accept();
+    let game = bridge.reporter();
     let told = || {
         (
             game.players(),

@@ -40,7 +40,8 @@ fn a_contribution_waits_for_its_provider_and_gets_the_service() {
 
 #[test]
 fn one_that_fails_or_panics_leaves_nothing_behind_and_the_others_run() {
-    let (mut editor, torn_down) = (editor(), Rc::new(RefCell::new(Vec::new())));
+    let mut editor = editor();
+    let torn_down = Rc::new(RefCell::new(Vec::new()));
     for name in ["fails", "panics"] {
         let torn_down = Rc::clone(&torn_down);
         editor.contribute(Contribution::new(name, move |play| {
@@ -68,7 +69,8 @@ fn one_that_fails_or_panics_leaves_nothing_behind_and_the_others_run() {
 
 #[test]
 fn teardowns_run_newest_first_on_the_played_world_and_a_panic_stops_nothing() {
-    let (mut editor, seen) = (editor(), Rc::new(RefCell::new(Vec::new())));
+    let mut editor = editor();
+    let seen = Rc::new(RefCell::new(Vec::new()));
     for name in ["first", "second", "third"] {
         let seen = Rc::clone(&seen);
         editor.contribute(Contribution::<Toy>::new(name, move |play| {

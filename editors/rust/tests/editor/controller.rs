@@ -125,7 +125,8 @@ fn a_leak_is_charged_to_its_own_play_alone() {
 
 #[test]
 fn dropping_the_controller_during_a_play_releases_everything() {
-    let (held, torn_down) = (Rc::new(()), Rc::new(std::cell::Cell::new(false)));
+    let held = Rc::new(());
+    let torn_down = Rc::new(std::cell::Cell::new(false));
     let mut editor = editor();
     let shared = (Rc::clone(&held), Rc::clone(&torn_down));
     editor.contribute(Contribution::<Toy>::new("holder", move |play| {

@@ -38,7 +38,9 @@ fn an_error_names_its_caller_and_its_repeats_are_counted_before_the_play_ends() 
     let (_home, mut bridge, mut node) = playing();
     let reporter = bridge.reporter();
     let line = line!() + 1;
-    (0..10_000).for_each(|_| reporter.error("no path"));
+    for _ in 0..10_000 {
+        reporter.error("no path");
+    }
     let first = node.expect("error");
     assert_eq!(
         [&first["kind"], &first["file"], &first["line"]],
@@ -53,7 +55,9 @@ fn an_error_names_its_caller_and_its_repeats_are_counted_before_the_play_ends() 
 #[test]
 fn repeats_arrive_while_the_play_goes_on() {
     let (_home, mut bridge, mut node) = playing();
-    (0..3).for_each(|_| bridge.log("error", "no path"));
+    for _ in 0..3 {
+        bridge.log("error", "no path");
+    }
     node.expect("error");
     let reader = thread::spawn(move || node.expect("error"));
     eventually(|| {
@@ -108,9 +112,13 @@ fn a_new_node_hears_how_the_latest_play_went_and_ended() {
 fn errors_and_the_verdict_outlast_a_log_flood_and_wait_for_a_node() {
     let home = Home::new();
     let mut bridge = Bridge::start(home.options(), StateReport::new(EditorState::Playing)).unwrap();
-    (0..2).for_each(|_| bridge.log("error", "no path"));
+    for _ in 0..2 {
+        bridge.log("error", "no path");
+    }
     bridge.reporter().fail("too slow");
-    (0..1000).for_each(|_| bridge.log("info", &"x".repeat(2000)));
+    for _ in 0..1000 {
+        bridge.log("info", &"x".repeat(2000));
+    }
 
     let mut node = home.accept();
     assert_eq!(node.expect("error")["total"], 2);

@@ -61,7 +61,9 @@ impl Engine for Toy {
         schedule: &mut Vec<System>,
         _: Frame,
     ) -> Result<(), Fault> {
-        schedule.iter_mut().for_each(|system| system(world));
+        for system in schedule.iter_mut() {
+            system(world);
+        }
         Ok(())
     }
 }

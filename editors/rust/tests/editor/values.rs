@@ -189,7 +189,9 @@ fn watches_are_bounded_in_number_size_and_depth() {
     let game = bridge.reporter();
     game.watch("cycle", Cycle);
     game.watch("long", vec![0; 2000]);
-    (0..1000).for_each(|number| game.watch(&number.to_string(), number));
+    for number in 0..1000 {
+        game.watch(&number.to_string(), number);
+    }
     let values = report(&mut bridge, &mut node, EditorState::Paused, 1).values;
     assert_eq!(values.len(), 64);
     assert_eq!(values["cycle"], "not shown: it is nested more than 32 deep");
@@ -220,7 +222,8 @@ fn a_game_that_watches_nothing_still_reports_its_frame_rate() {
     let reader = thread::spawn(move || {
         std::iter::from_fn(|| node.next_of_all()).find(|message| message["method"] == "values")
     });
-    let (mut frames, began) = (0, Instant::now());
+    let mut frames = 0;
+    let began = Instant::now();
     eventually(|| {
         frames += 1;
         bridge.set_frame(frames);

@@ -10,7 +10,6 @@ use playsync_protocol::limits;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use self::subscribers::History;
 use crate::rejections::ApiRefusal;
 use crate::session::Connection;
 use crate::supervisor::system::Origin;
@@ -26,7 +25,9 @@ const STALLED_BYTES: usize = 4 << 20;
 #[derive(Debug, Default)]
 pub(crate) struct Callers {
     open: BTreeMap<Connection, Caller>,
-    history: History,
+    /// Recent events with their times, for new subscribers.
+    history: VecDeque<(u64, Arc<str>)>,
+    history_bytes: usize,
     /// Lines to write. A connection without a line is to be closed.
     pub outputs: VecDeque<(Connection, Option<Arc<str>>)>,
 }

@@ -1,6 +1,5 @@
 //! Subscribers, and the recent past that a new one can ask for.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use playsync_protocol::api::{Message, Subscribe};
@@ -12,18 +11,12 @@ use crate::session::Connection;
 
 const HISTORY_BYTES: usize = 256 << 10;
 
-#[derive(Debug, Default)]
-pub(super) struct History {
-    lines: VecDeque<(u64, Arc<str>)>,
-    bytes: usize,
-}
-
 impl Callers {
     /// Adds a subscriber. `logs` are the lines that come with the recent past.
     pub(crate) fn subscribe(&mut self, connection: Connection, wants: Subscribe, logs: &[Event]) {
         if wants.history {
             let logs = logs.iter().map(|event| (event.time_ms, line("event", event)));
-            for (time_ms, line) in self.history.lines.clone().into_iter().chain(logs) {
+            for (time_ms, line) in self.history.clone().into_iter().chain(logs) {
                 self.offer(connection, time_ms, line);
             }
         }
@@ -40,17 +33,17 @@ impl Callers {
 
     /// Log lines go only to those who asked, and are no part of the history.
     pub(crate) fn publish(&mut self, event: &Event) {
-        let (is_log, line) = (matches!(event.kind, EventKind::Log { .. }), line("event", event));
+        let is_log = matches!(event.kind, EventKind::Log { .. });
+        let line = line("event", event);
         for connection in self.subscribers(|wants| wants.logs || !is_log) {
             self.offer(connection, event.time_ms, line.clone());
         }
-        let history = &mut self.history;
         if !is_log && line.len() <= HISTORY_BYTES / 8 {
-            history.bytes += line.len();
-            history.lines.push_back((event.time_ms, line));
+            self.history_bytes += line.len();
+            self.history.push_back((event.time_ms, line));
         }
-        while history.bytes > HISTORY_BYTES {
-            history.bytes -= history.lines.pop_front().map_or(0, |(_, oldest)| oldest.len());
+        while self.history_bytes > HISTORY_BYTES {
+            self.history_bytes -= self.history.pop_front().map_or(0, |(_, oldest)| oldest.len());
         }
     }
 

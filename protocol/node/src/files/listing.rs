@@ -64,7 +64,8 @@ impl Listing {
 
     /// The paths that only one of the two has, or whose contents differ.
     fn unlike<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = u64> {
-        let (mut ours, mut theirs) = (self.files.iter().peekable(), other.files.iter().peekable());
+        let mut ours = self.files.iter().peekable();
+        let mut theirs = other.files.iter().peekable();
         std::iter::from_fn(move || {
             while ours.next_if(|file| theirs.peek() == Some(file)).is_some() {
                 theirs.next();

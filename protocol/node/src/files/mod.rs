@@ -136,11 +136,9 @@ impl Files {
     /// Adds what differs to each row.
     pub(crate) fn fill_in(&self, status: &mut Status) {
         for ((session, _), comparison) in &self.comparisons {
-            status
-                .sessions
-                .iter_mut()
-                .filter(|shown| shown.name == *session)
-                .for_each(|shown| shown.comparing |= comparison.is_pending);
+            for shown in status.sessions.iter_mut().filter(|shown| shown.name == *session) {
+                shown.comparing |= comparison.is_pending;
+            }
             for (id, digest) in &comparison.editors {
                 let place = comparison.digests.iter().position(|compared| compared == digest);
                 let found = place.and_then(|place| comparison.differences.get(place));

@@ -2,7 +2,6 @@
 
 use playsync_protocol::{NodeId, limits, text};
 
-use super::LegacyRefusal;
 use crate::model::digest;
 
 /// One of Unity's four `PlayModeStateChange`s.
@@ -35,13 +34,42 @@ pub(crate) struct Signature<'a> {
     session: &'a str,
 }
 
+/// Why a legacy datagram was turned away.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum LegacyRefusal {
+    /// It is not `{name}:{state}`.
+    #[error("malformed legacy datagram; expected text such as Game:EnteredPlayMode")]
+    Malformed,
+    /// Its state is none of Unity's.
+    #[error("legacy datagram with an unknown state; expected one such as EnteredPlayMode")]
+    UnknownState,
+    /// Its name is past the limit.
+    #[error("legacy datagram with a name over {} bytes; shorten it", limits::NAME_BYTES)]
+    LongName,
+    /// The table of names is full.
+    #[error(
+        "legacy datagram past the limit of {} names; find what floods the port",
+        limits::LEGACY_NAMES
+    )]
+    TooManyNames,
+    /// It may have waited in the socket through a sleep.
+    #[error("legacy Play or Stop that came while this node was asleep; press it again")]
+    Stale,
+    /// Nothing unauthenticated is obeyed in secure mode.
+    #[error(
+        "legacy datagram, which secure mode never obeys; run `playsync install` on that project"
+    )]
+    SecureMode,
+}
+
 impl Datagram {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, LegacyRefusal> {
         use Change::{EnteredEditMode, EnteredPlayMode, ExitingEditMode, ExitingPlayMode};
         let text = str::from_utf8(bytes).map_err(|_| LegacyRefusal::Malformed)?;
         let is_padding = |c: char| c.is_whitespace() || c == '\0' || c == '\u{feff}';
         let (name, state) = text.rsplit_once(':').ok_or(LegacyRefusal::Malformed)?;
-        let (name, state) = (name.trim_matches(is_padding), state.trim_matches(is_padding));
+        let name = name.trim_matches(is_padding);
+        let state = state.trim_matches(is_padding);
         let changes = [ExitingEditMode, EnteredPlayMode, ExitingPlayMode, EnteredEditMode];
         let change = changes.into_iter().find(|change| change.as_str().eq_ignore_ascii_case(state));
         let change = change.ok_or(LegacyRefusal::UnknownState)?;
@@ -148,7 +176,8 @@ mod tests {
 
     #[test]
     fn the_longest_names_still_make_a_datagram_that_tells_sessions_apart() {
-        let (session, other) = ("é".repeat(64), "è".repeat(64));
+        let session = "é".repeat(64);
+        let other = "è".repeat(64);
         let sent = Datagram::compose(&session, &"h".repeat(128), NodeId::default(), Move::Enter);
         let datagram = Datagram::parse(sent.as_bytes()).unwrap();
         let signature = datagram.signature().unwrap();

@@ -76,7 +76,9 @@ impl LegacyEditor {
 
     /// Starts the wait for an echo anew, since a new transition calls for the same move.
     pub(crate) fn renew(&mut self, now: Time, direction: Move) {
-        self.moves[direction as usize].echo.iter_mut().for_each(|echo| echo.since = now);
+        if let Some(echo) = &mut self.moves[direction as usize].echo {
+            echo.since = now;
+        }
         self.expect_echo(direction, ExpectedEcho { since: now, is_ours: true });
     }
 
@@ -87,7 +89,9 @@ impl LegacyEditor {
 
     /// Notes that its user has acted, after which nothing it says is an echo of the past.
     pub(crate) fn clear_echoes(&mut self) {
-        self.moves.iter_mut().for_each(|state| state.echo = None);
+        for state in &mut self.moves {
+            state.echo = None;
+        }
     }
 
     /// Notes that it has followed this move.

@@ -11,6 +11,7 @@ use std::time::Duration;
 use playsync_protocol::limits;
 use playsync_protocol::status::{EditorStatus, Outcome, Progress, Transport};
 
+pub use self::datagram::LegacyRefusal;
 pub(crate) use self::datagram::{Change, Datagram, Move, Signature};
 pub(crate) use self::editor::ECHO_TIMEOUT;
 use self::editor::{ExpectedEcho, LegacyEditor};
@@ -56,34 +57,6 @@ pub(crate) struct DeferredBroadcast {
     pub instead_of: Option<CommandId>,
 }
 
-/// Why a legacy datagram was turned away.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub enum LegacyRefusal {
-    /// It is not `{name}:{state}`.
-    #[error("malformed legacy datagram; expected text such as Game:EnteredPlayMode")]
-    Malformed,
-    /// Its state is none of Unity's.
-    #[error("legacy datagram with an unknown state; expected one such as EnteredPlayMode")]
-    UnknownState,
-    /// Its name is past the limit.
-    #[error("legacy datagram with a name over {} bytes; shorten it", limits::NAME_BYTES)]
-    LongName,
-    /// The table of names is full.
-    #[error(
-        "legacy datagram past the limit of {} names; find what floods the port",
-        limits::LEGACY_NAMES
-    )]
-    TooManyNames,
-    /// It may have waited in the socket through a sleep.
-    #[error("legacy Play or Stop that came while this node was asleep; press it again")]
-    Stale,
-    /// Nothing unauthenticated is obeyed in secure mode.
-    #[error(
-        "legacy datagram, which secure mode never obeys; run `playsync install` on that project"
-    )]
-    SecureMode,
-}
-
 impl Legacy {
     /// The editor `key`. A new one may echo the broadcasts of the last few seconds.
     pub(crate) fn editor(
@@ -105,7 +78,9 @@ impl Legacy {
             for direction in [Move::Enter, Move::Exit] {
                 let recent = self.broadcasts[direction as usize]
                     .filter(|broadcast| now < broadcast.since + NEW_NAME_ECHO);
-                recent.into_iter().for_each(|echo| editor.expect_echo(direction, echo));
+                if let Some(echo) = recent {
+                    editor.expect_echo(direction, echo);
+                }
             }
             editor
         }))
@@ -167,7 +142,9 @@ impl Legacy {
     pub(crate) fn note_broadcast(&mut self, now: Time, direction: Move, is_ours: bool) {
         let echo = ExpectedEcho { since: now, is_ours };
         self.broadcasts[direction as usize] = Some(echo);
-        self.editors.values_mut().for_each(|editor| editor.expect_echo(direction, echo));
+        for editor in self.editors.values_mut() {
+            editor.expect_echo(direction, echo);
+        }
         self.expire_at = Some(now);
     }
 
@@ -176,7 +153,8 @@ impl Legacy {
         if !self.expire_at.is_some_and(|at| timers.set(Timer::LegacyEcho, at).has_expired()) {
             return false;
         }
-        let (mut own_timer, mut has_changed) = (Timers::new(timers.now), false);
+        let mut own_timer = Timers::new(timers.now);
+        let mut has_changed = false;
         self.editors.retain(|_, editor| {
             let is_closed = own_timer.set(Timer::Linger, editor.heard + SILENCE).has_expired();
             has_changed |= editor.advance(&mut own_timer) || is_closed;

@@ -30,9 +30,9 @@ pub(super) struct Discovery {
 
 impl Discovery {
     pub(super) fn start(&mut self, now: Time) {
-        let (is_pairing, next_tick) = (self.is_pairing, Some(now + TICK));
+        let next_tick = Some(now + TICK);
         *self = Self {
-            is_pairing,
+            is_pairing: self.is_pairing,
             must_announce: true,
             next_tick,
             quiet_until: now,

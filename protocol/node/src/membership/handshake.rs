@@ -142,7 +142,8 @@ impl Membership {
         let Some((peer, _, is_dialled)) = self.greetings.peer(id) else { return Ok(()) };
         let is_our_mode = theirs.mode == self.config.mode;
         let welcome = if is_our_mode { self.admits(peer) } else { Err(Refusal::OtherMode) };
-        let (name, release) = (self.config.name.clone(), RELEASE.to_owned());
+        let name = self.config.name.clone();
+        let release = RELEASE.to_owned();
         match if is_dialled { Purpose::Link } else { theirs.purpose } {
             Purpose::Link => {
                 welcome?;

@@ -129,8 +129,15 @@ impl Links {
     }
 
     pub(super) fn new(own: Run) -> Self {
-        let (peers, by_link, deadlines, ended, outputs, events) = Default::default();
-        Self { own, peers, by_link, deadlines, ended, outputs, events }
+        Self {
+            own,
+            peers: Default::default(),
+            by_link: Default::default(),
+            deadlines: Default::default(),
+            ended: Default::default(),
+            outputs: Default::default(),
+            events: Default::default(),
+        }
     }
 
     /// Makes a connection its peer's link unless that has a better one, and if so says whether the
@@ -233,9 +240,11 @@ impl Links {
             None => self.end(now, node, Close::Unneeded, DialFailure::Goodbye, None),
             Some(Failure::Unreachable) => {
                 let Some(peer) = self.peers.get_mut(&node) else { return };
-                peer.link.iter_mut().for_each(|link| link.is_open = false);
-                let (address, cause) = (peer.address, DialFailure::Silence);
-                self.ended.push(Ended { peer: node, address, cause, refusal: None });
+                if let Some(link) = &mut peer.link {
+                    link.is_open = false;
+                }
+                let cause = DialFailure::Silence;
+                self.ended.push(Ended { peer: node, address: peer.address, cause, refusal: None });
             }
             Some(refusal) => self.end(now, node, refusal.close(), DialFailure::Refusal, failure),
         }
@@ -278,7 +287,8 @@ impl Links {
     /// Acts on what the heartbeats of a link say now.
     fn review(&mut self, now: Time, node: NodeId) {
         let Some(link) = &self.peers[&node].link else { return };
-        let (health, deadline) = (link.liveness.link(), link.liveness.deadline());
+        let health = link.liveness.link();
+        let deadline = link.liveness.deadline();
         if health == status::Link::Gone {
             return self.end(now, node, Close::Silent, DialFailure::Silence, None);
         }
@@ -317,7 +327,8 @@ impl Links {
             return;
         };
         peer.health = link;
-        let (name, round_trip) = (peer.hello.name.clone(), peer.round_trip());
+        let name = peer.hello.name.clone();
+        let round_trip = peer.round_trip();
         self.events.push_back(Event::Health { peer: node, name, link, round_trip });
     }
 

@@ -214,7 +214,9 @@ mod tests {
     fn a_node_with_many_links_beats_more_slowly_and_still_finds_the_dead() {
         for (links, seconds) in [(32, 1), (63, 2), (255, 3)] {
             let mut wire = Wire::new(0);
-            wire.sides.iter_mut().for_each(|side| side.pace(links));
+            for side in &mut wire.sides {
+                side.pace(links);
+            }
             wire.run(1500, 0);
             wire.sent = 0;
             assert_eq!(wire.run(60_000, 0), Link::Connected);

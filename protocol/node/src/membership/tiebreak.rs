@@ -56,7 +56,8 @@ mod tests {
 
     #[test]
     fn both_ends_keep_the_same_connection_in_either_order() {
-        let (mut one, mut other) = (Tiebreak::default(), Tiebreak::default());
+        let mut one = Tiebreak::default();
+        let mut other = Tiebreak::default();
         one.judge(Boot(7), 1, false);
         assert_eq!(one.judge(Boot(7), 2, true), Decision::Relinked);
         other.judge(Boot(8), 2, false);

@@ -42,10 +42,16 @@ impl Canonical {
 fn normalize(value: &mut Value, depth: usize) {
     match value {
         Value::Array(_) | Value::Object(_) if depth == DEPTH => *value = value.to_string().into(),
-        Value::Array(items) => items.iter_mut().for_each(|item| normalize(item, depth + 1)),
+        Value::Array(items) => {
+            for item in items.iter_mut() {
+                normalize(item, depth + 1);
+            }
+        }
         Value::Object(fields) => {
             fields.sort_keys();
-            fields.values_mut().for_each(|field| normalize(field, depth + 1));
+            for field in fields.values_mut() {
+                normalize(field, depth + 1);
+            }
         }
         Value::Number(number) if number.is_f64() => {
             *value = normalize_float(number.as_f64().unwrap_or_default());

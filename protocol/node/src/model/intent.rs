@@ -89,7 +89,9 @@ impl Intent {
         options: CommandOptions,
     ) -> Result<Self, NotPlaying> {
         let running = previous.filter(|intent| intent.state != SessionState::Editing);
-        let (id, by, began) = (command.id, command.by, command.issued);
+        let id = command.id;
+        let by = command.by;
+        let began = command.issued;
         let CommandOptions { frames, together, timeout } = options;
         let fresh = Round { id, by, began, binding: true, together: false, timeout, release: None };
         // Whoever pauses or resumes does not want to wait for the rest of a start.

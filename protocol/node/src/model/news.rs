@@ -9,7 +9,8 @@ use super::Record;
 impl Record {
     /// What has happened since `old`.
     pub(crate) fn news(&self, old: Option<&Self>, report: &Report) -> Vec<EventKind> {
-        let (id, name) = (|| self.id.to_string(), || self.about.name.clone());
+        let id = || self.id.to_string();
+        let name = || self.about.name.clone();
         let Self { about, activity, .. } = self;
         let ledger = &about.ledger;
         let mut news = Vec::new();

@@ -158,7 +158,8 @@ impl Record {
 
     /// Whether it has a game, or is the server, in a play that `leader` leads.
     pub(crate) fn takes_part(&self, leader: NodeId) -> bool {
-        let (about, state) = (&self.about, self.activity.state);
+        let about = &self.about;
+        let state = self.activity.state;
         let is_tool = matches!(state, EditorState::Running | EditorState::Starting)
             && !about.during_play
             && !self.is_server();
@@ -276,7 +277,9 @@ impl Description {
             accepts.shrink_to_fit();
         }
         let offer = self.offer.iter_mut().flat_map(|offer| [&mut offer.node, &mut offer.name]);
-        offer.for_each(|name| text::fit_line(name, 2 * limits::NAME_BYTES + 1));
+        for name in offer {
+            text::fit_line(name, 2 * limits::NAME_BYTES + 1);
+        }
         self.can.sort();
         self.can.dedup();
         self.can.shrink_to_fit();
@@ -284,7 +287,9 @@ impl Description {
         self.dropped = dropped.filter(|(key, _)| key.len() <= 32).take(16).collect();
         let names = [&mut self.name, &mut self.session].into_iter().chain(&mut self.tags);
         let names = names.chain(&mut self.role).chain(&mut self.engine).chain(&mut self.revision);
-        names.for_each(|name| text::fit_line(name, limits::NAME_BYTES));
+        for name in names {
+            text::fit_line(name, limits::NAME_BYTES);
+        }
         let texts = [&mut self.reason, &mut self.stop_reason, &mut self.project, &mut self.scene];
         for line in texts.into_iter().flatten() {
             text::fit_line(line, limits::TEXT_BYTES);

@@ -5,7 +5,7 @@
 //! acknowledged, and name them. Every node sends the intent and its own records to the rest. If no
 //! digest comes, or the link to the leader ends, that is everybody.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use playsync_protocol::{NodeId, limits};
@@ -13,37 +13,13 @@ use tracing::debug;
 
 use super::{Replication, Transmit};
 use crate::Time;
-use crate::model::Activity;
 use crate::timer::{Timer, Timers};
-use crate::wire::{Digest, Envelope, Handle, Malformed, ShortId, Version, short_id};
+use crate::wire::{Digest, Envelope, Handle, Malformed, ShortId, short_id};
 
 /// A leader waits up to this many gathering times for a missing acknowledgement.
 const ACK_PATIENCE: u32 = 3;
 /// How much longer than that the others wait for its first digest.
 const LEADER_PATIENCE: Duration = Duration::from_millis(300);
-
-#[derive(Debug, Default)]
-pub(super) struct Relay {
-    /// The peers that we leave to the leader.
-    pub covered: BTreeSet<ShortId>,
-    /// When to stop waiting for the first digest of this intent, or of an earlier one that had none.
-    awaited_until: Option<Time>,
-    /// The latest that digests have said. Some of it builds on records that have yet to arrive.
-    pub heard: BTreeMap<Handle, (Version, Activity)>,
-
-    /// As the leader: the peers that have had every digest, and the editors that have changed
-    /// since the last one.
-    listeners: BTreeSet<NodeId>,
-    changed: BTreeSet<Handle>,
-    /// Since when there has been something to tell.
-    gathering_since: Option<Time>,
-}
-
-impl Relay {
-    pub(super) fn drop_listener(&mut self, peer: NodeId) {
-        self.listeners.remove(&peer);
-    }
-}
 
 impl Replication {
     /// Leaves to the leader of a new intent all that it may reach, until it says whom it does.
@@ -51,17 +27,18 @@ impl Replication {
         let until = now + self.gathering_time() * ACK_PATIENCE + LEADER_PATIENCE;
         let readers: BTreeSet<_> = self.linked().map(short_id).collect();
         let Some(session) = self.sessions.get_mut(name) else { return };
-        let (leader, relay) = (session.intent.stamper, &mut session.relay);
-        relay.heard.clear();
-        relay.listeners.clear();
-        relay.gathering_since.take_if(|_| leader != self.own);
-        relay.covered = self.peers.keys().copied().map(short_id).collect();
+        let leader = session.intent.stamper;
+        let digests = &mut session.digests;
+        digests.heard.clear();
+        digests.listeners.clear();
+        digests.gathering_since.take_if(|_| leader != self.own);
+        digests.covered = self.peers.keys().copied().map(short_id).collect();
         let has_relay = leader == self.own || readers.contains(&short_id(leader));
         // The peers that no digest can reach are sent the intent now.
-        let until = relay.awaited_until.replace(until).unwrap_or(until);
+        let until = digests.awaited_until.replace(until).unwrap_or(until);
         self.set_covered(now, name, if has_relay { readers } else { BTreeSet::new() });
         if let Some(session) = self.sessions.get_mut(name) {
-            session.relay.awaited_until = (has_relay && leader != self.own).then_some(until);
+            session.digests.awaited_until = (has_relay && leader != self.own).then_some(until);
         }
     }
 
@@ -71,11 +48,11 @@ impl Replication {
         let Some(session) = self.sessions.get_mut(name) else { return };
         let leader = session.intent.stamper;
         covered.remove(&short_id(leader));
-        let before = std::mem::replace(&mut session.relay.covered, covered);
-        let may_lack_intent = session.relay.awaited_until.take().is_some() && leader != self.own;
+        let before = std::mem::replace(&mut session.digests.covered, covered);
+        let may_lack_intent = session.digests.awaited_until.take().is_some() && leader != self.own;
         let editors = self.editors.iter().filter(|(_, local)| local.record.about.session == name);
         for (&id, peer) in self.peers.iter_mut().filter(|(_, peer)| peer.is_linked()) {
-            if !before.contains(&short_id(id)) || session.relay.covered.contains(&short_id(id)) {
+            if !before.contains(&short_id(id)) || session.digests.covered.contains(&short_id(id)) {
                 continue;
             }
             for (editor, _) in editors.clone() {
@@ -97,10 +74,10 @@ impl Replication {
     pub(super) fn queue_for_digest(&mut self, name: &str, handle: Handle, time: Time) {
         let session =
             self.sessions.get_mut(name).filter(|session| session.intent.stamper == self.own);
-        if let Some(relay) = session.map(|session| &mut session.relay) {
-            relay.changed.insert(handle);
-            relay.gathering_since =
-                Some(relay.gathering_since.map_or(time, |since| since.min(time)));
+        if let Some(digests) = session.map(|session| &mut session.digests) {
+            digests.changed.insert(handle);
+            digests.gathering_since =
+                Some(digests.gathering_since.map_or(time, |since| since.min(time)));
         }
     }
 
@@ -111,13 +88,13 @@ impl Replication {
         mut digest: Digest,
     ) -> Result<(), Malformed> {
         let name = std::mem::take(&mut digest.session);
-        let held: usize = self.sessions.values().map(|session| session.relay.heard.len()).sum();
+        let held: usize = self.sessions.values().map(|session| session.digests.heard.len()).sum();
         let Some(session) = self.sessions.get_mut(&name) else { return Ok(()) };
         if session.intent.stamp() != digest.stamp || session.intent.stamper != sender {
             return Ok(());
         }
         let audience = digest.audience.take();
-        let heard = &mut session.relay.heard;
+        let heard = &mut session.digests.heard;
         let room = limits::NODES * limits::EDITORS - (held - heard.len());
         for (version, activity) in digest.into_editors() {
             if heard.len() >= room && !heard.contains_key(&version.handle) {
@@ -143,7 +120,7 @@ impl Replication {
         for (name, session) in &self.sessions {
             let is_late = |until| timers.set(Timer::Digest, until).has_expired();
             if session.intent.stamper == self.own
-                || session.relay.awaited_until.is_some_and(is_late)
+                || session.digests.awaited_until.is_some_and(is_late)
             {
                 due.push((name.clone(), session.intent.stamper == self.own));
             }
@@ -160,27 +137,29 @@ impl Replication {
 
     /// Sends the next digest of the session that we lead, if one is due.
     fn lead(&mut self, timers: &mut Timers, name: &str, has_room: &dyn Fn(NodeId) -> bool) {
-        let (now, gathering_time) = (timers.now, self.gathering_time());
+        let now = timers.now;
+        let gathering_time = self.gathering_time();
         let readers: Vec<_> = self.linked().filter(|&id| has_room(id)).collect();
         let Some(session) = self.sessions.get_mut(name) else { return };
         let (awaited, audience): (Vec<_>, Vec<_>) =
             readers.into_iter().partition(|&id| session.deliveries.is_awaiting(id));
-        let relay = &mut session.relay;
+        let digests = &mut session.digests;
         let covered: BTreeSet<_> = audience.iter().copied().map(short_id).collect();
-        let is_new_audience = covered != relay.covered || !audience.iter().eq(&relay.listeners);
+        let is_new_audience = covered != digests.covered || !audience.iter().eq(&digests.listeners);
         if is_new_audience {
-            relay.gathering_since = Some(relay.gathering_since.map_or(now, |since| since.min(now)));
+            digests.gathering_since =
+                Some(digests.gathering_since.map_or(now, |since| since.min(now)));
         }
-        let is_incomplete = awaited.iter().any(|&id| relay.covered.contains(&short_id(id)));
+        let is_incomplete = awaited.iter().any(|&id| digests.covered.contains(&short_id(id)));
         let wait = gathering_time * if is_incomplete { ACK_PATIENCE } else { 1 };
         let is_due = |since: &mut Time| timers.set(Timer::Digest, *since + wait).has_expired();
-        if relay.gathering_since.take_if(is_due).is_none() {
+        if digests.gathering_since.take_if(is_due).is_none() {
             return;
         }
 
-        let (old, new) = audience.iter().partition(|id| relay.listeners.contains(id));
-        relay.listeners = audience.into_iter().collect();
-        let changed = std::mem::take(&mut relay.changed);
+        let (old, new) = audience.iter().partition(|id| digests.listeners.contains(id));
+        digests.listeners = audience.into_iter().collect();
+        let changed = std::mem::take(&mut digests.changed);
         let named = || Some(covered.iter().copied().collect());
         self.send_digest(name, old, named().filter(|_| is_new_audience), Some(&changed));
         self.send_digest(name, new, named(), None);
@@ -204,7 +183,8 @@ impl Replication {
             }))
             .filter(|(version, _)| changed.is_none_or(|changed| changed.contains(&version.handle)))
             .collect();
-        let (stamp, mut rest) = (self.sessions[name].intent.stamp(), &editors[..]);
+        let stamp = self.sessions[name].intent.stamp();
+        let mut rest = &editors[..];
         while !to.is_empty() && (audience.is_some() || !rest.is_empty()) {
             let part;
             (part, rest) = rest.split_at(rest.len().min(Digest::EDITORS));

@@ -1,12 +1,11 @@
 //! Gets each session's intent to every peer: as a datagram, repeated until it is acknowledged.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use playsync_protocol::NodeId;
 
-use super::digest::Relay;
-use super::{Replication, Shared, Transmit};
+use super::state::{Deliveries, Digests, Shared};
+use super::{Replication, Transmit};
 use crate::Time;
 use crate::model::{Intent, Stamp};
 use crate::timer::{Timer, Timers};
@@ -19,29 +18,6 @@ const LONGEST_INTERVAL: Duration = Duration::from_millis(250);
 /// An acknowledgement waits this long: it would wake the leader while that still tells others.
 const ACK_DELAY: Duration = Duration::from_millis(2);
 
-#[derive(Debug, Default)]
-pub(super) struct Deliveries {
-    /// The peers that have yet to acknowledge: when each is next sent it, and how often it was.
-    unacknowledged: BTreeMap<NodeId, (Time, u32)>,
-    /// The peers whose intents we have heard, and when to say so.
-    acks: BTreeMap<NodeId, (Time, Stamp)>,
-}
-
-impl Deliveries {
-    pub(super) fn is_awaiting(&self, peer: NodeId) -> bool {
-        self.unacknowledged.contains_key(&peer)
-    }
-
-    pub(super) fn begin_on_new_link(&mut self, now: Time, peer: NodeId) {
-        self.unacknowledged.insert(peer, (now, 0));
-    }
-
-    pub(super) fn forget(&mut self, peer: NodeId) {
-        self.unacknowledged.remove(&peer);
-        self.acks.remove(&peer);
-    }
-}
-
 impl Replication {
     /// Takes a session's new intent. One that `is_ours` is sent to every peer, and any other only
     /// to those whom its leader does not reach.
@@ -49,7 +25,7 @@ impl Replication {
         let session = self.sessions.entry(name.to_owned()).or_insert_with(|| Shared {
             intent: intent.clone(),
             deliveries: Deliveries::default(),
-            relay: Relay::default(),
+            digests: Digests::default(),
         });
         session.intent.clone_from(intent);
         let is_ours = is_ours || intent.stamper == self.own;
@@ -82,7 +58,8 @@ impl Replication {
 
     /// Sends the datagrams that are due.
     pub(crate) fn send_intents(&mut self, timers: &mut Timers) {
-        let (now, peers) = (timers.now, self.peers.len() as u32);
+        let now = timers.now;
+        let peers = self.peers.len() as u32;
         let mut send = |to, envelope| {
             self.transmits.push_back(Transmit { to, envelope, is_datagram: true });
         };

@@ -6,6 +6,7 @@ use std::time::Duration;
 use playsync_protocol::NodeId;
 use playsync_protocol::report::Report;
 
+use super::state::Local;
 use super::{Replication, Transmit};
 use crate::Time;
 use crate::access::Access;
@@ -22,13 +23,6 @@ const REST: Duration = Duration::from_millis(20);
 const FEW: usize = 16;
 const LONGEST_REST: Duration = Duration::from_secs(2);
 
-#[derive(Debug)]
-pub(super) struct Local {
-    pub version: Version,
-    pub record: Record,
-    report: Report,
-}
-
 /// A message for the streams. Each peer gets its messages in this order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Message {
@@ -44,7 +38,8 @@ impl Replication {
 
     /// Takes the changed record of an editor on this node, and returns the one that it replaces.
     pub(crate) fn publish(&mut self, now: Time, record: Record, report: &Report) -> Option<Record> {
-        let (id, name) = (record.id.clone(), record.about.session.clone());
+        let id = record.id.clone();
+        let name = record.about.session.clone();
         let old = self.editors.remove(&id);
         let old_record = old.as_ref().map(|old| &old.record);
         let with_report = old.as_ref().is_none_or(|old| old.report != *report);

@@ -4,10 +4,12 @@
 //! [`digest`]. Whoever a digest does not reach, and whatever does not fit in one, is sent directly.
 
 mod digest;
+mod incoming;
 mod intents;
 mod local;
 mod peer;
 mod remote;
+mod state;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
@@ -16,13 +18,11 @@ use playsync_protocol::NodeId;
 use playsync_protocol::event::EventKind;
 use playsync_protocol::status::EditorStatus;
 
-use self::digest::Relay;
-use self::intents::Deliveries;
-use self::local::Local;
 use self::peer::{Peer, PendingSends};
+use self::state::{Local, Shared};
 use crate::Time;
 use crate::access::Access;
-use crate::model::{EditorId, Intent, LINGER, Record};
+use crate::model::{EditorId, LINGER, Record};
 use crate::timer::{Timer, Timers};
 use crate::wire::{Envelope, short_id};
 
@@ -38,14 +38,6 @@ pub(crate) struct Replication {
     pub events: Vec<EventKind>,
     /// Whether any row has changed since this was last reset.
     pub has_changed: bool,
-}
-
-/// A session's intent, and how far it and the session's records have spread.
-#[derive(Debug)]
-struct Shared {
-    intent: Intent,
-    deliveries: Deliveries,
-    relay: Relay,
 }
 
 /// One message, encoded once, for any number of peers.
@@ -178,14 +170,18 @@ impl Replication {
         let mut led = Vec::new();
         for (name, session) in &mut self.sessions {
             session.deliveries.forget(id);
-            session.relay.drop_listener(id);
+            session.digests.listeners.remove(&id);
             if session.intent.stamper == id {
                 led.push(name.clone());
             }
         }
-        led.iter().for_each(|name| self.set_covered(now, name, [].into()));
+        for name in led.iter() {
+            self.set_covered(now, name, [].into());
+        }
         let remotes = self.peers.values_mut().flat_map(|peer| peer.editors.values_mut());
-        remotes.for_each(|remote| remote.distrust(id));
+        for remote in remotes {
+            remote.distrust(id);
+        }
     }
 
     pub(crate) fn linked(&self) -> impl Iterator<Item = NodeId> {
@@ -196,7 +192,7 @@ impl Replication {
     fn is_covered(&self, session: &str, peer: NodeId) -> bool {
         self.sessions
             .get(session)
-            .is_some_and(|shared| shared.relay.covered.contains(&short_id(peer)))
+            .is_some_and(|shared| shared.digests.covered.contains(&short_id(peer)))
             && self.peers[&peer].is_linked()
     }
 }

@@ -38,7 +38,8 @@ impl Sessions {
                     self.handle_node_broadcast(now, &session, &sender, direction) && !is_stale;
                 let is_known = self.replication.last_linked(now, sender.node).is_some();
                 if is_command && is_known {
-                    let (node, name) = (sender.node.to_owned(), datagram.name.clone());
+                    let node = sender.node.to_owned();
+                    let name = datagram.name.clone();
                     let instead_of = self.command_of(&session);
                     let deferred =
                         DeferredBroadcast { at: now, node, name, session, direction, instead_of };
@@ -115,8 +116,8 @@ impl Sessions {
         let is_fresh = editor.hear(now, *change);
         let state = editor.state;
         if was != Some(state) {
-            let (id, name) = (id_of(name, from), name.clone());
-            self.announce([EventKind::editor(id, name, state, None, None, None)]);
+            let id = id_of(name, from);
+            self.announce([EventKind::editor(id, name.clone(), state, None, None, None)]);
         }
         if was == Some(EditorState::Playing) && *change == Change::EnteredEditMode {
             self.legacy.rebroadcast.take_if(|rebroadcast| rebroadcast.direction == Move::Enter);
@@ -170,9 +171,12 @@ impl Sessions {
         for (name, session) in self.table.iter_mut().filter(|(_, session)| is_due(session)) {
             session.start.is_told = true;
             let Some(intent) = session.intent().filter(|_| *name == current) else { continue };
-            let (round, direction) = (intent.round, direction(intent));
+            let round = intent.round;
+            let direction = direction(intent);
             if round.binding && now < round.deadline() + NEW_NAME_ECHO {
-                self.legacy.editors.values_mut().for_each(|editor| editor.renew(now, direction));
+                for editor in self.legacy.editors.values_mut() {
+                    editor.renew(now, direction);
+                }
                 let is_news = self.legacy.led != Some(round.id);
                 self.legacy.rebroadcast = Some(Rebroadcast::new(now, round, direction, is_news));
                 self.legacy.expire_at = Some(now);
@@ -182,8 +186,8 @@ impl Sessions {
 
     fn rebroadcast(&mut self, timers: &mut Timers) {
         let Some(mut rebroadcast) = self.legacy.rebroadcast.take() else { return };
-        let (Round { id: round, began, .. }, direction) =
-            (rebroadcast.round, rebroadcast.direction);
+        let Round { id: round, began, .. } = rebroadcast.round;
+        let direction = rebroadcast.direction;
         // A broadcast bears no age, so a round that may have ended during a sleep is not told.
         if self.legacy.woke.is_some_and(|woke| began < woke) {
             return;

@@ -18,7 +18,7 @@ const HALTING: Duration = Duration::from_secs(2);
 
 /// How far the present round's start has come, as this node sees it.
 #[derive(Debug, Default)]
-pub(crate) struct Start {
+pub(crate) struct RoundStart {
     /// The servers are ready, or no longer waited for.
     pub is_open: bool,
     /// For a stop: the games that can halt have, or are no longer waited for.
@@ -40,7 +40,7 @@ pub(crate) struct Start {
     pub prepared_for: Duration,
 }
 
-impl Start {
+impl RoundStart {
     /// Takes in the `records` of the session's editors, and returns what there is to announce.
     pub(super) fn watch<'a>(
         &mut self,

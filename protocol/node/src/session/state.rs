@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use playsync_protocol::NodeId;
 
-use super::start::Start;
+use super::start::RoundStart;
 use crate::Time;
 use crate::model::{CLOSE, Command, CommandId, Intent, compare_counters};
 use crate::play::Play;
@@ -38,11 +38,11 @@ pub(super) struct Session {
     disputes: ([CommandId; 2], u8),
     /// Editors are left as they are until then.
     still_until: Option<Time>,
-    pub start: Start,
+    pub start: RoundStart,
     /// The latest intent that this machine's user has accepted, which may be the present one.
     accepted: Option<Intent>,
     /// While the present intent is a stranger's: how far the start of the accepted one has come.
-    pub accepted_start: Option<Start>,
+    pub accepted_start: Option<RoundStart>,
     /// Whether this machine goes by the accepted intent, and leaves the present one to others.
     pub keeps_its_own: bool,
     pub play: Play,
@@ -56,7 +56,7 @@ pub(super) struct Session {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Course<'a> {
     pub intent: &'a Intent,
-    pub(super) start: &'a Start,
+    pub(super) start: &'a RoundStart,
     /// It was too old to move anybody when it was first heard.
     pub is_stale: bool,
     /// Editors are left as they are until then.
@@ -143,7 +143,7 @@ impl Session {
     }
 
     /// The accepted intent and its start, while the present intent is a stranger's.
-    pub(super) fn accepted_mut(&mut self) -> Option<(&mut Intent, &mut Start)> {
+    pub(super) fn accepted_mut(&mut self) -> Option<(&mut Intent, &mut RoundStart)> {
         self.accepted.as_mut().zip(self.accepted_start.as_mut())
     }
 
@@ -259,7 +259,7 @@ impl Session {
                 intent.round.release = old.round.release.or(intent.round.release);
             }
             None => {
-                self.start = Start::default();
+                self.start = RoundStart::default();
                 let first = Some(&intent.command).filter(|command| command.id == intent.round.id);
                 self.round_origin = first.map_or_else(|| intent.round.by.to_string(), origin_of);
             }

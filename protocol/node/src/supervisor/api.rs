@@ -63,13 +63,13 @@ pub struct Terms {
 pub struct Outcomes {
     /// Whether nothing has an `error`.
     pub ok: bool,
-    pub editors: Vec<Outcome>,
+    pub editors: Vec<EditorResult>,
 }
 
 /// What became of one editor. Its `Display` is a sentence that is safe for a terminal.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Outcome {
+pub struct EditorResult {
     pub id: String,
     pub name: String,
     pub result: Effect,
@@ -160,7 +160,7 @@ impl Terms {
     }
 }
 
-impl Outcome {
+impl EditorResult {
     pub(super) fn fail(&mut self, result: Effect, error: String) {
         self.result = result;
         self.error.get_or_insert(error);
@@ -168,21 +168,24 @@ impl Outcome {
 }
 
 impl Outcomes {
-    pub(super) fn new(editors: Vec<Outcome>) -> Self {
+    pub(super) fn new(editors: Vec<EditorResult>) -> Self {
         Self { ok: editors.iter().all(|editor| editor.error.is_none()), editors }
     }
 }
 
 impl fmt::Display for Outcomes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.editors.iter().map(Outcome::to_string).collect::<Vec<_>>().join("\n"))
+        f.write_str(
+            &self.editors.iter().map(EditorResult::to_string).collect::<Vec<_>>().join("\n"),
+        )
     }
 }
 
-impl fmt::Display for Outcome {
+impl fmt::Display for EditorResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let pid = |pid: Option<u32>| pid.map(|pid| format!(" (pid {pid})")).unwrap_or_default();
-        let (before, now) = (pid(self.previous_pid), pid(self.current_pid));
+        let before = pid(self.previous_pid);
+        let now = pid(self.current_pid);
         let took = format!("{:.1} s", self.elapsed_ms as f64 / 1000.0);
         let stop = self.stop_method.map(|method| {
             format!("stopped by {method}{before}: {}", self.reason.as_deref().unwrap_or_default())

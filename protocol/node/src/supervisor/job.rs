@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::api::{Effect, Outcome, Progress, Terms, Verb};
+use super::api::{EditorResult, Effect, Progress, Terms, Verb};
 use super::call::Ticket;
 use crate::Time;
 use crate::session::EditorId;
@@ -15,7 +15,7 @@ pub(super) struct Job {
     pub terms: Terms,
     pub began: Time,
     pub stages: VecDeque<Vec<Task>>,
-    pub outcomes: Vec<Outcome>,
+    pub outcomes: Vec<EditorResult>,
     pub told: Progress,
 }
 

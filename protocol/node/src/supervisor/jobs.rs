@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use playsync_protocol::api::RpcError;
 
 use super::Supervisor;
-use super::api::{Effect, Outcome, Outcomes, Progress, Terms, Verb, Waiting};
+use super::api::{EditorResult, Effect, Outcomes, Progress, Terms, Verb, Waiting};
 use super::call::{Call, Output, Ticket};
 use super::editor::Editor;
 use super::job::{Job, Task, Work};
@@ -107,9 +107,9 @@ impl Supervisor {
         for target in targets {
             let is_idle = !self.stays(&target.running);
             let slot = target.slot.as_ref().and_then(|id| self.editors.get_mut(id)?.slot.as_mut());
-            slot.filter(|slot| is_idle && !(slot.armed && target.during_play))
-                .into_iter()
-                .for_each(|slot| slot.owner = owner);
+            if let Some(slot) = slot.filter(|slot| is_idle && !(slot.armed && target.during_play)) {
+                slot.owner = owner;
+            }
         }
     }
 
@@ -216,19 +216,20 @@ impl Supervisor {
             }
             outcomes.push(outcome);
         }
-        let (stages, told) = (stages.into(), Progress::default());
+        let stages = stages.into();
+        let told = Progress::default();
         self.jobs.push(Job { ticket, verb, terms, began: now, stages, outcomes, told });
     }
 }
 
 /// The outcome if nothing is done.
-fn outcome(editor: &Editor, name: String, stays: bool) -> Outcome {
-    Outcome {
+fn outcome(editor: &Editor, name: String, stays: bool) -> EditorResult {
+    EditorResult {
         id: editor.id.to_string(),
         name,
         result: if stays { Effect::AlreadyRunning } else { Effect::NotRunning },
         previous_pid: editor.pid(),
         current_pid: editor.pid(),
-        ..Outcome::default()
+        ..EditorResult::default()
     }
 }

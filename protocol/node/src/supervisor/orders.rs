@@ -91,7 +91,9 @@ impl Supervisor {
 
         // An editor must be shown as stopping before it is asked to, or its leaving Play would lead.
         self.show_rows(now, local);
-        stopped.iter().for_each(|id| local.note_stopped(id));
+        for id in stopped.iter() {
+            local.note_stopped(id);
+        }
         for editor in self.editors.values_mut() {
             if let Some(save) = editor.stop.as_mut().and_then(|stop| stop.take_question()) {
                 local.ask_to_quit(&editor.id, save);

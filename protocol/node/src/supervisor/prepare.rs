@@ -38,15 +38,15 @@ pub(super) struct Preparations {
     /// The editors that wait, and the play that each waits for.
     pub waiting: BTreeMap<EditorId, CommandId>,
     /// By entry. An earlier play's is left to finish, since half a pull is worse than none.
-    pub running: BTreeMap<String, Run>,
+    pub running: BTreeMap<String, PrepareRun>,
     /// The newest first.
-    pub finished: VecDeque<(Run, Option<Failure>)>,
+    pub finished: VecDeque<(PrepareRun, Option<Failure>)>,
     /// Those that the driver has yet to be given.
     pub orders: VecDeque<Prepare>,
 }
 
 #[derive(Debug)]
-pub(super) struct Run {
+pub(super) struct PrepareRun {
     pub play: CommandId,
     pub instance: Instance,
 }

@@ -9,7 +9,7 @@ use playsync_protocol::limits;
 
 use super::Supervisor;
 use super::editor::Editor;
-use super::prepare::{Failure, Prepare, Prepared, Run};
+use super::prepare::{Failure, Prepare, PrepareRun, Prepared};
 use super::project::{Entry, Environment, Instance, Program};
 use super::system::Start;
 use crate::files::Scan;
@@ -83,7 +83,7 @@ impl Supervisor {
         match due {
             None if !is_changing => return local.set_prepared(id, play, Ok(())),
             None => {}
-            Some((editor, instance)) => self.start_prepare(editor, Run { play, instance }),
+            Some((editor, instance)) => self.start_prepare(editor, PrepareRun { play, instance }),
         }
         self.preparations.waiting.insert(id.clone(), play);
     }
@@ -94,9 +94,9 @@ impl Supervisor {
     }
 
     /// Does nothing while another command runs in that folder.
-    fn start_prepare(&mut self, editor: EditorId, run: Run) {
+    fn start_prepare(&mut self, editor: EditorId, run: PrepareRun) {
         let entry = run.instance.entry.name.clone();
-        let is_in_the_way = |(name, other): (&String, &Run)| {
+        let is_in_the_way = |(name, other): (&String, &PrepareRun)| {
             *name == entry || overlap(&other.instance.work_tree, &run.instance.work_tree)
         };
         if self.preparations.running.iter().any(is_in_the_way) {
@@ -140,7 +140,7 @@ impl Supervisor {
         Some(Scan { folder, engine: entry.engine().unwrap_or_default().to_owned() })
     }
 
-    fn describe_failure(&self, id: &EditorId, run: &Run, (how, lines): &Failure) -> String {
+    fn describe_failure(&self, id: &EditorId, run: &PrepareRun, (how, lines): &Failure) -> String {
         let reason = if self.instance_of(id).is_some_and(|own| run.is_that_of(own)) {
             format!("its `prepare` {how}")
         } else {
@@ -150,7 +150,7 @@ impl Supervisor {
     }
 }
 
-impl Run {
+impl PrepareRun {
     /// Whether `instance` has the same command, for the same folder.
     fn is_that_of(&self, instance: &Instance) -> bool {
         fn command(entry: &Entry) -> (&PathBuf, &[String], &Environment) {
@@ -179,7 +179,8 @@ fn overlap(one: &Path, other: &Path) -> bool {
 fn as_command(instance: &Instance) -> Option<Instance> {
     let Entry { name, prepare, role, count, env, cwd, tags, .. } = instance.entry.clone();
     let (program, args) = prepare.split_first()?;
-    let (program, args) = (Program::Command(program.clone()), args.to_vec());
+    let program = Program::Command(program.clone());
+    let args = args.to_vec();
     let entry = Entry { name, program, args, role, count, env, cwd, tags, ..Entry::default() };
     Some(Instance::new(entry, instance.index))
 }

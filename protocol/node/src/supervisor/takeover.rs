@@ -17,7 +17,8 @@ impl Supervisor {
     /// What to store for the next node.
     pub(crate) fn saved(&self) -> Saved {
         let slot = |editor: &Editor| {
-            let (slot, launch) = (editor.slot.as_ref()?, editor.launch.as_ref());
+            let slot = editor.slot.as_ref()?;
+            let launch = editor.launch.as_ref();
             let asked =
                 editor.stopping().is_some() || matches!(editor.lifecycle, Lifecycle::Stopped);
             (slot.armed || launch.is_some()).then(|| SavedSlot {

@@ -3,7 +3,7 @@
 use playsync_protocol::api::Ended;
 
 use super::Supervisor;
-use super::api::{Effect, Outcome, Terms, Waiting};
+use super::api::{EditorResult, Effect, Terms, Waiting};
 use super::attempt::Ending;
 use super::editor::Editor;
 use super::job::{Task, Work};
@@ -32,7 +32,7 @@ impl Supervisor {
         &mut self,
         task: &mut Task,
         terms: &Terms,
-        outcome: &mut Outcome,
+        outcome: &mut EditorResult,
         now: Time,
         local: &LocalEditors,
     ) -> bool {
@@ -43,7 +43,13 @@ impl Supervisor {
         }
     }
 
-    fn stop(&mut self, task: &mut Task, terms: &Terms, outcome: &mut Outcome, now: Time) -> bool {
+    fn stop(
+        &mut self,
+        task: &mut Task,
+        terms: &Terms,
+        outcome: &mut EditorResult,
+        now: Time,
+    ) -> bool {
         let Some(editor) = self.editors.get_mut(&task.id) else { return true };
         if task.began.replace(now).is_none() {
             editor.begin_stop(now, terms.policy(), self.rng.u32(..));
@@ -76,7 +82,7 @@ impl Supervisor {
         &mut self,
         task: &mut Task,
         terms: &Terms,
-        outcome: &mut Outcome,
+        outcome: &mut EditorResult,
         now: Time,
         local: &LocalEditors,
     ) -> bool {
@@ -117,7 +123,8 @@ impl Supervisor {
             }
             (Some(_), _) if now < task.began.unwrap_or(now) + timeout => return false,
             (Some(readiness), _) => {
-                let (awaited, seconds) = (editor.describe_wait(readiness), timeout.as_secs_f64());
+                let awaited = editor.describe_wait(readiness);
+                let seconds = timeout.as_secs_f64();
                 let fix = if editor.may_hold_output_back() {
                     "it has written nothing, as many programs do without a terminal, \
                      so add `terminal = true` to its entry"

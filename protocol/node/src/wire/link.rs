@@ -102,7 +102,9 @@ mod tests {
 
     #[test]
     fn golden_summary() {
-        let (name, release, sessions) = ("a".into(), "1".into(), vec!["b".into()]);
+        let name = "a".into();
+        let release = "1".into();
+        let sessions = vec!["b".into()];
         let summary = Summary { refusal: None, name, release, sessions };
         assert_eq!(hex::encode(Envelope::seal(&summary).to_datagram()), "02000001610131010162");
     }

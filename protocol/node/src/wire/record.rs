@@ -115,7 +115,9 @@ impl Update {
         }
         about.trim();
         activity.trim();
-        report.iter_mut().for_each(|report| _ = report.trim());
+        if let Some(report) = &mut report {
+            report.trim();
+        }
         check_session(&about.session)?;
         let stale_since = self.stale_ms.map(|age| now - Duration::from_millis(age));
         let kill_at = self.kill_in_ms.map(|left| now + Duration::from_millis(left));

@@ -21,7 +21,9 @@ fn desync(world: &World, node: usize) -> Option<String> {
 fn every_node_names_the_planted_tick_and_no_other_at_a_fifth_of_loss() {
     for seed in 0..20 {
         let mut world = World::with(seed, 4, |_, config| config.legacy = false).accepting();
-        ["a", "b", "c"].into_iter().enumerate().for_each(|(node, name)| _ = world.open(node, name));
+        for (node, name) in ["a", "b", "c"].into_iter().enumerate() {
+            world.open(node, name);
+        }
         world.network.loss = 0.2;
         for planted in [None, Some(world.rng.u64(..100))] {
             world.lead(0, Play);
@@ -75,7 +77,9 @@ fn a_game_that_plays_on_is_part_of_a_repeated_play_and_a_solo_one_of_none() {
     world.lead(1, Play);
     world.press(solo, Play);
     world.run(secs(1));
-    (0..3).for_each(|editor| check(&mut world, editor, 0..1, |_| editor as u64));
+    for editor in 0..3 {
+        check(&mut world, editor, 0..1, |_| editor as u64);
+    }
     world.run(secs(3));
     assert_eq!(world.status(0).session.desync.unwrap().values.len(), 2);
 }

@@ -85,7 +85,9 @@ fn promise_5_a_request_that_a_later_press_has_overtaken_never_wins() {
 #[test]
 fn promise_5_a_press_leads_though_a_superseded_request_for_the_same_is_on_its_way() {
     let mut world = near_and_far(Bridge::Plain);
-    [Play, Stop].into_iter().for_each(|action| _ = world.try_lead(0, Lead::new(action)).unwrap());
+    for action in [Play, Stop] {
+        world.try_lead(0, Lead::new(action)).unwrap();
+    }
     world.run(ms(20));
     world.press(1, Play);
     assert_all_reach(&mut world, Playing, "the press came last");

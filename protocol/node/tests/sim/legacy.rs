@@ -12,13 +12,19 @@ use crate::world::{World, ms, only, secs};
 fn with_scripts(names: &[&str]) -> World {
     let mut world = World::new(2);
     world.open_everywhere();
-    names.iter().for_each(|name| _ = world.open_script(name));
+    for name in names.iter() {
+        world.open_script(name);
+    }
     for action in [Play, Stop] {
         world.lead(0, action);
         world.run(secs(70));
     }
-    world.nodes.iter_mut().for_each(|node| (node.broadcasts, node.events) = Default::default());
-    world.editors.iter_mut().for_each(|editor| editor.requests.clear());
+    for node in &mut world.nodes {
+        (node.broadcasts, node.events) = Default::default();
+    }
+    for editor in &mut world.editors {
+        editor.requests.clear();
+    }
     world
 }
 
@@ -174,7 +180,9 @@ fn a_broadcast_that_waited_while_a_node_was_suspended_is_no_command() {
 fn a_node_that_has_just_started_does_not_undo_a_pause_with_the_broadcast_of_its_play() {
     let mut world = with_scripts(&[]);
     world.kill(1);
-    [Play, Pause].into_iter().for_each(|action| _ = world.try_lead(0, Lead::new(action)).unwrap());
+    for action in [Play, Pause] {
+        world.try_lead(0, Lead::new(action)).unwrap();
+    }
     world.run(ms(10));
     world.start(1);
     world.run(secs(2));
@@ -184,8 +192,9 @@ fn a_node_that_has_just_started_does_not_undo_a_pause_with_the_broadcast_of_its_
 #[test]
 fn names_past_the_limit_are_refused_until_old_ones_fall_silent() {
     let mut world = World::new(1);
-    (0..10 * limits::LEGACY_NAMES)
-        .for_each(|n| world.broadcast(9, &format!("{n}:EnteredEditMode")));
+    for n in 0..10 * limits::LEGACY_NAMES {
+        world.broadcast(9, &format!("{n}:EnteredEditMode"));
+    }
     world.run(secs(1));
     assert_eq!(world.status(0).editors.len(), limits::LEGACY_NAMES);
     assert_eq!(world.rejected(0) as usize, 9 * limits::LEGACY_NAMES);

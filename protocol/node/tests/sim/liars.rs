@@ -42,7 +42,8 @@ impl Payload for Update {
 }
 
 pub(crate) fn intent(counter: u64, action: Action) -> Intent {
-    let (id, liar) = (counter ^ 0x5555, node_id(LIAR));
+    let id = counter ^ 0x5555;
+    let liar = node_id(LIAR);
     Intent {
         session: "default".to_owned(),
         counter,

@@ -62,9 +62,13 @@ fn nodes_that_dial_each_other_at_once_settle_on_one_link() {
     for seed in 0..50 {
         let mut world = World::with(seed, 2, |_, _| {});
         world.network.jitter = ms(20);
-        (0..2).for_each(|node| world.kill(node));
+        for node in 0..2 {
+            world.kill(node);
+        }
         world.network.handshakes = 0;
-        (0..2).for_each(|node| world.start(node));
+        for node in 0..2 {
+            world.start(node);
+        }
         world.run(secs(10));
         let handshakes = world.network.handshakes;
         assert!(world.is_linked() && handshakes <= 2, "{handshakes} handshakes, with seed {seed}");

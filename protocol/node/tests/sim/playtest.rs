@@ -100,7 +100,8 @@ fn a_player_loads_beside_the_server_and_begins_when_its_port_is_bound() {
     world.nodes[0].machine.bound.insert(7777);
     world.run(secs(1));
     assert_eq!((world.states(), world.status(1).session.problems), (vec![Playing; 2], vec![]));
-    let (of_host, of_guest) = (told(&world, host), told(&world, guest));
+    let of_host = told(&world, host);
+    let of_guest = told(&world, guest);
     assert_eq!((of_host.players, of_guest.players), (Some(2), Some(2)));
     assert_eq!(of_host.server, Some(Server::local(Some(7777))));
     assert_eq!(of_guest.server, Some(Server::new([10, 0, 0, 0].into(), Some(7777))));

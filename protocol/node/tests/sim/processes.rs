@@ -59,7 +59,8 @@ fn each_program_is_stopped_in_the_gentlest_way_that_works_and_the_server_last() 
         .unwrap()
         .iter()
         .map(|outcome| outcome["stop_method"].as_str());
-    let (quit, kill) = (Some("Quit"), Some("ForceKill"));
+    let quit = Some("Quit");
+    let kill = Some("ForceKill");
     assert_eq!(methods.collect::<Vec<_>>(), [quit, quit, kill, kill, None]);
 }
 

@@ -121,7 +121,9 @@ fn promise_2_leaving_play_by_a_quit_a_crash_or_only_never_leads() {
 #[test]
 fn promise_3_editors_of_one_name_work_together_and_can_be_told_apart() {
     let mut world = World::with(0, 2, |_, config| config.name = "pc".to_owned());
-    [0, 0, 1].into_iter().for_each(|node| _ = world.open(node, "Game"));
+    for node in [0, 0, 1] {
+        world.open(node, "Game");
+    }
     world.press(0, Play);
     world.run(secs(1));
     assert_eq!(world.states(), [Playing; 3]);
@@ -173,7 +175,9 @@ fn promise_5_the_report_of_a_resume_is_not_taken_for_that_of_the_stop_behind_it(
     let mut world = World::new(1);
     world.open_with(0, "far", |editor| editor.lag = ms(10));
     world.lead_each(0, &[Play, Pause]);
-    [Resume, Stop].into_iter().for_each(|action| _ = world.try_lead(0, Lead::new(action)).unwrap());
+    for action in [Resume, Stop] {
+        world.try_lead(0, Lead::new(action)).unwrap();
+    }
     world.run(ms(25));
     world.lead(0, Play);
     assert_eq!(world.states(), [Playing]);
@@ -259,7 +263,9 @@ fn promise_7_a_restarted_node_repeats_nothing() {
     world.lead(0, step(4));
     world.lead(0, only("e2", Stop));
     let frames = world.frames();
-    [1, 2].into_iter().for_each(|node| world.restart(node));
+    for node in [1, 2] {
+        world.restart(node);
+    }
     world.run(secs(3));
     assert_eq!((world.states(), world.frames()), (vec![Paused, Paused, Editing], frames));
 }
@@ -268,8 +274,12 @@ fn promise_7_a_restarted_node_repeats_nothing() {
 fn promise_7_editors_can_be_paused_after_every_node_has_forgotten_the_play() {
     let mut world = trio();
     world.lead(0, Play);
-    (0..3).for_each(|node| world.kill(node));
-    (0..3).for_each(|node| world.start(node));
+    for node in 0..3 {
+        world.kill(node);
+    }
+    for node in 0..3 {
+        world.start(node);
+    }
     world.run(secs(1));
     assert_eq!(world.status(0).session.state, SessionState::Playing);
     world.lead(0, Pause);
@@ -294,7 +304,9 @@ fn promise_7_a_laptop_back_from_home_moves_nobody_and_displaces_no_younger_comma
         world.partition(&[2]);
         let at_home =
             if office_plays { [Play, Stop, Play, Stop] } else { [Stop, Play, Stop, Play] };
-        at_home.into_iter().for_each(|action| world.lead(2, action));
+        for action in at_home {
+            world.lead(2, action);
+        }
         world.run(secs(301));
         if office_plays {
             world.lead(0, Play);
@@ -312,7 +324,8 @@ fn promise_8_trouble_is_shown_with_its_reason_and_holds_nobody_up() {
     let mut world = World::new(2).accepting();
     world.open(0, "sound");
     let refuses = world.open_with(1, "refuses", |editor| editor.refusal = Some("CS1002"));
-    let (frozen, crashed) = (world.open(1, "frozen"), world.open(1, "crashed"));
+    let frozen = world.open(1, "frozen");
+    let crashed = world.open(1, "crashed");
     world.editors[frozen].is_frozen = true;
     world.with_editor(crashed, |editor, now| editor.vanish(now + secs(9999)));
     world.lead(0, Play);

@@ -35,7 +35,9 @@ fn a_node_that_the_leader_cannot_reach_is_told_directly() {
 fn a_leader_that_dies_before_or_after_its_first_digest_is_done_without() {
     for lifetime in [ms(1), ms(200)] {
         let mut world = four();
-        world.editors.iter_mut().for_each(|editor| editor.load_time = ms(500));
+        for editor in &mut world.editors {
+            editor.load_time = ms(500);
+        }
         world.try_lead(0, Play.into_lead()).unwrap();
         world.run(lifetime);
         world.kill(0);
@@ -62,7 +64,9 @@ fn a_digest_that_overtakes_a_report_waits_for_it() {
 fn every_node_has_the_same_history_of_a_start_together() {
     let mut world = four();
     world.network.loss = 0.2;
-    world.editors.iter_mut().for_each(|editor| editor.load_time = ms(700));
+    for editor in &mut world.editors {
+        editor.load_time = ms(700);
+    }
     world.lead(0, together());
     world.run(secs(3));
     for node in &world.nodes {

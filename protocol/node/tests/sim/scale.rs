@@ -9,7 +9,9 @@ use crate::world::{IntoLead, World, ms, secs};
 fn cost_of_a_play(nodes: usize) -> (u64, u64) {
     let mut world = World::new(nodes);
     world.open_everywhere();
-    world.editors.iter_mut().for_each(|editor| editor.load_time = ms(1500));
+    for editor in &mut world.editors {
+        editor.load_time = ms(1500);
+    }
     world.run(secs(5));
     world.network.packets = 0;
     world.network.bytes = 0;
@@ -20,7 +22,8 @@ fn cost_of_a_play(nodes: usize) -> (u64, u64) {
     for node in 0..nodes {
         assert!(world.status(node).editors.iter().all(|editor| editor.state == Playing));
     }
-    let (messages, bytes) = (world.network.packets, world.network.bytes);
+    let messages = world.network.packets;
+    let bytes = world.network.bytes;
     println!("{nodes} nodes: {messages} messages and {} KiB", bytes >> 10);
     (messages, bytes)
 }

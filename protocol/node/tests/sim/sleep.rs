@@ -12,7 +12,9 @@ fn trio(seed: u64, configure: impl Fn(usize, &mut Config)) -> World {
     world.open_everywhere();
     world.lead(0, Stop);
     world.run(secs(70));
-    world.nodes.iter_mut().for_each(|node| node.broadcasts.clear());
+    for node in &mut world.nodes {
+        node.broadcasts.clear();
+    }
     world
 }
 

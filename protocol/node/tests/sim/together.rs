@@ -74,8 +74,12 @@ fn the_setting_covers_play_pressed_in_an_editor() {
 #[test]
 fn one_that_cannot_hold_just_starts_and_is_not_waited_for() {
     let mut world = uneven(0);
-    [0, 2].into_iter().for_each(|editor| world.editors[editor].profile.can.clear());
-    (0..3).for_each(|editor| world.with_editor(editor, |editor, now| editor.reload(now + ms(1))));
+    for editor in [0, 2] {
+        world.editors[editor].profile.can.clear();
+    }
+    for editor in 0..3 {
+        world.with_editor(editor, |editor, now| editor.reload(now + ms(1)));
+    }
     world.run(secs(1));
     world.lead(0, together());
     assert_eq!(world.states(), [Playing, Entering, Entering]);
@@ -125,8 +129,12 @@ fn losing_the_leader_or_a_stop_leaves_nobody_held() {
 fn an_editor_left_held_by_a_restart_of_every_node_is_released() {
     let mut world = uneven(0);
     world.lead(0, together());
-    (0..3).for_each(|node| world.kill(node));
-    (0..3).for_each(|node| world.start(node));
+    for node in 0..3 {
+        world.kill(node);
+    }
+    for node in 0..3 {
+        world.start(node);
+    }
     world.run(secs(10));
     assert_eq!(world.states(), [Playing; 3]);
 }
@@ -210,10 +218,9 @@ fn with_a_server(name: &str, during_play: bool) -> World {
 fn a_pause_ends_on_one_frame_and_each_step_counts_once_through_loss_and_repeats() {
     for seed in 0..20 {
         let mut world = uneven(seed);
-        [15, 16, 17]
-            .into_iter()
-            .enumerate()
-            .for_each(|(n, millis)| world.editors[n].frame_time = ms(millis));
+        for (n, millis) in [15, 16, 17].into_iter().enumerate() {
+            world.editors[n].frame_time = ms(millis);
+        }
         (world.network.loss, world.network.duplication, world.network.jitter) = (0.2, 0.3, ms(30));
         world.lead(0, together());
         world.run(secs(8));
@@ -225,7 +232,9 @@ fn a_pause_ends_on_one_frame_and_each_step_counts_once_through_loss_and_repeats(
             (vec![Paused; 3], vec![frame; 3]),
             "seed {seed}"
         );
-        (1..=4).for_each(|frames| _ = world.try_lead(1, step(frames)).unwrap());
+        for frames in 1..=4 {
+            world.try_lead(1, step(frames)).unwrap();
+        }
         world.with_editor(0, |editor, now| editor.reload(now + ms(300)));
         world.run(secs(2));
         assert_eq!(world.frames(), [frame + 10; 3], "seed {seed}");

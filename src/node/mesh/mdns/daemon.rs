@@ -62,7 +62,8 @@ impl Daemon {
         ];
         text.extend(is_pairing.then(|| ("pair", "1".to_owned())));
         // The machine's own host name is Avahi's or Bonjour's to defend, and may name its user.
-        let (instance, host) = (advert.instance(), format!("playsync-{boot}.local."));
+        let instance = advert.instance();
+        let host = format!("playsync-{boot}.local.");
         let mut service = ServiceInfo::new(SERVICE, &instance, &host, (), advert.port, &text[..])?
             .enable_addr_auto();
         // Both names are random, and probing for a conflict would take most of a second.

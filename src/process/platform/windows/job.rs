@@ -31,7 +31,8 @@ pub(super) fn enter(mark: &str) -> io::Result<()> {
     let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
     // Otherwise a program that asks for a child outside its job could start none.
     limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_BREAKAWAY_OK;
-    let (class, bytes) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+    let class = JobObjectExtendedLimitInformation;
+    let bytes = size_of_val(&limits) as u32;
     // SAFETY: the name ends in a zero, and the buffer has the type and size of its class.
     unsafe {
         // The handle keeps the name alive, so it is never closed.
@@ -49,7 +50,8 @@ pub(crate) fn held_by(mark: &str) -> Vec<u32> {
     let job = unsafe { own(OpenJobObjectW(JOB_OBJECT_QUERY, 0, name(mark).as_ptr())) };
     let Ok(job) = job else { return Vec::new() };
     let mut list = List { assigned: 0, listed: 0, pids: [0; LISTED] };
-    let (class, bytes) = (JobObjectBasicProcessIdList, size_of::<List>() as u32);
+    let class = JobObjectBasicProcessIdList;
+    let bytes = size_of::<List>() as u32;
     let buffer = (&raw mut list).cast();
     // SAFETY: the buffer has the layout of its class, and that size. A failure lists none, or some.
     unsafe { QueryInformationJobObject(job.as_raw_handle(), class, buffer, bytes, null_mut()) };

@@ -114,7 +114,9 @@ pub(crate) fn open(pid: u32, rights: PROCESS_ACCESS_RIGHTS) -> io::Result<OwnedH
 /// A child inherits every handle that may be inherited. One that outlives this process would hold
 /// its output open, and whoever reads that would wait for ever.
 fn withhold_streams() {
-    let (input, output, errors) = (io::stdin(), io::stdout(), io::stderr());
+    let input = io::stdin();
+    let output = io::stdout();
+    let errors = io::stderr();
     for stream in [input.as_raw_handle(), output.as_raw_handle(), errors.as_raw_handle()] {
         // SAFETY: it touches no memory of ours, and fails for a stream that is missing.
         unsafe { SetHandleInformation(stream, HANDLE_FLAG_INHERIT, 0) };

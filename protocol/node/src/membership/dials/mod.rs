@@ -211,7 +211,9 @@ impl Dials {
             candidate.due = now + STAND_BY;
             return false;
         }
-        self.others_of(address).for_each(|other| other.due = other.due.max(now + STAND_BY));
+        for other in self.others_of(address) {
+            other.due = other.due.max(now + STAND_BY);
+        }
         true
     }
 

@@ -28,7 +28,8 @@ fn keep_failing(
     length: Duration,
     failure: DialFailure,
 ) -> Vec<Time> {
-    let (mut now, mut starts) = (from, Vec::new());
+    let mut now = from;
+    let mut starts = Vec::new();
     while let Some(next) = dials.deadline().filter(|&next| next < from + length) {
         now = now.max(next);
         let address = dials.poll(now).expect("a dial is due at the deadline");
@@ -62,7 +63,8 @@ fn the_lower_id_dials_first_and_the_higher_soon_after() {
 
 #[test]
 fn a_settled_node_dials_a_newcomer_at_once_and_lets_one_that_is_back_dial() {
-    let (mut dials, now) = (dials(), START + SETTLED_AFTER);
+    let mut dials = dials();
+    let now = START + SETTLED_AFTER;
     dials.linked(START, run(9, 1), address(9));
     dials.unlinked(START, run(9, 1).id, DialFailure::Goodbye);
     dials.announce(now, run(9, 2), &[address(9)], false);
@@ -116,7 +118,9 @@ fn of_two_addresses_that_answer_only_one_gets_a_handshake_at_a_time() {
 #[test]
 fn in_a_crowd_the_higher_id_waits_longer() {
     let mut dials = dials();
-    (100..150).for_each(|host| dials.announce(START, run(9, host.into()), &[address(host)], false));
+    for host in 100..150 {
+        dials.announce(START, run(9, host.into()), &[address(host)], false);
+    }
     dials.announce(START, run(1, 1), &[address(1)], false);
     assert!(dials.candidates[&address(1)].due > START + 3 * SECOND);
 }
@@ -124,7 +128,9 @@ fn in_a_crowd_the_higher_id_waits_longer() {
 #[test]
 fn a_crowd_is_dialled_a_few_at_a_time() {
     let mut dials = dials();
-    (0..64).for_each(|host| dials.remember(START, address(host), None));
+    for host in 0..64 {
+        dials.remember(START, address(host), None);
+    }
     let first = due(&mut dials, START);
     assert_eq!(first.len(), YOUNG_DIALS);
     dials.failed(START, first[0], DialFailure::Refusal);
@@ -146,7 +152,9 @@ fn a_named_address_is_never_left_for_more_than_two_seconds() {
 #[test]
 fn long_dead_addresses_share_two_dials_a_second_until_one_answers() {
     let mut dials = dials();
-    (0..50).for_each(|host| dials.remember(START, address(host), None));
+    for host in 0..50 {
+        dials.remember(START, address(host), None);
+    }
     keep_failing(&mut dials, START, 60 * SECOND, DialFailure::Silence);
     let later = keep_failing(&mut dials, START + 60 * SECOND, 60 * SECOND, DialFailure::Silence);
     assert!((119..=120).contains(&later.len()), "{} dials", later.len());
@@ -163,7 +171,9 @@ fn a_known_node_that_is_still_announced_does_not_queue_behind_dead_addresses() {
     let mut dials = dials();
     dials.remember(START, address(99), Some(run(9, 1).id));
     dials.announce(START, run(9, 1), &[address(99)], false);
-    (0..50).for_each(|host| dials.remember(START, address(host), None));
+    for host in 0..50 {
+        dials.remember(START, address(host), None);
+    }
     keep_failing(&mut dials, START, 100 * SECOND, DialFailure::Silence);
     assert!(due(&mut dials, START + 101 * SECOND).contains(&address(99)));
 }

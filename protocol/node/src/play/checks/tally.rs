@@ -20,7 +20,7 @@ const OWN_SIDES: usize = 3;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Tally {
     pub play: CommandId,
-    pub progress: Progress,
+    pub progress: TallyProgress,
     /// The nodes whose checks it compares.
     pub heard: BTreeSet<NodeId>,
     pub has_desync: bool,
@@ -30,7 +30,7 @@ pub(super) struct Tally {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) enum Progress {
+pub(super) enum TallyProgress {
     Playing,
     /// Its games have ended, and their checks have all been sent.
     Sent,
@@ -39,7 +39,7 @@ pub(super) enum Progress {
 
 /// What this node and the others have found together.
 #[derive(Debug, Default)]
-pub(super) struct Outcome {
+pub(super) struct TrialResult {
     /// Each key's first desync, the earliest first.
     pub mismatches: Vec<Mismatch>,
     pub findings: Vec<Finding>,
@@ -49,7 +49,7 @@ impl Tally {
     /// What `judge` on the node `own` has found.
     pub(super) fn new(
         play: CommandId,
-        progress: Progress,
+        progress: TallyProgress,
         heard: &BTreeSet<NodeId>,
         judge: &Judge,
         own: NodeId,
@@ -68,7 +68,7 @@ impl Tally {
             mismatches: judge.mismatches.iter().filter_map(own_part).take(MISMATCHES).collect(),
             unchecked: judge
                 .unchecked()
-                .filter(|unchecked| unchecked.fails && progress > Progress::Playing),
+                .filter(|unchecked| unchecked.fails && progress > TallyProgress::Playing),
         }
     }
 
@@ -109,7 +109,7 @@ impl Game {
     }
 }
 
-impl Outcome {
+impl TrialResult {
     /// `judge` has `heard` the checks of some nodes, and the other checking nodes have sent `tallies`.
     pub(super) fn new(
         judge: &Judge,

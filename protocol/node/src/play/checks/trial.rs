@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::judge::{Batch, Judge};
 use super::mismatch::Game;
-use super::tally::{Outcome, Progress, Tally};
+use super::tally::{Tally, TallyProgress, TrialResult};
 use crate::Time;
 use crate::membership::Links;
 use crate::model::CommandId;
@@ -103,12 +103,13 @@ impl Trial {
         if let Some(ended) = self.ended.filter(|_| !self.is_concluded) {
             let tallies = self.tallies();
             let linked = tallies.iter().filter(|(node, _)| plays.audience.is_linked(**node));
-            let slowest = linked.map(|(_, tally)| tally.progress).min().unwrap_or(Progress::Judged);
+            let slowest =
+                linked.map(|(_, tally)| tally.progress).min().unwrap_or(TallyProgress::Judged);
             let is_late = timers.set(Timer::Checks, ended + LAST_CHECKS).has_expired();
-            if is_late || slowest >= Progress::Sent {
+            if is_late || slowest >= TallyProgress::Sent {
                 self.judge.finish(timers.now);
             }
-            self.is_concluded = is_late || slowest == Progress::Judged;
+            self.is_concluded = is_late || slowest == TallyProgress::Judged;
             self.is_stale |= self.is_concluded;
         }
         self.is_stale |= self.judge.advance(timers);
@@ -121,9 +122,9 @@ impl Trial {
             return;
         }
         let progress = match self.ended {
-            None => Progress::Playing,
-            Some(_) if self.judge.is_final => Progress::Judged,
-            Some(_) => Progress::Sent,
+            None => TallyProgress::Playing,
+            Some(_) if self.judge.is_final => TallyProgress::Judged,
+            Some(_) => TallyProgress::Sent,
         };
         let tally = Tally::new(self.play, progress, &self.heard, &self.judge, own);
         if self.told.as_ref() == Some(&tally) {
@@ -156,8 +157,8 @@ impl Trial {
         news
     }
 
-    pub(super) fn outcome(&self, plays: Plays<'_>) -> Outcome {
-        Outcome::new(&self.judge, &self.heard, &self.tallies(), |node| {
+    pub(super) fn outcome(&self, plays: Plays<'_>) -> TrialResult {
+        TrialResult::new(&self.judge, &self.heard, &self.tallies(), |node| {
             plays.audience.machines.how_to_share(node)
         })
     }

@@ -61,7 +61,9 @@ impl AttachedBridge {
 
     pub(super) fn merge(&mut self, mut report: StateReport) {
         let texts = [&mut report.reason, &mut report.scene, &mut report.revision];
-        texts.into_iter().flatten().for_each(|field| text::shorten(field, limits::TEXT_BYTES));
+        for field in texts.into_iter().flatten() {
+            text::shorten(field, limits::TEXT_BYTES);
+        }
         let reported = &mut self.reported;
         if report.state != reported.state {
             reported.reason = None;

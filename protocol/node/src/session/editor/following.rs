@@ -34,7 +34,7 @@ pub(super) struct Following {
     pub held_since: Option<Time>,
     /// When it last went from waiting to running.
     pub resumed: Option<Time>,
-    pub readiness: Readiness,
+    pub readiness: ReadyCheck,
     pub halt: Halt,
     /// The command that it was given up on, for want of a bridge.
     pub missed: Option<CommandId>,
@@ -50,7 +50,7 @@ pub(super) struct OwnCommand {
 
 /// Where a server's `ready` check stands in this play.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(super) enum Readiness {
+pub(super) enum ReadyCheck {
     #[default]
     Unchecked,
     Checking,

@@ -27,7 +27,7 @@ pub(crate) struct Situation<'a> {
 
 /// The editor, as far as steering it goes.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Subject<'a> {
+pub(crate) struct Steered<'a> {
     pub state: EditorState,
     pub frame: Option<u64>,
     pub can: &'a [Capability],

@@ -7,7 +7,7 @@ use playsync_protocol::{Action, EditorState, limits, text};
 
 use super::Editor;
 use super::attachment::AttachedBridge;
-use super::following::Readiness;
+use super::following::ReadyCheck;
 use super::pending::{Position, leads_to};
 use crate::Time;
 use crate::build::build;
@@ -50,7 +50,9 @@ impl Editor {
             if state.reason.is_none() && self.following.retries < RETRIES {
                 self.following.retries += 1;
                 self.following.reconciler.retry();
-                self.following.alone.iter_mut().for_each(|alone| alone.reconciler.retry());
+                if let Some(alone) = &mut self.following.alone {
+                    alone.reconciler.retry();
+                }
             }
         }
         self.handle_state(now, build!(StateReport { by: None, ..state }), ignores);
@@ -58,11 +60,15 @@ impl Editor {
     }
 
     pub(crate) fn handle_bye(&mut self, now: Time, reason: ByeReason) {
-        self.bridge.iter_mut().for_each(|bridge| bridge.handle_bye(now, reason));
+        if let Some(bridge) = &mut self.bridge {
+            bridge.handle_bye(now, reason);
+        }
     }
 
     pub(crate) fn disconnect(&mut self) {
-        self.bridge.iter_mut().for_each(AttachedBridge::disconnect);
+        if let Some(bridge) = &mut self.bridge {
+            bridge.disconnect();
+        }
     }
 
     /// Takes a `state`, and returns the commands that its user gave by it.
@@ -72,7 +78,8 @@ impl Editor {
         report: StateReport,
         ignores: &Ignores,
     ) -> &'static [Action] {
-        let (is_by_user, old) = (report.by == Some(By::User), self.position());
+        let is_by_user = report.by == Some(By::User);
+        let old = self.position();
         let Some(bridge) = &mut self.bridge else { return &[] };
         bridge.hear(now);
         self.games.hear_of(report.play);
@@ -117,7 +124,9 @@ impl Editor {
     /// Notes that its user has acted, which overtakes whatever it was asked.
     pub(super) fn note_press(&mut self) {
         let following = &mut self.following;
-        following.pending.iter_mut().for_each(|pending| pending.is_overtaken = true);
+        if let Some(pending) = &mut following.pending {
+            pending.is_overtaken = true;
+        }
         following.abandoned = None;
         following.retries = 0;
     }
@@ -131,10 +140,9 @@ impl Editor {
     ) -> Option<SupervisorCommand> {
         let bridge = self.bridge.as_mut()?;
         bridge.hear(now);
-        bridge
-            .marker
-            .iter_mut()
-            .for_each(|marker| _ = marker.unanswered.take_if(|ping| ping == id));
+        if let Some(marker) = &mut bridge.marker {
+            marker.unanswered.take_if(|ping| ping == id);
+        }
         if bridge.quit_id.as_deref() == Some(id) {
             bridge.quit_id.take_if(|_| !matches!(answer, Answer::Result(_)));
             return Some(SupervisorCommand::QuitAnswered(self.id.clone(), answer));
@@ -180,8 +188,11 @@ impl Editor {
 
     fn observe(&mut self, now: Time, new: Position, old: Position) {
         let following = &mut self.following;
-        following.pending.iter_mut().for_each(|pending| pending.observe(now, new, old));
-        let ((state, _), (was, _)) = (new, old);
+        if let Some(pending) = &mut following.pending {
+            pending.observe(now, new, old);
+        }
+        let (state, _) = new;
+        let (was, _) = old;
         if state == was {
             return;
         }
@@ -195,7 +206,7 @@ impl Editor {
             EditorState::Editing | EditorState::Exiting => {
                 following.began_entering = None;
                 following.resumed = None;
-                following.readiness = Readiness::Unchecked;
+                following.readiness = ReadyCheck::Unchecked;
             }
             EditorState::Playing if was.is_in_play() => following.resumed = Some(now),
             _ => {

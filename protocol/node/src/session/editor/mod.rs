@@ -22,7 +22,7 @@ use playsync_protocol::status::PausedBy;
 use playsync_protocol::{EditorState, text};
 
 use self::attachment::AttachedBridge;
-use self::following::{Following, Readiness, Seen};
+use self::following::{Following, ReadyCheck, Seen};
 use self::games::Games;
 pub(super) use self::goal::Situation;
 use self::reconciler::Reconciler;
@@ -208,8 +208,8 @@ impl Editor {
     }
 
     pub(super) fn set_ready(&mut self) {
-        if self.following.readiness == Readiness::Checking {
-            self.following.readiness = Readiness::Ready;
+        if self.following.readiness == ReadyCheck::Checking {
+            self.following.readiness = ReadyCheck::Ready;
         }
     }
 

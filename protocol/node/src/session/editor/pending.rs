@@ -45,8 +45,8 @@ pub(super) enum Completion {
 
 impl PendingRequest {
     pub(super) fn new(now: Time, id: String, request: Request) -> Self {
-        let (is_answered, is_overtaken, has_effect) = (false, false, false);
-        Self { id, request, is_answered, is_overtaken, has_effect, progressed: now }
+        let has_effect = false;
+        Self { id, request, is_answered: false, is_overtaken: false, has_effect, progressed: now }
     }
 
     pub(super) fn answer(&mut self, now: Time) {
@@ -61,7 +61,8 @@ impl PendingRequest {
 
     /// Takes in a report of the editor's position, and what that was before.
     pub(super) fn observe(&mut self, now: Time, new: Position, old: Position) {
-        let ((state, frame), (old_state, old_frame)) = (new, old);
+        let (state, frame) = new;
+        let (old_state, old_frame) = old;
         let last_frame = match self.request {
             Request::Step { to, .. } => to,
             Request::Pause { frame, .. } => frame,

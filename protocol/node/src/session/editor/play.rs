@@ -6,7 +6,7 @@ use playsync_protocol::errors::{ErrorKind, PlayError, Verdict};
 use playsync_protocol::report::Report;
 
 use super::Editor;
-use super::following::Readiness;
+use super::following::ReadyCheck;
 use crate::model::{CommandId, Ignores, Incident, IncidentKind, Intent, Stage};
 use crate::session::process::Lifecycle;
 use crate::session::start::BINDING;
@@ -166,8 +166,8 @@ impl Editor {
                 self.lifecycle() == Some(Lifecycle::Starting),
                 self.lifecycle() == Some(Lifecycle::Running),
             ),
-            Readiness::Checking => (self.is_in_play(), false),
-            readiness => (false, readiness == Readiness::Ready),
+            ReadyCheck::Checking => (self.is_in_play(), false),
+            readiness => (false, readiness == ReadyCheck::Ready),
         };
         let round = intent.filter(|intent| intent.is_in_play()).map(|intent| intent.round);
         let has_failed = match round.filter(|_| is_unready && self.is_server()) {

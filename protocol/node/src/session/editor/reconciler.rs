@@ -8,7 +8,7 @@ use playsync_protocol::api::{Capability, Request};
 use playsync_protocol::status::Outcome;
 use playsync_protocol::{EditorState, SessionState};
 
-use super::goal::{Goal, Subject};
+use super::goal::{Goal, Steered};
 use super::pending::Position;
 use super::steps::Steps;
 use crate::model::{CommandId, Intent, Stage};
@@ -46,7 +46,7 @@ enum Preparation {
 
 impl Reconciler {
     /// The request that the editor needs next, if any.
-    pub(crate) fn reconcile(&mut self, editor: Subject<'_>, goal: Goal<'_>) -> Option<Request> {
+    pub(crate) fn reconcile(&mut self, editor: Steered<'_>, goal: Goal<'_>) -> Option<Request> {
         self.set_target(goal.intent);
         if !goal.applies {
             self.steps.skip(goal.intent);
@@ -204,8 +204,8 @@ impl Reconciler {
     pub(crate) fn from_checkpoint(checkpoint: &Checkpoint) -> Self {
         let phase =
             |done: Option<_>| done.map(|(id, to)| (id, Phase::Done(to))).unwrap_or_default();
-        let ((round, entry), (command, pace)) =
-            (phase(checkpoint.round), phase(checkpoint.command));
+        let (round, entry) = phase(checkpoint.round);
+        let (command, pace) = phase(checkpoint.command);
         let steps = Steps::from_checkpoint(checkpoint.steps);
         Self { round, entry, command, pace, steps, ..Self::default() }
     }
@@ -225,7 +225,7 @@ impl Reconciler {
         self.steps.set_target(intent);
     }
 
-    fn enter_or_exit(&mut self, editor: Subject<'_>, goal: Goal<'_>) -> Option<Request> {
+    fn enter_or_exit(&mut self, editor: Steered<'_>, goal: Goal<'_>) -> Option<Request> {
         let enter = goal.intent.is_in_play();
         let follows = if enter { editor.follow.enter } else { editor.follow.exit };
         match self.entry {
@@ -264,7 +264,7 @@ impl Reconciler {
         Some(request)
     }
 
-    fn set_pace(&mut self, editor: Subject<'_>, goal: Goal<'_>) -> Option<Request> {
+    fn set_pace(&mut self, editor: Steered<'_>, goal: Goal<'_>) -> Option<Request> {
         let (Phase::Done(entered), Phase::Due | Phase::Underway) = (self.entry, self.pace) else {
             return None;
         };
@@ -299,7 +299,7 @@ impl Reconciler {
         None
     }
 
-    fn step(&mut self, editor: Subject<'_>, goal: Goal<'_>) -> Option<Request> {
+    fn step(&mut self, editor: Steered<'_>, goal: Goal<'_>) -> Option<Request> {
         let is_paused = goal.intent.state == SessionState::Paused;
         if !is_paused || self.pace != Phase::Done(Outcome::Reached) {
             return None;
@@ -314,7 +314,7 @@ impl Reconciler {
     }
 }
 
-impl Subject<'_> {
+impl Steered<'_> {
     fn pauses(&self) -> bool {
         self.follow.pause && self.can.contains(&Capability::Pause)
     }

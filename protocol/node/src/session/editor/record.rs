@@ -4,7 +4,7 @@ use playsync_protocol::status::Outcome;
 use playsync_protocol::{EditorState, NodeId};
 
 use super::Editor;
-use super::following::Readiness;
+use super::following::ReadyCheck;
 use super::goal::Situation;
 use crate::Time;
 use crate::model::{Activity, CommandId, Description, Intent, Record, Stage};
@@ -13,9 +13,10 @@ use crate::session::process::{InstanceKind, Lifecycle, Presence};
 impl Editor {
     pub(crate) fn to_record(&self, now: Time, node: NodeId, situation: Situation<'_>) -> Record {
         let (state, trouble) = self.condition();
-        let (bridge, process) = (self.bridge.as_ref(), self.process.as_ref());
-        let (profile, reported) =
-            (bridge.map(|bridge| &bridge.profile), bridge.map(|bridge| &bridge.reported));
+        let bridge = self.bridge.as_ref();
+        let process = self.process.as_ref();
+        let profile = bridge.map(|bridge| &bridge.profile);
+        let reported = bridge.map(|bridge| &bridge.reported);
         let follower = profile.filter(|_| self.program().is_none());
         let consent = situation.consent;
         let is_invited = situation.declined.is_some_and(|intent| {
@@ -165,7 +166,7 @@ impl Editor {
     /// Where it is in the round of `intent`.
     pub(super) fn stage(&self, shown: EditorState, intent: &Intent) -> Stage {
         let following = &self.following;
-        let is_listening = following.readiness == Readiness::Ready && self.port().is_some();
+        let is_listening = following.readiness == ReadyCheck::Ready && self.port().is_some();
         match following.reconciler.stage(self.play_state().unwrap_or_default(), intent) {
             // A server that runs all day holds clients back while it starts.
             _ if shown == EditorState::Starting && !self.expects_a_bridge() => Stage::Coming,
@@ -173,7 +174,7 @@ impl Editor {
                 let was_gone = self.absent_since.is_some_and(|at| at < intent.round.began);
                 if was_gone { Stage::Exempt } else { Stage::Failed }
             }
-            Stage::There if following.readiness == Readiness::Checking => Stage::Coming,
+            Stage::There if following.readiness == ReadyCheck::Checking => Stage::Coming,
             // Its game listens, and a busy editor may take seconds to say that it plays.
             Stage::Coming if shown == EditorState::Entering && is_listening => Stage::There,
             stage => stage,

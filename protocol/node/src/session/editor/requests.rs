@@ -8,8 +8,8 @@ use playsync_protocol::status::Outcome;
 use playsync_protocol::{Action, EditorState, SessionState};
 
 use super::Editor;
-use super::following::{OwnCommand, Readiness};
-use super::goal::{Goal, Situation, Subject};
+use super::following::{OwnCommand, ReadyCheck};
+use super::goal::{Goal, Situation, Steered};
 use super::pending::{Completion, PendingRequest, leads_to};
 use super::reconciler::Reconciler;
 use crate::model::{Command, CommandId, CommandOptions, Intent, NotPlaying};
@@ -77,7 +77,8 @@ impl Editor {
     pub(crate) fn has_anticipated(&self, action: Action, present: Option<&Intent>) -> bool {
         let intent = self.following.alone.as_ref().map(|alone| &alone.intent).or(present);
         let is_wanted = intent.is_some_and(|intent| intent.state == SessionState::after(action));
-        let (pending, state) = (self.following.pending.as_ref(), self.play_state());
+        let pending = self.following.pending.as_ref();
+        let state = self.play_state();
         is_wanted
             && pending.zip(state).is_some_and(|(pending, state)| leads_to(pending.request, state))
     }
@@ -166,8 +167,8 @@ impl Editor {
     fn next_request(&mut self, timers: &mut Timers, goal: Option<Goal<'_>>) -> Option<Request> {
         let intent = self.following.alone.as_ref().map(|alone| &alone.intent);
         let intent = intent.or(goal.map(|goal| goal.intent));
-        let (mut state, is_program) =
-            (self.play_state().unwrap_or_default(), self.program().is_some());
+        let mut state = self.play_state().unwrap_or_default();
+        let is_program = self.program().is_some();
         if is_program
             && state == EditorState::Entering
             && intent.is_some_and(|intent| !intent.is_in_play())
@@ -183,7 +184,7 @@ impl Editor {
         let has_led = intent.is_some_and(|intent| self.following.led == Some(intent.command.id));
         let bridge = self.bridge.as_ref().filter(|_| !is_program);
         let can = self.capabilities().to_vec();
-        let subject = Subject {
+        let subject = Steered {
             state,
             frame: self.position().1,
             can: &can,
@@ -255,7 +256,8 @@ impl Editor {
         request: Request,
         outputs: &mut VecDeque<Output>,
     ) {
-        let (now, is_play) = (timers.now, matches!(request, Request::Play { .. }));
+        let now = timers.now;
+        let is_play = matches!(request, Request::Play { .. });
         // A hold for an editor whose user pressed Play is behind that press from the start.
         let is_overtaken = is_play && self.following.enters_unasked;
         if is_play && !is_overtaken {
@@ -313,9 +315,9 @@ impl Editor {
             && (self.port().is_some()
                 || self.process.as_ref().is_some_and(|process| process.ready_check));
         let is_entering = self.following.began_entering.is_some() || self.is_in_play();
-        let is_unchecked = self.following.readiness == Readiness::Unchecked;
+        let is_unchecked = self.following.readiness == ReadyCheck::Unchecked;
         if has_check && self.is_server() && is_entering && is_unchecked {
-            self.following.readiness = Readiness::Checking;
+            self.following.readiness = ReadyCheck::Checking;
             outputs.push_back(Output::SupervisorCommand(SupervisorCommand::CheckReady(
                 self.id.clone(),
             )));

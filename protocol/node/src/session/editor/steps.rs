@@ -3,7 +3,7 @@
 use playsync_protocol::api::Request;
 use playsync_protocol::{EditorState, limits};
 
-use super::goal::{Goal, Subject};
+use super::goal::{Goal, Steered};
 use crate::model::{CommandId, Intent};
 use crate::session::persisted::StepsCheckpoint;
 
@@ -39,7 +39,7 @@ impl Steps {
         }
     }
 
-    pub(super) fn reconcile(&mut self, editor: Subject<'_>, goal: Goal<'_>) -> Option<Request> {
+    pub(super) fn reconcile(&mut self, editor: Steered<'_>, goal: Goal<'_>) -> Option<Request> {
         if editor.is_busy {
             return None;
         }

@@ -14,8 +14,12 @@ use crate::timer::Timers;
 impl Editor {
     /// Starts anew the waits that ran out while nobody was listening.
     pub(crate) fn wake(&mut self, now: Time) {
-        self.bridge.iter_mut().for_each(|bridge| bridge.restart_wait(now));
-        self.following.pending.iter_mut().for_each(|pending| pending.note_progress(now));
+        if let Some(bridge) = &mut self.bridge {
+            bridge.restart_wait(now);
+        }
+        if let Some(pending) = &mut self.following.pending {
+            pending.note_progress(now);
+        }
         self.following.held_since = None;
     }
 

@@ -49,7 +49,9 @@ fn assert_killed(mut ladder: Ladder, reason: Reason) {
 
 /// Ladders that began to wait for an exit at 1 s, one for each way of getting there.
 fn exiting() -> [(Ladder, Reason); 3] {
-    let (mut agreed, mut hung_up, mut signalled) = (asked(), asked(), ladder(Unsaved::Keep));
+    let mut agreed = asked();
+    let mut hung_up = asked();
+    let mut signalled = ladder(Unsaved::Keep);
     assert_eq!(agreed.answered(at(1000), &ok()), None);
     hung_up.hung_up(at(1000));
     assert_eq!(signalled.observe(at(1000), clean(Reach::Never)), Some(Step::Terminate));

@@ -9,7 +9,9 @@ use crate::world::{World, secs};
 
 /// Runs one burst of presses in a session that is in the state `before`.
 pub(super) fn run(world: &mut World, before: SessionState) {
-    world.editors.iter_mut().for_each(|editor| editor.presses.clear());
+    for editor in &mut world.editors {
+        editor.presses.clear();
+    }
     press_at_random(world);
     world.run(secs(8));
     check(world, before);
@@ -20,7 +22,8 @@ fn press_at_random(world: &mut World) {
     let users = [world.rng.usize(..editors), world.rng.usize(..editors)];
     let user_count = world.rng.usize(1..=2);
     for _ in 0..world.rng.usize(1..13) {
-        let (user, action) = (users[world.rng.usize(..user_count)], any_action(world));
+        let user = users[world.rng.usize(..user_count)];
+        let action = any_action(world);
         world.press(user, action);
         let pause = up_to(&mut world.rng, &[1, 20, 60, 400]);
         world.run(pause);

@@ -40,11 +40,15 @@ pub(super) fn run(world: &mut World, disturbances: usize) {
 
 /// Does one thing at random, and counts the commands that clients give in `leads`.
 fn disturb(world: &mut World, leads: &mut usize) {
-    let (nodes, editors) = (world.nodes.len(), world.editors.len());
-    let (node, editor) = (world.rng.usize(..nodes), world.rng.usize(..editors));
+    let nodes = world.nodes.len();
+    let editors = world.editors.len();
+    let node = world.rng.usize(..nodes);
+    let editor = world.rng.usize(..editors);
     let other = (node + world.rng.usize(1..nodes)) % nodes;
-    let (action, fault) = (any_action(world), world.rng.u8(..22));
-    let (is_up, is_awake) = (world.nodes[node].is_up(), world.nodes[node].is_awake());
+    let action = any_action(world);
+    let fault = world.rng.u8(..22);
+    let is_up = world.nodes[node].is_up();
+    let is_awake = world.nodes[node].is_awake();
     match fault {
         0..4 if is_awake => {
             let lead =
@@ -67,8 +71,8 @@ fn disturb(world: &mut World, leads: &mut usize) {
             sleep(world, node, duration);
         }
         21 => {
-            let (node, duration) =
-                (world.editors[editor].node, up_to(&mut world.rng, &[500, 5000]));
+            let node = world.editors[editor].node;
+            let duration = up_to(&mut world.rng, &[500, 5000]);
             world.stall(node, other, duration);
             // A report this large leaves the stream no room.
             if world.rng.bool() {
@@ -83,7 +87,9 @@ fn disturb(world: &mut World, leads: &mut usize) {
 
 fn mend(world: &mut World) {
     let down: Vec<_> = (0..world.nodes.len()).filter(|&node| !world.nodes[node].is_up()).collect();
-    down.into_iter().for_each(|node| world.start(node));
+    for node in down {
+        world.start(node);
+    }
     world.heal();
     while !world.nodes.iter().all(|node| node.is_awake()) {
         world.run(secs(1));

@@ -35,7 +35,9 @@ impl Given {
 
 impl History {
     pub(super) fn new(adoptions: Vec<Adoption>) -> Self {
-        let (mut given, mut runs, mut has_unled_play) = (BTreeMap::new(), BTreeSet::new(), false);
+        let mut given = BTreeMap::new();
+        let mut runs = BTreeSet::new();
+        let mut has_unled_play = false;
         for adoption in &adoptions {
             let begins_a_round = matches!(adoption.action, Play | Stop);
             let knew_nothing = runs.insert((adoption.node, adoption.run));

@@ -30,7 +30,8 @@ struct Size {
 impl Size {
     /// Most are small: a large mesh costs as much as a hundred of those.
     fn of(seed: u64) -> Self {
-        let (few, many) = (2 + seed as usize % 4, 40 - seed as usize / 300 % 35);
+        let few = 2 + seed as usize % 4;
+        let many = 40 - seed as usize / 300 % 35;
         if seed % 300 == 99 {
             Self { nodes: many, editors: 12, disturbances: 30, commands: 4 }
         } else if seed.is_multiple_of(9) {
@@ -51,7 +52,8 @@ fn random_schedules_agree_with_the_model() {
         catch_unwind(|| run(seed)).inspect_err(|_| eprintln!("that was seed {seed}")).is_err()
     };
     let failed: Vec<_> = seeds.filter(has_failed).collect();
-    let (count, first) = (failed.len(), &failed[..failed.len().min(9)]);
+    let count = failed.len();
+    let first = &failed[..failed.len().min(9)];
     assert!(count == 0, "{count} fail; set PLAYSYNC_SEED to repeat and trace one of {first:?}");
 }
 
@@ -70,7 +72,8 @@ fn run(seed: u64) {
 
 fn populate(seed: u64, Size { nodes, editors, .. }: Size) -> World {
     let mut rng = fastrand::Rng::with_seed(!seed);
-    let (legacy, together) = (rng.u8(..4) == 0, rng.u8(..3) == 0);
+    let legacy = rng.u8(..4) == 0;
+    let together = rng.u8(..3) == 0;
     let follow_delay = ms(if rng.u8(..8) == 0 { 300 } else { 0 });
     let mut world = World::with(seed, nodes, |_, config| {
         (config.legacy, config.together) = (legacy, together);
@@ -87,7 +90,8 @@ fn populate(seed: u64, Size { nodes, editors, .. }: Size) -> World {
                 matches!(editor.bridge, Bridge::Plain | Bridge::Unity) && rng.bool();
             editor.profile.role = (number == 0 && rng.bool()).then(|| "server".to_owned());
         });
-        let (node, bridge) = (world.editors[editor].node, world.editors[editor].bridge);
+        let node = world.editors[editor].node;
+        let bridge = world.editors[editor].bridge;
         world.trace(format_args!("editor {editor} is on node {node}, with the {bridge:?} bridge"));
     }
     world.adoptions = Some(Vec::new());
@@ -129,11 +133,16 @@ fn check_agreement(world: &World) -> Option<SessionState> {
 fn check_against_the_model(world: &mut World, commands: usize) -> SessionState {
     world.lead(0, Stop);
     world.run(secs(3));
-    let (mut state, mut plays) = (SessionState::Editing, 0);
-    world.editors.iter_mut().for_each(|editor| editor.plays = 0);
+    let mut state = SessionState::Editing;
+    let mut plays = 0;
+    for editor in &mut world.editors {
+        editor.plays = 0;
+    }
     for _ in 0..world.rng.usize(1..=commands) {
-        let (node, action) = (world.rng.usize(..world.nodes.len()), any_action(world));
-        let (frames, before) = (world.rng.u64(1..10), world.frames());
+        let node = world.rng.usize(..world.nodes.len());
+        let action = any_action(world);
+        let frames = world.rng.u64(1..10);
+        let before = world.frames();
         let led =
             world.try_lead(node, if action == Step { step(frames) } else { Lead::new(action) });
         world.run(secs(4));

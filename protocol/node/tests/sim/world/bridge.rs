@@ -47,7 +47,9 @@ impl Editor {
             }
             (Stop, Entering, Unity) => self.change_by(now, Editing, Some(Stop)),
             (Step, Playing, _) => {
-                [Pause, Step].into_iter().for_each(|action| self.press(now, action))
+                for action in [Pause, Step] {
+                    self.press(now, action);
+                }
             }
             (Step, Held | Paused, _) => {
                 self.pause_on(now, self.frame + 1);
@@ -197,7 +199,9 @@ impl Editor {
         }
         let mut report = self.report(now);
         report.by = press.map(|_| By::User);
-        press.into_iter().for_each(|action| self.note_press(now, action));
+        if let Some(action) = press {
+            self.note_press(now, action);
+        }
         self.notify(Notice::State(report));
     }
 

@@ -98,8 +98,9 @@ impl World {
 
     /// One editor on each node.
     pub(crate) fn open_everywhere(&mut self) {
-        (0..self.nodes.len())
-            .for_each(|node| _ = self.begin_opening(node, &format!("e{node}"), |_| {}));
+        for node in 0..self.nodes.len() {
+            self.begin_opening(node, &format!("e{node}"), |_| {});
+        }
         self.run(ms(100 * self.nodes.len().min(10) as u64));
     }
 
@@ -123,8 +124,10 @@ impl World {
 
     /// Lets `work` at an editor, then lets it run and speak.
     pub(crate) fn with_editor(&mut self, number: usize, work: impl FnOnce(&mut Editor, Time)) {
-        let (now, editor) = (self.now, &mut self.editors[number]);
-        let (timers, was) = (editor.timers(), editor.state);
+        let now = self.now;
+        let editor = &mut self.editors[number];
+        let timers = editor.timers();
+        let was = editor.state;
         work(editor, now);
         editor.run(now);
         editor.away_until.take_if(|until| *until <= now);
@@ -133,7 +136,8 @@ impl World {
             self.connections += 1;
             editor.connect(now, Connection(self.connections), number);
         }
-        let (new_timers, state) = (editor.timers(), editor.state);
+        let new_timers = editor.timers();
+        let state = editor.state;
         let outbox = std::mem::take(&mut editor.outbox);
         if state != was {
             self.trace(format_args!("editor {number} is {state}"));

@@ -11,8 +11,8 @@ use super::{World, node_id};
 impl World {
     /// Links `node` with a peer that claims to be the node `number`.
     pub(crate) fn link_impostor(&mut self, node: usize, number: usize) -> LinkId {
-        let (now, core) =
-            (self.nodes[node].clock(self.now), self.nodes[node].core.as_mut().unwrap());
+        let now = self.nodes[node].clock(self.now);
+        let core = self.nodes[node].core.as_mut().unwrap();
         let Admit::Accept(id) = core.admit(now, address(number), true) else {
             panic!("not admitted")
         };

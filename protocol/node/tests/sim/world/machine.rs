@@ -48,9 +48,9 @@ impl World {
     /// Ends the programs on `node` that have this name.
     pub(crate) fn end_program(&mut self, node: usize, name: &str, exit: Exit) {
         let programs = self.nodes[node].machine.programs.values_mut();
-        programs
-            .filter(|program| program.name == name)
-            .for_each(|program| _ = program.exit.get_or_insert(exit));
+        for program in programs.filter(|program| program.name == name) {
+            program.exit.get_or_insert(exit);
+        }
         self.run_programs(node);
     }
 
@@ -63,8 +63,8 @@ impl World {
 
     pub(super) fn carry_out_orders(&mut self, node: usize, orders: Orders) {
         // Sometimes a bridge is quicker than the driver's answer.
-        let (attaches_at, seen_at) =
-            (self.now + ms(self.rng.u64(..400)), self.now + ms(self.rng.u64(..120)));
+        let attaches_at = self.now + ms(self.rng.u64(..400));
+        let seen_at = self.now + ms(self.rng.u64(..120));
         let seen = self.nodes[node].machine.carry_out(orders, attaches_at);
         if seen.start.is_some() {
             self.schedule(attaches_at, Happening::ProgramTimer(node));
@@ -84,7 +84,9 @@ impl World {
     }
 
     pub(super) fn run_programs(&mut self, node: usize) {
-        let (now, is_up, mut inputs) = (self.now, self.nodes[node].is_up(), Vec::new());
+        let now = self.now;
+        let is_up = self.nodes[node].is_up();
+        let mut inputs = Vec::new();
         for program in self.nodes[node].machine.programs.values_mut() {
             if program.quits_at.is_some_and(|at| at <= now) {
                 program.exit.get_or_insert(Exit::Code(0));
@@ -115,7 +117,9 @@ impl World {
                 );
             }
         }
-        inputs.into_iter().for_each(|input| self.input(node, input));
+        for input in inputs {
+            self.input(node, input);
+        }
     }
 
     pub(super) fn ask_program(

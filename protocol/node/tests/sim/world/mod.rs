@@ -93,8 +93,12 @@ impl World {
             steps: 0,
             connections: 0,
         };
-        world.nodes.iter_mut().enumerate().for_each(|(number, node)| prepare(number, node));
-        (0..nodes).for_each(|node| world.start(node));
+        for (number, node) in world.nodes.iter_mut().enumerate() {
+            prepare(number, node);
+        }
+        for node in 0..nodes {
+            world.start(node);
+        }
         world.run(secs(1));
         while !world.is_linked() {
             assert!(world.now < Time::default() + secs(20), "the nodes do not link");
@@ -151,6 +155,14 @@ impl World {
     pub(crate) fn lead(&mut self, node: usize, lead: impl IntoLead) {
         self.try_lead(node, lead.into_lead()).unwrap();
         self.run(secs(1));
+    }
+
+    /// Gives the commands one after another, a second apart.
+    #[track_caller]
+    pub(crate) fn lead_each(&mut self, node: usize, actions: &[playsync_protocol::Action]) {
+        for &action in actions {
+            self.lead(node, action);
+        }
     }
 
     pub(crate) fn status(&self, node: usize) -> Status {

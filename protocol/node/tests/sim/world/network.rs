@@ -84,7 +84,9 @@ impl World {
     /// Cuts the nodes of `side` off from the rest.
     pub(crate) fn partition(&mut self, side: &[usize]) {
         for other in (0..self.nodes.len()).filter(|other| !side.contains(other)) {
-            side.iter().for_each(|&node| self.cut(node, other));
+            for &node in side.iter() {
+                self.cut(node, other);
+            }
         }
     }
 
@@ -105,7 +107,9 @@ impl World {
         let streams = self.network.streams.iter_mut();
         let held = streams
             .flat_map(|(&from, stream)| stream.held.drain(..).map(move |packet| (from, packet)));
-        held.collect::<Vec<_>>().into_iter().for_each(|(from, packet)| self.arrive(from, packet));
+        for (from, packet) in held.collect::<Vec<_>>() {
+            self.arrive(from, packet);
+        }
     }
 
     pub(super) fn perform_on_network(&mut self, node: usize, output: Output) {
@@ -123,7 +127,8 @@ impl World {
                 self.input_at(at, node, Input::Net(membership::Input::Answered(id)));
             }
             Output::Handshake(id) => {
-                let (to, at) = (self.network.dials[&(node, id)], self.reliable_arrival());
+                let to = self.network.dials[&(node, id)];
+                let at = self.reliable_arrival();
                 self.schedule(
                     at,
                     Happening::Packet((node, id), self.nodes[node].runs, Packet::Handshake(to)),
@@ -135,8 +140,8 @@ impl World {
                 let stall = self.network.stalls.get(&(node, stream.to.0)).copied().unwrap_or(at);
                 stream.last_arrival = stream.last_arrival.max(at).max(stall);
                 stream.writes += 1;
-                let (at, packet) =
-                    (stream.last_arrival, Packet::Bytes(bytes.clone(), stream.writes));
+                let at = stream.last_arrival;
+                let packet = Packet::Bytes(bytes.clone(), stream.writes);
                 if stream.writes > 2 {
                     self.count(&bytes[4..]);
                 }
@@ -148,7 +153,8 @@ impl World {
                 for _ in 0..usize::from(!is_lost)
                     + usize::from(self.rng.f64() < self.network.duplication)
                 {
-                    let (at, packet) = (self.now + self.transit(), Packet::Datagram(bytes.clone()));
+                    let at = self.now + self.transit();
+                    let packet = Packet::Datagram(bytes.clone());
                     self.schedule(at, Happening::Packet((node, id), self.nodes[node].runs, packet));
                 }
             }
@@ -192,7 +198,8 @@ impl World {
             return self.shake_hands(from, to);
         }
         let Some(stream) = self.network.streams.get_mut(&from) else { return };
-        let ((to, theirs), is_cut) = (stream.to, self.network.cuts.contains(&(node, stream.to.0)));
+        let (to, theirs) = stream.to;
+        let is_cut = self.network.cuts.contains(&(node, stream.to.0));
         let input = match packet {
             _ if self.nodes[to].runs != stream.to_run => return,
             Packet::Bytes(..) if is_cut => return stream.held.push(packet),
@@ -251,7 +258,8 @@ impl World {
             self.network.streams.insert(end, stream);
         }
         let key = |node: usize| self.nodes[node].config.id;
-        let (ours, their_key) = (key(node), key(to));
+        let ours = key(node);
+        let their_key = key(to);
         self.input(to, Input::Net(membership::Input::Secured(theirs, ours)));
         let at = self.reliable_arrival();
         self.input_at(at, node, Input::Net(membership::Input::Secured(id, their_key)));
@@ -263,7 +271,9 @@ impl World {
     }
 
     fn announce(&mut self, node: usize) {
-        (0..self.nodes.len()).for_each(|to| self.show(node, to));
+        for to in 0..self.nodes.len() {
+            self.show(node, to);
+        }
     }
 
     /// Lets `to` hear the announcement of `node`, if it can and has not yet.
@@ -288,7 +298,9 @@ impl World {
         if Kind::SESSION.contains(&envelope.kind.0) {
             self.network.packets += 1;
             self.network.bytes += bytes.len() as u64;
-            self.network.capture.iter_mut().for_each(|capture| capture.push(envelope.clone()));
+            if let Some(capture) = &mut self.network.capture {
+                capture.push(envelope.clone());
+            }
         }
     }
 

@@ -181,10 +181,9 @@ impl World {
     /// Stops a node and its editors for a while, as closing a laptop does.
     pub(crate) fn suspend(&mut self, number: usize, duration: Duration) {
         self.freeze(number, duration);
-        self.editors
-            .iter_mut()
-            .filter(|editor| editor.node == number)
-            .for_each(|editor| editor.is_frozen = true);
+        for editor in self.editors.iter_mut().filter(|editor| editor.node == number) {
+            editor.is_frozen = true;
+        }
     }
 
     /// Calls a method from a client of `node`, and returns its key in [`Node::calls`].
@@ -225,7 +224,8 @@ impl World {
     }
 
     pub(super) fn wake(&mut self, number: usize) {
-        let (now, node) = (self.now, &mut self.nodes[number]);
+        let now = self.now;
+        let node = &mut self.nodes[number];
         let Some((since, _, backlog)) = node.sleep.take_if(|sleep| sleep.1 <= now) else { return };
         node.slept = Some((since, now));
         self.trace(format_args!("node {number} wakes"));
@@ -233,7 +233,9 @@ impl World {
         if self.rng.bool() {
             self.time_out(number);
         }
-        backlog.into_iter().for_each(|input| self.input(number, input));
+        for input in backlog {
+            self.input(number, input);
+        }
         self.time_out(number);
         for editor in 0..self.editors.len() {
             if self.editors[editor].node == number {
@@ -254,7 +256,9 @@ impl World {
             node.timeout = Some(at);
             self.schedule(at, Happening::Timeout(number));
         }
-        outputs.into_iter().for_each(|output| self.perform(number, output));
+        for output in outputs {
+            self.perform(number, output);
+        }
     }
 
     fn perform(&mut self, number: usize, output: Output) {
@@ -314,7 +318,9 @@ impl World {
             Message::Notification { method, params } if method == "setup" => {
                 let editor =
                     self.editors.iter_mut().find(|editor| editor.connection == Some(connection));
-                editor.into_iter().for_each(|editor| editor.setup = params.clone());
+                if let Some(editor) = editor {
+                    editor.setup = params.clone();
+                }
             }
             _ => {}
         }
@@ -322,7 +328,8 @@ impl World {
 
     fn note_adoption(&mut self, number: usize, action: Action, is_legacy: bool) {
         let Some(mut adoptions) = self.adoptions.take() else { return };
-        let (node, at) = (&self.nodes[number], self.now);
+        let node = &self.nodes[number];
+        let at = self.now;
         let command = self.status(number).session.command.unwrap();
         let asleep_since =
             node.slept.filter(|&(_, woke)| at <= woke + secs(1)).map(|slept| slept.0);

@@ -41,7 +41,8 @@ impl World {
     }
 
     pub(super) fn with_script(&mut self, number: usize, work: impl FnOnce(&mut Script, Time)) {
-        let (now, script) = (self.now, &mut self.scripts[number]);
+        let now = self.now;
+        let script = &mut self.scripts[number];
         work(script, now);
         if let Some((_, play)) = script.pending.take_if(|(at, _)| *at <= now) {
             script.go(now, play);
@@ -55,7 +56,9 @@ impl World {
         if let Some(at) = script.loaded_at.or(script.pending.map(|(at, _)| at)) {
             self.schedule(at, Happening::ScriptTimer(number));
         }
-        text.iter().for_each(|text| self.broadcast(100 + number as u8, text));
+        for text in text.iter() {
+            self.broadcast(100 + number as u8, text);
+        }
     }
 }
 
