@@ -14,7 +14,7 @@ pub(super) fn describe(status: &Status, finding: &Finding) -> String {
     };
     let what = match (row.and_then(|row| row.errors.iter().find(is_it)), finding.kind) {
         (Some(error), _) => describe_error(error),
-        // These messages say what they are.
+        // These findings' messages need no label.
         (
             None,
             FindingKind::Error

@@ -55,7 +55,7 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         }
         None => {
             let offer = Offer { expires_s: args.expires.map(|wait| wait.0.as_secs()) };
-            // Output that nobody reads is no reason to withdraw a code.
+            // If the output is closed, the code stays valid.
             client.call_with_progress(TeamMethod::Offer.name(), offer, |note| {
                 drop(show(context, note))
             })?

@@ -122,7 +122,7 @@ fn trouble(status: &Status) -> Vec<String> {
     lines
 }
 
-/// What there is to say of an editor that is no finding.
+/// Remarks on an editor, other than findings.
 fn remarks(editor: &EditorStatus) -> Vec<String> {
     let is_listed =
         |reason: &String| editor.errors.iter().any(|error| error.to_string() == *reason);

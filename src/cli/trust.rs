@@ -97,7 +97,7 @@ fn remove(context: &Context, member: String, with_admitted: bool) -> anyhow::Res
     }
 
     let removal: Removal = call(context, TeamMethod::Remove, Remove { member })?;
-    // Output that nobody reads is no reason to leave the admitted machines in the team.
+    // If the output is closed, the admitted machines are still removed from the team.
     let explained = if context.json { Ok(()) } else { context.report(&(), explain(&removal)) };
     let any = !removal.admitted.is_empty();
     let admitted_removed =

@@ -45,7 +45,7 @@ impl Build {
             let text = format!("release {}, and this command is {}", node.release, self.release);
             return Some(Outdated(text));
         }
-        // A copy of one build has its size, and any time.
+        // A copy of the same build has the same size, but may have another modification time.
         let (theirs, ours) = node.file.zip(self.file)?;
         (theirs.bytes != ours.bytes && theirs.modified < ours.modified).then(older)
     }

@@ -8,7 +8,7 @@ use socket2::{Domain, Socket, Type};
 
 /// How many the local API holds in reserve.
 const SPARES: usize = 4;
-/// Those of the command that asks, which should not decide whether it is warned.
+/// Room for the descriptors of the asking command, so that they do not trigger the warning.
 const MARGIN: u64 = 8;
 
 pub(super) const SHORTAGE: &str = "the node is out of file descriptors, so it refuses new \

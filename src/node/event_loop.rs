@@ -224,7 +224,7 @@ impl EventLoop {
         let saved = self.node.finish();
         self.carry_out();
         let Self { inbox, mesh, api, processes, store, node_file, .. } = self;
-        // No driver is to wait for a loop that reads no more.
+        // Close the queue, so that no driver blocks on a loop that has ended.
         drop((inbox, node_file, api));
         let _ = tokio::join!(mesh.shutdown(), store.run(|| ()), tokio::time::sleep(LAST_ANSWERS));
         processes.finish(saved);

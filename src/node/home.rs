@@ -82,7 +82,7 @@ impl HomeLock {
             Err(TryLockError::WouldBlock) => return Err(Error::AlreadyRunning(home.to_owned())),
             Err(TryLockError::Error(cause)) => return Err(failed(cause)),
         }
-        // Beside a held lock, the file of a node that was killed would pass for a live one's.
+        // A killed node's file would look like ours while we hold the lock.
         let _ = fs::remove_file(home.join(NodeFile::NAME));
         Ok(Self(file))
     }
@@ -117,7 +117,8 @@ impl NodeFileGuard {
         stored::write(&self.path, lock(&self.file).insert(file)).map_err(Error::stored)
     }
 
-    /// What puts the file back if it has been deleted: nothing could reach the node without it.
+    /// A function that writes the file again if it has been deleted, since clients need it to reach
+    /// the node.
     pub(super) fn restorer(&self) -> impl Fn() + use<> {
         let path = self.path.clone();
         let file = self.file.clone();

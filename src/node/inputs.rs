@@ -22,7 +22,7 @@ pub(super) struct Inbox {
     pub local: Receiver<Input>,
 }
 
-// Only a node that is stopping has nobody to hear an input, so none of these fails.
+// Sending fails only while the node is stopping, so these methods ignore that.
 impl Inputs {
     pub(super) fn new() -> (Self, Inbox) {
         // A frame or a line can be as long as the limit.

@@ -104,7 +104,8 @@ fn serve(
             let event_loop = EventLoop::open(settings.clone()).await?;
             // Peers and firewalls know this port, however it was chosen.
             settings.port = Some(event_loop.port());
-            // They are recorded. By a restart, an upgrade may have moved this program away.
+            // The flags are recorded already. Recording them again could name a program that an
+            // upgrade has moved.
             settings.flags = None;
             let _ = started.send(());
             Ok::<_, Error>(event_loop.run(stop).await)

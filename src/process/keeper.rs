@@ -181,7 +181,7 @@ fn keep(launch: &Launch, folder: &Path, awaited: Option<&str>) -> Result<()> {
     let file = folder.join(RunFile::NAME);
     let run = RunFile { keeper, program, mark: mark.clone(), heard: false, exit: None, keyboard };
     if let Err(error) = stored::write(&file, &run) {
-        // No node could find it again.
+        // Kill the program, since no node could find it without `run.json`.
         let _ = child.kill();
         return Err(error.into());
     }

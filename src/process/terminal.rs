@@ -119,7 +119,8 @@ impl Read for Screen {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let size = self.output.read(buffer)?;
         if buffer[..size].windows(CURSOR_QUERY.len()).any(|bytes| bytes == CURSOR_QUERY) {
-            // A program that has left this much unread is not waiting for it.
+            // The queue is full only if the program is not reading, and then it does not await the
+            // reply.
             let _ = self.keys.try_send(CURSOR_REPLY.to_owned());
         }
         Ok(size)

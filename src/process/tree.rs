@@ -57,7 +57,7 @@ impl Tree {
     }
 
     fn take_in(&mut self, mut others: Vec<Process>) -> bool {
-        // A scan that failed is empty, and must not pass for every member having exited.
+        // A scan that failed is empty, which must not be read as every member having exited.
         if others.is_empty() {
             return false;
         }
@@ -126,7 +126,7 @@ impl Tree {
         }
         match &self.run {
             Some(run) if run.program.is_running() => platform::terminate_group(run.program),
-            // Without its leader, a group's number proves nothing.
+            // Once the group's leader is gone, its number may belong to another group.
             _ => self.group().try_for_each(|process| platform::terminate(process.id)),
         }
     }

@@ -151,7 +151,8 @@ impl Batch {
                     self.updates.retain(|older| !is_status(older));
                 }
                 if self.updates.len() == EVENTS_KEPT {
-                    // The status is the only one queued, and no other may follow for long.
+                    // Keep a status at the front: it is the only one queued, and the next may be
+                    // long in coming.
                     self.updates.remove(usize::from(is_status(&self.updates[0])));
                 }
                 self.updates.push_back(update);

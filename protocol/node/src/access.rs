@@ -1,4 +1,4 @@
-//! Who may see and do what. Whatever sends a peer more than names and states asks here first.
+//! Which peers may see and do what. Code that sends a peer more than names and states asks here.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -4,7 +4,7 @@
 /// field. What is not given comes from the `..base`, or else from `Default`.
 macro_rules! build {
     ($type:ident { $($field:ident $(: $value:expr)?,)* ..$base:expr }) => {{
-        // As in a literal, the values come before the base.
+        // The values are evaluated before the base, as in a struct literal.
         let values = ($($crate::build::build!(@value $field $($value)?),)*);
         let mut built: $type = $base;
         ($(built.$field,)*) = values;

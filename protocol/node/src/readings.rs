@@ -177,7 +177,7 @@ impl Readings {
         }
     }
 
-    /// Nothing that a machine measured is current once it has left. What its files were stays true.
+    /// Drops the readings of a peer that has left, except those of its files, which stay true.
     pub(crate) fn handle_gone(&mut self, peer: NodeId) {
         for reading in self.remote.get_mut(&peer).into_iter().flat_map(BTreeMap::values_mut) {
             *reading = Reading { files: reading.files, ..Reading::default() };
@@ -207,7 +207,7 @@ impl Readings {
     pub(crate) fn advance(&mut self, timers: &mut Timers, plays: Plays<'_>, links: &mut Links) {
         let peers = links.linked().len() as u32;
         for (id, local) in &mut self.local {
-            // A paused game's values must be there when its pause is.
+            // A paused game's values must arrive no later than its paused state.
             let is_still = || plays.state_of(id) != Some(EditorState::Playing);
             let rest = local.change.map(|change| match change {
                 Change::Figures => FOR_FIGURES.0.max(FOR_FIGURES.1 * peers),

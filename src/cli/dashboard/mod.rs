@@ -89,7 +89,7 @@ const INSTEAD: &str = "use `playsync status` to see the editors, `playsync watch
 fn start_node_if_none(context: &Context, flags: &Flags) -> anyhow::Result<Option<Node>> {
     let mut client = match context.connect() {
         Err(client::Error::NoNode(_)) => match flags.start(context) {
-            // An editor that was opened at the same moment has started one.
+            // An editor that was opened at the same moment has started a node.
             Err(crate::Error::AlreadyRunning(_)) if !flags.options.secure => return Ok(None),
             started => return Ok(Some(started?)),
         },

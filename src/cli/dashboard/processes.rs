@@ -27,7 +27,7 @@ pub(super) fn run(
         Command::Down { unsaved } => (Verb::Down, None, terms(unsaved)),
         other => anyhow::bail!("this release cannot do that: {other:?}"),
     };
-    // A mistake in the file must not stand between the user and a frozen editor.
+    // A mistake in playsync.toml must not keep the user from quitting a frozen editor.
     let project =
         if verb == Verb::Quit { Params::default() } else { processes::project_params(file)? };
     let params = Params { name, terms, ..project };

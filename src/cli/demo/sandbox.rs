@@ -48,7 +48,7 @@ impl Sandbox {
 
 impl Drop for Sandbox {
     fn drop(&mut self) {
-        // Waiting closes the pipe. A signal to every playsync process takes the janitor too.
+        // Waiting closes the pipe. If a signal has killed the janitor too, clean up here.
         if !self.janitor.wait().is_ok_and(|status| status.success())
             && let Err(error) = sweep(&self.folder)
         {
@@ -61,7 +61,7 @@ impl Drop for Sandbox {
 pub(super) fn be_janitor() -> Result<()> {
     let folder = tempfile::Builder::new().prefix("playsync-demo-").tempdir()?;
     writeln!(io::stdout(), "{}", folder.path().to_str().context("the path is not Unicode")?)?;
-    // An error means the same as the end: the demo is gone.
+    // A read error, like the end of the pipe, means that the demo is gone.
     let _ = io::copy(&mut io::stdin(), &mut io::sink());
     Ok(sweep(folder.path())?)
 }

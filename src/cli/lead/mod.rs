@@ -87,7 +87,7 @@ pub(super) fn lead_and_wait(
     subscribe.status = true;
     let before: Status = client.call("subscribe", subscribe)?;
     let led: Led = client.call("lead", lead)?;
-    // What was pushed so far is older than the command.
+    // The statuses pushed so far are older than the command, so ask for a new one.
     let mut now = client.status()?;
     client.discard_backlog();
     loop {

@@ -120,7 +120,7 @@ impl Standings {
         let findings = session.findings.iter().chain(alone.iter().flat_map(|row| &row.findings));
         let findings =
             findings.filter(|found| concerns_play && (is_for_all || found.editor == led.editor));
-        // What an editor reports of itself is held against the play when that is stopped.
+        // What an editor reports of itself fails the play only when the play is stopped.
         let is_early = |found: &Finding| {
             action == Action::Play && matches!(found.kind, FindingKind::Leak | FindingKind::Refusal)
         };

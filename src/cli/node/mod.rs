@@ -70,7 +70,7 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     if let Err(Error::AlreadyRunning(_)) = started {
         match context.connect() {
             Err(shared @ client::Error::SharedHome { .. }) => return Err(shared.into()),
-            // Editors that open together each start one.
+            // Editors that open together each start a node, and only one of those stays.
             _ if args.auto => return Ok(()),
             _ => {}
         }
@@ -89,7 +89,7 @@ pub(super) fn connect_or_start(context: &Context) -> anyhow::Result<Client> {
     stored::create_folder(&context.home)?;
     let mut node = spawn(context, COMMAND)?;
     let deadline = Instant::now() + START_TIMEOUT;
-    // It succeeds at once if another was quicker.
+    // The child exits with success at once if another node took the home first.
     while Instant::now() < deadline && node.try_wait()?.is_none_or(|status| status.success()) {
         match context.connect() {
             Err(client::Error::NoNode(_)) => thread::sleep(Duration::from_millis(10)),

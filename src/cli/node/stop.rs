@@ -48,7 +48,7 @@ fn stop(home: &Path) -> anyhow::Result<bool> {
         (Err(error), _) => return Err(error.into()),
     };
     let deadline = Instant::now() + STOP_TIMEOUT;
-    // An editor may have started the next one already.
+    // An editor may have started the next node already.
     while home::is_locked(home) && !read_node_file(home).is_ok_and(|next| next != file) {
         ensure!(Instant::now() < deadline, "the node has not stopped; end process {}", file.pid);
         thread::sleep(Duration::from_millis(10));

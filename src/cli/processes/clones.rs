@@ -41,7 +41,7 @@ pub(super) fn prepare(
         let mut shown = String::new();
         let mut checked = Instant::now();
         let outcome = clone::make(&original, &wanted, &mut |progress| {
-            // In steps, since a log gets a line for each.
+            // The percentage is rounded to steps, since a log gets a line for each change.
             let percent = progress.percent().map(|percent| format!(", {}%", percent / 10 * 10));
             let doing = format!("{}{}", progress.doing, percent.unwrap_or_default());
             if doing != shown {
@@ -50,7 +50,7 @@ pub(super) fn prepare(
             }
             if checked.elapsed() >= CANCEL_CHECK {
                 checked = Instant::now();
-                // Nothing comes before the call, but this fails once the connection is closed.
+                // No message is expected yet. This read only detects a closed connection.
                 client.next(Some(checked + Duration::from_millis(1)))?;
             }
             Ok(())

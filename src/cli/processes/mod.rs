@@ -146,7 +146,7 @@ pub(super) fn run(context: &Context, command: Command) -> anyhow::Result<()> {
 
     // A node that has just started knows no other machine.
     let is_local = params.name.as_ref().is_none_or(|name| !name.contains('@'));
-    // Editors outlive their node. One that is there only to stop them need not stay.
+    // Editors outlive their node. A node that is started only to stop them exits afterwards.
     let is_cleanup = is_local
         && (verb == Verb::Down || verb == Verb::Quit && has_running_launches(&context.home));
     let start_node = || node::Flags::default().start_unless_running(context);

@@ -28,7 +28,8 @@ impl Interrupts {
                     _ = second.recv() => false,
                     Some(()) = async { hangup.as_mut()?.recv().await } => true,
                 };
-                // A closing terminal may say so twice, which is no wish to kill.
+                // A closing terminal may send SIGHUP twice, which must not count as a second
+                // interrupt.
                 if is_hangup {
                     count.fetch_max(1, Relaxed);
                 } else {

@@ -1,4 +1,4 @@
-//! How long a play of a run lasts, and what is still owed when it ends early.
+//! How long a play of a run lasts, and what was left undone if it ends early.
 
 use std::time::Duration;
 

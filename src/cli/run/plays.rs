@@ -17,7 +17,7 @@ use crate::cli::lead::lead_and_wait;
 use crate::cli::processes::Spinner;
 use crate::client::{self, Client};
 
-/// A crash is first a lost connection. This is the wait to learn which it was.
+/// A crash first shows as a lost connection. This is how long to wait for the exit status.
 const DIAGNOSIS: Duration = Duration::from_secs(3);
 
 pub(super) struct Plays<'a> {
@@ -149,7 +149,7 @@ impl Plays<'_> {
         if let Some(row) = awaited(&status).and_then(|id| status.editor(&id)) {
             laggards.insert(0, error(row, "was not ready in time, and the others waited for it"));
         }
-        // Those whom another's error or exit kept from starting are not at fault.
+        // Editors that another's error or exit kept from starting are not at fault.
         Ok(if is_on(&status) { laggards } else { Vec::new() })
     }
 

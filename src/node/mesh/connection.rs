@@ -50,12 +50,12 @@ type Commands = mpsc::UnboundedReceiver<Command>;
 
 impl Handle {
     pub(super) fn command(&self, command: Command) {
-        // A task that has ended says so by itself.
+        // If the task has ended, it has already reported that.
         let _ = self.commands.send(command);
     }
 
     pub(super) fn send_datagram(&self, bytes: Arc<[u8]>) {
-        // One that cannot be sent is as good as lost, which its sender allows for.
+        // A datagram that cannot be sent counts as lost, which its sender allows for.
         let _ = self
             .connection
             .get()

@@ -91,7 +91,8 @@ impl Dialer {
         knock(address).await.map_err(|_| Failure::Unreachable)
     }
 
-    /// A peer that was slow to answer the knock is given longer, and is not pelted with repeats.
+    /// Connects. A peer that was slow to answer the knock gets more time, and fewer
+    /// retransmissions.
     pub(super) async fn connect(
         &self,
         address: SocketAddr,

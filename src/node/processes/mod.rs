@@ -65,7 +65,8 @@ impl Processes {
             project = match load(&file) {
                 Err(error) if is_named => return Err(Error::Settings(error.message)),
                 Err(error) if error.is_absent => None,
-                // A file that merely lies about must not keep editors from playing together.
+                // A broken playsync.toml that nobody asked for must not keep editors from playing
+                // together.
                 loaded => Some(loaded.map_err(|error| (file, error.message))),
             };
         }

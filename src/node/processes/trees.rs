@@ -44,7 +44,7 @@ fn observe(tree: &mut Tree, next_scan: &mut Time, order: &TreeOrder) -> TreeStat
     }
     let kill = (order.signal == Some(Signal::Kill)).then(|| kill(tree));
     let runs = |tree: &Tree| if order.is_group { tree.group_runs() } else { tree.editor_runs() };
-    // What it started last is found only by looking again.
+    // Scan again, to find the processes that were started since the last scan.
     if !order.roots.is_empty() && (clock::now() >= *next_scan || !runs(tree)) {
         tree.refresh();
         *next_scan = clock::now() + RESCAN;

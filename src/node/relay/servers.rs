@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use crate::process;
 
-/// A look is good for this many times as long as it took, within the bounds below.
+/// A scan stays valid for this many times as long as it took, within the bounds below.
 const REST: u32 = 50;
 const LEAST_REST: Duration = Duration::from_millis(50);
 const LONGEST_REST: Duration = Duration::from_millis(500);

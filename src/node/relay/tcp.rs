@@ -108,7 +108,7 @@ async fn accept(listener: &TcpListener, connections: &mut JoinSet<()>, relay: &A
 async fn carry(mut game: TcpStream, relay: Arc<RelayState>) {
     let mut game_ended = relay.game_ended.subscribe();
     let Ok(mut server) = dial(&relay).await else { return reset(game) };
-    // Without this they are slower, and no less right.
+    // If this fails, the connections are only slower.
     let _ = (game.set_nodelay(true), server.set_nodelay(true));
     let (from_game, to_game) = game.split();
     let (from_server, to_server) = server.split();
@@ -118,7 +118,7 @@ async fn carry(mut game: TcpStream, relay: Arc<RelayState>) {
         is_sent.send_replace(true);
     };
     let both = async { tokio::join!(outward, pump(from_server, to_game, &relay)) };
-    // A server need never close its end, nor a cut be mended.
+    // A server may never close its end, and a cut may never be restored.
     let is_abandoned = async {
         let _ = game_ended.changed().await;
         let mut is_sent = is_sent.subscribe();

@@ -40,7 +40,7 @@ struct Lane {
 }
 
 pub(super) async fn serve(socket: UdpSocket, relay: Arc<RelayState>) {
-    // The system's own size will do, if it allows no more.
+    // If this fails, the system's default size will do.
     let _ = SockRef::from(&socket).set_recv_buffer_size(RECEIVE_BUFFER);
     let socket = Arc::new(socket);
     let room = Arc::new(Semaphore::new(HELD_BYTES));

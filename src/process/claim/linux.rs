@@ -19,7 +19,7 @@ pub(crate) fn confirm(pid: u32, port: u16) -> Option<ProcessId> {
     let entries = fs::read_dir("/proc").ok()?.flatten();
     let others = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
     let depth = pids(std::process::id()).len();
-    // The claim is nearly always true, which spares the search.
+    // Try the pid that the bridge gave first. It is nearly always right, which saves the search.
     [pid].into_iter().chain(others).filter(holds).find_map(|holder| match &pids(holder)[..] {
         [.., inner] if *inner == pid => ProcessId::of(holder),
         all if all.len() == depth => {

@@ -38,7 +38,7 @@ impl Splitter {
     }
 }
 
-/// What follows the escape sequence that `text` is the rest of.
+/// Skips the escape sequence at the start of `text`, whose ESC has been removed.
 fn after_escape(text: &str) -> Option<&str> {
     let split = match text.split_at_checked(1) {
         Some(("[", colour)) => colour.split_once(|c| ('@'..='~').contains(&c)),

@@ -38,7 +38,7 @@ pub(super) fn refresh(program: &Path, folder: &Path) -> anyhow::Result<PathBuf> 
     }
     let files = fs::read_dir(folder)?.flatten().map(|file| file.path());
     for old in files.filter(|file| file.extension() == Some("old".as_ref())) {
-        // One that still runs stays until the next time.
+        // A copy that is still running cannot be removed, and is tried again next time.
         let _ = fs::remove_file(old);
     }
     Ok(copy)

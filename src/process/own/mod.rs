@@ -50,7 +50,7 @@ pub(super) fn program() -> PathBuf {
     let is_command =
         |path: &&PathBuf| IS_COMMAND.load(Relaxed) || path.file_stem() == Some("playsync".as_ref());
     match PATH.as_ref().filter(is_command) {
-        // A program that has the node as a library knows no `keep`.
+        // A program that embeds the node has no `keep` command, so the installed playsync is used.
         None => find_installed(&env::var_os("PATH").unwrap_or_default(), env::home_dir()),
         // Linux can still run a file that has been removed, or replaced by another release.
         Some(path)
@@ -70,7 +70,7 @@ pub(crate) fn spawn_detached(home: &Path, args: &[&OsStr]) -> io::Result<Child> 
 
 /// Leaves the working directory, which would keep a drive busy, and on Windows a folder undeletable.
 pub(crate) fn leave_folder() {
-    // Staying there harms nothing else.
+    // If this fails, the process only keeps its folder in use.
     let _ = env::set_current_dir(root());
 }
 

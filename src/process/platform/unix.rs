@@ -32,7 +32,7 @@ pub(crate) fn held_by(_mark: &str) -> Vec<u32> {
 
 /// Keeps a process from starting others while its tree is collected.
 pub(crate) fn suspend(id: ProcessId) {
-    // Whatever prevents this prevents the kill too, which reports it.
+    // If this fails, the kill fails too and reports the error.
     let _ = send(id, Signal::STOP);
 }
 
@@ -60,7 +60,8 @@ pub(crate) fn spawn_detached(command: &mut Command) -> io::Result<Child> {
 /// Frees the keeper from the node's terminal, and from a `killall playsync`.
 pub(crate) fn become_keeper(_mark: &str) -> io::Result<()> {
     sys::setsid()?;
-    // Orphans then become the keeper's children, and stay in the tree. Marks cover a failure.
+    // Orphans then become the keeper's children, and stay in the tree. If this fails, they are
+    // found by their mark.
     #[cfg(target_os = "linux")]
     let _ = sys::set_child_subreaper(Some(sys::getpid()));
     // The handlers outlive the runtime. Unlike ignored signals, children do not inherit them.
@@ -69,7 +70,7 @@ pub(crate) fn become_keeper(_mark: &str) -> io::Result<()> {
     for kind in [SignalKind::terminate(), SignalKind::hangup(), SignalKind::interrupt()] {
         drop(signal(kind)?);
     }
-    // Whoever started the node may ignore this one, and `wait` then gets no exit status.
+    // The node's parent may have ignored SIGCHLD, and `wait` would then get no exit status.
     drop(signal(SignalKind::child())?);
     Ok(())
 }
@@ -107,7 +108,7 @@ pub(crate) fn allow_more_descriptors() {
     let limit = sys::getrlimit(sys::Resource::Nofile);
     if limit.current.is_some_and(|current| current < 1024) {
         let current = Some(limit.maximum.map_or(ENOUGH, |most| most.min(ENOUGH)));
-        // With fewer, a node still serves a small studio.
+        // If the limit cannot be raised, a node still serves a small studio.
         let _ = sys::setrlimit(sys::Resource::Nofile, sys::Rlimit { current, ..limit });
     }
 }

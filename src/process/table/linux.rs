@@ -61,7 +61,8 @@ fn describe(process: Process) -> Process {
     let program = fs::read_link(path("exe")).unwrap_or_default();
     Process {
         args: list("cmdline"),
-        // An editor is often restarted because it has been rebuilt.
+        // Linux appends " (deleted)" once the program has been rebuilt, which is often why it is
+        // restarted.
         program: program.to_string_lossy().trim_end_matches(" (deleted)").into(),
         cwd: fs::read_link(path("cwd")).unwrap_or_default(),
         mark: mark.map(str::to_owned),

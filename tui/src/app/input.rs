@@ -30,7 +30,7 @@ impl App {
         self.message = None;
         let control = key.modifiers.contains(KeyModifiers::CONTROL);
         let alt = key.modifiers.contains(KeyModifiers::ALT);
-        // Both at once are AltGr on Windows, which types ordinary characters.
+        // Ctrl and Alt together are AltGr on Windows, which types ordinary characters.
         if control == alt {
             return self.press(key.code);
         }
@@ -52,7 +52,7 @@ impl App {
             KeyCode::Backspace => self.edit(|typed| _ = typed.pop()),
             _ if self.dialog.is_some() => self.answer(key),
             KeyCode::Enter if is_typing => self.typing_filter = false,
-            // With nothing to clear, it would go back to the first page.
+            // With no filter to clear, Esc would otherwise go back to the first page.
             KeyCode::Esc if is_typing && self.filter().is_empty() => self.typing_filter = false,
             _ => {
                 self.typing_filter = false;

@@ -86,7 +86,7 @@ impl<T: Clone + PartialEq> Selection<T> {
     }
 
     fn shift(&mut self, list: &[T], by: isize) {
-        // An empty list is a passing thing, as when the node restarts.
+        // Keep the selection while the list is empty, as it briefly is when the node restarts.
         let Some(last) = list.len().checked_sub(1) else { return };
         let index = list.iter().position(|item| self.is(item)).unwrap_or(self.index);
         self.index = index.saturating_add_signed(by).min(last);

@@ -66,7 +66,7 @@ impl<'a> Notes<'a> {
         let summary = |(tone, text)| Note { tone, text, is_summary: true };
         let waited_for = self.session.waiting_for.contains(&editor.id);
         let findings = self.findings(editor);
-        // An error that pauses an editor is its reason too.
+        // An error that pauses an editor is also its `reason`, and is shown only once.
         let is_new = |(_, reason): &(Tone, String)| {
             let start = reason.lines().next().unwrap_or_default();
             findings.iter().all(|found| !found.text.contains(start))

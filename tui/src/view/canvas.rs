@@ -76,7 +76,7 @@ impl<'a> Canvas<'a> {
 
     /// Like `panel`, over whatever was there.
     pub(super) fn overlay(&mut self, area: Rect, title: &str, border: Style) -> Rect {
-        // Half of a wide character would cover the border.
+        // Clear the edges, where half of a wide character would cover the border.
         for y in area.top()..area.bottom() {
             let before = area.x.checked_sub(1).and_then(|x| self.buffer.cell_mut((x, y)));
             if let Some(cell) = before.filter(|cell| text::width(&cell.symbol().into()) > 1) {
@@ -166,7 +166,7 @@ pub(super) fn scroll(
     first..total.min(first + height)
 }
 
-/// A count of rows or columns, which no screen has more of than this.
+/// Converts a count of rows or columns, saturating at the largest size of a screen.
 pub(super) fn cells(count: usize) -> u16 {
     count.try_into().unwrap_or(u16::MAX)
 }

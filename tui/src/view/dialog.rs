@@ -35,7 +35,8 @@ pub(super) fn draw(canvas: &mut Canvas, screen: Rect, app: &App, dialog: &Dialog
     let width = WIDTH.min(screen.width);
     let wrap = |line| text::wrap(line, width.saturating_sub(4).into(), 0);
     let mut lines: Vec<_> = content.lines.into_iter().flat_map(wrap).collect();
-    // A title that the frame would cut or leave out says whom the question is about.
+    // If the frame would cut or omit the title, repeat it in the body: it names the editor in
+    // question.
     if screen.height < 4 || text::width(&content.title.into()) + 4 > width.into() {
         lines.splice(..0, wrap(content.title.bold().into()));
     }

@@ -46,7 +46,7 @@ pub(super) fn wrap(line: Line, cells: usize, indent: usize) -> Vec<Line<'static>
         for mut word in printable(&span.content).split_inclusive(' ') {
             loop {
                 let needed = width(&word.trim_end().into());
-                // A word that no line could hold may as well begin here.
+                // A word that is too long for any line starts on this one.
                 if needed <= room || needed > cells - indent {
                     let kept = take_cells(word, &mut room);
                     current.push_span(Span::styled(kept.to_owned(), style));

@@ -180,7 +180,7 @@ fn desync(desync: &Desync, width: usize) -> Vec<Line<'static>> {
     lines
 }
 
-/// A game that does not watch `key` differs from nobody. The node spells equal values alike.
+/// Whether the games that watch `key` have different values. The node writes equal values alike.
 fn differ(app: &App, editors: &[&EditorStatus], key: &str) -> bool {
     let present = editors.iter().filter(|editor| !is_left_behind(app, editor));
     let mut values = present.filter_map(|editor| editor.values.get(key));

@@ -30,7 +30,7 @@ pub struct Listing {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Differences {
     pub paths: Vec<String>,
-    /// Those past the limit, or whose path nobody has told.
+    /// How many more files differ: those past the limit, and those whose paths are unknown.
     pub more: u64,
 }
 

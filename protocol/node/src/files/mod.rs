@@ -187,7 +187,7 @@ impl Files {
     ) {
         let mut wanted = BTreeMap::<_, Vec<_>>::new();
         for (record, play) in records.iter().filter_map(|record| plays.play_of(&record.id)) {
-            // Until it has entered, a `prepare` or an import may change its files.
+            // Until the editor has entered Play, a `prepare` or an import may change its files.
             if record.stage(play) == Stage::Coming && !record.activity.state.is_in_play() {
                 continue;
             }

@@ -80,7 +80,8 @@ impl Datagram {
         }
     }
 
-    /// What a node broadcasts: plain ASCII with one colon, since anything else may deafen the script.
+    /// The text that a node broadcasts: plain ASCII with one colon, since anything else may make
+    /// the legacy script stop listening.
     pub(crate) fn compose(session: &str, host: &str, node: NodeId, direction: Move) -> String {
         let plain = |name: &str| -> String {
             let keep =

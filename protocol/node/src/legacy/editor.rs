@@ -55,7 +55,7 @@ impl LegacyEditor {
             Change::ExitingPlayMode | Change::EnteredEditMode => EditorState::Editing,
         };
         if change == Change::EnteredEditMode {
-            // It has left, whether or not the datagram that said so arrived.
+            // The editor has left Play, even if the datagram that said so was lost.
             self.moves[Move::Exit as usize].echo = None;
         }
         !is_duplicate

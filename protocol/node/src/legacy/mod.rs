@@ -104,7 +104,7 @@ impl Legacy {
             && rebroadcast.direction != made
             && echo.is_some_and(|echo| echo.is_ours)
         {
-            // It has followed a move that the session has since taken back.
+            // The editor followed a move that the session has since reversed.
             editor.renew(now, rebroadcast.direction);
             rebroadcast.restart(now);
             self.expire_at = Some(now);

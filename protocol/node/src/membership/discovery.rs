@@ -1,4 +1,4 @@
-//! What mDNS has said, and when this node speaks.
+//! The nodes that mDNS has found, and when this node announces itself and queries.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -44,7 +44,7 @@ impl Discovery {
     pub(super) fn note(&mut self, new: &Sighting) -> bool {
         let old = self.seen.insert(new.instance.clone(), new.clone());
         self.must_ask |= old.is_none() && self.asker.meet_stranger();
-        // The record of a dead run decays address by address, and is no news each time.
+        // mDNS expires a dead node's addresses one at a time. A shorter list is not a new sighting.
         let covers =
             |old: &Sighting| new.addresses.iter().all(|address| old.addresses.contains(address));
         !old.is_some_and(|old| old.run == new.run && covers(&old))

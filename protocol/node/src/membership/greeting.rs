@@ -1,4 +1,4 @@
-//! The connections that are no link yet.
+//! Connections that are still in their handshake.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;

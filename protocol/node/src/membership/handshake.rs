@@ -1,4 +1,5 @@
-//! From an address to a link. No name is sent before the other side's key has been admitted.
+//! The handshake that turns a connection into a link. No name is sent before the other side's key
+//! has been admitted.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -67,7 +68,7 @@ impl Membership {
         if self.dials.is_wanted(address) {
             return self.write_preface(id, Purpose::Link);
         }
-        // Another address, or the other side, was quicker.
+        // A link already exists, through another address or dialled by the peer.
         self.dials.reached(now, address, peer);
         self.end_greeting(id, Some(Close::Unneeded));
     }

@@ -164,7 +164,7 @@ impl Links {
         debug!(link = id.0, peer = ?node, %address, ?decision, "greeted");
         let old_link_ends = match decision {
             Decision::Relinked => Close::Unneeded,
-            // After a real restart, nobody is left to hear this.
+            // Only a clone gets this refusal: after a real restart, the old process is gone.
             Decision::Restarted => Close::Refused(Refusal::Cloned),
             Decision::Duplicate => return Ok(None),
             Decision::Cloned => return Err(Refusal::Cloned),

@@ -132,8 +132,8 @@ impl Membership {
             Ok(()) => self.dials.welcome(now, id),
             Err(refusal) => self.links.refuse(now, id, refusal),
         }
-        // It would not try again for seconds. A machine that has just paired is called by the
-        // whole team before it has heard of them.
+        // Dial a newly admitted node now, since it would not retry for seconds. A machine that has
+        // just paired is dialled by the whole team before it knows of them.
         if let Some(at) =
             self.strangers.iter().position(|stranger| stranger.0 == id && standing.is_ok())
             && let Some((_, address)) = self.strangers.remove(at)

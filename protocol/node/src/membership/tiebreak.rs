@@ -15,7 +15,7 @@ pub(super) struct Tiebreak {
 /// What to do with a new connection.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Decision {
-    /// It is the link now, to the run that was known.
+    /// The connection replaces the link to the same process of the peer.
     Relinked,
     /// It is the link now, to a new run.
     Restarted,

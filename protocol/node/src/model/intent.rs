@@ -1,4 +1,4 @@
-//! What a session should be.
+//! An intent: the state that a session should be in, and the command that asked for it.
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -94,7 +94,7 @@ impl Intent {
         let began = command.issued;
         let CommandOptions { frames, together, timeout } = options;
         let fresh = Round { id, by, began, binding: true, together: false, timeout, release: None };
-        // Whoever pauses or resumes does not want to wait for the rest of a start.
+        // A pause or a resume releases the editors that are still held for a start together.
         let released = |round: Round| Round { release: round.release.or(Some(began)), ..round };
         let round = match (command.action, running) {
             (Action::Play, _) if together => Round { together, ..fresh },

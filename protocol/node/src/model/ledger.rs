@@ -24,7 +24,7 @@ pub(crate) struct Incident {
     pub kind: IncidentKind,
     /// In the node's own words, which anybody may read.
     pub text: String,
-    /// What follows that in the game's or the bridge's words, with its punctuation.
+    /// The game's or the bridge's own words, with the punctuation that joins them to the message.
     pub detail: String,
 }
 

@@ -125,7 +125,7 @@ impl Record {
             }
             Some((_, stage)) => stage,
             None if self.activity.declined.is_some_and(|(id, _)| id == round) => Stage::Exempt,
-            // Its node has yet to say.
+            // The editor's node has not reported on this play yet.
             None if self.is_expected()
                 && self.about.follow.enter
                 && state != EditorState::Frozen =>
@@ -146,7 +146,8 @@ impl Record {
         !state.is_absent() || self.about.during_play && state != EditorState::Unreachable
     }
 
-    /// A play travels ahead of the news that its leader has armed its players for it.
+    /// Whether this is a player of the leader whose record is out of date: a play reaches peers
+    /// before the news that the leader has armed its players.
     pub(crate) fn is_being_armed(&self, round: &Round) -> bool {
         let is_unheard = self.activity.round.is_none_or(|(id, _)| id != round.id);
         self.about.player && self.node == round.by && is_unheard
@@ -196,7 +197,7 @@ impl Record {
 
     pub(crate) fn was_left_behind(&self, round: &Round) -> bool {
         match self.stage(round.id) {
-            // Its node went before it could say anything of this round.
+            // The editor's node was lost before it reported on this round.
             Stage::Exempt if self.lost_at.is_some_and(|at| at > round.began) => {
                 self.about.follow.enter && self.activity.round.is_none_or(|(id, _)| id != round.id)
             }

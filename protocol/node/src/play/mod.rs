@@ -22,7 +22,8 @@ pub(crate) struct Play {
     pub continues: Option<CommandId>,
     pub is_over: bool,
     pub is_paused: bool,
-    /// They stay when their rows go, or move on to a play that this machine does not follow.
+    /// Participants stay when their rows go, or move on to a play that this machine does not
+    /// follow.
     participants: BTreeMap<EditorId, Participant>,
     /// Those whose games have broken, in the order in which that was seen.
     broken: Vec<EditorId>,

@@ -161,7 +161,7 @@ impl Relays {
     /// Opens and closes the relays, as the project now is.
     pub(crate) fn follow_project(&mut self, local: &mut LocalEditors, readings: &mut Readings) {
         let wanted: BTreeMap<_, _> = local.networks().collect();
-        // A game keeps its relay, whatever becomes of its entry or its server meanwhile.
+        // A running game keeps its relay, even if its entry or its server changes.
         let unwanted =
             self.relays.extract_if(.., |id, _| !wanted.contains_key(id) && !local.runs_a_game(id));
         for (id, _) in unwanted.collect::<Vec<_>>() {
@@ -185,7 +185,7 @@ impl Relays {
         for (id, relay) in &mut self.relays {
             let play = plays.local.session_of(id).and_then(|session| plays.latest(session));
             let is_playing = play.is_some_and(|play| !play.is_over);
-            // A cut ends with its play.
+            // A cut connection is restored when the play ends.
             if std::mem::replace(&mut relay.was_playing, is_playing) && !is_playing {
                 relay.network.conditions.cut =
                     relay.configured.is_some_and(|configured| configured.cut);

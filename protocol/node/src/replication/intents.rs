@@ -12,7 +12,7 @@ use crate::timer::{Timer, Timers};
 use crate::wire::{Ack, Envelope, IntentMessage};
 
 const FIRST_INTERVAL: Duration = Duration::from_millis(2);
-/// What each peer adds to that, since a large mesh takes longer to acknowledge.
+/// The extra interval for each peer, since a large mesh takes longer to acknowledge.
 const INTERVAL_A_PEER: Duration = Duration::from_micros(250);
 const LONGEST_INTERVAL: Duration = Duration::from_millis(250);
 /// An acknowledgement waits this long: it would wake the leader while that still tells others.

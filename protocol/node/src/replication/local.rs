@@ -62,10 +62,10 @@ impl Replication {
         let intent = self.sessions.get(&name).map(|session| &session.intent);
         let leader = intent.map(|intent| intent.stamper);
         let all_wait = record.is_server() || intent.is_some_and(|intent| intent.round.together);
-        // Every client waits for a server, so its news takes no detour.
+        // Every client waits for a server, so a server's record is sent directly, not in a digest.
         let is_relayed = is_activity && !record.is_server();
         let is_direct = |peer: &NodeId| {
-            // A digest says nothing to a peer until it has the record that the digest builds on.
+            // A peer can use a digest only once it has the record that the digest builds on.
             let is_behind = self.peers[peer].pending.records.contains_key(&id);
             !is_relayed || is_behind || !self.is_covered(&name, *peer)
         };

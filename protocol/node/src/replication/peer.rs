@@ -33,7 +33,7 @@ pub(super) struct PendingSends {
     /// Editors whose record has changed, and whether their report has too.
     pub records: BTreeMap<EditorId, bool>,
     pub flush_at: Option<Time>,
-    /// What nobody waits for is not sent before this.
+    /// Records that are not urgent are not sent before this time.
     pub rests_until: Option<Time>,
 }
 

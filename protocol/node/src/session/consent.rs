@@ -150,7 +150,7 @@ impl Consents {
                 || machine.name.strip_suffix(LEGACY) == Some(name)
                 || name.len() >= 8 && machine.node.starts_with(name)
         };
-        // A machine may be named like another's id.
+        // One machine's name may equal another's id.
         let found = match known.iter().find(|machine| machine.node == name) {
             Some(machine) => vec![machine],
             None => known.iter().filter(is_meant).collect(),

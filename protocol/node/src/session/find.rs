@@ -17,7 +17,7 @@ pub fn find_editor<'a>(status: &'a Status, name: &str) -> Result<&'a EditorStatu
         editor.id == name || editor.name == name || node.is_some_and(|node| is_on(editor, node))
     };
     let mut found: Vec<_> = status.editors.iter().filter(is_meant).collect();
-    // What is left of an editor that has gone does not make a living one ambiguous.
+    // The row of an editor that has gone does not make a running editor's name ambiguous.
     let matters = |editor: &&EditorStatus| editor.managed || !editor.state.is_absent();
     if found.iter().any(matters) {
         found.retain(matters);

@@ -121,7 +121,7 @@ impl Sessions {
         for name in ready {
             let slowest = self.replication.slowest_round_trip();
             let delay = slowest.map_or(Duration::ZERO, |rtt| RELEASE_MARGIN + rtt);
-            // Even with nobody to tell, the release is a pass of its own.
+            // Even without peers, the release happens in a later pass.
             let at = timers.now + delay.clamp(Duration::from_millis(1), LONGEST_RELEASE_DELAY);
             if let Some(intent) = self.table.get_mut(&name).and_then(|session| session.release(at))
             {

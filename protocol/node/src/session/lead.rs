@@ -113,7 +113,7 @@ impl Sessions {
         if action == Action::Play {
             self.arm_project(command.issued, id);
         }
-        // A pause in a session that is stopped is that editor's own affair.
+        // A pause in a stopped session affects only that editor.
         if let Ok(intent) = self.lead(now, &session, command, self.options())
             && let Some(editor) = self.local.get_mut(id)
         {
@@ -142,7 +142,7 @@ impl Sessions {
         if self.local.pauses_on_desync && is_ours && is_playing {
             let source = format!("a desync, on {}", self.config.name);
             let command = Command { source, ..self.command(now, Action::Pause, None) };
-            // It is playing, so it can be paused.
+            // The editor is playing, so the pause cannot be refused.
             let _ = self.lead(now, session, command, self.options());
         }
     }
@@ -164,7 +164,8 @@ impl Sessions {
         let intent = Intent::after(previous, found_playing, command, options)?;
         let intent = self.session(session).lead(intent);
         tracing::debug!(session, counter = intent.counter, "leading {}", intent.command);
-        // What was pressed during a sleep moves nobody here until peers could show a later command.
+        // A key pressed during a sleep moves no editor here until peers have had time to send a
+        // later command.
         if let Some(sleep) = self.sleep.last().filter(|sleep| intent.command.issued < sleep.ended) {
             self.session(session).hold_still(sleep.caught_up());
         }

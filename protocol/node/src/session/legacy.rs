@@ -188,7 +188,8 @@ impl Sessions {
         let Some(mut rebroadcast) = self.legacy.rebroadcast.take() else { return };
         let Round { id: round, began, .. } = rebroadcast.round;
         let direction = rebroadcast.direction;
-        // A broadcast bears no age, so a round that may have ended during a sleep is not told.
+        // A broadcast has no timestamp, so a round that may have ended during a sleep is not
+        // broadcast.
         if self.legacy.woke.is_some_and(|woke| began < woke) {
             return;
         }

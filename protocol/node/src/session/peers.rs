@@ -74,7 +74,7 @@ impl Sessions {
             )?,
             Digest::KIND => replication.handle_digest(now, id, envelope.open()?)?,
             EditorList::KIND => replication.handle_editor_list(id, envelope.open()?),
-            // It bears no time, so one that may have waited through a sleep is dropped.
+            // The message has no timestamp, so it is dropped if it may have waited through a sleep.
             Only::KIND if !has_slept => {
                 let Only { editor, command, action, frames } = envelope.open()?;
                 let command =
@@ -112,7 +112,7 @@ impl Sessions {
         let is_repeated = !message.is_forwarded;
         let (name, theirs) = message.read(now, transit.unwrap_or_default(), error);
         let before = self.table.intent(&name).map(|intent| intent.command.id);
-        // Only a forward to a node that has nothing to ask with would never come again.
+        // Drop a late intent if it will come again: it is repeated, or we can ask with our own.
         if is_late && (is_repeated || before.is_some()) {
             tracing::debug!(session = name, ?sender, ?transit, "an intent came late; asking anew");
             // The sender answers our intent with its present one, if that is better.

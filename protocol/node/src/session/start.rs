@@ -74,7 +74,7 @@ impl RoundStart {
             self.waiting_for = awaited.iter().map(|record| record.id.to_string()).collect();
             self.is_announced = false;
         }
-        // One that was there for the last play is probably about to say that it still is.
+        // An editor that took part in the last play is probably about to report on this one.
         let is_news = |record: &&Record| !matches!(record.activity.round, Some((_, Stage::There)) if record.activity.state.is_in_play());
         if !self.is_announced && awaited.iter().any(is_news) {
             self.is_announced = true;

@@ -114,7 +114,7 @@ impl Session {
         Some(Course { intent: self.accepted.as_ref()?, start, is_stale: false, still_until: None })
     }
 
-    /// What an editor goes by, given whether it `asks` first.
+    /// The course that an editor follows, which depends on whether it `asks` its user first.
     pub(super) fn course_for(&self, asks: bool) -> Option<Course<'_>> {
         if asks { self.accepted_course() } else { self.course() }
     }

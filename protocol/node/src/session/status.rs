@@ -74,7 +74,8 @@ impl Sessions {
         let Some(Course { intent, start, .. }) =
             self.table.get(name).and_then(Session::shown_course)
         else {
-            // Every node has restarted since the last command, so the members are all that is left.
+            // Every node has restarted since the last command, so the state is inferred from the
+            // members.
             let has = |state| editors.clone().any(|editor| editor.member && editor.state == state);
             status.state = match (has(EditorState::Playing), has(EditorState::Paused)) {
                 (true, _) => SessionState::Playing,
@@ -83,7 +84,7 @@ impl Sessions {
             };
             return status;
         };
-        // Servers start first, so theirs is no frame to compare.
+        // Servers start first, so their frames are left out of the spread.
         let clients = editors.filter(|editor| editor.member && !is_server(editor.role.as_deref()));
         let paused = clients.filter(|editor| editor.state == EditorState::Paused);
         let frames = paused.filter_map(|editor| editor.frame);

@@ -67,7 +67,7 @@ impl Supervisor {
                 editor.processes().contains(&ancestor)
                     || editor.launch.as_ref().is_some_and(|launch| match launch.state {
                         Some(state) => state.keeper == ancestor,
-                        // A bridge can be quicker than the keeper's word on its pid.
+                        // A bridge can attach before the keeper has reported its pid.
                         None => launch.start.is_none() && Some(ancestor) == self.process,
                     })
             };

@@ -288,7 +288,7 @@ impl Editor {
             if has_quit { Some(Ended::Quit) } else { (!was_closed).then_some(Ended::Crashed) };
         self.ended = ended.map(|ended| (ended, reason.clone()));
         self.reason = Some(reason);
-        // The last stop would read as the cause of this end.
+        // Otherwise the last stop would be shown as the cause of this exit.
         self.last_stop = None;
     }
 

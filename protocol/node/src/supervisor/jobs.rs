@@ -85,7 +85,7 @@ impl Supervisor {
         let is_armed = |editor: &&Editor| editor.slot.as_ref().is_some_and(|slot| slot.armed);
         let editor = self.editors.get(id).filter(|editor| verb == Verb::Quit || is_armed(editor));
         let Some(target) = editor.map(|editor| self.target(editor)) else { return };
-        // Only the latest wish counts, which also bounds the jobs.
+        // A new call replaces earlier jobs for the same editors, which also bounds their number.
         self.jobs.retain(|job| job.ticket.is_some() || !job.concerns(id));
         self.begin(None, verb, Terms::default(), vec![target], now);
     }
@@ -181,7 +181,7 @@ impl Supervisor {
             let stays = self.stays(&target.running);
             let Some(editor) = self.editors.get(&target.running) else { continue };
             let mut outcome = outcome(editor, target.name, stays);
-            // "Kill now" hurries a restart along, where any other stop calls it off.
+            // A forced stop speeds a restart up. Any other stop cancels the restart.
             let is_hurrying = terms.force && editor.stopping().is_some();
             let owner = target.slot.as_ref().unwrap_or(&target.running);
             if let Some(slot) = self.editors.get_mut(owner).and_then(|editor| editor.slot.as_mut())

@@ -89,7 +89,8 @@ impl Supervisor {
         self.release_stand_ins();
         self.disarm_after_editors();
 
-        // An editor must be shown as stopping before it is asked to, or its leaving Play would lead.
+        // Show an editor as stopping before asking it to quit, or its leaving Play would stop the
+        // session.
         self.show_rows(now, local);
         for id in stopped.iter() {
             local.note_stopped(id);

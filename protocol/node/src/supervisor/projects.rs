@@ -52,7 +52,8 @@ impl Supervisor {
         local.set_ignores(ignores);
         local.pauses_on_desync = pause_on_desync;
         self.find_stand_ins();
-        // At a node's start, what the last node launched needs its row before its output is read.
+        // When a node starts, programs that the last node launched need rows before their output is
+        // read.
         self.show_rows(now, local);
     }
 

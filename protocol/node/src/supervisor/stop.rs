@@ -99,7 +99,7 @@ impl Editor {
             return false;
         }
         match (&conclusion, self.exit()) {
-            // A game that is still loading cannot be asked.
+            // A game that is still loading has no bridge yet, so it cannot be asked to quit.
             (Conclusion::Killed(Reason::Forced | Reason::NoBridge), _) => {}
             (Conclusion::Killed(reason), _) => {
                 self.ended = Some((Ended::Killed, reason.to_string()))

@@ -52,7 +52,7 @@ pub struct Start {
     pub shell: Environment,
     /// Whether it should start even without a display.
     pub is_unattended: bool,
-    /// A port that must be free, since somebody else's socket would pass for it being ready.
+    /// A port that must be free, since another program's socket there would pass the `ready` check.
     pub free_port: Option<u16>,
 }
 

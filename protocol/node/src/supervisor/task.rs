@@ -87,7 +87,7 @@ impl Supervisor {
         local: &LocalEditors,
     ) -> bool {
         let id = self.stand_in(&task.id).clone();
-        // A server's turn to stop comes last, so it may not have begun to yet.
+        // Servers are stopped last, so this one's stop may not have begun yet.
         if task.began.is_none() && (self.is_told_to_stop(&id) || local.awaits_relay(&id)) {
             return false;
         }

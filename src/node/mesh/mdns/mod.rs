@@ -33,7 +33,7 @@ pub(crate) struct Mdns {
 /// Whether mDNS is heard on every interface.
 pub(super) enum Coverage {
     Whole,
-    /// It takes more daemons than there are. A new [`Mdns`] has them.
+    /// The interfaces need more daemons than are running, so the caller makes a new [`Mdns`].
     Outgrown,
     /// The system refuses these interfaces, and more daemons would not help.
     Without(Vec<String>),

@@ -81,7 +81,7 @@ pub(crate) fn spawn_detached(command: &mut Command) -> io::Result<Child> {
 /// Enters a job, in which all that descends from this process is born.
 pub(crate) fn become_keeper(mark: &str) -> io::Result<()> {
     withhold_streams();
-    // Parents and marks cover a failure.
+    // If this fails, descendants are still found by their parents and marks.
     let _ = job::enter(mark);
     Ok(())
 }

@@ -23,7 +23,7 @@ pub(super) struct Candidate {
     /// The key that last answered there. It outranks any announcement, which anybody can forge.
     pub(super) proved: Option<NodeId>,
     pub(super) announced: Option<Run>,
-    /// Whoever is there has said hello since it was announced.
+    /// A node at this address has said hello since the address was announced.
     pub(super) checked: bool,
     /// Its announcement is of a key that is not in the team.
     pub(super) is_stranger: bool,

@@ -23,7 +23,7 @@ const ADDRESSES: usize = limits::NODES * ADDRESSES_A_NODE;
 const YOUNG_DIALS: usize = 8;
 /// The head start that one address of a node gets over the next, and one node over the other.
 const HEAD_START: Duration = Duration::from_millis(200);
-/// What each address that awaits its first dial adds to that, up to [`CROWD`] of them.
+/// Added to [`HEAD_START`] for each address that awaits its first dial, up to [`CROWD`] of them.
 const CROWDING: Duration = Duration::from_millis(60);
 const CROWD: usize = 128;
 /// How long a node's other addresses wait once one of them has answered.
@@ -282,7 +282,7 @@ impl Dials {
         let wait =
             if failure == DialFailure::Refusal { candidate.refused() } else { candidate.failed() };
         candidate.due = now + wait / 2 + (wait / 2).mul_f32(self.rng.f32());
-        // The same node would only refuse again, and be listed again, at its other addresses.
+        // Skip this node's other addresses, where it would refuse again and be listed again.
         if failure == DialFailure::Refusal {
             let later = candidate.due + STAND_BY;
             for other in self.others_of(address) {

@@ -13,7 +13,7 @@ use crate::model::Canonical;
 pub(super) const CORRECTION: Duration = Duration::from_secs(2);
 /// A game that goes back further than this has begun a new match.
 const LONGEST_ROLLBACK: u64 = 128;
-/// So has one that returns to its first tick after this long, which no rollback takes.
+/// A game that returns to its first tick after this long has also begun a new match.
 const REMATCH_AFTER: Duration = Duration::from_millis(900);
 /// Games may be in different matches for this long, as one hears of a rematch after another.
 const CHANGEOVER: Duration = Duration::from_secs(1);

@@ -24,7 +24,7 @@ pub(super) struct Tally {
     /// The nodes whose checks it compares.
     pub heard: BTreeSet<NodeId>,
     pub has_desync: bool,
-    /// Those that its own games are part of, with their values alone.
+    /// The mismatches that involve this node's games, with only their values.
     pub mismatches: Vec<Mismatch>,
     pub unchecked: Option<Unchecked>,
 }

@@ -1,4 +1,4 @@
-//! The checks of one session's latest play, from its first to the last node's word on them.
+//! The checks of one session's latest play, from the first check to the last node's tally.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -73,7 +73,8 @@ impl Trial {
         self.judge.add(now, game, batch);
     }
 
-    /// A node that moves on to a play that is not followed here leaves its word on this one.
+    /// Stores a node's tally. If that node moves on to a play that this one does not follow, its
+    /// tally of this play is kept.
     pub(super) fn take_tally(&mut self, node: NodeId, tally: Tally) {
         let known = self.tallies.get(&node);
         let has_findings = |known: &Tally| known.has_desync || known.unchecked.is_some();
@@ -144,7 +145,7 @@ impl Trial {
             let is_first = self.announced.is_empty();
             let known = self.announced.get(&mismatch.key);
             let has_room = known.is_some() || self.announced.len() < limits::CHECK_KEYS;
-            // Another node's word has only that node's side at first.
+            // A mismatch from another node's tally has only that node's values at first.
             if has_room && known != Some(&mismatch.position()) && mismatch.sides.len() > 1 {
                 self.announced.insert(mismatch.key.clone(), mismatch.position());
                 news.push(News {

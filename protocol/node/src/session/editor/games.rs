@@ -25,7 +25,7 @@ pub(crate) struct Games {
     totals: BTreeMap<u64, u64>,
     /// The bridge's own number for that game, if it numbers them.
     bridge_play: Option<u64>,
-    /// That game has begun since the play that it belongs to was last looked for.
+    /// A game has begun that has not been assigned to a play yet.
     is_new: bool,
 }
 

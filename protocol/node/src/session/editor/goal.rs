@@ -1,4 +1,5 @@
-//! What an editor is steered by: its session's situation, the goal that follows from that, and itself.
+//! The inputs of the reconciler: the session's situation, the goal that follows from that, and the
+//! editor's own state.
 
 use std::time::Duration;
 

@@ -47,7 +47,7 @@ impl Editor {
             self.following.halt = Halt::Unasked;
         } else if !is_waiting && halt != Halt::Ended(connection) {
             self.following.halt = Halt::Ended(connection);
-            // A play has overtaken the stop that halted it.
+            // A new play began before the stop that halted this game was finished.
             if halt != Halt::Unasked && goal.is_some_and(|goal| goal.intent.is_in_play()) {
                 self.following.reconciler.reopen();
             }

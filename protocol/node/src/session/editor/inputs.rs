@@ -39,11 +39,12 @@ impl Editor {
             self.games.forget_bridge();
         }
         if self.program().is_some() {
-            // It follows by being started and stopped, whatever its bridge does.
+            // A player follows by being started and stopped, whatever its bridge does.
         } else if is_new || session != self.session {
             self.join(now, session);
         } else if replaced != Some(connection) {
-            // Whether a `play` arrived shows in its state. Anything else may be under way unseen.
+            // The editor's state shows whether a `play` arrived. Any other request may still be
+            // under way.
             let request = self.following.pending.take().map(|pending| pending.request);
             self.following.abandoned =
                 request.filter(|request| !matches!(request, Request::Play { .. }));
@@ -93,12 +94,14 @@ impl Editor {
         let new = self.position();
         let has_left = new.0 == EditorState::Editing && old.0.is_in_play();
         let is_unexplained = has_left && !is_by_user && self.is_meant_to_play();
-        // A bridge may repeat the word, but it says nothing of a game that a later play has cleared.
+        // A bridge may repeat `ended`. Ignore that once the editor is editing, since a later play
+        // may have cleared the game.
         let ended = ended.filter(|_| old.0 != EditorState::Editing || self.games.play.is_none());
         if let Some(ended) = ended.or(is_unexplained.then_some(Ended::Quit)) {
             self.note_end(ended, reason.as_deref(), ignores);
         }
-        // Closing one player's window is how a developer tries a lost connection.
+        // Closing one player's window must not stop the session: developers do it to test a lost
+        // connection.
         let is_by_user = is_by_user && (!self.is_player() || new.0.is_in_play());
         let is_asked =
             self.following.pending.as_ref().is_some_and(|pending| pending.explains(new.0));
@@ -226,7 +229,7 @@ fn pressed(from: EditorState, to: EditorState) -> &'static [Action] {
         (Entering | Held | Playing, Paused) => &[Action::Pause],
         (Held | Paused, Playing) => &[Action::Resume],
         (Entering | Held | Playing | Paused, Exiting | Editing) => &[Action::Stop],
-        // No change, or the end of one whose beginning has led already.
+        // No change, or the end of a transition whose beginning already gave the command.
         _ => &[],
     }
 }

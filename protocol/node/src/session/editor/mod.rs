@@ -188,7 +188,7 @@ impl Editor {
         Some(Bridge { profile, presence: *presence, unsaved: reported.unsaved == Some(true) })
     }
 
-    /// What a later run needs in order to treat it as the member that it is.
+    /// The membership to store, so that the node still treats it as a member after a restart.
     pub(super) fn membership(&self) -> Option<Member> {
         self.following.is_member.then(|| Member {
             session: self.session.clone(),

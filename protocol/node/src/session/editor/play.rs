@@ -158,7 +158,7 @@ impl Editor {
         }
     }
 
-    /// A server has until the play stops waiting for it, or is stopped.
+    /// A server must be ready before the play stops waiting for it, or is stopped.
     fn watch_server(&mut self, timers: &mut Timers, intent: Option<&Intent>) {
         let is_plain = self.program().is_some() && !self.is_player();
         let (is_unready, is_ready) = match self.following.readiness {

@@ -11,7 +11,8 @@ use super::Editor;
 use super::goal::Goal;
 use crate::session::process::{InstanceKind, Presence};
 
-/// What a player is taken to do until its bridge has said, so that a start together waits for it.
+/// The capabilities assumed of a player until its bridge attaches, so that a start together waits
+/// for it.
 const CAPABILITIES: &[Capability] =
     &[Capability::Pause, Capability::Step, Capability::Hold, Capability::Quit];
 

@@ -234,7 +234,8 @@ impl Reconciler {
             _ if editor.is_busy => {}
             _ if editor.state.is_in_play() == enter => {
                 self.entry = Phase::Done(Outcome::Reached);
-                // Its user has started its game. Only running the command shows if that was too soon.
+                // The user has started the game. Only running `prepare` shows whether its files
+                // were outdated.
                 if enter && editor.prepares && self.preparation == Preparation::Unasked {
                     self.preparation = Preparation::Wanted;
                 }

@@ -1,4 +1,4 @@
-//! An editor's record: what it reported, never what it was told.
+//! Builds an editor's record from what it reported, not from what it was asked to do.
 
 use playsync_protocol::status::Outcome;
 use playsync_protocol::{EditorState, NodeId};
@@ -27,7 +27,8 @@ impl Editor {
         let unaccepted = stranger
             .map(|stranger| format!("its user has not accepted plays from {}", stranger.name));
         let reason = unaccepted.as_deref().or(self.own_reason());
-        // What a process was last heard to do or say may be anything.
+        // A reason from the process may quote its output, so only reasons about the bridge are
+        // public.
         let is_about_its_bridge =
             reason == trouble && reason != process.and_then(|process| process.reason.as_deref());
         let is_reason_public = unaccepted.is_some() || is_about_its_bridge;
@@ -175,7 +176,8 @@ impl Editor {
                 if was_gone { Stage::Exempt } else { Stage::Failed }
             }
             Stage::There if following.readiness == ReadyCheck::Checking => Stage::Coming,
-            // Its game listens, and a busy editor may take seconds to say that it plays.
+            // The game already listens on its port, and a busy editor may take seconds to report
+            // `playing`.
             Stage::Coming if shown == EditorState::Entering && is_listening => Stage::There,
             stage => stage,
         }

@@ -147,7 +147,7 @@ impl Editor {
         if self.reconciler().progress().1 != Outcome::Pending {
             self.following.retries = 0;
         }
-        // One that is frozen or away has an excuse, and is shown as such.
+        // An editor that is frozen or away is shown as such, and its request does not time out.
         let has_excuse = self.program().is_none()
             && self
                 .bridge
@@ -258,7 +258,7 @@ impl Editor {
     ) {
         let now = timers.now;
         let is_play = matches!(request, Request::Play { .. });
-        // A hold for an editor whose user pressed Play is behind that press from the start.
+        // If the user pressed Play, that press has already overtaken a request to hold.
         let is_overtaken = is_play && self.following.enters_unasked;
         if is_play && !is_overtaken {
             self.following.began_entering = Some(now);
@@ -275,7 +275,7 @@ impl Editor {
         };
         if let Some(pending) = &mut pending {
             pending.is_overtaken = is_overtaken;
-            // This schedules the wake-up for its lapse.
+            // Called for its effect: it sets the timer for the request's timeout.
             pending.has_timed_out(timers);
         }
         self.following.pending = pending;

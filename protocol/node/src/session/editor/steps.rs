@@ -57,7 +57,7 @@ impl Steps {
         self.catch_up = self.catch_up.max(ahead.unwrap_or(0));
 
         let total = goal.intent.pause.1.saturating_add(self.catch_up);
-        // A total beyond reach comes from a peer that lies; it is not worked off.
+        // Only a faulty peer sends a total this far ahead, so the excess steps are skipped.
         self.taken = self.taken.max(total.saturating_sub(10 * limits::STEP_FRAMES));
         let owed = total.saturating_sub(self.taken);
         if !std::mem::take(&mut self.is_unsure) && owed > 0 {

@@ -108,7 +108,7 @@ impl LocalEditors {
         };
         let session = editor.session.clone();
         for program in self.editors.values_mut().filter(|editor| editor.session == session) {
-            // It must be a member from this command on, so the supervisor's word is not awaited.
+            // Make it a member from this command on, without waiting for the supervisor's report.
             if let Some(process) = program.process.clone()
                 && process.schedule == Schedule::Unarmed
             {

@@ -141,7 +141,7 @@ impl Ladder {
             _ if !subject.running && self.asked => self.finish(Conclusion::Quit(Reason::HungUp)),
             _ if !subject.running => self.finish(Conclusion::NotRunning),
             Phase::Reaching { .. } => self.reach(now, subject),
-            // The reload swallowed the request, so the editor is asked again on its return.
+            // The request was lost in the reload, so the editor is asked again when it returns.
             Phase::Asking { .. } | Phase::Exiting { after: Reason::HungUp, .. }
                 if subject.bridge == Reach::Reloading =>
             {
