@@ -107,9 +107,7 @@ impl Report {
             ("ordering", self.ordering.as_mut().map(trim_list)),
             (
                 "declared",
-                declared.map(|declared| {
-                    trim_list(&mut declared.running) + trim_list(&mut declared.missing)
-                }),
+                declared.map(|lists| trim_list(&mut lists.running) + trim_list(&mut lists.missing)),
             ),
         ];
         dropped.into_iter().filter_map(|(key, count)| Some((key, count?))).collect()

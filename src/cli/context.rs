@@ -74,10 +74,7 @@ pub(super) fn conclude(printed: io::Result<()>, failure: Option<String>) -> anyh
 
 /// Reports `error`, and returns the exit status that goes with it.
 pub(super) fn fail(error: &anyhow::Error, json: bool) -> ExitCode {
-    if error
-        .downcast_ref()
-        .is_some_and(|cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe)
-    {
+    if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
     let message = format!("{error:#}");

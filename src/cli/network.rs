@@ -63,11 +63,8 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
 
 fn list(status: &Status) -> Changed {
     let relayed = |editor: &EditorStatus| {
-        Some(Relayed {
-            id: editor.id.clone(),
-            name: status.label(editor),
-            network: editor.network?,
-        })
+        let network = editor.network?;
+        Some(Relayed { id: editor.id.clone(), name: status.label(editor), network })
     };
     Changed { ok: true, editors: status.editors.iter().filter_map(relayed).collect() }
 }

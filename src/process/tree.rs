@@ -36,10 +36,8 @@ impl Tree {
     pub(super) fn games(&self) -> impl Iterator<Item = u32> {
         let is_game = |process: &Process| process.value_of("--editor-pid").is_some();
         let has_games = self.members.values().any(is_game);
-        self.members
-            .values()
-            .filter(move |process| !has_games || is_game(process))
-            .map(|process| process.id.pid)
+        let games = self.members.values().filter(move |process| !has_games || is_game(process));
+        games.map(|process| process.id.pid)
     }
 
     /// Adds processes whose bridges attached late.

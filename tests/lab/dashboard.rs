@@ -85,7 +85,8 @@ fn keys_play_pause_step_stop_quit_and_kill_real_editors() {
 #[cfg(feature = "bevy")]
 fn a_panic_on_another_machine_is_shown_with_its_place_until_the_next_play() {
     lab(2, |lab| {
-        let (here, there) = (lab.host(1), lab.host(2));
+        let here = lab.host(1);
+        let there = lab.host(2);
         lab.colleagues(&[]);
         let server = here.sample_editor("server", &["--succeed-at", "1"]);
         let _client = there.sample_editor("client", &["--panic-at", "30", "--error-pause"]);

@@ -81,7 +81,7 @@ pub(super) struct Args {
 }
 
 /// A run, from the moment that it has a node.
-struct Run<'a> {
+struct Runner<'a> {
     context: &'a Context,
     args: &'a Args,
     interrupts: Interrupts,
@@ -109,7 +109,7 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
     let interrupts = Interrupts::catch()?;
     let _own_node = args.node.start_unless_running(context)?;
 
-    let mut run = Run {
+    let mut run = Runner {
         context,
         args: &args,
         interrupts,
@@ -135,7 +135,7 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
     if let Err(error) = run.keep_logs() {
         run.summary.note(FindingKind::Error, None, None, format!("{error:#}"));
     }
-    let Run { mut summary, spinner, .. } = run;
+    let Runner { mut summary, spinner, .. } = run;
     drop(spinner);
     summary.elapsed_ms = began.elapsed().as_millis() as u64;
 
@@ -165,7 +165,7 @@ impl Args {
     }
 }
 
-impl Run<'_> {
+impl Runner<'_> {
     fn play(&mut self, project: Params) -> Result<()> {
         let mut client = self.interrupts.connect(self.context, 0)?;
         let before = processes::call(&mut client, Verb::Project, &project, drop)?;

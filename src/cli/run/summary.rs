@@ -235,13 +235,7 @@ impl fmt::Display for Summary {
         let plays = self.plays.len();
         let noun = if plays == 1 { "play" } else { "plays" };
         write!(f, "{verdict}: {plays} {noun} in {:.1} s", self.elapsed_ms as f64 / 1000.0)?;
-        match self
-            .plays
-            .iter()
-            .filter_map(|play| play.checks)
-            .map(|checks| checks.compared)
-            .sum::<u64>()
-        {
+        match self.plays.iter().filter_map(|play| Some(play.checks?.compared)).sum::<u64>() {
             0 => Ok(()),
             1 => f.write_str(", 1 check compared"),
             compared => write!(f, ", {compared} checks compared"),

@@ -56,10 +56,9 @@ impl Handle {
 
     pub(super) fn send_datagram(&self, bytes: Arc<[u8]>) {
         // A datagram that cannot be sent counts as lost, which its sender allows for.
-        let _ = self
-            .connection
-            .get()
-            .map(|connection| connection.send_datagram(Bytes::from_owner(bytes)));
+        if let Some(connection) = self.connection.get() {
+            let _ = connection.send_datagram(Bytes::from_owner(bytes));
+        }
     }
 
     pub(super) fn close(self, reason: Close) {

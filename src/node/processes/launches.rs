@@ -117,12 +117,8 @@ impl Launches {
             let path = self.home.join(FILE);
             let file = SavedFile(saved.clone());
             let write = move || stored::write(&path, &file).map_err(|error| error.to_string());
-            match self
-                .store
-                .run(write)
-                .blocking_recv()
-                .unwrap_or_else(|error| Err(error.to_string()))
-            {
+            let written = self.store.run(write).blocking_recv();
+            match written.unwrap_or_else(|error| Err(error.to_string())) {
                 Ok(()) => self.stored = saved,
                 Err(error) => self.unstored = Some((saved, error)),
             }

@@ -161,10 +161,7 @@ fn items<'a>(app: &'a App, table: &Table<10>, width: u16) -> Vec<Item<'a>> {
             } else {
                 items.extend([Item::Editor(row, Line::default()), Item::Notes(row, all)]);
             }
-            items.extend(
-                bad_network(editor)
-                    .map(|conditions| Item::Notes(row, network("network ", conditions))),
-            );
+            items.extend(bad_network(editor).map(|bad| Item::Notes(row, network("network ", bad))));
         }
     }
     items

@@ -149,19 +149,15 @@ impl Census {
 /// The play's observers go first, or they would react to the restoring.
 pub(super) fn despawn_new_observers(world: &mut World, handles: &Handles, faults: &mut Vec<Fault>) {
     let Some(observer) = world.component_id::<Observer>() else { return };
-    let observers = strangers(
-        scene_archetypes(world).filter(|archetype| archetype.contains(observer)),
-        handles,
-    );
+    let archetypes = scene_archetypes(world).filter(|archetype| archetype.contains(observer));
+    let observers = strangers(archetypes, handles);
     despawn(world, observers, faults);
 }
 
 /// Resources are entities too, and are left to their own columns.
 pub(super) fn scene_archetypes(world: &World) -> impl Iterator<Item = &Archetype> {
-    world
-        .archetypes()
-        .iter()
-        .filter(|archetype| !archetype.is_empty() && !archetype.contains(IS_RESOURCE))
+    let archetypes = world.archetypes().iter();
+    archetypes.filter(|archetype| !archetype.is_empty() && !archetype.contains(IS_RESOURCE))
 }
 
 /// The entities of the scene that have a `C`. A query would skip the disabled ones.

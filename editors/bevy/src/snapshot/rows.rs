@@ -58,11 +58,7 @@ fn homes(world: &World, table: TableId, wanted: &[Entity]) -> Option<Vec<u32>> {
     }
     let mut homes = vec![0; wanted.len()];
     for (home, &entity) in (0..).zip(wanted) {
-        let place = world
-            .entities()
-            .get_spawned(entity)
-            .ok()
-            .filter(|location| location.table_id == table)?;
+        let place = world.entities().get_spawned(entity).ok().filter(|at| at.table_id == table)?;
         homes[place.table_row.index()] = home;
     }
     Some(homes)

@@ -138,9 +138,6 @@ impl Callers {
     }
 
     fn with_role(&self, role: Role) -> impl Iterator<Item = Connection> {
-        self.open
-            .iter()
-            .filter(move |(_, caller)| caller.role == role)
-            .map(|(&connection, _)| connection)
+        self.open.iter().filter(move |(_, caller)| caller.role == role).map(|(&id, _)| id)
     }
 }

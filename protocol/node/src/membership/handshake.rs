@@ -129,11 +129,8 @@ impl Membership {
 
     pub(super) fn expire_greetings(&mut self, timers: &mut Timers) {
         let mut is_late = |(_, until)| timers.set(Timer::Greeting, until).has_expired();
-        let late = self
-            .greetings
-            .open
-            .iter()
-            .filter(|(_, greeting)| greeting.secured.is_some_and(&mut is_late));
+        let open = self.greetings.open.iter();
+        let late = open.filter(|(_, greeting)| greeting.secured.is_some_and(&mut is_late));
         for id in late.map(|(&id, _)| id).collect::<Vec<_>>() {
             self.fail_greeting(timers.now, id, Failure::Unreachable);
         }

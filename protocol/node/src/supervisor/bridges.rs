@@ -28,10 +28,8 @@ impl Supervisor {
         let Some(bridge) = local.bridge(&id) else { return Ok(welcome) };
 
         let editor = self.editors.entry(id.clone()).or_insert_with(|| Editor::new(id.clone()));
-        let earlier = editor
-            .bridge
-            .take()
-            .filter(|earlier| earlier.profile.instance == bridge.profile.instance);
+        let earlier = editor.bridge.take();
+        let earlier = earlier.filter(|earlier| earlier.profile.instance == bridge.profile.instance);
         // An editor that runs the node within itself must not be able to kill it.
         let process =
             origin.lineage.first().copied().filter(|sender| Some(*sender) != self.process);

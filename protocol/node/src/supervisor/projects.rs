@@ -71,10 +71,8 @@ impl Supervisor {
     pub(super) fn project_server(&self) -> Option<Server> {
         let instances = self.project_editors().into_iter().filter_map(Editor::instance);
         let mut servers = instances.filter(|instance| instance.entry.is_server());
-        servers
-            .next()
-            .filter(|_| servers.next().is_none())
-            .map(|server| Server::local(server.entry.port))
+        let server = servers.next()?;
+        servers.next().is_none().then(|| Server::local(server.entry.port))
     }
 
     /// The user here is about to lead a play, which asks for the `during_play` programs and `prepare`.
@@ -149,16 +147,14 @@ impl Supervisor {
         for (slot, instance) in self.idle_engines() {
             // Several instances may open one Godot project.
             let is_claimed = |open: &OpenEditor| {
-                self.editors
-                    .values()
-                    .filter(|editor| editor.is_alive() && !editor.is_unclaimed())
-                    .any(|editor| {
-                        editor.processes().contains(&open.process)
-                            || editor
-                                .launch
-                                .as_ref()
-                                .is_some_and(|launch| Some(launch.id) == open.launch)
-                    })
+                let alive = self.editors.values().filter(|editor| editor.is_alive());
+                alive.filter(|editor| !editor.is_unclaimed()).any(|editor| {
+                    editor.processes().contains(&open.process)
+                        || editor
+                            .launch
+                            .as_ref()
+                            .is_some_and(|launch| Some(launch.id) == open.launch)
+                })
             };
             let found =
                 open.iter().filter(|open| open.instance == instance.name && !is_claimed(open));

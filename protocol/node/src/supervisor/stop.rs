@@ -52,10 +52,8 @@ impl Editor {
         let is_plain =
             launch.is_some_and(|launch| !launch.notes.had_bridge && !launch.notes.is_engine);
         let is_group = is_plain || stop.is_signalled;
-        Some((
-            stop.number,
-            TreeOrder { roots, launch: launch.map(|launch| launch.id), is_group, signal },
-        ))
+        let launch = launch.map(|launch| launch.id);
+        Some((stop.number, TreeOrder { roots, launch, is_group, signal }))
     }
 
     /// Moves the attempt on, and says whether it has just stopped the editor.

@@ -141,10 +141,8 @@ impl Dials {
         let crowd = self.crowd();
         let first = now + CROWDING * (crowd.min(CROWD) / 4) as u32;
         let mut due = if self.own < id { first } else { first + head_start(crowd) };
-        for candidate in self
-            .candidates
-            .values_mut()
-            .filter(|candidate| candidate.is_stranger && candidate.is_of(id))
+        let candidates = self.candidates.values_mut();
+        for candidate in candidates.filter(|candidate| candidate.is_stranger && candidate.is_of(id))
         {
             candidate.is_stranger = false;
             candidate.start_over(due);
@@ -323,10 +321,8 @@ impl Dials {
 
     /// How many addresses await their first dial.
     fn crowd(&self) -> usize {
-        self.candidates
-            .values()
-            .filter(|candidate| candidate.is_fresh() && candidate.is_wanted(&self.linked))
-            .count()
+        let fresh = self.candidates.values().filter(|candidate| candidate.is_fresh());
+        fresh.filter(|candidate| candidate.is_wanted(&self.linked)).count()
     }
 
     /// Whether this node dials `run` before it is dialled, so that the two seldom dial at once.

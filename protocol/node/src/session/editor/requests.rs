@@ -132,11 +132,8 @@ impl Editor {
             // A player is stopped as a process, whatever its bridge has yet to answer.
             self.following.pending.take_if(|pending| !pending.is_answered);
         }
-        let completion = self
-            .following
-            .pending
-            .as_ref()
-            .and_then(|pending| pending.completion(timers, position, goal));
+        let pending = self.following.pending.as_ref();
+        let completion = pending.and_then(|pending| pending.completion(timers, position, goal));
         if let Some(pending) = self.following.pending.take_if(|_| completion.is_some()) {
             self.following.abandoned =
                 (completion == Some(Completion::Moot)).then_some(pending.request);
