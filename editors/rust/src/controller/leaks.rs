@@ -92,8 +92,8 @@ mod tests {
         let old = tracker.track("texture");
         let mark = tracker.mark();
         drop(old);
+        let line = line!() + 1;
         let _new = tracker.track("texture");
-        let line = line!();
 
         let place = format!("{}:{line}", file!());
         assert_eq!(tracker.alive_since(mark), [Leak::new("texture", 1, Some(place))]);
