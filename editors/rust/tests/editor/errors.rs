@@ -37,7 +37,7 @@ fn rest(node: &mut Peer) -> Vec<String> {
 fn an_error_names_its_caller_and_its_repeats_are_counted_before_the_play_ends() {
     let (_home, mut bridge, mut node) = playing();
     let reporter = bridge.reporter();
-    let line = line!() + 1;
+    let line = line!() + 2;
     for _ in 0..10_000 {
         reporter.error("no path");
     }
