@@ -3,6 +3,7 @@
 //! Everything here blocks, and making a clone can take minutes. So commands do that, and a node
 //! only calls [`update_before_launch`].
 
+mod generated;
 mod layout;
 pub(crate) mod link;
 mod make;

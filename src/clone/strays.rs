@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use super::generated::is_generated;
 use super::layout::{ARGUMENT, INCOMING, LIBRARY, MARKERS};
 use super::receipt::{self, Receipt, Stamp};
 use crate::install;
@@ -13,7 +14,7 @@ use crate::install;
 /// How many of them an error names.
 const NAMED: usize = 10;
 /// The folders that hold only what Unity, a compiler or playsync makes again.
-const CACHES: [&str; 5] = [LIBRARY, "Temp", "obj", ".vs", INCOMING];
+const CACHES: [&str; 3] = [LIBRARY, ".vs", INCOMING];
 
 /// What can be shown about the files of one clone.
 pub(super) struct Evidence<'a> {
@@ -57,27 +58,21 @@ impl<'a> Evidence<'a> {
     /// Whether Unity, the system or playsync writes `file` by itself.
     fn is_made_again(&self, file: &Path) -> bool {
         let parts: Vec<_> = file.iter().map(|part| part.to_str().unwrap_or_default()).collect();
-        let extension = file.extension().and_then(|text| text.to_str()).unwrap_or_default();
         let text = || fs::read_to_string(self.clone.join(file));
         match parts[..] {
             [.., ".DS_Store" | "Thumbs.db" | "desktop.ini"] => true,
             ["Packages", "packages-lock.json"] | [receipt::FILE_NAME | ".vsconfig"] => true,
             ["Packages", ..] => install::is_written_by_engine(&self.clone.join(file)),
-            ["Logs", ..] => matches!(extension, "log" | "jsonl"),
-            ["UserSettings", ..] => matches!(extension, "asset" | "dwlt" | "index" | "settings"),
             [ARGUMENT] => text().is_ok_and(|role| {
                 matches!(
                     role.trim_start_matches('\u{feff}').trim(),
                     "" | "client" | "server" | "host"
                 )
             }),
-            [name] => {
-                matches!(extension, "csproj" | "sln" | "slnx")
-                    || MARKERS.iter().any(|(marker, ours)| {
-                        *marker == name && text().is_ok_and(|text| ours.starts_with(&text))
-                    })
+            [name] if let Some((_, ours)) = MARKERS.iter().find(|(marker, _)| *marker == name) => {
+                text().is_ok_and(|text| ours.starts_with(&text))
             }
-            _ => false,
+            _ => is_generated(self.original, self.clone, file),
         }
     }
 }

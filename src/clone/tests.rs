@@ -100,21 +100,36 @@ fn a_removal_takes_what_unity_makes_again_and_nothing_else() {
     let clone = update(&original).unwrap().clones.remove(0).path;
     for file in [
         "Library/Bee/a",
-        "Temp/a",
-        "obj/Debug/a",
+        "Temp/FSTimeGet-6242b5fd",
+        "Temp/bin/Debug/Assembly-CSharp.dll",
+        "obj/Debug/Assembly-CSharp.csproj.AssemblyReference.cache",
+        "Logs/shadercompiler-UnityShaderCompiler.exe0.log",
+        "UserSettings/EditorUserSettings.asset",
         "Logs/AssetImportWorker0.log",
         "UserSettings/Layouts/default.dwlt",
-        "Assembly-CSharp.csproj",
         "Packages/packages-lock.json",
     ] {
         put(&clone, file, "Unity's");
     }
+    put(&clone, "Assembly-CSharp.csproj", r"<OutputPath>Temp\Bin\Debug\</OutputPath>");
+    put(&clone, &format!("{}.sln", name(&clone)), "Unity's");
     let meta =
         "fileFormatVersion: 2\nguid: 1f\nDefaultImporter:\n  externalObjects: {}\n  userData: \n";
     put(&clone, "Packages/a.meta", meta);
     put(&clone, ".parrelsyncarg", "server");
     put(&original, "Packages/manifest.json", "the clone's copy is out of date");
-    for file in ["Recordings/bug.mp4", "Logs/notes.txt", "Packages/hero.png.meta", ".gitignore"] {
+    for file in [
+        "Recordings/bug.mp4",
+        "Logs/mine.log",
+        "UserSettings/mine.asset",
+        "Temp/__Backupscenes/0.backup",
+        "Temp/notes.txt",
+        "obj/ship.obj",
+        "Tools.csproj",
+        "Tools.sln",
+        "Packages/hero.png.meta",
+        ".gitignore",
+    ] {
         put(&clone, file, "maxTextureSize: 512");
         let refusal = remove(&original, 0, &mut |_| Ok(())).unwrap_err().to_string();
         assert!(refusal.replace('\\', "/").contains(&format!(": {file};")), "{refusal}");
