@@ -26,6 +26,10 @@ func _ready() -> void:
 	if _mode == "":
 		multiplayer.peer_disconnected.connect(Playsync.fail.bind("a peer left").unbind(1))
 		multiplayer.server_disconnected.connect(Playsync.fail.bind("the server left"))
+	elif _is_guest and _mode in ["no script", "wrong base"]:
+		var child: Node = Node.new()
+		add_child(child)
+		child.set_script(load("res://gone.gd" if _mode == "no script" else "res://sprite.gd"))
 	_map.resize(1 << 16)
 	for number: int in 1000:
 		var id: int = 999 - number if _is_guest else number

@@ -39,6 +39,7 @@ fn a_run_of_godot_players_fails_on_each_fault_and_on_what_was_not_done() {
         runs.corrections_tolerances_and_large_states_are_no_desync();
         runs.an_error_keeps_its_callers_though_stderr_is_disabled();
         runs.a_stack_overflow_a_flood_and_an_exception_hide_no_script_error();
+        runs.a_script_that_does_not_load_is_a_script_error();
         runs.a_crash_on_exit_counts();
         runs.a_guest_that_quits_has_neither_played_nor_judged();
         runs.each_slip_is_a_desync_on_its_tick();
@@ -74,6 +75,14 @@ impl Runs {
             ("flood", "Cannot call method 'queue_free'"),
             ("exception", "res://Kite.cs:12: System.InvalidOperationException: no rope"),
         ] {
+            let error = self.failure(mode, &["--frames", "600"], "script-error");
+            assert!(error["message"].as_str().unwrap().contains(text), "{error}");
+        }
+    }
+
+    fn a_script_that_does_not_load_is_a_script_error(&self) {
+        self.project.write("sprite.gd", "extends Sprite2D\n");
+        for (mode, text) in [("no script", "res://gone.gd"), ("wrong base", "'Sprite2D'")] {
             let error = self.failure(mode, &["--frames", "600"], "script-error");
             assert!(error["message"].as_str().unwrap().contains(text), "{error}");
         }

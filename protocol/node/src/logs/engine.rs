@@ -151,6 +151,8 @@ impl Message {
         if let Some(call) = line.strip_prefix("UnityEngine.Debug:") {
             self.kind =
                 UNITY.iter().find(|(name, _)| call.starts_with(name)).map(|(_, kind)| *kind);
+        } else if self.is_godots && self.kind.is_some() && is_unloaded_script(&self.text, line) {
+            self.kind = Some(ErrorKind::Script);
         } else if self.is_godots && self.kind.is_some() && is_exception(&self.text) {
             // Godot logs a C# exception as it does any error. If the game caught and logged it,
             // the `at:` under the exception's own trace names the game's code.
@@ -181,6 +183,25 @@ impl Message {
         }
         Some(error)
     }
+}
+
+/// Whether the error `text`, raised where `line` says, means that a script was not loaded or attached.
+fn is_unloaded_script(text: &str, line: &str) -> bool {
+    const LOADERS: [(&str, &[&str]); 3] = [
+        ("gdscript.cpp", &["load_source_code", "instance_create", "_create_instance"]),
+        ("csharp_script.cpp", &["load", "can_instantiate", "instance_create"]),
+        ("object.cpp", &["set_script"]),
+    ];
+    let Some(origin) = Frame::parse(line).filter(|_| line.trim().starts_with("at: ")) else {
+        return false;
+    };
+    let file = origin.file.rsplit(['/', '\\']).next().unwrap_or_default();
+    // Some compilers put a function's class before its name.
+    let function = origin.function.rsplit(':').next().unwrap_or_default();
+    LOADERS.iter().any(|(name, functions)| *name == file && functions.contains(&function))
+        // These come from functions that raise other errors too.
+        || text.starts_with("Failed to instantiate an autoload")
+        || text.ends_with("(expected type: Script)")
 }
 
 /// The level and the text of an error or a warning of `tracing`, through which Bevy logs:
@@ -296,6 +317,23 @@ ERROR: 1 resources still in use at exit.
         assert_eq!(errors, expected);
         let levels = [0, 5, 6, 7, 8].map(|index| lines[index].level.unwrap_or("none"));
         assert_eq!(levels, ["error", "error", "warning", "warning", "none"]);
+    }
+
+    #[test]
+    fn a_godot_script_that_does_not_load_is_a_script_error_and_a_texture_is_not() {
+        let output = r"ERROR: Attempt to open script 'res://gone.gd' resulted in error 'File not found'.
+   at: load_source_code (modules/gdscript/gdscript.cpp:1127)
+ERROR: Script inherits from native type 'Sprite2D', so it can't be assigned to an object of type 'Node'.
+   at: GDScript::instance_create (modules\gdscript\gdscript.cpp:415)
+ERROR: Failed to instantiate an autoload, can't load from path: res://gone.gd.
+   at: start (main/main.cpp:4434)
+ERROR: No loader found for resource: res://Kart.cs (expected type: Script)
+   at: _load (core/io/resource_loader.cpp:358)
+ERROR: Failed loading resource: res://grass.png.
+   at: _load (core/io/resource_loader.cpp:343)";
+        let errors = scan(&mut Scanner::default(), output).1;
+        let kinds: Vec<_> = errors.iter().filter_map(|error| error.split(' ').next()).collect();
+        assert_eq!(kinds, ["script", "script", "script", "script", "logged"]);
     }
 
     #[test]

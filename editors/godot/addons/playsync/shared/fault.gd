@@ -15,7 +15,15 @@ const OVERFLOW: String = "Stack overflow. Check for infinite recursion in your s
 const UNDERFLOW: String = "Stack underflow! (Engine Bug)"
 ## The class through which Godot reports what a C# script has thrown or wrongly called.
 const CSHARP_REPORTER: String = "Godot.NativeInterop.ExceptionUtils."
-const CSHARP_UNLOADED: String = "Cannot instantiate C# script"
+## The engine's functions, by file, whose errors mean that a script was not loaded or attached.
+const SCRIPT_LOADERS: Dictionary = {
+	"gdscript.cpp": ["load_source_code", "instance_create", "_create_instance"],
+	"csharp_script.cpp": ["load", "can_instantiate", "instance_create"],
+	"object.cpp": ["set_script"],
+}
+## Two more such errors come from functions that raise others too.
+const NO_AUTOLOAD: String = "Failed to instantiate an autoload"
+const NO_LOADER: String = "(expected type: Script)"
 
 ## The two ways in which an error in a scene or resource file names its place.
 static var _file_place: RegEx = RegEx.create_from_string(
@@ -71,7 +79,7 @@ static func of(origin: Dictionary, code: String, rationale: String, frames: Arra
 	if rationale.begins_with(code + ": ") and _csharp_type.search(code):
 		return in_frames("script", text, frames)
 
-	var is_script: bool = _is_gdscript(origin.source) or text.begins_with(CSHARP_UNLOADED)
+	var is_script: bool = _is_gdscript(origin.source) or _is_unloaded_script(origin, text)
 	var error: Dictionary = in_frames("script" if is_script else "logged", text, frames)
 	var place: Dictionary = _place(origin)
 	var in_file: RegExMatch = _file_place.search(text)
@@ -110,6 +118,16 @@ static func _place(of_frame: Dictionary) -> Dictionary:
 
 static func _is_csharp_reporter(of_frame: Dictionary) -> bool:
 	return CSHARP_REPORTER in of_frame.function
+
+
+## Some compilers put a function's class before its name.
+static func _is_unloaded_script(origin: Dictionary, text: String) -> bool:
+	var file: String = origin.source
+	var function: String = origin.function
+	var loaders: Array = SCRIPT_LOADERS.get(file.get_file(), [])
+	if function.substr(function.rfind(":") + 1) in loaders:
+		return true
+	return text.begins_with(NO_AUTOLOAD) or text.ends_with(NO_LOADER)
 
 
 ## Whether GDScript raised an error that names `file`. `push_error` names the engine's source.
