@@ -25,7 +25,7 @@ pub(crate) use output::Tail;
 #[cfg(unix)]
 pub(crate) use platform::allow_more_descriptors;
 pub(crate) use platform::kill;
-pub(crate) use ports::{has_tcp_listener, is_bound};
+pub(crate) use ports::{Socket, has_tcp_listener, is_bound, sockets_on};
 pub(crate) use table::scan;
 pub(crate) use tree::Tree;
 pub(crate) use usage::Meter;

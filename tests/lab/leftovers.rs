@@ -86,6 +86,22 @@ fn a_program_ends_with_its_play_whatever_becomes_of_its_entry() {
 }
 
 #[test]
+fn a_copy_that_a_player_leaves_is_ended_and_anything_else_is_named() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        host.write("copy.bash", "echo $$ >copy; while :; do sleep 1; done");
+        let script = "setsid bash copy.bash & setsid tail -f /dev/null & echo $! >browser; \
+                      until [[ -s copy && $(</proc/$!/comm) == tail ]]; do sleep 0.1; done";
+        project(&host, &(shell("game", script) + "player = true\nready.bridge = false"));
+        let run = host.run(&["run", "--seconds", "600"]);
+        let browser = pid_in(&host, "browser");
+        run.expect_text(&format!("tail (pid {browser})"));
+        wait_until("the copy has ended", || !runs(&pid_in(&host, "copy")));
+        assert!(runs(&browser));
+    });
+}
+
+#[test]
 fn stopped_entries_make_way_for_an_editor_and_can_still_be_launched() {
     lab(1, |lab| {
         let host = lab.host(1);

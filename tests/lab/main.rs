@@ -36,6 +36,7 @@ mod networks;
 mod nothing_lost;
 mod pairing;
 mod playtest;
+mod ports;
 mod prepare;
 mod projects;
 mod relay;

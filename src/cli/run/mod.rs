@@ -253,6 +253,9 @@ impl Runner<'_> {
         for outcome in &outcomes.editors {
             let editor = self.summary.editor(&outcome.id, &outcome.name);
             editor.stop_method = outcome.stop_method.or(editor.stop_method);
+            if !outcome.survivors.is_empty() {
+                self.spinner.announce(&outcome.to_string());
+            }
             if let Some(error) = &outcome.error {
                 self.summary.note(FindingKind::Error, Some(&outcome.id), None, error.clone());
             }

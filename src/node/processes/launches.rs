@@ -1,6 +1,6 @@
 //! The launches in the home: `processes.json`, and a folder for each that its keeper writes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -14,10 +14,11 @@ use playsync_node::supervisor::system::{LaunchId, LaunchState, Start};
 use playsync_node::supervisor::{Inherited, Saved, SavedSlot};
 use serde::{Deserialize, Serialize};
 
+use super::game::Game;
 use crate::node::clock;
 use crate::node::store::Store;
 use crate::process::keeper::{self, RunFile};
-use crate::process::{self, Process, ProcessIdExt, Tail};
+use crate::process::{self, Process, ProcessId, ProcessIdExt, Socket, Tail, Tree};
 use crate::{Error, project};
 
 const FILE: &str = "processes.json";
@@ -54,6 +55,10 @@ struct Launch {
     scanner: Scanner,
     next_keeper_check: Time,
     is_over: bool,
+    /// For a program that runs for one play: the sockets that were on its port before it started.
+    earlier_sockets: Option<BTreeSet<Socket>>,
+    /// For a player: its game, until the copies that it left have been ended.
+    game: Option<Game>,
 }
 
 /// Whether anything that a node of `home` launched is still running.
@@ -138,10 +143,30 @@ impl Launches {
         if let Some((_, why)) = &self.unstored {
             bail!("{why}");
         }
+        let entry = &instance.entry;
+        let port = entry.ready.port.filter(|_| entry.during_play);
+        let earlier_sockets = port.map(|port| process::sockets_on(&BTreeSet::from([port])));
+        let game = entry.player.then(|| Game::new(&command.program, entry));
         let folder = self.folder(id);
         let run = keeper::start(command, &self.home, &folder, instance.entry.ready.log)
             .inspect_err(|_| drop(fs::remove_dir_all(&folder)))?;
-        Ok(self.launches.entry(id).or_insert(Launch::new(folder, run)).state())
+        let launch = Launch { earlier_sockets, game, ..Launch::new(folder, run) };
+        Ok(self.launches.entry(id).or_insert(launch).state())
+    }
+
+    /// Kills the copies of a player's game, once its launch and its `processes` have ended.
+    pub(super) fn end_copies(&mut self, id: LaunchId, processes: &[ProcessId]) {
+        let Some(launch) = self.launches.get_mut(&id).filter(|launch| launch.is_over) else {
+            return;
+        };
+        let has_ended = |_: &mut Game| processes.iter().all(|process| !process.is_running());
+        if let Some(game) = launch.game.take_if(has_ended) {
+            game.end_copies(&Tree::new(vec![launch.run.program], Some(launch.run.clone())));
+        }
+    }
+
+    pub(super) fn earlier_sockets(&self, id: LaunchId) -> Option<&BTreeSet<Socket>> {
+        self.launches.get(&id)?.earlier_sockets.as_ref()
     }
 
     /// Says whose output each of these launches writes.
@@ -204,6 +229,8 @@ impl Launch {
             scanner: Scanner::default(),
             next_keeper_check: Time::default(),
             is_over: false,
+            earlier_sockets: None,
+            game: None,
         }
     }
 

@@ -1,9 +1,12 @@
 //! The supervisor's driver: carries out its orders on a thread, since all of that blocks.
 
+mod game;
 mod launches;
 mod prepare;
+mod servers;
 mod trees;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
@@ -22,6 +25,7 @@ use self::launches::Launches;
 pub(crate) use self::launches::SavedFile;
 pub(crate) use self::launches::has_running_launches;
 use self::prepare::Prepares;
+use self::servers::Servers;
 use self::trees::Trees;
 use super::inputs::Inputs;
 use super::store::Store;
@@ -46,6 +50,7 @@ enum Request {
 
 struct Worker {
     launches: Launches,
+    servers: Servers,
     trees: Trees,
     meter: Meter,
     inputs: Inputs,
@@ -73,6 +78,7 @@ impl Processes {
         let (requests, queue) = mpsc::channel();
         let worker = Worker {
             launches,
+            servers: Servers::default(),
             trees: Default::default(),
             meter: Default::default(),
             inputs: inputs.clone(),
@@ -162,14 +168,24 @@ impl Worker {
 
         self.launches.watch(orders.launches);
         self.collect_output();
+        let ended = orders.processes.into_iter().filter(|process| !process.is_running()).collect();
+        for (launch, processes) in &orders.players {
+            self.launches.end_copies(*launch, processes);
+        }
+        let sockets = if orders.ports.is_empty() {
+            BTreeSet::new()
+        } else {
+            process::sockets_on(&orders.ports)
+        };
         Observation {
             start,
             project,
             open_editors,
             command_lines,
             launches: self.launches.states(),
-            ended: orders.processes.into_iter().filter(|process| !process.is_running()).collect(),
-            bound: orders.ports.into_iter().filter(|port| process::is_bound(*port)).collect(),
+            ended,
+            bound: sockets.iter().map(|socket| socket.port).collect(),
+            taken: self.servers.find_taken(orders.servers, &sockets, &self.launches),
             trees: self.trees.carry_out(orders.trees, &self.launches),
         }
     }

@@ -12,7 +12,7 @@ use super::attempt::{Ending, Stop};
 use super::launch::{Launch, Readiness, ReadyChecks};
 use super::process::{Exit, ProcessId};
 use super::project::Instance;
-use super::system::{Observation, Orders};
+use super::system::{Observation, Orders, ServerOrder};
 use crate::Time;
 use crate::model::with_last_lines;
 use crate::session::{EditorId, Lifecycle, Presence, Process};
@@ -48,6 +48,8 @@ pub(super) struct Editor {
     pub last_stop: Option<(StopMethod, String)>,
     /// What a server in Play has yet to do before its clients start, and since when.
     pub play_checks: Option<(ReadyChecks, Time)>,
+    /// When the checks began whose port the driver was last asked about.
+    pub ordered_checks: Option<Time>,
     /// What the session logic was last told.
     pub shown: Option<Process>,
     last_lines: VecDeque<String>,
@@ -212,7 +214,17 @@ impl Editor {
         if let Some(Readiness::Checks(checks)) = self.awaited() {
             orders.ports.extend(checks.port);
         }
-        orders.ports.extend(self.play_checks.as_ref().and_then(|(checks, _)| checks.port));
+        let launch = self.launch.as_ref().map(|launch| launch.id);
+        if let Some((ReadyChecks { port: Some(port), .. }, began)) = self.play_checks {
+            let is_traced = self.bridge.as_ref().is_some_and(|bridge| bridge.process.is_some());
+            let server = ServerOrder { port, began, roots: self.processes(), is_traced, launch };
+            self.ordered_checks = Some(began);
+            orders.ports.insert(port);
+            orders.servers.insert(self.id.clone(), server);
+        }
+        if self.runs_for_play() {
+            orders.players.extend(launch.map(|id| (id, self.processes())));
+        }
         orders.trees.extend(self.tree_order());
     }
 

@@ -69,6 +69,9 @@ impl Supervisor {
             if editor.advance_stop(now, self.young_until, &seen) {
                 stopped.push(editor.id.clone());
             }
+            if editor.play_checks.is_some() {
+                local.set_port_taken(&editor.id, seen.taken.get(&editor.id).copied());
+            }
             if editor.passes_play_checks(now, &seen) {
                 local.set_ready(&editor.id);
             }

@@ -88,8 +88,11 @@ impl Editor {
     /// Whether this server in Play has just become ready for its clients.
     pub(super) fn passes_play_checks(&mut self, now: Time, seen: &Observation) -> bool {
         self.play_checks.take_if(|(_, since)| now >= *since + limits::LONGEST_WAIT);
-        let passes = |(checks, _): &mut (ReadyChecks, Time)| {
-            checks.log.is_none() && checks.port.is_none_or(|port| seen.bound.contains(&port))
+        let listens_on = |port| seen.bound.contains(&port) && !seen.taken.contains_key(&self.id);
+        let passes = |(checks, began): &mut (ReadyChecks, Time)| {
+            // The driver may be answering a question of the last play's.
+            let is_answer = self.ordered_checks == Some(*began);
+            checks.log.is_none() && checks.port.is_none_or(|port| is_answer && listens_on(port))
         };
         self.play_checks.take_if(passes).is_some()
     }

@@ -7,6 +7,7 @@ use super::api::Survivor;
 pub use super::process::{Exit, LaunchId, LaunchState, ProcessId};
 use super::project::{Environment, Instance, Project};
 use super::saved::Saved;
+use crate::Time;
 use crate::session::EditorId;
 
 /// Where a bridge's `hello` came from, as far as the system bears out what it said.
@@ -37,6 +38,10 @@ pub struct Orders {
     pub processes: BTreeSet<ProcessId>,
     /// Find out which of these are bound.
     pub ports: BTreeSet<u16>,
+    /// Find out which of these servers' ports, which are among `ports`, are bound only by others.
+    pub servers: BTreeMap<EditorId, ServerOrder>,
+    /// Once one of these players' launches and processes have ended, kill the copies of its game.
+    pub players: Vec<(LaunchId, Vec<ProcessId>)>,
     /// The editors that are being stopped, by the number of that attempt.
     pub trees: BTreeMap<u32, TreeOrder>,
 }
@@ -54,6 +59,28 @@ pub struct Start {
     pub is_unattended: bool,
     /// A port that must be free, since another program's socket there would pass the `ready` check.
     pub free_port: Option<u16>,
+}
+
+/// A server in Play whose port is awaited.
+#[derive(Debug)]
+pub struct ServerOrder {
+    /// The port.
+    pub port: u16,
+    /// When this play's check began.
+    pub began: Time,
+    /// The processes that are known to be the server's.
+    pub roots: Vec<ProcessId>,
+    /// Whether the one with its bridge is among them.
+    pub is_traced: bool,
+    /// Its launch, whose orphans belong to it too.
+    pub launch: Option<LaunchId>,
+}
+
+/// A server's port is bound, but not by that server.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Taken {
+    /// The process that has it, if the system tells.
+    pub pid: Option<u32>,
 }
 
 /// An editor's processes and all their descendants.
@@ -89,6 +116,7 @@ pub struct Observation {
     pub launches: BTreeMap<LaunchId, LaunchState>,
     pub ended: BTreeSet<ProcessId>,
     pub bound: BTreeSet<u16>,
+    pub taken: BTreeMap<EditorId, Taken>,
     pub trees: BTreeMap<u32, TreeState>,
 }
 

@@ -34,6 +34,7 @@ use super::survey::Surveyed;
 use crate::Time;
 use crate::model::{self, CommandId, EditorId};
 use crate::setup::{Setup, SetupEntry};
+use crate::supervisor::system::Taken;
 
 #[derive(Debug, Default)]
 pub(crate) struct Editor {
@@ -55,6 +56,8 @@ pub(crate) struct Editor {
     pub stops: u32,
     /// Why its running game lacks what a `prepare` was to bring.
     pub old_files: Option<String>,
+    /// What its latest `ready` check found, if only another process had bound its port.
+    pub taken_port: Option<Taken>,
     pub relay: Option<RelayPort>,
     /// The program that ran already when its relay opened, and so was told another address.
     pub pid_before_relay: Option<u32>,

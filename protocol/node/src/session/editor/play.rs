@@ -185,13 +185,30 @@ impl Editor {
         if is_ready {
             self.games.latest.withdraw(IncidentKind::NeverListened);
         } else if has_failed && !self.games.latest.is_broken() {
-            let text = match self.port() {
-                Some(port) => {
-                    format!("never listened on port {port}; correct its `port` or `ready`")
-                }
-                None => "never passed its `ready` check".to_owned(),
-            };
+            let text = self.why_not_listening(is_plain);
             self.games.latest.add_incident(Incident::new(IncidentKind::NeverListened, text));
+        }
+    }
+
+    fn why_not_listening(&self, is_plain: bool) -> String {
+        let Some(port) = self.port() else { return "never passed its `ready` check".to_owned() };
+        match self.taken_port {
+            Some(taken) => {
+                let holder =
+                    taken.pid.map_or("another process".to_owned(), |pid| format!("pid {pid}"));
+                format!(
+                    "never listened on port {port}, which is taken by {holder}; \
+                     end that process, or choose another `port`"
+                )
+            }
+            None if is_plain => {
+                format!("never listened on port {port}; correct its `port` or `ready`")
+            }
+            None => format!(
+                "never listened on port {port}; have the game start hosting by itself when its \
+                 role is \"server\" (`playsync init` prints the code), or correct its `port` or \
+                 `ready`"
+            ),
         }
     }
 

@@ -9,6 +9,7 @@ use crate::session::editor::Editor;
 use crate::session::process::{
     Bridge, InstanceKind, Presence, Process, Schedule, SupervisorCommand,
 };
+use crate::supervisor::system::Taken;
 
 impl LocalEditors {
     /// Takes what is known of an editor's process, and makes its row if need be.
@@ -67,6 +68,13 @@ impl LocalEditors {
     pub(crate) fn set_ready(&mut self, id: &EditorId) {
         if let Some(editor) = self.editors.get_mut(id) {
             editor.set_ready();
+        }
+    }
+
+    /// Notes whether that check has found the server's port bound by another process.
+    pub(crate) fn set_port_taken(&mut self, id: &EditorId, taken: Option<Taken>) {
+        if let Some(editor) = self.editors.get_mut(id) {
+            editor.taken_port = taken;
         }
     }
 

@@ -1,0 +1,58 @@
+//! Reads `/proc`. `listeners` would read every process's descriptors, and miss other users' sockets.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+
+/// A TCP socket that listens, or a UDP socket that is bound.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Socket {
+    pub port: u16,
+    inode: u64,
+}
+
+impl Socket {
+    /// False for another user's process, whose descriptors cannot be read.
+    pub(crate) fn is_held_by(self, pid: u32) -> bool {
+        let name = PathBuf::from(format!("socket:[{}]", self.inode));
+        let mut descriptors =
+            fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+        descriptors.any(|entry| fs::read_link(entry.path()).is_ok_and(|link| link == name))
+    }
+
+    fn parse(row: &str) -> Option<Self> {
+        let fields: Vec<_> = row.split_whitespace().collect();
+        let [_, local, remote, _, _, _, _, _, _, inode, ..] = fields[..] else { return None };
+        let port = u16::from_str_radix(local.rsplit_once(':')?.1, 16).ok()?;
+        remote.ends_with(":0000").then_some(Self { port, inode: inode.parse().ok()? })
+    }
+}
+
+pub(crate) fn sockets_on(ports: &BTreeSet<u16>) -> BTreeSet<Socket> {
+    let tables = ["tcp", "tcp6", "udp", "udp6"].into_iter().filter_map(read);
+    tables.flatten().filter(|socket| ports.contains(&socket.port)).collect()
+}
+
+/// Whether something on this machine listens on TCP `port`, if the system tells.
+pub(crate) fn has_tcp_listener(port: u16) -> Option<bool> {
+    // A machine without IPv6 has no table for it.
+    let mut sockets = read("tcp")?.into_iter().chain(read("tcp6").unwrap_or_default());
+    Some(sockets.any(|socket| socket.port == port))
+}
+
+fn read(table: &str) -> Option<Vec<Socket>> {
+    let text = fs::read_to_string(format!("/proc/net/{table}")).ok()?;
+    Some(text.lines().filter_map(Socket::parse).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_closing_connection_is_not_a_listener() {
+        let parse = |start| Socket::parse(&format!("0: {start} 0:0 00:0 0 1000 0 42 1"));
+        assert_eq!(parse("0100007F:1E61 0100007F:C350 06"), None);
+        assert_eq!(parse("0100007F:1E61 00000000:0000 0A"), Some(Socket { port: 7777, inode: 42 }));
+    }
+}
