@@ -20,7 +20,10 @@ pub(super) fn run(context: &Context, Args { node, forget }: Args) -> anyhow::Res
     let text = if forget {
         format!("editors here ask again before they follow {}", done.name)
     } else {
-        format!("editors here follow {} from now on", done.name)
+        format!(
+            "editors here follow {} from now on, and it sees their errors and values",
+            done.name
+        )
     };
     Ok(context.report(&done, text)?)
 }

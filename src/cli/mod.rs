@@ -81,13 +81,13 @@ enum Command {
     Values(values::Args),
     /// Start the session's editors
     Play(lead::PlayArgs),
-    /// Pause them
+    /// Pause the session's editors
     Pause(lead::Args),
     /// Carry on after a pause
     Resume(lead::Args),
-    /// Advance them by some frames, and stay paused
+    /// Advance the session's editors by some frames, and stay paused
     Step(lead::StepArgs),
-    /// Take them out of Play
+    /// Take the session's editors out of Play
     Stop(lead::Args),
     #[command(flatten)]
     Processes(processes::Command),
@@ -97,9 +97,9 @@ enum Command {
     Network(network::Args),
     /// Bring editors up, play, and fail on an error, a crash, a desync or a leak
     Run(run::Args),
-    /// Accept another machine's plays, for editors that ask first
+    /// Accept another machine: follow its plays, and show it the games' errors and values
     Follow(follow::Args),
-    /// Join two machines for secure mode, with a short code
+    /// Put two machines in one team, with a short code
     Pair(pair::Args),
     /// List, add or remove the machines of the team
     Trust(trust::Args),

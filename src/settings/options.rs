@@ -20,12 +20,12 @@ pub(crate) struct Options {
     #[arg(long)]
     pub secure: bool,
 
-    /// Let paired nodes launch and quit this machine's editors
+    /// Let paired nodes launch and quit this machine's editors, and change their network
     #[arg(long)]
     #[serde(alias = "allow-control")]
     pub allow_control: bool,
 
-    /// A node to dial where mDNS does not reach; can be repeated
+    /// A node to dial where mDNS does not reach, and to accept; can be repeated
     #[arg(long = "peer", value_name = "HOST:PORT")]
     #[serde(alias = "peer", deserialize_with = "one_or_many")]
     pub peers: Vec<PeerAddress>,
