@@ -19,6 +19,8 @@ mod node;
 mod node_log;
 mod pair;
 mod processes;
+#[cfg(all(test, feature = "bevy"))]
+mod reference;
 mod run;
 #[cfg(feature = "bevy")]
 mod sample_editor;
