@@ -18,5 +18,6 @@ mod run;
 mod saves;
 mod team;
 mod troubles;
+mod tutorial;
 mod warnings;
 mod windows;

@@ -36,10 +36,16 @@ impl Project {
     /// Copies the tutorial's game to the folder `name`, and runs `playsync init` there.
     pub(super) fn of_the_tutorial(host: &Host, name: &str) -> Self {
         host.sh(&format!(
-            "cp -r '{REPOSITORY}/editors/godot/example' {name}; cd {name}
-             cp -r '{REPOSITORY}/tests/godot/game/addons' .
-             sed -n '/editor_plugins/,$p' '{REPOSITORY}/tests/godot/game/project.godot' >>project.godot
-             playsync init"
+            "cp -r '{REPOSITORY}/editors/godot/example' {name}; cd {name}; playsync init"
+        ));
+        Self::with_user(host, name)
+    }
+
+    /// Puts a person at the editor of the project `name`, which has the addon; see `user.gd`.
+    pub(super) fn with_user(host: &Host, name: &str) -> Self {
+        host.sh(&format!(
+            r#"cd {name}; cp -r '{REPOSITORY}/tests/godot/game/addons' .
+               sed -i 's|^enabled=PackedStringArray(|&"res://addons/user/plugin.cfg", |' project.godot"#
         ));
         Self { host: host.clone(), folder: host.folder().join(name) }
     }
