@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures playsync beside Ableton Link and one bare UDP broadcast, on a private LAN.
 
-Prints a Markdown table; docs/performance.md explains it. All rows take about an hour.
+Prints a Markdown table; docs/reference/performance.md explains it. All rows take about an hour.
 PLAYSYNC_BIN names a binary to measure in place of a fresh `dist` build.
 """
 

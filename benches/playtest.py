@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Measures a host and three clients under playsync beside Godot's own Run Instances.
 
-Prints a Markdown table; docs/godot.md explains it. It needs Xvfb and openbox. GODOT names
-the editor, and PLAYSYNC_BIN a binary to measure in place of a fresh `dist` build.
+Prints a Markdown table; docs/reference/performance.md explains it. It needs Xvfb and openbox.
+GODOT names the editor, and PLAYSYNC_BIN a binary to measure in place of a fresh `dist` build.
 """
 
 import argparse

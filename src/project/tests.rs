@@ -406,10 +406,16 @@ fn other_toml_files_get_the_same_help() {
 
 #[test]
 fn the_samples_in_the_manual_are_valid() {
-    for (page, instances) in [("processes", 5), ("ci", 3)] {
-        let page = format!("{}/docs/{page}.md", env!("CARGO_MANIFEST_DIR"));
-        let text = fs::read_to_string(page).unwrap();
-        let sample = text.split_once("```toml").unwrap().1.split_once("```").unwrap().0;
-        assert_eq!(load(&TempDir::new().unwrap(), sample).unwrap().len(), instances);
+    for (page, instances) in [
+        ("docs/reference/project-file.md", 5),
+        ("docs/guides/bevy.md", 4),
+        ("docs/guides/ci.md", 3),
+        ("docs/guides/servers.md", 5),
+        ("docs/guides/unity.md", 3),
+    ] {
+        let text = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(page)).unwrap();
+        let sample = text.split("```").find_map(|block| block.strip_prefix("toml\n[[editor]]"));
+        let sample = format!("[[editor]]{}", sample.unwrap());
+        assert_eq!(load(&TempDir::new().unwrap(), sample).unwrap().len(), instances, "{page}");
     }
 }

@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use crate::harness::*;
 
-const MANUAL: &str = include_str!("../../docs/local-api.md");
+const MANUAL: &str = include_str!("../../docs/reference/local-api.md");
 
 #[test]
 fn nothing_is_served_before_a_valid_token() {

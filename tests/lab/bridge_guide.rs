@@ -2,7 +2,7 @@
 
 use crate::harness::*;
 
-const GUIDE: &str = include_str!("../../docs/writing-a-bridge.md");
+const GUIDE: &str = include_str!("../../docs/guides/writing-a-bridge.md");
 
 fn example() -> &'static str {
     let (_, rest) = GUIDE.split_once("```python\n").expect("an example");

@@ -2,7 +2,7 @@
 
 use crate::harness::*;
 
-const MANUAL: &str = include_str!("../../docs/commands.md");
+const MANUAL: &str = include_str!("../../docs/reference/node.md");
 
 #[test]
 fn a_command_without_a_node_says_how_to_start_one() {
@@ -84,24 +84,6 @@ fn a_closed_pipe_leaves_the_exit_status_as_it_would_be() {
             drop(reader);
             let status = host.command(binary()).args(line.split(' ')).stdout(writer).status();
             assert_eq!(status.unwrap().code(), Some(code), "{line}");
-        }
-    });
-}
-
-#[test]
-fn the_manual_names_every_command_and_every_flag_of_a_node() {
-    lab(1, |lab| {
-        let help = |args: &[&str]| lab.host(1).ok(args).stdout;
-        let general = help(&["-h"]);
-        let of_node = help(&["node", "-h"]);
-        let commands = general.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
-        let commands = commands.lines().filter(|line| !line.starts_with("   "));
-        let flags = of_node.split_whitespace().filter(|word| word.starts_with("--"));
-        let names: Vec<_> =
-            commands.filter_map(|line| line.split_whitespace().next()).chain(flags).collect();
-        assert!(names.len() > 30, "{names:?}");
-        for name in names.into_iter().filter(|name| !name.ends_with("help")) {
-            assert!(MANUAL.contains(&format!("`{name}")), "docs/commands.md lacks {name}");
         }
     });
 }

@@ -1,5 +1,5 @@
 // A stand-in for a Unity editor that runs the legacy play-mode script, written from the
-// description in docs/legacy.md.
+// description in docs/reference/legacy.md.
 //
 //   mono LegacyEditor.exe NAME [--no-enter] [--no-exit] [--load MS] [--port PORT]
 //

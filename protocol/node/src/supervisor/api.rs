@@ -1,5 +1,5 @@
 //! The local API's methods for processes.
-#![allow(missing_docs, reason = "docs/processes.md describes these methods and keys")]
+#![allow(missing_docs, reason = "docs/reference/local-api.md describes them")]
 
 use std::fmt;
 use std::path::PathBuf;

@@ -1,5 +1,5 @@
 //! The parameters and results of the local API's methods for pairing and trust.
-#![allow(missing_docs, reason = "docs/security.md describes these methods and keys")]
+#![allow(missing_docs, reason = "docs/reference/local-api.md describes them")]
 
 use playsync_certs::team::{Entry, Member};
 use playsync_protocol::NodeId;

@@ -15,7 +15,7 @@ use crate::supervisor::Ticket;
 
 /// The methods of the local API that need the disk, or another machine's code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[allow(missing_docs, reason = "docs/security.md describes the methods")]
+#[allow(missing_docs, reason = "docs/reference/local-api.md describes them")]
 pub enum TeamMethod {
     Offer,
     Join,

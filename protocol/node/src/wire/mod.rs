@@ -1,4 +1,4 @@
-//! What nodes send each other. `docs/peer-link.md` has the layouts.
+//! What nodes send each other. `docs/contributing/peer-link.md` lists the kinds.
 
 mod close;
 mod envelope;

@@ -11,7 +11,7 @@ use crate::world::{World, node_id, secs, step};
 
 pub(crate) const LIAR: usize = 99;
 
-/// An intent as `docs/peer-link.md` lays it out.
+/// An intent as it is on the wire.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Intent {
     session: String,

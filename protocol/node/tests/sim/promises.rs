@@ -1,4 +1,4 @@
-//! The promises of `docs/promises.md`, by number.
+//! The promises of `docs/reference/promises.md`, by number.
 
 use playsync_protocol::Action::{Pause, Play, Resume, Step, Stop};
 use playsync_protocol::EditorState::{Editing, Frozen, Paused, Playing, Reloading, Unreachable};
