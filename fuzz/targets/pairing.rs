@@ -36,7 +36,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut offer = Offer::new(code());
     // Each step costs some curve arithmetic, and long scripts find nothing that short ones miss.
     for step in steps(input).take(12) {
-        let (before, key) = (gossip.team().clone(), &KEYS[usize::from(step.source)]);
+        let before = gossip.team().clone();
+        let key = &KEYS[usize::from(step.source)];
         match step.verb {
             b'c' => type_code(&step.bytes),
             b'o' => open(&mut offer, &step.bytes),
@@ -49,7 +50,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         check(&mut gossip, &before);
     }
     // A node that gets the same records in another order agrees.
-    let (team, mut again) = (gossip.team(), Team::new(KEYS[0].id()));
+    let team = gossip.team();
+    let mut again = Team::new(KEYS[0].id());
     if team != &*TEAM {
         let records: Vec<_> = team.records().cloned().collect();
         again.merge(records.into_iter().rev()).expect("every record that is held is genuine");

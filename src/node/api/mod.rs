@@ -66,7 +66,8 @@ impl Api {
         };
         self.accepted += 1;
         let connection = Connection(self.accepted);
-        let ((sender, lines), (closer, closed)) = (mpsc::unbounded_channel(), oneshot::channel());
+        let (sender, lines) = mpsc::unbounded_channel();
+        let (closer, closed) = oneshot::channel();
         self.open.insert(connection, (sender, closer));
         let task = Task { connection, token: self.file.token.clone(), inputs: self.inputs.clone() };
         tokio::spawn(task.serve(stream, lines, closed));

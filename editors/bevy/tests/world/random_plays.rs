@@ -124,7 +124,8 @@ proptest! {
 
     #[test]
     fn the_world_after_stop_equals_the_world_before(authoring in changes(), playing in changes()) {
-        let (mut editor, mut unplayed) = (authored(&authoring), authored(&authoring));
+        let mut editor = authored(&authoring);
+        let mut unplayed = authored(&authoring);
         let before = scene(editor.world());
         editor.play();
         prop_assert_eq!(editor.report().unsupported.as_deref(), Some(&[][..]));

@@ -227,7 +227,8 @@ impl Logs {
         let written = self.store.named(&name).map(ToString::to_string);
         let ids: BTreeSet<_> = rows.map(|row| row.id.clone()).chain(written).collect();
         if ids.is_empty() {
-            let (node, hint) = (&status.node.name, hint.unwrap_or("see `playsync status`".into()));
+            let node = &status.node.name;
+            let hint = hint.unwrap_or("see `playsync status`".into());
             return Err(RpcError::invalid(format!(
                 "no editor on {node} is named {name:.128}; {hint}"
             )));

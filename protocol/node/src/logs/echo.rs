@@ -88,7 +88,7 @@ mod tests {
     }
 
     fn texts(lines: Vec<Scanned>) -> Vec<String> {
-        lines.into_iter().map(|it| it.line.text).collect()
+        lines.into_iter().map(|scanned| scanned.line.text).collect()
     }
 
     #[test]

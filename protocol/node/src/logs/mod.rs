@@ -119,7 +119,9 @@ impl Logs {
         if self.is_busy() {
             timers.set(Timer::Logs, self.next_tick);
         }
-        self.unpublished.drain(..).for_each(|line| callers.publish(&line.to_event()));
+        for line in self.unpublished.drain(..) {
+            callers.publish(&line.to_event());
+        }
     }
 
     pub(crate) fn has_dropped(&self) -> bool {
@@ -190,7 +192,9 @@ impl Logs {
 
     /// Marks the start of an editor's play.
     pub(crate) fn mark_play(&mut self, time_ms: u64, id: &EditorId, name: &str, number: u32) {
-        self.echoes.get_mut(id).into_iter().for_each(|(_, echoes)| echoes.forget());
+        if let Some((_, echoes)) = self.echoes.get_mut(id) {
+            echoes.forget();
+        }
         self.add_line(time_ms, id, name, PLAY, format!("play {number} begins"));
     }
 
@@ -266,7 +270,9 @@ impl Logs {
 
     fn add(&mut self, id: &EditorId, entries: Vec<LogLine>, lost: u64) {
         self.spread(None, &entries, lost);
-        self.readers.values_mut().for_each(|queue| queue.extend(&entries, lost));
+        for queue in self.readers.values_mut() {
+            queue.extend(&entries, lost);
+        }
         if let dropped @ 1.. = self.store.add(id, entries, lost) {
             self.dropped.insert(id.clone(), dropped);
         }
@@ -274,7 +280,9 @@ impl Logs {
 
     /// Passes new lines of `peer`, or of this node, to the readers on this machine.
     fn spread(&mut self, peer: Option<NodeId>, entries: &[LogLine], lost: u64) {
-        self.calls.iter_mut().for_each(|call| call.hear(peer, entries, lost));
+        for call in &mut self.calls {
+            call.hear(peer, entries, lost);
+        }
         if self.is_watched {
             self.unpublished.extend_from_slice(&entries[entries.len().saturating_sub(RECENT)..]);
         }

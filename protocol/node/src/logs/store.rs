@@ -57,7 +57,8 @@ impl Store {
         wanted: impl Fn(&str) -> bool,
         count: usize,
     ) -> (Vec<LogLine>, u64) {
-        let (mut entries, mut total) = (Vec::new(), 0u64);
+        let mut entries = Vec::new();
+        let mut total = 0u64;
         for (_, log) in self.logs.iter().filter(|(id, _)| wanted(id.as_str())) {
             entries.extend(&log.entries);
             total = total.saturating_add(log.dropped).saturating_add(log.entries.len() as u64);

@@ -30,7 +30,8 @@ impl Clones {
         peer: Option<NodeId>,
         failure: Failure,
     ) {
-        let (host, Some(peer)) = (address.ip(), peer) else { return };
+        let Some(peer) = peer else { return };
+        let host = address.ip();
         let finding = match failure {
             Failure::Refused(Refusal::Cloned) | Failure::RefusedByPeer(Refusal::Cloned)
                 if peer == own =>

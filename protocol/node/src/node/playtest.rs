@@ -16,7 +16,9 @@ impl Node {
         self.relays.steer(self.sessions.plays(), self.sessions.lineup(), &mut self.readings);
         self.outputs
             .extend(self.relays.orders.drain(..).map(|(id, order)| Output::Relay(id, order)));
-        std::mem::take(&mut self.relays.events).into_iter().for_each(|event| self.publish(event));
+        for event in std::mem::take(&mut self.relays.events) {
+            self.publish(event);
+        }
 
         let news =
             self.files.advance(self.sessions.plays(), &self.readings, &mut self.membership.links);

@@ -30,7 +30,8 @@ const UNITY_PACKAGE: &str = "com.playsync.bridge";
 impl Editor {
     /// What it waits for. A release build looks like one that is slow to start, so that is named.
     pub(super) fn describe_wait(&self, readiness: &Readiness) -> String {
-        let is_build = |it: &Instance| it.entry.player && it.entry.engine().is_none();
+        let is_build =
+            |instance: &Instance| instance.entry.player && instance.entry.engine().is_none();
         match readiness {
             Readiness::Bridge(_) if self.instance().is_some_and(is_build) => {
                 "its bridge (only a development build has one)".to_owned()
@@ -190,7 +191,7 @@ impl Supervisor {
     pub(super) fn note_started(&mut self, now: Time, result: Result<LaunchState, String>) {
         let is_ordered = |launch: &Launch| launch.start.is_none() && launch.state.is_none();
         let editor =
-            self.editors.values_mut().find(|it| it.launch.as_ref().is_some_and(is_ordered));
+            self.editors.values_mut().find(|editor| editor.launch.as_ref().is_some_and(is_ordered));
         let Some(editor) = editor else { return };
         match (result, &mut editor.launch) {
             (Ok(state), Some(launch)) => {

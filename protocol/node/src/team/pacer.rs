@@ -53,9 +53,12 @@ mod tests {
 
     #[test]
     fn the_first_peer_is_served_at_once_and_the_others_once_each_in_turn() {
-        let (mut pacer, start) = (Pacer::default(), Time::default());
+        let mut pacer = Pacer::default();
+        let start = Time::default();
         let [a, b, c] = [3, 2, 1].map(|id| NodeId::from_bytes([id; 16]));
-        [a, b, c, b].into_iter().for_each(|peer| pacer.enqueue(start, peer));
+        for peer in [a, b, c, b] {
+            pacer.enqueue(start, peer);
+        }
         assert_eq!([pacer.poll(start), pacer.poll(start)], [Some(a), None]);
         pacer.forget(c);
         assert_eq!(pacer.deadline(), Some(start + BETWEEN_TURNS));
