@@ -72,6 +72,9 @@ def checks(run: Run) -> None:
         with Playsync(mode) as running:
             measure.run_everywhere(running)
             for host, node in running.nodes.items():
+                # Checks go only to machines that are accepted.
+                for peer in node.status()["peers"]:
+                    node.run("follow", peer["id"])
                 running.spawn(host, "checker", str(node.home))
             running.wait_for("attached", lab.hosts())
             running.drain(1)
