@@ -42,6 +42,9 @@ const EDITOR_KEYS: &[Key] = &[
     ("tags", r#"["red", "host"]"#),
     ("ready", r#"{ port = 7777 } or { log = "listening" }"#),
     ("during_play", "true"),
+    ("late", "true"),
+    ("after", r#"["world"]"#),
+    ("connect", r#""gate""#),
     ("judge", "true"),
     ("player", "true"),
     ("scene", r#""res://arena.tscn""#),
@@ -68,6 +71,7 @@ pub(super) fn parse(source: &Source) -> Result<Project, Mistake> {
         return Err(version.mistake("this file is for a later release", "upgrade playsync"));
     }
     let mut instances: Vec<Instance> = Vec::new();
+    let mut origins = Vec::new();
     let tables = root.read("editor", Value::list)?.unwrap_or_default();
     let tile = root.read("tile", Value::flag)?.unwrap_or(true);
     let server = tables.iter().find_map(|table| server(*table));
@@ -87,12 +91,14 @@ pub(super) fn parse(source: &Source) -> Result<Project, Mistake> {
                 return Err(table.mistake(problem, "rename one, or use `count` for copies"));
             }
             instances.push(instance);
+            origins.push(table);
         }
         if instances.len() > limits::EDITORS {
             let problem = format!("a node runs at most {} editors", limits::EDITORS);
             return Err(table.mistake(problem, "lower `count`, or use a second machine"));
         }
     }
+    super::order::resolve(&mut instances, &origins)?;
     let errors = root.read("ignore_errors", ignored_texts)?;
     let leaks = root.read("ignore_leaks", ignored_texts)?;
     if instances.is_empty() && errors.is_none() && leaks.is_none() {
@@ -178,6 +184,11 @@ fn entry(value: Value<'_>, folder: &Path) -> Result<Entry, Mistake> {
         tags: table.read("tags", tags)?.unwrap_or_default(),
         ready: table.read("ready", ready)?.unwrap_or_default(),
         during_play: flag("during_play")? || flag("player")?,
+        late: flag("late")?,
+        after: table
+            .read("after", |names| names.list()?.into_iter().map(Value::name).collect())?
+            .unwrap_or_default(),
+        connect: table.read("connect", Value::name)?,
         judge: flag("judge")?,
         player: flag("player")?,
         scene: table.read("scene", Value::path)?,
@@ -186,6 +197,10 @@ fn entry(value: Value<'_>, folder: &Path) -> Result<Entry, Mistake> {
         prepare: table.read("prepare", prepare)?.unwrap_or_default(),
         ..Entry::default()
     };
+    if let Some(value) = table.get("late").filter(|_| entry.late && !entry.during_play) {
+        let suggestion = "add `player = true` or `during_play = true`";
+        return Err(value.mistake("`late` is for what runs only during a play", suggestion));
+    }
     match table.get("network").filter(|_| entry.is_server()) {
         Some(value) => {
             Err(value.mistake("a server has no `network`", "move it to a player's entry"))

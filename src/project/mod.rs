@@ -7,6 +7,7 @@ mod files;
 pub(crate) mod git;
 mod godot;
 mod macos;
+mod order;
 mod plan;
 mod source;
 #[cfg(test)]

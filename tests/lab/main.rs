@@ -43,6 +43,7 @@ mod relay;
 mod reports;
 mod run;
 mod secure;
+mod servers;
 mod session;
 mod storage;
 mod terminal;

@@ -14,7 +14,7 @@ use super::io::Output;
 use super::process::SupervisorCommand;
 use super::state::Session;
 use crate::Time;
-use crate::model::{EditorId, Incident, IncidentKind, Intent, Record, Stage};
+use crate::model::{Incident, IncidentKind, Intent, Record, Stage};
 use crate::setup::{Consent, Consented};
 use crate::timer::{Timer, Timers};
 use crate::wire::LONGEST_RELEASE_DELAY;
@@ -136,6 +136,7 @@ impl Sessions {
         let alignments = self.alignments(timers);
         let acceptances = self.acceptances();
         let project_asks = self.local.project_asks();
+        let waiting = self.lineup().waiting_their_turn(timers);
         let mut has_come_further = false;
         self.local.update(|editor, outputs| {
             let (paused_at, is_aligning) = match alignments.get(&editor.session) {
@@ -159,8 +160,15 @@ impl Sessions {
                 )));
             }
             let follow_delay = self.config.follow_delay;
-            let situation =
-                Situation { course, declined, follow_delay, paused_at, is_aligning, consent };
+            let situation = Situation {
+                course,
+                declined,
+                awaits_another: waiting.contains(&editor.id),
+                follow_delay,
+                paused_at,
+                is_aligning,
+                consent,
+            };
             let presence = editor.as_bridge().map(|bridge| bridge.presence);
             editor.reconcile(timers, situation, outputs);
             if editor.as_bridge().map(|bridge| bridge.presence) != presence {
@@ -187,15 +195,16 @@ impl Sessions {
     /// Notes each client that has begun to run without the address of a server that its play has.
     /// Says whether there was one.
     fn note_missing_servers(&mut self) -> bool {
-        let mut started: Vec<(EditorId, String)> = Vec::new();
+        let mut started = Vec::new();
         self.local.update(|editor, _| {
             if editor.has_just_been_told_its_server() && editor.games.play.is_some() {
-                started.push((editor.id.clone(), editor.session.clone()));
+                started.push(editor.id.clone());
             }
         });
         let mut is_any = false;
-        for (id, session) in started {
-            if let Some(why) = self.lineup().why_no_server(&session)
+        for id in started {
+            let client = &self.local[&id];
+            if let Some(why) = self.lineup().why_no_server(&client.session, client.connects_to())
                 && let Some(editor) = self.local.get_mut(&id)
             {
                 let text = format!("was told no server: {why}");

@@ -10,7 +10,7 @@ use super::editor::Editor;
 use super::io::Connection;
 use super::local::LocalEditors;
 use super::machines::Machines;
-use super::process::InstanceKind;
+use super::process::{InstanceKind, Schedule};
 use super::start::BINDING;
 use super::state::Session;
 use super::table::SessionTable;
@@ -19,6 +19,7 @@ use crate::build::build;
 use crate::model::{EditorId, Record, Stage};
 use crate::replication::Replication;
 use crate::setup::Setup;
+use crate::timer::{Timer, Timers};
 
 /// What decides who plays, and what each game is told of the others.
 #[derive(Debug, Clone, Copy)]
@@ -43,10 +44,38 @@ impl Lineup<'_> {
 
     /// Where the relay of the editor `id` forwards to: the address that a direct player is told.
     pub(crate) fn relay_target(&self, id: &EditorId) -> Option<SocketAddr> {
-        let [server] = self.servers(self.local.session_of(id)?)[..] else { return None };
+        let editor = self.local.get(id)?;
+        let [server] = servers_among(&self.participants(&editor.session), editor.connects_to())[..]
+        else {
+            return None;
+        };
         let target = SocketAddr::new(self.machines.locate(server)?.address, server.about.port?);
         let is_here = target.ip().to_canonical().is_loopback();
         Some(target).filter(|_| !(is_here && self.local.has_relay_on(target.port())))
+    }
+
+    /// The editors that `after` keeps from starting, or from stopping, for now.
+    pub(super) fn waiting_their_turn(&self, timers: &mut Timers) -> Vec<EditorId> {
+        let mut is_waiting = |editor: &&Editor| {
+            let Some(intent) = self.table.shown_intent(&editor.session) else { return false };
+            let is_ahead = |other: &&Editor| match intent.is_in_play() {
+                true => editor.comes_after(other),
+                false => other.comes_after(editor),
+            };
+            let ahead = self.local.iter().filter(is_ahead);
+            let mut records = ahead.filter_map(|other| self.replication.local_record(&other.id));
+            let is_on_its_way = |record: &Record| {
+                record.stage(intent.round.id) == Stage::Coming
+                    && (intent.is_in_play() || record.has_a_game())
+            };
+            records.any(is_on_its_way)
+                && !timers.set(Timer::StartTimeout, intent.round.deadline()).has_expired()
+        };
+        self.local
+            .iter()
+            .filter(|editor| is_waiting(editor))
+            .map(|editor| editor.id.clone())
+            .collect()
     }
 
     /// The `setup` of each editor that has yet to be told it.
@@ -64,27 +93,33 @@ impl Lineup<'_> {
     /// Why the games of `session` cannot find their server.
     pub(super) fn problems(&self, now: Time, session: &str) -> Vec<String> {
         let servers = self.servers(session);
-        let unbound = match servers[..] {
-            [server] => self.unbound_port(now, server),
-            _ => None,
-        };
-        let unready = unbound.map(|port| {
+        let unbound =
+            servers.iter().find_map(|server| Some((*server, self.unbound_port(now, server)?)));
+        let unready = unbound.map(|(server, port)| {
             format!(
                 "the server {} is playing, but is not ready; have it listen on port {port}, \
                  or correct its `port` or `ready`",
-                self.labels(&servers)
+                self.labels(&[server])
             )
         });
         let lacks_port = servers.iter().any(|server| server.about.port.is_none());
         let unrelayed = self.local.relay_problem(session, lacks_port);
-        unready.or_else(|| self.why_no_server(session)).into_iter().chain(unrelayed).collect()
+        // A file that arranges several servers is judged by what each of its clients is told.
+        let is_arranged = self.local.in_session(session).any(Editor::names_others);
+        let mut clients = self.local.in_session(session).filter(|editor| editor.needs_a_server());
+        let untold = || match is_arranged {
+            true => clients.find_map(|client| self.why_no_server(session, client.connects_to())),
+            false => self.why_no_server(session, None),
+        };
+        unready.or_else(untold).into_iter().chain(unrelayed).collect()
     }
 
-    pub(super) fn why_no_server(&self, session: &str) -> Option<String> {
-        let servers = self.servers(session);
+    pub(super) fn why_no_server(&self, session: &str, connect: Option<&str>) -> Option<String> {
+        let servers = servers_among(&self.participants(session), connect);
         let names = self.labels(&servers);
         match servers[..] {
-            [] => None,
+            [] => connect
+                .map(|name| format!("no server in this play is named {name}; correct `connect`")),
             [server] if self.machines.locate(server).is_some() => None,
             [_] => Some(format!(
                 "the server {names} has no address that a game here can use; \
@@ -92,16 +127,14 @@ impl Lineup<'_> {
             )),
             _ => Some(format!(
                 "there are {} servers ({names}), so no client is told where to connect; \
-                 make the others clients, in playsync.toml or in the editor's playsync preferences",
+                 give each client a `connect` in playsync.toml, or make the other servers clients",
                 servers.len()
             )),
         }
     }
 
     fn servers(&self, session: &str) -> Vec<&Record> {
-        let mut servers = self.participants(session);
-        servers.retain(|record| record.is_server());
-        servers
+        servers_among(&self.participants(session), None)
     }
 
     /// The first few of `records`, each as `NAME@NODE`.
@@ -139,7 +172,9 @@ impl Lineup<'_> {
         let is_solo = own.is_some_and(|record| record.about.follow.is_solo());
         let is_armed_by_it = |record: &Record| {
             editor.entry().is_some()
-                && self.local.get(&record.id).is_some_and(Editor::starts_on_play)
+                && self.local.get(&record.id).and_then(|other| other.process.as_ref()).is_some_and(
+                    |process| matches!(process.schedule, Schedule::Unarmed | Schedule::DuringPlay),
+                )
         };
         let would_play = |record: &&Record| {
             record.id == editor.id
@@ -155,9 +190,9 @@ impl Lineup<'_> {
     }
 
     fn playtest_of(&self, editor: &Editor, records: &[&Record]) -> Playtest {
-        let mut servers = records.iter().filter(|record| record.is_server());
-        let itself = servers.clone().find(|record| record.id == editor.id);
-        let server = itself.or_else(|| servers.next().filter(|_| servers.next().is_none()));
+        let servers = servers_among(records, editor.connects_to());
+        let itself = servers.iter().find(|record| record.id == editor.id);
+        let server = itself.or(servers.first().filter(|_| servers.len() == 1));
         let server = server.and_then(|record| self.machines.locate(record));
         build!(Playtest {
             players: Some(games(records).max(1)),
@@ -176,6 +211,14 @@ impl Lineup<'_> {
         let place = windows.iter().position(|record| record.id == editor.id)?;
         Some(Tile::new(games(&windows[..place]) + 1, games(&windows))).filter(|tile| tile.count > 1)
     }
+}
+
+/// The servers among `records`, or those of them that `connect` names.
+fn servers_among<'a>(records: &[&'a Record], connect: Option<&str>) -> Vec<&'a Record> {
+    let is_meant = |record: &&Record| {
+        record.is_server() && connect.is_none_or(|name| name == record.about.name)
+    };
+    records.iter().copied().filter(is_meant).collect()
 }
 
 fn games(records: &[&Record]) -> u32 {

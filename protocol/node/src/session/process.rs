@@ -37,6 +37,12 @@ pub(crate) struct Process {
     pub project: Option<String>,
     /// Its entry's `network`.
     pub network: Option<Conditions>,
+    /// The instances that it starts after, and stops before.
+    pub after: Vec<String>,
+    /// The name of the server whose address it is told.
+    pub connect: Option<String>,
+    /// Whether a server comes after it, so that it cannot wait for the servers.
+    pub precedes_a_server: bool,
     /// Whether a `prepare` may change its files.
     pub prepares: bool,
     /// Whether its entry keeps it out of the tiling.
@@ -75,6 +81,8 @@ pub(crate) enum Schedule {
     OnRequest,
     /// With each play, once the user has asked for that.
     Unarmed,
+    /// When `launch` brings it into a play.
+    Late,
     /// It starts on play, and is stopped on stop.
     DuringPlay,
 }

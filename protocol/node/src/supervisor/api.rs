@@ -198,7 +198,9 @@ impl fmt::Display for EditorResult {
             (None, None, Effect::Restarted) => format!("was not running; ready{now} in {took}"),
             (None, None, Effect::Launched) => format!("ready{now} in {took}"),
             (None, None, Effect::AlreadyRunning) => format!("already running{now}"),
-            (None, None, Effect::Armed) => "will start on play".to_owned(),
+            (None, None, Effect::Armed) => {
+                self.reason.as_deref().unwrap_or("will start on play").to_owned()
+            }
             (None, None, _) => "not running".to_owned(),
         };
         for (index, Survivor { pid, name }) in self.survivors.iter().enumerate() {

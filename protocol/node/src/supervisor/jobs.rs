@@ -1,6 +1,6 @@
 //! Turns calls into jobs, and takes those through their stages.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use playsync_protocol::api::RpcError;
 
@@ -174,8 +174,8 @@ impl Supervisor {
         targets: Vec<Target>,
         now: Time,
     ) {
-        // Servers are the last to stop, and the first to start.
-        let mut stages: [Vec<Task>; 4] = Default::default();
+        let mut stops = BTreeMap::<_, Vec<Task>>::new();
+        let mut starts = BTreeMap::<_, Vec<Task>>::new();
         let mut outcomes = Vec::new();
         for (index, target) in targets.into_iter().enumerate() {
             let stays = self.stays(&target.running);
@@ -197,6 +197,8 @@ impl Supervisor {
                 slot.owner.take_if(|_| verb == Verb::Down);
                 if slot.armed && target.during_play && matches!(verb, Verb::Up | Verb::Project) {
                     outcome.result = Effect::Armed;
+                    outcome.reason =
+                        target.is_late.then(|| "will join a play on `launch`".to_owned());
                 }
             }
             let slot = target.slot.unwrap_or(target.running.clone());
@@ -206,17 +208,20 @@ impl Supervisor {
                 }
             }
             if matches!(verb, Verb::Quit | Verb::Down | Verb::Restart) {
-                let stage = usize::from(target.is_server);
-                stages[stage].push(Task::new(Work::Stop, target.running, index));
+                stops.entry(target.rank).or_default().push(Task::new(
+                    Work::Stop,
+                    target.running,
+                    index,
+                ));
             }
             if matches!(verb, Verb::Launch | Verb::Restart)
                 || verb == Verb::Up && !target.during_play
             {
-                stages[3 - usize::from(target.is_server)].push(Task::new(Work::Start, slot, index));
+                starts.entry(target.rank).or_default().push(Task::new(Work::Start, slot, index));
             }
             outcomes.push(outcome);
         }
-        let stages = stages.into();
+        let stages = stops.into_values().rev().chain(starts.into_values()).collect();
         let told = Progress::default();
         self.jobs.push(Job { ticket, verb, terms, began: now, stages, outcomes, told });
     }

@@ -17,8 +17,10 @@ pub(super) struct Target {
     pub running: EditorId,
     /// What to launch.
     pub slot: Option<EditorId>,
-    pub is_server: bool,
+    /// Lower ranks start sooner, and stop later.
+    pub rank: (bool, usize),
     pub during_play: bool,
+    pub is_late: bool,
 }
 
 pub(super) enum Miss {
@@ -78,7 +80,8 @@ impl Supervisor {
             name: editor.name().to_owned(),
             running: self.stand_in(&editor.id).clone(),
             slot: instance.map(|_| slot.clone()),
-            is_server: instance.is_some_and(|instance| instance.entry.is_server()),
+            rank: instance.map_or((true, 0), |instance| (!instance.starts_first(), instance.depth)),
+            is_late: instance.is_some_and(|instance| instance.entry.late),
             during_play: instance.is_some_and(|instance| instance.entry.during_play),
         }
     }

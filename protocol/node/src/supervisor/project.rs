@@ -45,6 +45,10 @@ pub struct Instance {
     pub has_bridge: bool,
     /// For a player: the session of its game's editors, if its project tells.
     pub session: Option<String>,
+    /// The length of the longest chain of `after` that ends in it.
+    pub depth: usize,
+    /// Whether a server comes `after` it, so that it cannot wait for the servers.
+    pub precedes_a_server: bool,
 }
 
 /// An `[[editor]]` table. Its paths are absolute, and its ports are those of one instance.
@@ -62,6 +66,10 @@ pub struct Entry {
     pub tags: Vec<String>,
     pub ready: Ready,
     pub during_play: bool,
+    pub late: bool,
+    /// The names of instances.
+    pub after: Vec<String>,
+    pub connect: Option<String>,
     pub judge: bool,
     /// Implies `during_play`.
     pub player: bool,
@@ -110,7 +118,22 @@ impl Instance {
             _ => format!("{}-{index}", entry.name),
         };
         let work_tree = entry.cwd.clone();
-        Self { name, index, entry, folder: None, work_tree, has_bridge: false, session: None }
+        Self {
+            name,
+            index,
+            entry,
+            folder: None,
+            work_tree,
+            has_bridge: false,
+            session: None,
+            depth: 0,
+            precedes_a_server: false,
+        }
+    }
+
+    /// Whether it is started before the clients, and stopped after them.
+    pub fn starts_first(&self) -> bool {
+        self.entry.is_server() || self.precedes_a_server
     }
 
     /// Whether it is a player that can be held, paused and stepped.
@@ -130,7 +153,7 @@ impl Instance {
 }
 
 impl Entry {
-    /// Whether it starts before the others, and stops after them.
+    /// Whether its role is `server`.
     pub fn is_server(&self) -> bool {
         self.role.as_deref().is_some_and(|role| role.eq_ignore_ascii_case("server"))
     }

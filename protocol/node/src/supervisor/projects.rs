@@ -67,10 +67,12 @@ impl Supervisor {
         editors
     }
 
-    /// The server that the project names, if it names exactly one.
-    pub(super) fn project_server(&self) -> Option<Server> {
+    /// The project's one server, or the one of its servers that `connect` names.
+    pub(super) fn project_server(&self, connect: Option<&str>) -> Option<Server> {
         let instances = self.project_editors().into_iter().filter_map(Editor::instance);
-        let mut servers = instances.filter(|instance| instance.entry.is_server());
+        let mut servers = instances.filter(|instance| {
+            instance.entry.is_server() && connect.is_none_or(|name| name == instance.name)
+        });
         let server = servers.next()?;
         servers.next().is_none().then(|| Server::local(server.entry.port))
     }
@@ -236,6 +238,7 @@ impl Supervisor {
         };
         let schedule = match slot.filter(|_| during_play).map(|slot| slot.armed) {
             _ if editor.is_alive() && editor.runs_for_play() => Schedule::DuringPlay,
+            Some(_) if is_ours && entry.is_some_and(|entry| entry.late) => Schedule::Late,
             Some(true) => Schedule::DuringPlay,
             Some(false) if is_ours => Schedule::Unarmed,
             _ => Schedule::OnRequest,
@@ -255,6 +258,9 @@ impl Supervisor {
             port: entry.and_then(|entry| entry.port),
             project: entry.and_then(Entry::player_project),
             network: entry.and_then(|entry| entry.network),
+            after: entry.map(|entry| entry.after.clone()).unwrap_or_default(),
+            connect: entry.and_then(|entry| entry.connect.clone()),
+            precedes_a_server: instance.is_some_and(|instance| instance.precedes_a_server),
             prepares,
             untiled: entry.is_some_and(|entry| {
                 !entry.tile || entry.args.iter().any(|arg| arg == "--headless")

@@ -181,8 +181,9 @@ impl Supervisor {
         let start = *launch.start.take()?;
         let mut playtest = lineup.playtest(&id);
         if !lineup.has_server(&id) {
-            playtest.server =
-                self.project_server().map(|server| lineup.local.through_relay(&id, server));
+            playtest.server = self
+                .project_server(start.instance.entry.connect.as_deref())
+                .map(|server| lineup.local.through_relay(&id, server));
         }
         Some(Start { instance: start.instance.for_launch(playtest), ..start })
     }

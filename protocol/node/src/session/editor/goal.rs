@@ -18,6 +18,8 @@ pub(crate) struct Situation<'a> {
     /// Its session's latest intent, if its user has not accepted that.
     pub declined: Option<&'a Intent>,
     pub follow_delay: Duration,
+    /// Whether `after` has it wait for another editor to start, or to stop.
+    pub awaits_another: bool,
     /// The frames on which its editors paused, after a start together.
     pub paused_at: &'a [u64],
     /// Some of them have yet to pause.

@@ -171,6 +171,7 @@ impl Editor {
         let is_program = process.schedule == Schedule::DuringPlay;
         if is_program && old.schedule != Schedule::DuringPlay {
             self.join(now, self.session.clone());
+            self.following.is_member = old.schedule == Schedule::Late;
         }
         if process.lifecycle == Lifecycle::Starting && old.lifecycle != Lifecycle::Starting {
             self.bridge.take_if(|bridge| bridge.connection.is_none());

@@ -147,6 +147,34 @@ impl Editor {
         self.process.as_ref().map(|process| process.kind)
     }
 
+    /// Whether it starts after `other`, and stops before it.
+    pub(super) fn comes_after(&self, other: &Self) -> bool {
+        let both = self.process.as_ref().zip(other.entry());
+        both.is_some_and(|(process, other)| process.after.contains(&other.name))
+    }
+
+    /// The name of the server whose address it is to be told.
+    pub(super) fn connects_to(&self) -> Option<&str> {
+        self.process.as_ref()?.connect.as_deref()
+    }
+
+    /// Whether its entry has an `after` or a `connect`.
+    pub(super) fn names_others(&self) -> bool {
+        self.process
+            .as_ref()
+            .is_some_and(|process| !process.after.is_empty() || process.connect.is_some())
+    }
+
+    /// Whether it is to be told where a server is.
+    pub(super) fn needs_a_server(&self) -> bool {
+        !self.starts_first() || self.connects_to().is_some()
+    }
+
+    /// Whether it is started with the servers, and never waits for them.
+    fn starts_first(&self) -> bool {
+        self.is_server() || self.process.as_ref().is_some_and(|process| process.precedes_a_server)
+    }
+
     /// Whether it has a bridge, and has not left.
     pub(super) fn is_attached(&self) -> bool {
         self.bridge.is_some() && self.absent_since.is_none()

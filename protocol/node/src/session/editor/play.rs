@@ -75,7 +75,7 @@ impl Editor {
 
     /// Whether its game has just started to run, with whatever server it was told.
     pub(crate) fn has_just_been_told_its_server(&mut self) -> bool {
-        self.is_in_play() && std::mem::take(&mut self.seen.awaits_server) && !self.is_server()
+        self.is_in_play() && std::mem::take(&mut self.seen.awaits_server) && self.needs_a_server()
     }
 
     /// Takes a `report`. Its leaks replace those of the latest game.

@@ -38,8 +38,8 @@ impl Editor {
         }
         self.complete_pending(timers, intent);
         let goal = self.goal(timers, situation);
-        let is_open =
-            self.is_server() || situation.course.is_none_or(|course| course.start.is_open);
+        let is_open = !situation.awaits_another
+            && (self.starts_first() || situation.course.is_none_or(|course| course.start.is_open));
         self.advance_halt(timers, goal, outputs);
         if let Some(request) = self.next_request(timers, goal) {
             self.send_tracked(timers, request, outputs);
@@ -228,21 +228,21 @@ impl Editor {
         if still_until.is_some_and(|until| !timers.set(Timer::Stillness, until).has_expired()) {
             return None;
         }
-        let is_client = !self.is_server();
+        let is_client = !self.starts_first();
         let is_prompt = intent.round.together || self.following.led == Some(intent.round.id);
         let has_waited = is_prompt
             || timers
                 .set(Timer::FollowDelay, intent.round.began + situation.follow_delay)
                 .has_expired();
         let is_its_turn = match intent.is_in_play() {
-            true => start.is_open || !is_client || self.is_player(),
-            false => start.has_halted,
+            true => self.is_player() || !situation.awaits_another && (start.is_open || !is_client),
+            false => start.has_halted && !situation.awaits_another,
         };
         Some(Goal {
             intent,
             applies: self.following.is_member && !is_stale,
             may_go: has_waited && is_its_turn,
-            hold: is_client && !(start.is_open && start.is_released),
+            hold: situation.awaits_another || is_client && !(start.is_open && start.is_released),
             paused_at: situation.paused_at,
         })
     }
@@ -313,7 +313,7 @@ impl Editor {
                 || self.process.as_ref().is_some_and(|process| process.ready_check));
         let is_entering = self.following.began_entering.is_some() || self.is_in_play();
         let is_unchecked = self.following.readiness == ReadyCheck::Unchecked;
-        if has_check && self.is_server() && is_entering && is_unchecked {
+        if has_check && self.starts_first() && is_entering && is_unchecked {
             self.following.readiness = ReadyCheck::Checking;
             outputs.push_back(Output::SupervisorCommand(SupervisorCommand::CheckReady(
                 self.id.clone(),
