@@ -29,6 +29,7 @@ mod process;
 mod project;
 mod settings;
 mod sync;
+mod text_file;
 
 pub use error::Error;
 pub use node::Node;

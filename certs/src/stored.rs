@@ -69,14 +69,16 @@ pub fn read<T: Stored>(path: &Path) -> Result<Option<T>, Error> {
         Ok(length) if length as u64 > MAX_BYTES => return Err(damaged::<T>(path, "too large")),
         Ok(_) => {}
     }
-    // Notepad and PowerShell add a byte-order mark to what they save.
-    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    let (json, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed {
+        return Err(damaged::<T>(path, "not UTF-8"));
+    }
     let Header { version } =
-        serde_json::from_slice(json).map_err(|error| damaged::<T>(path, error))?;
+        serde_json::from_str(&json).map_err(|error| damaged::<T>(path, error))?;
     if version > T::VERSION.into() {
         return Err(Error::Newer { path: path.to_owned(), found: version, known: T::VERSION });
     }
-    serde_json::from_slice(json).map(Some).map_err(|cause| damaged::<T>(path, cause))
+    serde_json::from_str(&json).map(Some).map_err(|cause| damaged::<T>(path, cause))
 }
 
 /// Replaces the file at `path`, whatever it holds: [`read`] it first, and write

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::cannot;
+use crate::text_file;
 
 /// ParrelSync sees `_clone_0` to `_clone_9`, so no others are made.
 pub(crate) const MAX_CLONES: usize = 10;
@@ -94,7 +95,7 @@ pub(super) fn has_library(project: &Path) -> bool {
 
 /// The folders of `original` that its clones link to, as relative paths. Parents come first.
 pub(super) fn shared_folders(original: &Path) -> Vec<PathBuf> {
-    let settings = fs::read_to_string(original.join(SETTINGS)).unwrap_or_default();
+    let settings = text_file::read(original.join(SETTINGS)).unwrap_or_default();
     let mut folders = Vec::from(SHARED.map(PathBuf::from));
     folders.extend(optional_folders(&settings));
     folders.extend(local_packages(original));
@@ -115,10 +116,8 @@ pub(super) fn optional_folders(settings: &str) -> impl Iterator<Item = PathBuf> 
 ///
 /// Unity looks for those in the project that it has open, so a clone needs them too.
 pub(crate) fn local_packages(original: &Path) -> Vec<PathBuf> {
-    let text = fs::read_to_string(original.join(PACKAGES).join("manifest.json"));
-    let text = text.unwrap_or_default();
-    let manifest: Value =
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let text = text_file::read(original.join(PACKAGES).join("manifest.json"));
+    let manifest: Value = serde_json::from_str(&text.unwrap_or_default()).unwrap_or_default();
     let sources = manifest["dependencies"].as_object().into_iter().flat_map(|it| it.values());
     let paths = sources.filter_map(|source| source.as_str()?.strip_prefix("file:../"));
     let folders = paths.map(Path::new).filter_map(|path| {

@@ -1,7 +1,6 @@
 //! Finds the files of a clone that may exist nowhere else.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -10,6 +9,7 @@ use super::generated::is_generated;
 use super::layout::{ARGUMENT, INCOMING, LIBRARY, MARKERS};
 use super::receipt::{self, Receipt, Stamp};
 use crate::install;
+use crate::text_file;
 
 /// How many of them an error names.
 const NAMED: usize = 10;
@@ -58,17 +58,14 @@ impl<'a> Evidence<'a> {
     /// Whether Unity, the system or playsync writes `file` by itself.
     fn is_made_again(&self, file: &Path) -> bool {
         let parts: Vec<_> = file.iter().map(|part| part.to_str().unwrap_or_default()).collect();
-        let text = || fs::read_to_string(self.clone.join(file));
+        let text = || text_file::read(self.clone.join(file));
         match parts[..] {
             [.., ".DS_Store" | "Thumbs.db" | "desktop.ini"] => true,
             ["Packages", "packages-lock.json"] | [receipt::FILE_NAME | ".vsconfig"] => true,
             ["Packages", ..] => install::is_written_by_engine(&self.clone.join(file)),
-            [ARGUMENT] => text().is_ok_and(|role| {
-                matches!(
-                    role.trim_start_matches('\u{feff}').trim(),
-                    "" | "client" | "server" | "host"
-                )
-            }),
+            [ARGUMENT] => {
+                text().is_ok_and(|role| matches!(role.trim(), "" | "client" | "server" | "host"))
+            }
             [name] if let Some((_, ours)) = MARKERS.iter().find(|(marker, _)| *marker == name) => {
                 text().is_ok_and(|text| ours.starts_with(&text))
             }

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::{Error, disk};
+use crate::text_file::split_mark;
 
 /// Both engines overlook a name that begins with a dot.
 pub(super) const FILE_NAME: &str = ".playsync-install.json";
@@ -32,7 +33,7 @@ impl Receipt {
     pub(super) fn read(folder: &Path) -> Result<Self, Error> {
         let path = folder.join(FILE_NAME);
         let bytes = disk::read(&path)?.unwrap_or_default();
-        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let (_, json) = split_mark(&bytes);
         let json: serde_json::Value = serde_json::from_slice(json).unwrap_or_default();
         if json["version"].as_u64() > Some(VERSION) {
             let path = path.display();
@@ -53,7 +54,7 @@ impl Receipt {
 /// FNV-1a of the text, less the line ends and byte-order mark that git and editors change.
 /// It notices edits; it is no defence against a forger.
 pub(super) fn fingerprint(contents: &[u8]) -> String {
-    let text = contents.strip_prefix("\u{feff}".as_bytes()).unwrap_or(contents);
+    let (_, text) = split_mark(contents);
     let mix = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);
     format!("{:016x}", text.iter().filter(|byte| **byte != b'\r').fold(0xcbf2_9ce4_8422_2325, mix))
 }

@@ -56,10 +56,10 @@ impl Source {
             }
             Err(error) => return Err(Error::Unreadable(file, error)),
         }
-        let (text, valid) = decode(&bytes);
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let source = Self { file, text };
-        if !valid || source.text.contains('\0') {
+        if is_malformed || source.text.contains('\0') {
             let at = source.text.find([char::REPLACEMENT_CHARACTER, '\0']).unwrap_or(0);
             return Err(source.explain(Mistake::new(at, "this is not UTF-8", "save it as UTF-8")));
         }
@@ -112,17 +112,6 @@ impl Source {
         let index = self.text.bytes().take(at).filter(|byte| *byte == b'\n').count();
         (index + 1, self.text.lines().nth(index).unwrap_or_default())
     }
-}
-
-/// The text, and whether all of it was valid. Windows PowerShell's `>` writes UTF-16.
-fn decode(bytes: &[u8]) -> (String, bool) {
-    let unit = match bytes {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => return (String::from_utf8_lossy(bytes).into_owned(), str::from_utf8(bytes).is_ok()),
-    };
-    let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-    (String::from_utf16_lossy(&units), String::from_utf16(&units).is_ok())
 }
 
 fn syntax_hint(line: &str, message: &str) -> &'static str {

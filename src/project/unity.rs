@@ -11,6 +11,7 @@ use super::Environment;
 use super::plan::has_open;
 use crate::clone;
 use crate::process::Process;
+use crate::text_file;
 
 /// The project of instance `index`: the one that its entry names, and then the clones after it.
 pub(super) fn project(named: &Path, index: usize) -> Result<PathBuf> {
@@ -68,7 +69,7 @@ pub(super) fn args(project: String, own: &[String]) -> Vec<String> {
 /// A clone gets its original's packages before it opens.
 pub(super) fn has_bridge(project: &Path) -> bool {
     let packages = clone::original_of(project).as_deref().unwrap_or(project).join("Packages");
-    let manifest = fs::read_to_string(packages.join("manifest.json")).unwrap_or_default();
+    let manifest = text_file::read(packages.join("manifest.json")).unwrap_or_default();
     let mut embedded = fs::read_dir(packages).into_iter().flatten().flatten();
     manifest.contains("playsync")
         || embedded.any(|entry| entry.file_name().to_string_lossy().contains("playsync"))
@@ -96,11 +97,11 @@ impl Process {
 
 fn version(project: &Path) -> Result<String> {
     let file = project.join("ProjectSettings").join("ProjectVersion.txt");
-    let text = fs::read_to_string(&file).with_context(|| {
+    let text = text_file::read(&file).with_context(|| {
         format!("{} is not a Unity project: cannot read {}", project.display(), file.display())
     })?;
-    let mut lines = text.trim_start_matches('\u{feff}').lines();
-    let version = lines.find_map(|line| line.strip_prefix("m_EditorVersion:")).map(str::trim);
+    let version =
+        text.lines().find_map(|line| line.strip_prefix("m_EditorVersion:")).map(str::trim);
     // The version becomes part of the path of a program to run.
     let is_plain = |version: &&str| {
         version.starts_with(|c: char| c.is_ascii_digit())

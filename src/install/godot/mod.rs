@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use self::syntax::{Entry, Layout};
 use super::engine::major_minor;
 use super::{Engine, Error, disk};
+use crate::text_file::split_mark;
 
 pub(super) const FILE_NAME: &str = "project.godot";
 
@@ -22,7 +23,6 @@ const PLUGINS: &str = "editor_plugins/enabled";
 const PLUGIN: &str = "\"res://addons/playsync/plugin.cfg\"";
 const ASK: &str = "playsync/ask";
 const OLDEST_GODOT: (u32, u32) = (4, 5);
-const BOM: &[u8] = "\u{feff}".as_bytes();
 
 pub(super) struct ProjectFile {
     path: PathBuf,
@@ -43,7 +43,7 @@ impl ProjectFile {
     }
 
     fn new(path: PathBuf, original: Vec<u8>) -> Result<Self, Error> {
-        let mut text = original.strip_prefix(BOM).unwrap_or(&original).to_vec();
+        let mut text = split_mark(&original).1.to_vec();
         let first_break = text.iter().position(|byte| *byte == b'\n');
         if text.contains(&0) || (first_break.is_none() && text.contains(&b'\r')) {
             return Err(Error::Project(format!(
@@ -146,7 +146,7 @@ impl ProjectFile {
         if !self.original.ends_with(b"\n") {
             text = text.strip_suffix(self.newline.as_bytes()).unwrap_or(text);
         }
-        [if self.original.starts_with(BOM) { BOM } else { &[] }, text].concat()
+        [split_mark(&self.original).0, text].concat()
     }
 
     fn check_version(&self) -> Result<Option<String>, Error> {

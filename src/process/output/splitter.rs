@@ -28,22 +28,6 @@ impl Splitter {
 
     /// What has come since the last line ended.
     pub(crate) fn unfinished(&self) -> String {
-        let text = String::from_utf8_lossy(&self.line);
-        let mut pieces = text.split('\x1b');
-        let mut plain = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            plain += after_escape(piece).unwrap_or_default();
-        }
-        plain
+        anstream::adapter::strip_str(&String::from_utf8_lossy(&self.line)).to_string()
     }
-}
-
-/// Skips the escape sequence at the start of `text`, whose ESC has been removed.
-fn after_escape(text: &str) -> Option<&str> {
-    let split = match text.split_at_checked(1) {
-        Some(("[", colour)) => colour.split_once(|c| ('@'..='~').contains(&c)),
-        Some(("]", title)) => title.split_once('\x07'),
-        _ => text.split_once(|c| !(' '..='/').contains(&c)),
-    };
-    split.map(|(_, rest)| rest)
 }

@@ -6,7 +6,7 @@ mod tests;
 mod walk;
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::{self, File, Metadata};
+use std::fs::{File, Metadata};
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -17,6 +17,7 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 pub(super) use self::rules::repository_of;
 use self::walk::{Found, Standing, find};
+use crate::text_file;
 
 /// The hashes of one project's files as they were last read.
 #[derive(Default)]
@@ -77,24 +78,26 @@ impl Versions {
 
 /// Godot's `.import` file has the importer and its `[params]`. The rest names this machine's cache.
 fn hash_import_settings(path: &Path) -> io::Result<u64> {
-    let bytes = fs::read(path)?;
-    let text = String::from_utf8_lossy(&bytes);
+    let text = text_file::read(path)?;
     let importer = text.lines().filter(|line| line.starts_with("importer="));
     let params = text.lines().skip_while(|line| *line != "[params]");
     let settings: Vec<_> = importer.chain(params).filter(|line| !line.is_empty()).collect();
     Ok(xxh3_64(settings.join("\n").as_bytes()))
 }
 
-/// Text, which as for git is what has no NUL at its start, counts without carriage returns and
-/// without a byte-order mark.
+/// Carriage returns and a byte-order mark do not count in text. As in git, a file is text if it
+/// has no NUL near its start.
 fn hash(path: &Path) -> io::Result<u64> {
-    const MARK: &[u8] = "\u{feff}".as_bytes();
-    let (mut reader, mut hasher) = (BufReader::new(File::open(path)?), Xxh3Default::new());
+    let mut reader = BufReader::new(File::open(path)?);
+    let mut hasher = Xxh3Default::new();
     let start = reader.fill_buf()?;
-    let (is_text, has_mark) = (!start.contains(&0), start.starts_with(MARK));
-    reader.consume(if has_mark { MARK.len() } else { 0 });
+    let is_text = !start.contains(&0);
+    let mark = if is_text { text_file::split_mark(start).0.len() } else { 0 };
+    reader.consume(mark);
     while let bytes @ [_, ..] = reader.fill_buf()? {
-        bytes.split(|byte| is_text && *byte == b'\r').for_each(|piece| hasher.update(piece));
+        for piece in bytes.split(|byte| is_text && *byte == b'\r') {
+            hasher.update(piece);
+        }
         let length = bytes.len();
         reader.consume(length);
     }

@@ -1,12 +1,13 @@
 //! A project's ignore files, and what its repository tracks in spite of them.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use unicode_normalization::UnicodeNormalization;
+
+use crate::text_file;
 
 /// Has the syntax of `.gitignore`, and also leaves out committed files.
 pub(super) const IGNORE_FILE: &str = ".playsyncignore";
@@ -116,9 +117,9 @@ fn composed(text: &str) -> String {
 }
 
 fn read(folder: &Path, name: &str) -> Option<Gitignore> {
-    let bytes = fs::read(folder.join(name)).ok()?;
+    let text = text_file::read(folder.join(name)).ok()?;
     let mut builder = GitignoreBuilder::new(composed(&folder.to_string_lossy()));
-    for line in composed(&String::from_utf8_lossy(&bytes)).trim_start_matches('\u{feff}').lines() {
+    for line in composed(&text).lines() {
         // Git too passes over a pattern that makes no sense.
         let _ = builder.add_line(None, line);
     }
