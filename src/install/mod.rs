@@ -4,10 +4,12 @@
 //! clones then get what the project has.
 
 mod disk;
+#[path = "recognise.rs"]
 mod engine;
 mod folder;
 mod godot;
 mod receipt;
+#[path = "../engines/unity/install.rs"]
 mod unity;
 
 use std::io;

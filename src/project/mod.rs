@@ -5,6 +5,7 @@ mod cargo;
 mod entry;
 mod files;
 pub(crate) mod git;
+#[path = "../engines/godot/mod.rs"]
 mod godot;
 mod macos;
 mod order;
@@ -12,6 +13,7 @@ mod plan;
 mod source;
 #[cfg(test)]
 mod tests;
+#[path = "../engines/unity/mod.rs"]
 mod unity;
 mod value;
 
