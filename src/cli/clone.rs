@@ -8,8 +8,8 @@ use indicatif::HumanBytes;
 use super::processes::Spinner;
 use super::{Context, Usage};
 use crate::clone::{self, Action, Change, MAX_CLONES, Outcome, Progress, Wanted};
-use crate::install::{self, Engine};
-use crate::project;
+use crate::engines::unity;
+use crate::{install, project};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -50,13 +50,14 @@ fn original(path: &Path) -> anyhow::Result<PathBuf> {
     let (engine, project) = install::recognise(path).map_err(super::install::classify)?;
     let project = project::normalize(&project);
     let shown = project.display();
-    let mistake = match (engine, clone::original_of(&project)) {
-        (Engine::Unity, None) => return Ok(project),
-        (Engine::Unity, Some(original)) => {
+    let mistake = match (engine.facts().name, clone::original_of(&project)) {
+        (unity::NAME, None) => return Ok(project),
+        (unity::NAME, Some(original)) => {
             format!("{shown} is a clone; name its original, {}", original.display())
         }
-        (Engine::Godot, _) => format!(
-            "{shown} is a Godot project, which needs no clones; set `count` in playsync.toml"
+        _ => format!(
+            "{shown} is a {} project, which needs no clones; set `count` in playsync.toml",
+            engine.facts().title
         ),
     };
     Err(Usage::new(mistake).into())

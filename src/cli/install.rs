@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Context, Usage};
-use crate::install::{self, Action, Engine, Outcome};
+use crate::install::{self, Action, Outcome};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -35,7 +35,8 @@ pub(super) fn classify(error: install::Error) -> anyhow::Error {
 }
 
 pub(super) fn describe(outcome: &Outcome) -> String {
-    let bridge = outcome.engine.bridge_name();
+    let facts = outcome.engine.facts();
+    let bridge = format!("{} {}", facts.title, facts.bridge.noun);
     let project = outcome.project.display();
     let mut lines = vec![match outcome.action {
         Action::Installed => format!("Installed the {bridge} in {project}."),
@@ -44,8 +45,8 @@ pub(super) fn describe(outcome: &Outcome) -> String {
         Action::Removed => format!("Removed the {bridge} from {project}."),
         Action::Absent => format!("There is no {bridge} in {project}."),
     }];
-    if outcome.engine == Engine::Godot && !outcome.changed.is_empty() {
-        lines.push("If the project is open, choose Project > Reload Current Project.".to_owned());
+    if !outcome.changed.is_empty() {
+        lines.extend(facts.bridge.after_install.map(str::to_owned));
     }
     lines.extend(
         outcome.clones.iter().map(|clone| format!("Updated its clone {}.", clone.display())),

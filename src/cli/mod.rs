@@ -39,8 +39,8 @@ use playsync_protocol::Action;
 
 use self::context::{Context, Usage, conclude};
 use self::node_log::NodeLog;
+use crate::engines::godot::player as godot_player;
 use crate::process::{exit_status, keeper, own};
-use crate::project::godot_player;
 
 /// Makes game editors on a network play, pause, step and stop as one.
 ///

@@ -54,7 +54,8 @@ pub(crate) fn original_of(project: &Path) -> Option<PathBuf> {
 /// The original and the number of the clone that is at `project`, or that could be made there.
 pub(crate) fn place_of(project: &Path) -> Option<(PathBuf, usize)> {
     let (name, number) = project.file_name()?.to_str()?.rsplit_once(SUFFIX)?;
-    let (original, number) = (project.with_file_name(name), number.parse::<u16>().ok()?.into());
+    let original = project.with_file_name(name);
+    let number = number.parse::<u16>().ok()?.into();
     let fits = path(&original, number) == project && (is_clone(project) || !project.exists());
     (fits && original.is_dir()).then_some((original, number))
 }
@@ -109,7 +110,9 @@ pub(super) fn optional_folders(settings: &str) -> impl Iterator<Item = PathBuf> 
     let lines = settings.lines().map(str::trim);
     let items = lines.skip_while(|line| *line != "m_OptionalSymbolicLinkFolders:").skip(1);
     let texts = items.map_while(|line| line.strip_prefix("- ")).filter_map(unquote);
-    texts.map(|text| PathBuf::from(text.trim_start_matches(['/', '\\']))).filter(|it| can_share(it))
+    texts
+        .map(|text| PathBuf::from(text.trim_start_matches(['/', '\\'])))
+        .filter(|folder| can_share(folder))
 }
 
 /// The folders of the packages that the manifest names as `file:../PATH`.
@@ -118,19 +121,20 @@ pub(super) fn optional_folders(settings: &str) -> impl Iterator<Item = PathBuf> 
 pub(crate) fn local_packages(original: &Path) -> Vec<PathBuf> {
     let text = text_file::read(original.join(PACKAGES).join("manifest.json"));
     let manifest: Value = serde_json::from_str(&text.unwrap_or_default()).unwrap_or_default();
-    let sources = manifest["dependencies"].as_object().into_iter().flat_map(|it| it.values());
+    let sources = manifest["dependencies"].as_object().into_iter().flat_map(|table| table.values());
     let paths = sources.filter_map(|source| source.as_str()?.strip_prefix("file:../"));
     let folders = paths.map(Path::new).filter_map(|path| {
         // A package may be an archive, and a junction leads only to a folder.
         if original.join(path).is_file() { path.parent() } else { Some(path) }
     });
-    folders.filter(|it| can_share(it)).map(|it| it.components().collect()).collect()
+    folders.filter(|folder| can_share(folder)).map(|folder| folder.components().collect()).collect()
 }
 
 /// Files that come with a project may not point out of it, nor share what each editor owns.
 fn can_share(folder: &Path) -> bool {
-    let is_own =
-        |first: &OsStr| [LIBRARY, PACKAGES, "Temp"].iter().any(|it| first.eq_ignore_ascii_case(it));
+    let is_own = |first: &OsStr| {
+        [LIBRARY, PACKAGES, "Temp"].iter().any(|name| first.eq_ignore_ascii_case(name))
+    };
     folder.components().all(|part| matches!(part, Component::Normal(_)))
         && folder.iter().next().is_some_and(|first| !is_own(first))
 }
@@ -138,7 +142,7 @@ fn can_share(folder: &Path) -> bool {
 fn unquote(item: &str) -> Option<String> {
     if item.starts_with('"') {
         // YAML's escapes are JSON's, and `\xE9` for an accent.
-        let pieces: Vec<_> = item.split(r"\\").map(|it| it.replace(r"\x", r"\u00")).collect();
+        let pieces: Vec<_> = item.split(r"\\").map(|piece| piece.replace(r"\x", r"\u00")).collect();
         return serde_json::from_str(&pieces.join(r"\\")).ok();
     }
     let quoted = item.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\''));

@@ -72,7 +72,7 @@ fn missing(original: &Path, wanted: &Wanted, notes: &mut Vec<String>) -> Result<
     let (count, numbers) = match wanted.clone() {
         Wanted::Count(count) => (count.saturating_sub(layout::list(original).len()), 0..MAX_CLONES),
         Wanted::Numbers(numbers) => {
-            let count = numbers.clone().filter(|it| !layout::is_clone(&path(*it))).count();
+            let count = numbers.clone().filter(|number| !layout::is_clone(&path(*number))).count();
             (count, numbers.start..numbers.end.min(MAX_CLONES))
         }
     };

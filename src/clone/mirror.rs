@@ -215,7 +215,8 @@ impl Mirror {
         let mut progress = Progress { doing, done: 0, total };
         for (path, item) in &self.missing {
             report(progress)?;
-            let (from, to) = (self.from.join(path), self.to.join(path));
+            let from = self.from.join(path);
+            let to = self.to.join(path);
             match item {
                 Item::Folder => fs::create_dir_all(&to).with_context(cannot("create", &to))?,
                 Item::File { modified, .. } => {

@@ -3,7 +3,9 @@
 use std::fs::File;
 use std::path::Path;
 
+use crate::engines::unity::Unity;
 use crate::process;
+use crate::project::plan::has_open;
 
 /// An editor holds this file while it runs, and leaves it behind if it is killed.
 pub(crate) const LOCK_FILE: &str = "Temp/UnityLockfile";
@@ -11,7 +13,7 @@ pub(crate) const LOCK_FILE: &str = "Temp/UnityLockfile";
 /// Names the editor that has `project` open, in words that fit before "has it open".
 pub(crate) fn find_editor(project: &Path) -> Option<String> {
     let folder = project.canonicalize().ok()?;
-    let found = process::scan().into_iter().find(|process| process.is_unity_editor_of(&folder));
+    let found = process::scan().into_iter().find(|process| has_open(process, &Unity, &folder));
     // Only the lock gives away another user's editor, or one in a container.
     let by_lock = || is_held(&project.join(LOCK_FILE)).then(|| "an editor".to_owned());
     found.map(|process| format!("pid {}", process.id.pid)).or_else(by_lock)

@@ -8,6 +8,8 @@ use anyhow::{Result, bail};
 use super::generated::is_generated;
 use super::layout::{ARGUMENT, INCOMING, LIBRARY, MARKERS};
 use super::receipt::{self, Receipt, Stamp};
+use crate::engines::Engine;
+use crate::engines::unity::Unity;
 use crate::install;
 use crate::text_file;
 
@@ -28,7 +30,7 @@ pub(super) struct Evidence<'a> {
 impl<'a> Evidence<'a> {
     pub(super) fn gather(original: &'a Path, clone: &'a Path) -> Result<Self> {
         let receipt = Receipt::read(clone)?;
-        Ok(Self { original, clone, receipt, installed: install::unchanged_files(clone) })
+        Ok(Self { original, clone, receipt, installed: install::unchanged_files(clone, &Unity) })
     }
 
     /// Those of `files` that may hold the user's work.
@@ -62,7 +64,7 @@ impl<'a> Evidence<'a> {
         match parts[..] {
             [.., ".DS_Store" | "Thumbs.db" | "desktop.ini"] => true,
             ["Packages", "packages-lock.json"] | [receipt::FILE_NAME | ".vsconfig"] => true,
-            ["Packages", ..] => install::is_written_by_engine(&self.clone.join(file)),
+            ["Packages", ..] => Unity.is_own_metadata(&self.clone.join(file)),
             [ARGUMENT] => {
                 text().is_ok_and(|role| matches!(role.trim(), "" | "client" | "server" | "host"))
             }

@@ -199,7 +199,9 @@ fn a_clone_gets_what_games_read_beside_the_assets() {
 fn a_library_that_comes_into_use_as_it_is_copied_is_dropped() {
     type Event = fn(&Path) -> std::io::Result<Option<File>>;
     let events: [Event; 3] = [
-        |original| File::open(original.join(LOCK_FILE)).and_then(|it| it.lock().map(|()| Some(it))),
+        |original| {
+            File::open(original.join(LOCK_FILE)).and_then(|file| file.lock().map(|()| Some(file)))
+        },
         |original| fs::write(original.join("Library/a"), "an editor came and went").map(|()| None),
         |original| fs::remove_file(original.join("Library/b")).map(|()| None),
     ];

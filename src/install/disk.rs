@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::Error;
 
 /// The contents of a file, or `None` if there is none.
-pub(super) fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
+pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
     match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         other => other.map(Some).map_err(failed("read", path)),
@@ -20,7 +20,7 @@ pub(crate) fn write(path: &Path, contents: &[u8]) -> Result<(), Error> {
 }
 
 /// Removes a file, and says whether there was one.
-pub(super) fn remove(path: &Path) -> Result<bool, Error> {
+pub(crate) fn remove(path: &Path) -> Result<bool, Error> {
     // There is one only if a write was killed.
     let _ = fs::remove_file(partial(path));
     match fs::remove_file(path) {
@@ -31,7 +31,7 @@ pub(super) fn remove(path: &Path) -> Result<bool, Error> {
 
 /// Perforce and its like keep a file read-only until it is checked out, and a rename would
 /// go around them.
-pub(super) fn check_writable(path: &Path) -> Result<(), Error> {
+pub(crate) fn check_writable(path: &Path) -> Result<(), Error> {
     if fs::metadata(path).is_ok_and(|file| file.permissions().readonly()) {
         let path = path.display();
         return Err(Error::Conflict(format!("{path} is read-only; check it out or unlock it")));
@@ -58,7 +58,7 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     write().inspect_err(|_| drop(fs::remove_file(&partial)))
 }
 
-/// Where `path` is written until it is whole. Both engines overlook a name that begins with a dot.
+/// Where `path` is written until it is whole. Engines overlook a name that begins with a dot.
 fn partial(path: &Path) -> PathBuf {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     path.with_file_name(format!(".{name}.playsync-partial"))

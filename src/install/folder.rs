@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use super::receipt::{self, Receipt, fingerprint};
 use super::{Engine, Error, disk};
 
-pub(super) struct Folder {
+pub(crate) struct Folder {
     pub receipt: Receipt,
     path: PathBuf,
-    engine: Engine,
+    engine: &'static dyn Engine,
     shipped: BTreeMap<String, &'static [u8]>,
     /// The fingerprints of those files that are there, of this release or of an earlier one.
     present: BTreeMap<String, String>,
@@ -18,9 +18,14 @@ pub(super) struct Folder {
 
 impl Folder {
     /// Takes stock, and unless `force` is given refuses files that the user has edited.
-    pub(super) fn open(project: &Path, engine: Engine, force: bool) -> Result<Self, Error> {
-        let path = project.join(engine.folder());
-        let (receipt, shipped) = (Receipt::read(&path)?, engine.files());
+    pub(crate) fn open(
+        project: &Path,
+        engine: &'static dyn Engine,
+        force: bool,
+    ) -> Result<Self, Error> {
+        let path = project.join(engine.facts().bridge.folder);
+        let receipt = Receipt::read(&path)?;
+        let shipped = shipped_files(engine);
         let names = shipped.keys().chain(receipt.files.keys()).map(String::as_str);
         let mut present = BTreeMap::new();
         for name in names.chain([receipt::FILE_NAME]).collect::<BTreeSet<_>>() {
@@ -36,16 +41,16 @@ impl Folder {
         Ok(folder)
     }
 
-    pub(super) fn has_bridge(&self) -> bool {
+    pub(crate) fn has_bridge(&self) -> bool {
         !self.present.is_empty()
     }
 
-    pub(super) fn has_receipt(&self) -> bool {
+    pub(crate) fn has_receipt(&self) -> bool {
         self.present.contains_key(receipt::FILE_NAME)
     }
 
     /// Refuses if a file that is to be replaced is read-only.
-    pub(super) fn check_writable(&self) -> Result<(), Error> {
+    pub(crate) fn check_writable(&self) -> Result<(), Error> {
         for (name, _) in self.stale_files() {
             disk::check_writable(&self.path.join(name))?;
         }
@@ -56,7 +61,7 @@ impl Folder {
     }
 
     /// Brings the files to this release, and returns those that changed.
-    pub(super) fn fill(&mut self) -> Result<Vec<String>, Error> {
+    pub(crate) fn fill(&mut self) -> Result<Vec<String>, Error> {
         let (parent, parent_name) = self.parent();
         if fs::read_dir(parent).is_ok_and(|mut entries| entries.next().is_none()) {
             self.receipt.found_empty.insert(parent_name.to_owned());
@@ -70,8 +75,9 @@ impl Folder {
         Ok(changed)
     }
 
-    /// This goes last: until then the old receipt vouches for the old files. Returns its name if it changed.
-    pub(super) fn save_receipt(&self) -> Result<Option<String>, Error> {
+    /// Writes the receipt, and returns its name if it changed. Call it last, so that an
+    /// interrupted update still has the receipt of the old files.
+    pub(crate) fn save_receipt(&self) -> Result<Option<String>, Error> {
         let Some(bytes) = self.stale_receipt() else { return Ok(None) };
         disk::write(&self.path.join(receipt::FILE_NAME), &bytes)?;
         Ok(Some(self.in_project(receipt::FILE_NAME)))
@@ -91,7 +97,7 @@ impl Folder {
     }
 
     /// Removes our files and the folders that this empties, and returns the files.
-    pub(super) fn clear(&self) -> Result<Vec<String>, Error> {
+    pub(crate) fn clear(&self) -> Result<Vec<String>, Error> {
         let receipt = receipt::FILE_NAME.to_owned();
         // Also those that are absent, for what an interrupted installation left of them.
         let names: BTreeSet<_> = self.bridge_files().chain(self.shipped.keys()).collect();
@@ -112,7 +118,11 @@ impl Folder {
                 removed.push(self.in_project(name));
             }
             let folders = file.ancestors().skip(1).take_while(|up| up.starts_with(&self.path));
-            let _ = folders.into_iter().try_for_each(fs::remove_dir);
+            for folder in folders {
+                if fs::remove_dir(folder).is_err() {
+                    break;
+                }
+            }
         }
         Ok(removed)
     }
@@ -122,7 +132,7 @@ impl Folder {
             let now = self.present.get(*name);
             now != self.receipt.files.get(*name)
                 && now != self.shipped.get(*name).map(|contents| fingerprint(contents)).as_ref()
-                && !is_written_by_engine(&self.path.join(name))
+                && !self.engine.is_own_metadata(&self.path.join(name))
         };
         let edited: Vec<_> = self.bridge_files().filter(is_edited).map(String::as_str).collect();
         if edited.is_empty() {
@@ -142,18 +152,18 @@ impl Folder {
 
     /// The path and name of `addons` or `Packages`.
     fn parent(&self) -> (PathBuf, &'static str) {
-        let name = self.engine.folder().split('/').next().unwrap_or_default();
+        let name = self.engine.facts().bridge.folder.split('/').next().unwrap_or_default();
         (self.path.parent().unwrap_or(&self.path).to_owned(), name)
     }
 
     fn in_project(&self, name: &str) -> String {
-        format!("{}/{name}", self.engine.folder())
+        format!("{}/{name}", self.engine.facts().bridge.folder)
     }
 }
 
-/// The files of the Unity package in `project` that are as they were installed, and their receipt.
-pub(crate) fn unchanged_files(project: &Path) -> BTreeSet<PathBuf> {
-    let Ok(folder) = Folder::open(project, Engine::Unity, true) else { return BTreeSet::new() };
+/// The files of the bridge in `project` that are as they were installed, and their receipt.
+pub(crate) fn unchanged_files(project: &Path, engine: &'static dyn Engine) -> BTreeSet<PathBuf> {
+    let Ok(folder) = Folder::open(project, engine, true) else { return BTreeSet::new() };
     let vouched = &folder.receipt.files;
     let is_unchanged = |(name, now): &(&String, &String)| {
         vouched.get(*name) == Some(now) || *name == receipt::FILE_NAME && !vouched.is_empty()
@@ -166,28 +176,17 @@ pub(crate) fn unchanged_files(project: &Path) -> BTreeSet<PathBuf> {
         .collect()
 }
 
-/// Whether the file has only what an engine writes by itself: Godot's `.uid`, or a `.meta` of
-/// Unity's for a script, a text or a folder. Other `.meta` files hold import settings.
-pub(crate) fn is_written_by_engine(path: &Path) -> bool {
-    const PLAIN_IMPORTERS: [&str; 5] =
-        ["Default", "Mono", "TextScript", "PackageManifest", "AssemblyDefinition"];
-    let is_plain_meta = |line: &str| match line.trim().split_once(':') {
-        Some((key, "")) if let Some(importer) = key.strip_suffix("Importer") => {
-            PLAIN_IMPORTERS.contains(&importer)
+/// The bridge's files, by their paths within its folder.
+fn shipped_files(engine: &dyn Engine) -> BTreeMap<String, &'static [u8]> {
+    let mut files = BTreeMap::new();
+    let mut folders = vec![engine.facts().bridge.files];
+    while let Some(folder) = folders.pop() {
+        folders.extend(folder.dirs());
+        for file in folder.files() {
+            files.insert(file.path().to_string_lossy().replace('\\', "/"), file.contents());
         }
-        Some(("fileFormatVersion" | "guid" | "folderAsset" | "serializedVersion", _)) => true,
-        Some(("timeCreated" | "licenseType", _)) => true,
-        Some((_, value)) => matches!(value.trim(), "" | "{}" | "[]" | "0" | "{instanceID: 0}"),
-        None => line.trim().is_empty(),
-    };
-    let text = || fs::read_to_string(path);
-    match path.extension().and_then(|extension| extension.to_str()) {
-        Some("meta") => text().is_ok_and(|text| text.lines().all(is_plain_meta)),
-        Some("uid") => {
-            text().is_ok_and(|text| text.starts_with("uid://") && text.lines().count() == 1)
-        }
-        _ => false,
     }
+    files
 }
 
 /// A link leads to a copy that is kept elsewhere, and is not ours to change.

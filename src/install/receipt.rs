@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 use super::{Error, disk};
 use crate::text_file::split_mark;
 
-/// Both engines overlook a name that begins with a dot.
+/// Engines overlook a name that begins with a dot.
 pub(super) const FILE_NAME: &str = ".playsync-install.json";
 const VERSION: u64 = 1;
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Receipt {
+pub(crate) struct Receipt {
     /// The [`fingerprint`] of each file as it was written, by its path in the bridge's folder.
     pub files: BTreeMap<String, String>,
     /// Folders, sections and keys that the project had, empty. A removal leaves them.
@@ -53,7 +53,7 @@ impl Receipt {
 
 /// FNV-1a of the text, less the line ends and byte-order mark that git and editors change.
 /// It notices edits; it is no defence against a forger.
-pub(super) fn fingerprint(contents: &[u8]) -> String {
+pub(crate) fn fingerprint(contents: &[u8]) -> String {
     let (_, text) = split_mark(contents);
     let mix = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x0100_0000_01b3);
     format!("{:016x}", text.iter().filter(|byte| **byte != b'\r').fold(0xcbf2_9ce4_8422_2325, mix))

@@ -8,6 +8,7 @@ use playsync_node::session::{Survey, Surveyed};
 
 use super::inputs::Inputs;
 use crate::clone;
+use crate::engines;
 use crate::project::{bridge_copy, git};
 
 /// Surveys that can wait. A further one is left for the editor's next play.
@@ -32,7 +33,8 @@ fn serve(queue: &mpsc::Receiver<Survey>, inputs: &Inputs) {
     for Survey { id, folder, engine } in queue.iter().filter(|survey| survey.folder.is_absolute()) {
         let original = clone::original_of(&folder).unwrap_or(folder);
         let revision = git::revision(&original);
-        let outdated = engine.and_then(|engine| bridge_copy::check(&original, &engine).err());
+        let outdated =
+            engine.and_then(|name| bridge_copy::check(&original, engines::named(&name)?).err());
         let outdated = outdated.map(|advice| advice.to_string());
         inputs.blocking(Input::Surveyed(id, Surveyed { revision, outdated }));
     }

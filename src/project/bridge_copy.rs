@@ -2,16 +2,15 @@
 //!
 //! Each names its generation in its manifest. Other people's bridges have neither manifest.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{Entry, Program, godot};
-use crate::clone;
+use super::Entry;
+use crate::engines::{self, Engine};
+use crate::{clone, text_file};
 
-/// Raise it, here and in both manifests, when a play with the bridges before could pass unjustly.
+/// Raise it, here and in each manifest, when older bridges could let a play pass that should fail.
 const GENERATION: u32 = 2;
 const KEY: &str = "playsync_generation";
-const PACKAGE: &str = "com.playsync.bridge";
 
 /// The one sentence that a user of such a copy reads.
 #[derive(Debug, thiserror::Error)]
@@ -23,17 +22,13 @@ pub(crate) struct Outdated {
 }
 
 /// Checks the copy that an editor or a game of `engine` would load from `project`.
-pub(crate) fn check(project: &Path, engine: &str) -> Result<(), Outdated> {
-    let (manifest, what, then) = match engine {
-        "godot" if godot::has_bridge(project) => {
-            (project.join("addons/playsync/plugin.cfg"), "addon", "restart its editor")
-        }
-        "unity" => (unity_manifest(project), "package", "make its builds again"),
-        _ => return Ok(()),
-    };
-    match manifest.is_file().then(|| fs::read_to_string(manifest)) {
+pub(crate) fn check(project: &Path, engine: &dyn Engine) -> Result<(), Outdated> {
+    let project = clone::original_of(project).unwrap_or_else(|| project.to_owned());
+    let Some(manifest) = engine.bridge_manifest(&project) else { return Ok(()) };
+    let bridge = &engine.facts().bridge;
+    match manifest.is_file().then(|| text_file::read(manifest)) {
         Some(Ok(text)) if text.contains("playsync") && generation(&text) < GENERATION => {
-            Err(Outdated { project: project.to_owned(), what, then })
+            Err(Outdated { project, what: bridge.noun, then: bridge.after_upgrade })
         }
         _ => Ok(()),
     }
@@ -45,28 +40,21 @@ pub(crate) fn check_entry(entry: &Entry) -> Result<(), Outdated> {
         let path = entry.args.iter().skip_while(|arg| !arg.eq_ignore_ascii_case(flag)).nth(1)?;
         Some(super::normalize(&entry.cwd.join(path)))
     };
-    let check_unity =
-        |project: &Path| check(clone::original_of(project).as_deref().unwrap_or(project), "unity");
-    match (&entry.program, named("--path"), named("-projectPath")) {
-        (Program::Godot(project), ..) => check(project, "godot"),
-        (Program::Unity(project), ..) => check_unity(project),
-        (Program::Command(_), Some(project), _) => check(&project, "godot"),
-        (Program::Command(_), _, Some(project)) => check_unity(&project),
-        (Program::Command(_), ..) if entry.player => {
-            check(&entry.cwd, "godot").and_then(|()| check_unity(&entry.cwd))
+    let on_command_line = || {
+        engines::ALL
+            .into_iter()
+            .find_map(|engine| Some((engine, named(engine.facts().project_flag)?)))
+    };
+    if let Some((engine, project)) = engines::of(entry) {
+        check(project, engine)?;
+    } else if let Some((engine, project)) = on_command_line() {
+        check(&project, engine)?;
+    } else if entry.player {
+        for engine in engines::ALL {
+            check(&entry.cwd, engine)?;
         }
-        (Program::Command(_), ..) => Ok(()),
     }
-}
-
-/// That of the embedded package, or else of the one that Unity fetched from git.
-fn unity_manifest(project: &Path) -> PathBuf {
-    let embedded = project.join("Packages").join(PACKAGE);
-    let cache = fs::read_dir(project.join("Library/PackageCache")).into_iter().flatten().flatten();
-    let is_ours = |name: &str| name.split('@').next() == Some(PACKAGE);
-    let mut fetched = cache.filter(|entry| entry.file_name().to_str().is_some_and(is_ours));
-    let fetched = fetched.next().filter(|_| !embedded.exists());
-    fetched.map_or(embedded, |entry| entry.path()).join("package.json")
+    Ok(())
 }
 
 /// Reads `KEY=2` and `"KEY": 2` alike. The first generation named none.

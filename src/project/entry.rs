@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use playsync_node::session::Ignores;
@@ -15,6 +16,7 @@ use playsync_protocol::text::check_name;
 use super::source::{Mistake, Source};
 use super::value::{Key, Table, Value};
 use super::{Entry, Instance, Program, Project, Ready, normalize};
+use crate::engines::{self, Facts};
 use crate::settings::Wait;
 
 const IGNORED_TEXTS: usize = 256;
@@ -28,11 +30,13 @@ const FILE_KEYS: &[Key] = &[
     ("editor", "[[editor]]"),
 ];
 
-const EDITOR_KEYS: &[Key] = &[
-    ("name", r#""server""#),
-    ("command", r#"["./server", "--port", "7777"]"#),
-    ("unity", r#""../Game""#),
-    ("godot", r#""../game""#),
+static EDITOR_KEYS: LazyLock<Vec<Key>> = LazyLock::new(|| {
+    let first = [("name", r#""server""#), ("command", r#"["./server", "--port", "7777"]"#)];
+    let engines = engines::ALL.map(|engine| (engine.facts().name, engine.facts().example));
+    [&first[..], &engines, OPTIONAL_KEYS].concat()
+});
+
+const OPTIONAL_KEYS: &[Key] = &[
     ("executable", r#""/opt/engine/editor""#),
     ("args", r#"["--level", "arena"]"#),
     ("role", r#""server""#),
@@ -80,7 +84,7 @@ pub(super) fn parse(source: &Source) -> Result<Project, Mistake> {
         let earlier = instances.len();
         for index in 1..=entry.count {
             let mut instance = Instance::new(entry.clone(), index);
-            set_ports(&mut instance, &table.table(EDITOR_KEYS)?, server)?;
+            set_ports(&mut instance, &table.table(&EDITOR_KEYS)?, server)?;
             check_name(&instance.name)
                 .map_err(|error| table.mistake(format!("the name {error}"), "shorten `name`"))?;
             if let Some(name) = [&instance.name, &entry.name]
@@ -129,29 +133,37 @@ fn entry(value: Value<'_>, folder: &Path) -> Result<Entry, Mistake> {
             return Err(misplaced.mistake(format!("`{key}` is not an editor's key"), suggestion));
         }
     }
-    let table = value.table(EDITOR_KEYS)?;
+    let table = value.table(&EDITOR_KEYS)?;
     let name = table
         .read("name", name)?
         .ok_or_else(|| value.mistake("this editor has no name", r#"add name = "client""#))?;
     let path = |value: Value<'_>| Ok(normalize(&locate(folder, &value.path()?)));
     let mut args = Vec::new();
-    let program = match (table.get("command"), table.get("unity"), table.get("godot")) {
-        (Some(command), None, None) => {
+    let all = engines::ALL.map(|engine| engine.facts());
+    let given: Vec<_> =
+        all.iter().filter_map(|facts| Some((facts, table.get(facts.name)?))).collect();
+    let program = match (table.get("command"), &given[..]) {
+        (Some(command), []) => {
             let words = command.list()?;
             let (program, rest) = words.split_first().ok_or_else(|| command.must("is empty"))?;
             args = rest.iter().map(|word| word.word()).collect::<Result<_, _>>()?;
             if let Some(executable) = table.get("executable") {
                 let suggestion = "put the program first in `command`";
-                return Err(executable.mistake("`executable` is for Unity and Godot", suggestion));
+                let titles = list_engines("and", |facts| facts.title.to_owned());
+                return Err(executable.mistake(format!("`executable` is for {titles}"), suggestion));
             }
             Program::Command(program.path()?)
         }
-        (None, Some(project), None) => Program::Unity(path(project)?),
-        (None, None, Some(project)) => Program::Godot(path(project)?),
+        (None, [(facts, project)]) => {
+            Program::Engine { name: facts.name, project: path(*project)? }
+        }
         _ => {
+            let keys = list_engines("and", |facts| format!("`{}`", facts.name));
+            let examples =
+                list_engines("or", |facts| format!("{} = {}", facts.name, facts.example));
             return Err(value.mistake(
-                format!("{name} needs exactly one of `command`, `unity` and `godot`"),
-                r#"write command = ["./server"], unity = "../Game" or godot = "../game""#,
+                format!("{name} needs exactly one of `command`, {keys}"),
+                format!(r#"write command = ["./server"], {examples}"#),
             ));
         }
     };
@@ -159,10 +171,13 @@ fn entry(value: Value<'_>, folder: &Path) -> Result<Entry, Mistake> {
         args.push(word.word()?);
     }
     for key in ["player", "scene"] {
-        if let (Program::Unity(_), Some(value)) = (&program, table.get(key)) {
+        if let [(facts, _)] = given[..]
+            && !facts.runs_players
+            && let Some(value) = table.get(key)
+        {
             let suggestion =
                 "make a development build, and run it with `command` and `player = true`";
-            return Err(value.mistake(format!("`{key}` is not for Unity"), suggestion));
+            return Err(value.mistake(format!("`{key}` is not for {}", facts.title), suggestion));
         }
     }
     let flag = |key| Ok(table.read(key, Value::flag)?.unwrap_or(false));
@@ -209,6 +224,12 @@ fn entry(value: Value<'_>, folder: &Path) -> Result<Entry, Mistake> {
     }
 }
 
+/// What `describe` says of each engine, as in "A, B and C".
+fn list_engines(conjunction: &str, describe: fn(&Facts) -> String) -> String {
+    let [others @ .., last] = engines::ALL.map(|engine| describe(engine.facts()));
+    format!("{} {conjunction} {last}", others.join(", "))
+}
+
 fn network(value: Value<'_>) -> Result<Conditions, Mistake> {
     if let Ok(name) = value.text() {
         return Conditions::preset(&name)
@@ -244,7 +265,7 @@ fn prepare(value: Value<'_>) -> Result<Vec<String>, Mistake> {
 /// The server that `table` describes, if it does. Its mistakes are reported in their turn.
 fn server(table: Value<'_>) -> Option<Server> {
     let mut first = Instance::new(entry(table, Path::new("")).ok().filter(Entry::is_server)?, 1);
-    let table = table.table(EDITOR_KEYS).ok()?;
+    let table = table.table(&EDITOR_KEYS).ok()?;
     // Its `ready.port` may name its own `port`, which is set by then.
     let _ = set_ports(&mut first, &table, None);
     Some(Server::local(first.entry.port))
@@ -268,7 +289,8 @@ fn set_ports(
         Err(_) => value.number(1..=u16::MAX),
     };
     entry.port = table.read("port", port)?;
-    let awaited = table.read("ready", |it| it.table(READY_KEYS)?.read("port", port))?.flatten();
+    let awaited =
+        table.read("ready", |ready| ready.table(READY_KEYS)?.read("port", port))?.flatten();
     entry.ready.port = awaited.or(entry.port.filter(|_| entry.is_server()));
     entry.port = entry.port.or(awaited);
     Ok(())
@@ -278,7 +300,8 @@ fn set_ports(
 ///
 /// Links stay: snaps, `rustup` and Python's environments go by the name they are run as.
 pub(super) fn locate(folder: &Path, path: &str) -> PathBuf {
-    let in_home = path.strip_prefix('~').and_then(|it| it.strip_prefix(std::path::is_separator));
+    let in_home =
+        path.strip_prefix('~').and_then(|rest| rest.strip_prefix(std::path::is_separator));
     match (in_home, std::env::home_dir()) {
         (Some(rest), Some(home)) => home.join(rest),
         _ => folder.join(path).components().collect(),

@@ -10,7 +10,7 @@ use crate::process::own::INSTALL_FOLDERS;
 /// Homebrew's, on Arm and on Intel, and the .NET installer's.
 const SHELL_FOLDERS: [&str; 3] = ["/opt/homebrew/bin", "/usr/local/bin", "/usr/local/share/dotnet"];
 
-pub(super) fn is_bundle(path: &Path) -> bool {
+pub(crate) fn is_bundle(path: &Path) -> bool {
     path.extension() == Some("app".as_ref()) && path.is_dir()
 }
 
@@ -21,7 +21,7 @@ pub(super) fn open_bundle(path: PathBuf) -> Result<PathBuf> {
     }
     let info = plist::Value::from_file(path.join("Contents/Info.plist")).ok();
     let name =
-        info.as_ref().and_then(|it| it.as_dictionary()?.get("CFBundleExecutable")?.as_string());
+        info.as_ref().and_then(|info| info.as_dictionary()?.get("CFBundleExecutable")?.as_string());
     // macOS, too, falls back on the bundle's own name.
     let name = name.map(OsStr::new).or(path.file_stem()).unwrap_or_default();
     let program = path.join("Contents").join("MacOS").join(name);
@@ -37,7 +37,8 @@ pub(super) fn open_bundle(path: PathBuf) -> Result<PathBuf> {
 /// `path`, and after it the folders that a shell would have added.
 pub(super) fn complete_path(path: &OsStr, user_folder: Option<&Path>) -> Option<String> {
     let mut folders: Vec<_> = std::env::split_paths(path).collect();
-    let own = user_folder.into_iter().flat_map(|user| INSTALL_FOLDERS.map(|it| user.join(it)));
+    let own =
+        user_folder.into_iter().flat_map(|user| INSTALL_FOLDERS.map(|folder| user.join(folder)));
     for folder in own.chain(SHELL_FOLDERS.map(PathBuf::from)) {
         if !folders.contains(&folder) {
             folders.push(folder);

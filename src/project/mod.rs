@@ -1,20 +1,15 @@
 //! `playsync.toml`: the editors and programs of a project, and how to start each.
 
 pub(crate) mod bridge_copy;
-mod cargo;
 mod entry;
 mod files;
 pub(crate) mod git;
-#[path = "../engines/godot/mod.rs"]
-mod godot;
-mod macos;
+pub(crate) mod macos;
 mod order;
-mod plan;
+pub(crate) mod plan;
 mod source;
 #[cfg(test)]
 mod tests;
-#[path = "../engines/unity/mod.rs"]
-mod unity;
 mod value;
 
 use std::io;
@@ -25,8 +20,7 @@ use serde::de::DeserializeOwned;
 
 pub(crate) use playsync_node::supervisor::project::{FILE_NAME, closest};
 
-pub(crate) use self::files::{Hashes, Versions};
-pub(crate) use self::godot::player as godot_player;
+pub(crate) use self::files::{Hashes, Versions, changed_at};
 pub(crate) use self::plan::{do_without_display, find_open, plan};
 
 /// Why a project file cannot be used.
@@ -45,7 +39,9 @@ pub(crate) fn load(file: &Path) -> Result<Project, Error> {
     let file = if file.is_dir() { file.join(FILE_NAME) } else { file.to_owned() };
     let source = source::Source::read(&file)?;
     let mut project = entry::parse(&source).map_err(|mistake| source.explain(mistake))?;
-    project.instances.iter_mut().for_each(plan::inspect);
+    for instance in &mut project.instances {
+        plan::inspect(instance);
+    }
     Ok(project)
 }
 

@@ -4,46 +4,31 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use playsync_protocol::text::{check_name, join_lines};
 
 use super::entry::locate;
-use super::{Entry, Environment, Instance, Program, cargo, godot, macos, unity};
+use super::{Entry, Environment, Instance, Program, macos};
+use crate::engines::{self, Engine, cargo};
 use crate::process::{Launch, Process};
 
 /// Finds the folder that the instance's engine opens, and whether the bridge is there.
 pub(super) fn inspect(instance: &mut Instance) {
-    let Entry { program, args, player, .. } = &instance.entry;
-    let folder = match program {
-        Program::Command(_) => None,
-        Program::Unity(original) => unity::project(original, instance.index).ok(),
-        Program::Godot(project) => Some(project.clone()),
-    };
-    instance.folder = folder.and_then(|folder| folder.canonicalize().ok());
-    if !instance.entry.prepare.is_empty() {
-        let cwd = super::normalize(&instance.entry.cwd);
+    let entry = &instance.entry;
+    if !entry.prepare.is_empty() {
+        let cwd = super::normalize(&entry.cwd);
         instance.work_tree = super::files::repository_of(&cwd).unwrap_or(cwd);
     }
-    instance.has_bridge = match program {
-        Program::Command(_) => *player || args.first().is_some_and(|arg| arg == "sample-editor"),
-        Program::Unity(_) => instance.folder.as_deref().is_some_and(unity::has_bridge),
-        Program::Godot(project) => godot::has_bridge(project),
+    let Some((engine, project)) = engines::of(entry) else {
+        instance.has_bridge =
+            entry.player || entry.args.first().is_some_and(|arg| arg == "sample-editor");
+        return;
     };
-    if let (Program::Godot(_), true) = (program, player) {
-        instance.session = instance.folder.as_deref().and_then(godot_session);
+    let folder = engine.folder_of(project, instance.index);
+    instance.folder = folder.and_then(|folder| folder.canonicalize().ok());
+    let Some(folder) = &instance.folder else { return };
+    instance.has_bridge = engine.has_bridge(folder);
+    if entry.player {
+        instance.session = engine.session(folder);
     }
-}
-
-/// The session that the addon puts a project's editors in: the game's name, or else its folder's.
-fn godot_session(project: &Path) -> Option<String> {
-    let settings = std::fs::read_to_string(project.join("project.godot")).ok()?;
-    // Godot escapes a string as JSON does.
-    let name = settings.lines().find_map(|line| line.strip_prefix("config/name="));
-    let mut name = name.and_then(|name| serde_json::from_str::<String>(name).ok());
-    if let Some(name) = &mut name {
-        join_lines(name);
-    }
-    let folder = || Some(project.file_name()?.to_str()?.to_owned());
-    name.filter(|name| check_name(name).is_ok()).or_else(folder).filter(|it| check_name(it).is_ok())
 }
 
 /// Finds the program, and prepares the project for it.
@@ -57,10 +42,11 @@ pub(crate) fn plan(instance: &Instance, home: &Path, shell: &Environment) -> Res
         // Its output becomes lines of a log, so it should not draw.
         env.insert("TERM".to_owned(), "dumb".to_owned());
     }
-    // An editor's node has the desktop's `PATH`, and an editor sends none.
+    // An editor sends no `PATH`, and a node that it started has only the desktop's short one.
     if cfg!(target_os = "macos") && !shell.contains_key("PATH") {
-        let (path, user) = (std::env::var_os("PATH"), std::env::home_dir());
-        let path = path.and_then(|path| macos::complete_path(&path, user.as_deref()));
+        let user = std::env::home_dir();
+        let path =
+            std::env::var_os("PATH").and_then(|path| macos::complete_path(&path, user.as_deref()));
         env.extend(path.map(|path| ("PATH".to_owned(), path)));
     }
     env.extend(entry.env.clone());
@@ -75,20 +61,11 @@ pub(crate) fn plan(instance: &Instance, home: &Path, shell: &Environment) -> Res
         ]
         .map(|(name, value)| (name.to_owned(), value)),
     );
-    let chosen = entry.executable.clone();
     let (program, args) = match &entry.program {
         Program::Command(program) => (find_command(program, &entry.cwd, &env)?, entry.args.clone()),
-        Program::Unity(original) => {
-            let project = unity::project(original, instance.index)?;
-            let editor = chosen.map_or_else(|| unity::find_editor(&project, &env), Ok)?;
-            unity::prepare(&project)?;
-            (editor, [unity::args(text(&project)?, &entry.args), entry.args.clone()].concat())
-        }
-        Program::Godot(project) => {
-            godot::check_project(project)?;
-            let editor =
-                chosen.map_or_else(|| godot::find_editor(project, &entry.cwd, &env), Ok)?;
-            (editor, godot::args(text(project)?, entry))
+        Program::Engine { name, project } => {
+            let engine = engines::named(name).with_context(|| format!("{name} is no engine"))?;
+            engine.command_line(project, instance, &env)?
         }
     };
     let program = macos::open_bundle(program)?;
@@ -98,54 +75,46 @@ pub(crate) fn plan(instance: &Instance, home: &Path, shell: &Environment) -> Res
     Ok(launch)
 }
 
-/// Lets Godot start where there is no display.
+/// Lets an engine start where there is no display.
 pub(crate) fn do_without_display(Launch { args, env, .. }: &mut Launch, entry: &Entry) {
     let has_display = !cfg!(target_os = "linux")
         || ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| variable(env, name).is_some());
-    let has_chosen = args.iter().any(|arg| arg == "--headless" || arg == "--display-driver");
-    if matches!(entry.program, Program::Godot(_)) && !has_display && !has_chosen {
-        args.insert(0, "--headless".to_owned());
+    if !has_display && let Some((engine, _)) = engines::of(entry) {
+        engine.do_without_display(args);
     }
 }
 
 /// The editors among `processes` that have the instance's project open.
 pub(crate) fn find_open<'a>(instance: &Instance, processes: &'a [Process]) -> Vec<&'a Process> {
-    let opened = match instance.entry.program {
-        Program::Unity(_) => unity::opened_by,
-        _ => godot::opened_by,
-    };
+    let Some((engine, _)) = engines::of(&instance.entry) else { return Vec::new() };
     let Some(folder) = &instance.folder else { return Vec::new() };
-    processes.iter().filter(|process| has_open(process, opened, folder)).collect()
+    processes.iter().filter(|process| has_open(process, engine, folder)).collect()
 }
 
 /// Whether `process` is an editor of the project in `folder`, a canonical path.
-pub(super) fn has_open(
-    process: &Process,
-    opened_by: fn(&Process) -> Option<&Path>,
-    folder: &Path,
-) -> bool {
-    let is_folder = |path: &Path| path.canonicalize().is_ok_and(|it| it == folder);
-    opened_by(process).is_some_and(|path| {
-        // Both engines move into the project, after which a relative path is out of date.
+pub(crate) fn has_open(process: &Process, engine: &dyn Engine, folder: &Path) -> bool {
+    let is_folder = |path: &Path| path.canonicalize().is_ok_and(|real| real == folder);
+    engine.opened_by(process).is_some_and(|path| {
+        // An editor moves into its project, after which a relative path is out of date.
         let has_moved = path.file_name() == process.cwd.file_name() && path.is_relative();
         is_folder(&process.cwd.join(path)) || has_moved && is_folder(&process.cwd)
     })
 }
 
 /// A variable of the user's shell, or else of the node.
-pub(super) fn variable(env: &Environment, name: &str) -> Option<OsString> {
+pub(crate) fn variable(env: &Environment, name: &str) -> Option<OsString> {
     let value =
         env.iter().find(|(key, _)| is_same_variable(key, name)).map(|(_, value)| value.into());
     value.or_else(|| std::env::var_os(name)).filter(|value| !value.is_empty())
 }
 
-pub(super) fn set_variable(env: &mut Environment, name: &str, value: String) {
+pub(crate) fn set_variable(env: &mut Environment, name: &str, value: String) {
     env.retain(|key, _| !is_same_variable(key, name));
     env.insert(name.to_owned(), value);
 }
 
 /// A relative folder of `PATH` starts at `cwd`, where the program will be run.
-pub(super) fn find_on_path(name: &str, cwd: &Path, env: &Environment) -> Option<PathBuf> {
+pub(crate) fn find_on_path(name: &str, cwd: &Path, env: &Environment) -> Option<PathBuf> {
     let path = variable(env, "PATH")?;
     std::env::split_paths(&path).find_map(|folder| with_extension(&cwd.join(folder).join(name)))
 }
@@ -180,7 +149,7 @@ fn with_extension(path: &Path) -> Option<PathBuf> {
     extended.chain([path.to_owned(), build]).find(|path| path.is_file() || macos::is_bundle(path))
 }
 
-fn text(path: &Path) -> Result<String> {
+pub(crate) fn text(path: &Path) -> Result<String> {
     let text = path.to_str().with_context(|| format!("{} is not Unicode", path.display()))?;
     Ok(text.to_owned())
 }

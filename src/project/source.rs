@@ -81,7 +81,8 @@ impl Source {
     pub(super) fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Mistake> {
         self.table()?;
         toml::from_str(&self.text).map_err(|error| {
-            let (at, message) = (error.span().map_or(0, |span| span.start), error.message());
+            let at = error.span().map_or(0, |span| span.start);
+            let message = error.message();
             // Serde writes: unknown field `a`, expected one of `b`, `c`
             let mut quoted = message.split('`').skip(1).step_by(2);
             match (message.starts_with("unknown field"), quoted.next()) {

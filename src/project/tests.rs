@@ -124,7 +124,7 @@ fn a_network_is_figures_or_a_preset_and_an_empty_one_is_still_a_relay() {
         ("[editor.network]\njitter = '5 ms'\nloss = 0.5", Some("0+-5 ms, 0.5% loss")),
     ] {
         let network = load(&folder, format!("{SERVER}{line}")).unwrap()[0].entry.network;
-        assert_eq!(network.map(|it| it.to_string()).as_deref(), expected);
+        assert_eq!(network.map(|network| network.to_string()).as_deref(), expected);
     }
 }
 
@@ -135,7 +135,8 @@ fn an_instance_is_told_who_it_is() {
     let instances = load(&folder, format!("{SERVER}{more}")).unwrap();
     assert!(plan(&instances[1], &[]).unwrap_err().contains("build it"));
 
-    let (program, shell) = (write(&folder, "my server", ""), Path::new("shell"));
+    let program = write(&folder, "my server", "");
+    let shell = Path::new("shell");
     let launch = plan(&instances[1], &[("N", shell), ("n", shell)]).unwrap();
     assert_eq!(launch.program, program);
     let told = ["NAME", "ROLE", "INDEX", "COUNT", "TAGS"];
@@ -156,7 +157,8 @@ fn replicas_get_their_own_ports_and_a_server_is_ready_when_its_port_is_bound() {
         table("server", "role = 'server'\nport = 7777"),
     ];
     let instances = load(&TempDir::new().unwrap(), file.concat()).unwrap();
-    let ports = instances.iter().map(|it| (it.entry.port.unwrap(), it.entry.ready.port));
+    let ports =
+        instances.iter().map(|Instance { entry, .. }| (entry.port.unwrap(), entry.ready.port));
     let awaited = |port| (port, Some(port));
     let expected = [awaited(8021), awaited(8022), (9000, Some(7777)), (9001, None), awaited(7777)];
     assert_eq!(Vec::from_iter(ports), expected);
@@ -215,9 +217,10 @@ fn unity_game(folder: &TempDir, keys: &str) -> Vec<Instance> {
 #[cfg_attr(not(target_os = "linux"), ignore = "it has the folders of Unity Hub on Linux")]
 fn unity_is_found_in_a_folder_that_names_its_architecture() {
     let folder = TempDir::new().unwrap();
-    let (root, game) = (normalize(folder.path()), &unity_game(&folder, "")[0]);
+    let root = normalize(folder.path());
+    let game = &unity_game(&folder, "")[0];
     let program =
-        || plan(game, &[("HOME", &root), ("XDG_CONFIG_HOME", &root)]).map(|it| it.program);
+        || plan(game, &[("HOME", &root), ("XDG_CONFIG_HOME", &root)]).map(|launch| launch.program);
     write(&folder, "Unity/Hub/Editor/6000.0.9f10/Editor/Unity", "");
     assert!(program().unwrap_err().contains("is not installed"));
     for name in ["6000.0.9f1-x86_64", "6000.0.9f1"] {
@@ -231,10 +234,12 @@ fn unity_is_found_in_a_folder_that_names_its_architecture() {
 fn unity_that_was_located_by_hand_is_found_in_the_hubs_lists() {
     use serde_json::json;
     let folder = TempDir::new().unwrap();
-    let (root, game) = (normalize(folder.path()), &unity_game(&folder, "")[0]);
+    let root = normalize(folder.path());
+    let game = &unity_game(&folder, "")[0];
     let program =
-        || plan(game, &[("HOME", &root), ("XDG_CONFIG_HOME", &root)]).map(|it| it.program);
-    let (editor, other) = (write(&folder, "mine/Editor/Unity", ""), write(&folder, "other", ""));
+        || plan(game, &[("HOME", &root), ("XDG_CONFIG_HOME", &root)]).map(|launch| launch.program);
+    let editor = write(&folder, "mine/Editor/Unity", "");
+    let other = write(&folder, "other", "");
     let entry = |version: &str, location| json!({"version": version, "location": location});
     let ours = |location| entry("6000.0.9f1", location);
     let others = [json!(null), entry("2022.3.1f1", json!(other)), ours(json!(["/gone/Unity"]))];
@@ -296,7 +301,8 @@ fn godot_is_found_by_its_variable_before_the_path() {
     let game = &load(&folder, "[[editor]]\nname = 'g'\ngodot = 'game'").unwrap()[0];
     assert!(plan(game, &[]).unwrap_err().contains("no project.godot"));
     write(&folder, "game/project.godot", "");
-    let (on_path, chosen) = (write(&folder, "bin/godot", ""), write(&folder, "Godot_v4", ""));
+    let on_path = write(&folder, "bin/godot", "");
+    let chosen = write(&folder, "Godot_v4", "");
     let program = |chosen: &Path| {
         let env = [("PATH", on_path.parent().unwrap()), ("GODOT", chosen)];
         plan(game, &env).unwrap().program

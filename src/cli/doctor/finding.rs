@@ -72,7 +72,10 @@ impl Display for Finding {
         let check = format!("{:?}", self.check).to_lowercase();
         // A line break in a peer's name must not start a finding of its own.
         write!(f, "{level:8} {check:11} {}", printable(&self.text))?;
-        self.fix.iter().try_for_each(|fix| write!(f, "\n{:8} {:11} {}", "", "fix:", printable(fix)))
+        if let Some(fix) = &self.fix {
+            write!(f, "\n{:8} {:11} {}", "", "fix:", printable(fix))?;
+        }
+        Ok(())
     }
 }
 

@@ -125,8 +125,8 @@ fn refused(who: String, refusal: Refusal) -> Finding {
 
 fn silent(setup: &Setup, node: &Probed) -> Finding {
     let addresses: Vec<_> = node.addresses.iter().map(ToString::to_string).collect();
-    let (at, port) =
-        (addresses.join(", "), node.addresses.first().map_or(DEFAULT_PORT, |a| a.port()));
+    let at = addresses.join(", ");
+    let port = node.addresses.first().map_or(DEFAULT_PORT, |address| address.port());
     match &node.source {
         Source::Announced(sighting) => {
             let text = format!("{} is announced, but does not answer at {at}", label(sighting));

@@ -128,7 +128,7 @@ fn judge_node(
     let node = &status.node;
     let text = format!("{} ({}) runs release {}", node.name, node.id.short(), node.version);
     findings.push(Check::Node.ok(text));
-    let outdated = Build::check(home).map(|it| it.to_string());
+    let outdated = Build::check(home).map(|outdated| outdated.to_string());
     for warning in outdated.iter().chain(&status.warnings) {
         let (cause, fix) = cause_and_fix(warning, "see the node's output");
         findings.push(Check::Node.warning(cause, fix));

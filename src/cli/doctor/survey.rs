@@ -47,7 +47,8 @@ pub(super) enum Source {
 
 impl Survey {
     pub(super) async fn take(setup: &Setup) -> anyhow::Result<Self> {
-        let (mut expected, mut unknown) = (Vec::new(), Vec::new());
+        let mut expected = Vec::new();
+        let mut unknown = Vec::new();
         for sighting in listen(setup).await {
             expected.push((sighting.addresses.clone(), Source::Announced(sighting)));
         }

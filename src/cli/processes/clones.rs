@@ -11,6 +11,7 @@ use playsync_node::supervisor::project::{Entry, Instance, Program};
 
 use crate::client::Client;
 use crate::clone::{self, Action, Wanted};
+use crate::engines::unity;
 use crate::project;
 
 /// How often a copy checks whether the command has been cancelled.
@@ -72,7 +73,7 @@ pub(super) fn prepare(
 
 /// The project whose clones `entry` opens, and which of them.
 fn clones_of(entry: &Entry) -> Option<(PathBuf, Wanted)> {
-    let Program::Unity(project) = &entry.program else { return None };
+    let Program::Engine { name: unity::NAME, project } = &entry.program else { return None };
     let (original, wanted) = match clone::place_of(project) {
         Some((original, first)) => (original, Wanted::Numbers(first..first + entry.count)),
         None if entry.count > 1 => (project.clone(), Wanted::Count(entry.count - 1)),

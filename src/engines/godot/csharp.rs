@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 
 use super::sources::Sources;
 use super::{editor_run, import, settings};
-use crate::project::Environment;
+use crate::engines::Environment;
 use crate::project::plan::find_on_path;
 
 /// Written by the player that has built, as it finishes.

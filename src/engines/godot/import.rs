@@ -8,8 +8,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 
+use super::Godot;
 use super::sources::Sources;
-use super::{has_bridge, opened_by};
+use crate::engines::Engine;
 use crate::process::{self, ProcessId, ProcessIdExt};
 use crate::project::plan::has_open;
 
@@ -64,13 +65,13 @@ pub(super) fn take_turn(project: &Path) -> Result<File> {
 
 pub(super) fn open_editor(project: &Path) -> Option<ProcessId> {
     let folder = project.canonicalize().ok()?;
-    let editor = process::scan().into_iter().find(|process| has_open(process, opened_by, &folder));
+    let editor = process::scan().into_iter().find(|process| has_open(process, &Godot, &folder));
     editor.map(|process| process.id)
 }
 
 /// Waits until `editor` has imported, and has built if it is starting a game. Says whether it has.
 pub(super) fn ask(editor: ProcessId, project: &Path) -> Result<bool> {
-    if !has_bridge(project) {
+    if !Godot.has_bridge(project) {
         return Ok(false);
     }
     let wanted = project.join(WANTED);

@@ -3,7 +3,7 @@
 //! That can take minutes, so a process of its own does it and then becomes the game:
 //! `playsync godot-player`.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -12,10 +12,11 @@ use std::time::SystemTime;
 use anyhow::{Context, Result};
 
 use super::editor_run::EditorRun;
-use super::{PROJECT_FILE, csharp, import, saves};
+use super::{FACTS, PROJECT_FILE, csharp, import, saves};
+use crate::engines::{Entry, Environment, Program};
 use crate::process::{Launch, own};
 use crate::project::plan::variable;
-use crate::project::{Entry, Environment, Program};
+use crate::text_file;
 
 /// The variable from which a game that runs in the editor's program takes its feature tags.
 const FEATURES: &str = "GODOT_EDITOR_CUSTOM_FEATURES";
@@ -31,9 +32,11 @@ pub(crate) struct Args {
 }
 
 /// Gives a Godot player what it needs before its engine starts. Other launches stay as they are.
-pub(crate) fn adapt(launch: &mut Launch, entry: &Entry, home: &Path) {
+pub(super) fn adapt(launch: &mut Launch, entry: &Entry, home: &Path) {
     match &entry.program {
-        Program::Godot(project) if entry.player => import_first(launch, project, home),
+        Program::Engine { name, project } if entry.player && *name == FACTS.name => {
+            import_first(launch, project, home)
+        }
         Program::Command(_) if entry.player && is_godot(&launch.program) => {
             // If this fails, the addon tries again and reports why.
             let own = own_saves(&launch.env, &[]);
@@ -90,7 +93,7 @@ pub(crate) fn main(Args { project, godot, args }: &Args) -> ExitCode {
     }
     // Only now, since the import is to have the user's own editor settings.
     let mut game = Command::new(godot);
-    let read = |file: &str| fs::read_to_string(project.join(file)).unwrap_or_default();
+    let read = |file: &str| text_file::read(project.join(file)).unwrap_or_default();
     let settings = [read(PROJECT_FILE), read("override.cfg")];
     // Without it, a game keeps the usual saves, and an editor would take it for its own game.
     let has_autoload = settings[0].lines().any(|line| line.starts_with("Playsync="));
@@ -128,6 +131,8 @@ fn replace_with(game: &mut Command) -> std::io::Result<ExitCode> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]

@@ -1,13 +1,13 @@
 //! Reads the few values of `project.godot` that a player needs before its engine starts.
 
-use std::fs;
 use std::path::Path;
 
 use super::PROJECT_FILE;
+use crate::text_file;
 
 /// The text that `key` has in `section`, if it is not empty.
 pub(super) fn text(project: &Path, section: &str, key: &str) -> Option<String> {
-    let settings = fs::read_to_string(project.join(PROJECT_FILE)).ok()?;
+    let settings = text_file::read(project.join(PROJECT_FILE)).ok()?;
     let mut current = "";
     let mut found = None;
     for line in settings.lines().map(str::trim) {

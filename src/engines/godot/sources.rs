@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::PROJECT_FILE;
-use crate::project::files::changed_at;
+use crate::project::changed_at;
 
 /// A project with more files and folders than this is imported for every play.
 const MOST_FILES: usize = 200_000;

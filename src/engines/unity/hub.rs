@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use serde_json::Value;
 
+use crate::engines::Environment;
+use crate::project::macos;
 use crate::project::plan::variable;
-use crate::project::{Environment, macos};
 
 /// Names further folders that hold one folder for each editor version.
 const EDITORS_VARIABLE: &str = "PLAYSYNC_UNITY_EDITORS";
@@ -48,7 +49,9 @@ pub(super) fn find(version: &str, env: &Environment) -> Result<PathBuf> {
     let editors = folders.iter().flat_map(|folder| installed(folder));
     let editors = editors.chain(lists.flat_map(|list| located(&list)));
     let mut versions = Vec::new();
-    for editor in editors.filter(|it| it.program.is_file() || macos::is_bundle(&it.program)) {
+    for editor in
+        editors.filter(|editor| editor.program.is_file() || macos::is_bundle(&editor.program))
+    {
         if editor.version == version {
             return Ok(editor.program);
         }
@@ -68,7 +71,8 @@ pub(super) fn find(version: &str, env: &Environment) -> Result<PathBuf> {
 /// A folder is called `VERSION`, or `VERSION-x86_64` for the other architecture, which comes second.
 fn installed(folder: &Path) -> Vec<Editor> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut names: Vec<_> = entries.filter_map(|it| it.file_name().into_string().ok()).collect();
+    let mut names: Vec<_> =
+        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     names.sort();
     let editor = |name: &String| {
         let version = ["-x86_64", "-arm64"].iter().find_map(|ending| name.strip_suffix(ending));

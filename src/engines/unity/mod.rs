@@ -1,24 +1,167 @@
-//! Opening Unity projects and their clones.
+//! Unity: its projects, its editor, and the package. Its clones are in [`crate::clone`].
 
 mod hub;
+mod install;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result, bail};
+use include_dir::{Dir, include_dir};
+use playsync_protocol::errors::{ErrorKind, PlayError};
 
-use super::Environment;
-use super::plan::has_open;
-use crate::clone;
+use super::output::{Message, trace};
+use super::{Bridge, Engine, Environment, Facts, Instance};
+use crate::install::{Error, Installation};
 use crate::process::Process;
-use crate::text_file;
+use crate::project::plan::text;
+use crate::{clone, text_file};
+
+pub(crate) const NAME: &str = "unity";
+const VERSION_FILE: &str = "ProjectSettings/ProjectVersion.txt";
+const PACKAGE_NAME: &str = "com.playsync.bridge";
+/// The calls of `UnityEngine.Debug` that make a message an error. Any other makes it none.
+const ERROR_CALLS: [(&str, ErrorKind); 4] = [
+    ("LogError", ErrorKind::Logged),
+    ("LogException", ErrorKind::Script),
+    ("LogAssertion", ErrorKind::Script),
+    ("Assert", ErrorKind::Script),
+];
+
+static PACKAGE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/editors/unity");
+static FACTS: Facts = Facts {
+    name: NAME,
+    title: "Unity",
+    example: r#""../Game""#,
+    project_file: VERSION_FILE,
+    project_flag: "-projectPath",
+    runs_players: false,
+    left_out: &["/Packages/com.playsync.bridge/"],
+    builds: &[],
+    template: include_str!("init.toml"),
+    next_steps: include_str!("init.txt"),
+    bridge: Bridge {
+        noun: "package",
+        // Unity loads a package in `Packages` with no line in its manifest.
+        folder: "Packages/com.playsync.bridge",
+        files: &PACKAGE,
+        after_install: None,
+        after_upgrade: "make its builds again",
+    },
+};
+
+pub(crate) struct Unity;
+
+impl Engine for Unity {
+    fn facts(&self) -> &'static Facts {
+        &FACTS
+    }
+
+    /// Some teams leave the version file out of version control.
+    fn is_project(&self, folder: &Path) -> bool {
+        folder.join(VERSION_FILE).is_file()
+            || (folder.join("Assets").is_dir() && folder.join("ProjectSettings").is_dir())
+    }
+
+    fn folder_of(&self, project: &Path, index: usize) -> Option<PathBuf> {
+        project_or_clone(project, index).ok()
+    }
+
+    fn command_line(
+        &self,
+        project: &Path,
+        Instance { entry, index, .. }: &Instance,
+        env: &Environment,
+    ) -> Result<(PathBuf, Vec<String>)> {
+        let project = project_or_clone(project, *index)?;
+        let chosen = entry.executable.clone();
+        let editor = chosen.map_or_else(|| hub::find(&version(&project)?, env), Ok)?;
+        prepare(&project)?;
+        Ok((editor, [args(text(&project)?, &entry.args), entry.args.clone()].concat()))
+    }
+
+    fn opened_by<'a>(&self, process: &'a Process) -> Option<&'a Path> {
+        let is_helper =
+            |arg: &String| arg.starts_with("AssetImportWorker") || arg == "--virtual-project-clone";
+        if !process.is_named_like("unity") || process.args.iter().any(is_helper) {
+            return None;
+        }
+        let named = process.value_of("-projectPath").or_else(|| process.value_of("-createProject"));
+        // An editor moves into its project. So do its tools, which have longer names.
+        let is_editor =
+            ["unity", "unity.exe"].iter().any(|name| process.name.eq_ignore_ascii_case(name));
+        named.map(Path::new).or_else(|| is_editor.then_some(&process.cwd))
+    }
+
+    /// A clone gets its original's packages before it opens.
+    fn has_bridge(&self, project: &Path) -> bool {
+        let packages = clone::original_of(project).as_deref().unwrap_or(project).join("Packages");
+        let manifest = text_file::read(packages.join("manifest.json")).unwrap_or_default();
+        let mut embedded = fs::read_dir(packages).into_iter().flatten().flatten();
+        manifest.contains("playsync")
+            || embedded.any(|entry| entry.file_name().to_string_lossy().contains("playsync"))
+    }
+
+    /// That of the embedded package, or else of the one that Unity fetched from git.
+    fn bridge_manifest(&self, project: &Path) -> Option<PathBuf> {
+        let embedded = project.join(FACTS.bridge.folder);
+        let cache =
+            fs::read_dir(project.join("Library/PackageCache")).into_iter().flatten().flatten();
+        let is_ours = |name: &str| name.split('@').next() == Some(PACKAGE_NAME);
+        let mut fetched = cache.filter(|entry| entry.file_name().to_str().is_some_and(is_ours));
+        let fetched = fetched.next().filter(|_| !embedded.exists());
+        Some(fetched.map_or(embedded, |entry| entry.path()).join("package.json"))
+    }
+
+    fn install(&self, installation: &mut Installation) -> Result<(), Error> {
+        install::add(installation)
+    }
+
+    fn uninstall(&self, installation: &mut Installation) -> Result<(), Error> {
+        install::remove(installation)
+    }
+
+    fn is_own_metadata(&self, file: &Path) -> bool {
+        file.extension() == Some("meta".as_ref())
+            && text_file::read(file).is_ok_and(|text| text.lines().all(install::is_plain_meta))
+    }
+
+    fn loaded_folders(&self, project: &Path) -> Option<Vec<PathBuf>> {
+        let own = ["Assets", "Packages", "ProjectSettings"].map(PathBuf::from);
+        Some(own.into_iter().chain(clone::local_packages(project)).collect())
+    }
+
+    fn is_trace(&self, line: &str, _: &Message) -> bool {
+        let text = line.trim();
+        let is_monos = trace::is_indented(line) && text.starts_with("at ") && text.contains(" [0x");
+        // As in `UnityEngine.Debug:Log(Object)`, or `Player.Update () (at Assets/Player.cs:12)`.
+        let is_unitys = text.ends_with(')')
+            && text.split_once('(').is_some_and(|(call, rest)| {
+                !call.trim_end().contains(' ')
+                    && (call.starts_with("UnityEngine.") || rest.contains(") (at "))
+            });
+        is_monos || is_unitys
+    }
+
+    fn read_trace(&self, line: &str, message: &mut Message) {
+        if let Some(call) = line.strip_prefix("UnityEngine.Debug:") {
+            let known = ERROR_CALLS.iter().find(|(name, _)| call.starts_with(name));
+            message.kind = known.map(|(_, kind)| *kind);
+        }
+    }
+
+    fn bridge_fault(&self, lines: &[&str], _: &[PlayError]) -> Option<String> {
+        let says_so = |line: &&&str| line.contains(PACKAGE_NAME) && line.contains("): error CS");
+        lines.iter().find(says_so).map(ToString::to_string)
+    }
+}
 
 /// The project of instance `index`: the one that its entry names, and then the clones after it.
-pub(super) fn project(named: &Path, index: usize) -> Result<PathBuf> {
+fn project_or_clone(named: &Path, index: usize) -> Result<PathBuf> {
     let (original, needed, found) = match clone::place_of(named) {
         Some((original, first)) => {
             let path = clone::path(&original, first + index - 1);
-            (original, first + index, Some(path).filter(|it| clone::is_clone(it)))
+            (original, first + index, Some(path).filter(|path| clone::is_clone(path)))
         }
         None => {
             let mut projects = [named.to_owned()].into_iter().chain(clone::list(named));
@@ -35,13 +178,8 @@ pub(super) fn project(named: &Path, index: usize) -> Result<PathBuf> {
     })
 }
 
-/// The editor of the version that last saved `project`.
-pub(super) fn find_editor(project: &Path, env: &Environment) -> Result<PathBuf> {
-    hub::find(&version(project)?, env)
-}
-
 /// Refuses a project that is open, removes the lock file of a killed editor, and updates a clone.
-pub(super) fn prepare(project: &Path) -> Result<()> {
+fn prepare(project: &Path) -> Result<()> {
     if let Some(editor) = clone::find_editor(project) {
         bail!("{editor} has {} open already; a second editor needs a clone", project.display());
     }
@@ -55,7 +193,7 @@ pub(super) fn prepare(project: &Path) -> Result<()> {
 }
 
 /// The arguments that open `project`, to go before the user's `own`.
-pub(super) fn args(project: String, own: &[String]) -> Vec<String> {
+fn args(project: String, own: &[String]) -> Vec<String> {
     let mut args = vec!["-projectPath".to_owned(), project];
     // By default every editor on a machine overwrites the same log file.
     if !own.iter().any(|arg| arg.eq_ignore_ascii_case("-logFile")) {
@@ -66,42 +204,15 @@ pub(super) fn args(project: String, own: &[String]) -> Vec<String> {
     args
 }
 
-/// A clone gets its original's packages before it opens.
-pub(super) fn has_bridge(project: &Path) -> bool {
-    let packages = clone::original_of(project).as_deref().unwrap_or(project).join("Packages");
-    let manifest = text_file::read(packages.join("manifest.json")).unwrap_or_default();
-    let mut embedded = fs::read_dir(packages).into_iter().flatten().flatten();
-    manifest.contains("playsync")
-        || embedded.any(|entry| entry.file_name().to_string_lossy().contains("playsync"))
-}
-
-/// The project that `process` has open, if it is an editor and not one of its helpers.
-pub(super) fn opened_by(process: &Process) -> Option<&Path> {
-    let is_helper =
-        |arg: &String| arg.starts_with("AssetImportWorker") || arg == "--virtual-project-clone";
-    if !process.is_named_like("unity") || process.args.iter().any(is_helper) {
-        return None;
-    }
-    let named = process.value_of("-projectPath").or_else(|| process.value_of("-createProject"));
-    // An editor moves into its project. So do its tools, which have longer names.
-    let is_editor = ["unity", "unity.exe"].iter().any(|it| process.name.eq_ignore_ascii_case(it));
-    named.map(Path::new).or_else(|| is_editor.then_some(&process.cwd))
-}
-
-impl Process {
-    /// Whether it is a Unity editor of the project in `folder`, a canonical path.
-    pub(crate) fn is_unity_editor_of(&self, folder: &Path) -> bool {
-        has_open(self, opened_by, folder)
-    }
-}
-
 fn version(project: &Path) -> Result<String> {
     let file = project.join("ProjectSettings").join("ProjectVersion.txt");
     let text = text_file::read(&file).with_context(|| {
         format!("{} is not a Unity project: cannot read {}", project.display(), file.display())
     })?;
-    let version =
-        text.lines().find_map(|line| line.strip_prefix("m_EditorVersion:")).map(str::trim);
+    let version = text
+        .split(['\r', '\n'])
+        .find_map(|line| line.strip_prefix("m_EditorVersion:"))
+        .map(str::trim);
     // The version becomes part of the path of a program to run.
     let is_plain = |version: &&str| {
         version.starts_with(|c: char| c.is_ascii_digit())

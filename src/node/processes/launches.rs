@@ -8,13 +8,15 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use playsync_certs::stored::{self, Stored};
 use playsync_node::Time;
-use playsync_node::logs::{Scanner, Written};
+use playsync_node::logs::Written;
 use playsync_node::session::EditorId;
 use playsync_node::supervisor::system::{LaunchId, LaunchState, Start};
 use playsync_node::supervisor::{Inherited, Saved, SavedSlot};
 use serde::{Deserialize, Serialize};
 
 use super::game::Game;
+use crate::engines;
+use crate::engines::output::{self, Scanner};
 use crate::node::clock;
 use crate::node::store::Store;
 use crate::process::keeper::{self, RunFile};
@@ -136,7 +138,9 @@ impl Launches {
         if is_unattended {
             project::do_without_display(&mut command, &instance.entry);
         }
-        project::godot_player::adapt(&mut command, &instance.entry, &self.home);
+        for engine in engines::ALL {
+            engine.adapt(&mut command, &instance.entry, &self.home);
+        }
         if let Some(port) = free_port {
             ensure!(!process::is_bound(port), "port {port} is in use; stop what has it open");
         }
@@ -253,6 +257,7 @@ impl Launch {
             errors.extend(self.scanner.finish());
         }
         let has_news = !lines.is_empty() || !errors.is_empty() || lost > 0;
-        has_news.then_some(Written { id, name, lines, lost, errors })
+        let bridge_fault = output::bridge_fault(&lines, &errors);
+        has_news.then_some(Written { id, name, lines, lost, errors, bridge_fault })
     }
 }

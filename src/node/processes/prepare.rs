@@ -8,11 +8,12 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use playsync_node::logs::{Scanner, Written};
+use playsync_node::logs::Written;
 use playsync_node::node::Input;
 use playsync_node::supervisor::prepare::{Failure, Prepare, Prepared};
 use playsync_protocol::limits;
 
+use crate::engines::output::Scanner;
 use crate::node::inputs::Inputs;
 use crate::process::keeper::{self, RunFile};
 use crate::process::{Exit, ProcessIdExt, Tail, Tree};
@@ -97,8 +98,9 @@ fn follow(
         if !lines.is_empty() {
             let id = prepare.editor.clone();
             let name = prepare.start.instance.name.clone();
-            let lines = scanner.scan(lines).0;
-            inputs.blocking(Input::Written(Written { id, name, lines, lost, errors: Vec::new() }));
+            let (lines, _) = scanner.scan(lines);
+            let written = Written { id, name, lines, lost, errors: Vec::new(), bridge_fault: None };
+            inputs.blocking(Input::Written(written));
         }
         let how = match run.exit {
             Some(Exit::Code(0)) => return Ok(()),

@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 pub(super) use self::rules::repository_of;
 use self::walk::{Found, Standing, find};
-use crate::text_file;
+use crate::{engines, text_file};
 
 /// The hashes of one project's files as they were last read.
 #[derive(Default)]
@@ -44,9 +44,12 @@ impl Hashes {
         let mut kept = HashMap::new();
         let mut listed = Vec::new();
         for (name, Found { path, version, standing }) in find(folder, engine)? {
-            let hash = match self.0.get(&path) {
-                Some((known, hash)) if *known == version => Ok(*hash),
-                _ if engine == "godot" && name.ends_with(".import") => hash_import_settings(&path),
+            let importer = engines::named(engine).filter(|engine| engine.asset_of(&name).is_some());
+            let hash = match (self.0.get(&path), importer) {
+                (Some((known, hash)), _) if *known == version => Ok(*hash),
+                (_, Some(engine)) => {
+                    engine.import_settings(&path).map(|text| xxh3_64(text.as_bytes()))
+                }
                 _ => hash(&path),
             };
             // One that has gone or cannot be read is as good as missing to the game too.
@@ -76,15 +79,6 @@ impl Versions {
     }
 }
 
-/// Godot's `.import` file has the importer and its `[params]`. The rest names this machine's cache.
-fn hash_import_settings(path: &Path) -> io::Result<u64> {
-    let text = text_file::read(path)?;
-    let importer = text.lines().filter(|line| line.starts_with("importer="));
-    let params = text.lines().skip_while(|line| *line != "[params]");
-    let settings: Vec<_> = importer.chain(params).filter(|line| !line.is_empty()).collect();
-    Ok(xxh3_64(settings.join("\n").as_bytes()))
-}
-
 /// Carriage returns and a byte-order mark do not count in text. As in git, a file is text if it
 /// has no NUL near its start.
 fn hash(path: &Path) -> io::Result<u64> {
@@ -110,14 +104,14 @@ fn is_settled(changed: SystemTime, now: SystemTime) -> bool {
     changed + Duration::from_millis(if nanos == 0 { 2000 } else { 50 }) < now
 }
 
-/// Not when it was modified: a copied or unpacked file keeps that time.
+/// When the file last changed here. A copied or unpacked file keeps its older time of modification.
 #[cfg(unix)]
-pub(super) fn changed_at(file: &Metadata) -> SystemTime {
+pub(crate) fn changed_at(file: &Metadata) -> SystemTime {
     use std::os::unix::fs::MetadataExt;
     SystemTime::UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32)
 }
 
 #[cfg(not(unix))]
-pub(super) fn changed_at(file: &Metadata) -> SystemTime {
+pub(crate) fn changed_at(file: &Metadata) -> SystemTime {
     file.modified().ok().max(file.created().ok()).unwrap_or(SystemTime::UNIX_EPOCH)
 }

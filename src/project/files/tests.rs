@@ -171,7 +171,9 @@ fn only_a_file_that_has_changed_is_read_again() {
     let mut hashes = Hashes::default();
     list_until_settled(&mut hashes);
     // A hash that no file has shows whether it is read.
-    hashes.0.values_mut().for_each(|(_, hash)| *hash = 7);
+    for (_, hash) in hashes.0.values_mut() {
+        *hash = 7;
+    }
     fs::write(folder.path().join("edited"), "2").unwrap();
     list_until_settled(&mut hashes);
     assert_eq!(hashes.0[&folder.path().join("same")].1, 7);

@@ -11,20 +11,15 @@ use walkdir::WalkDir;
 use super::rules::{IGNORE_FILE, Rules, Tracked, is_repository, name_of};
 use super::{Version, changed_at};
 use crate::clone;
+use crate::engines::{self, Engine};
 use crate::project::normalize;
 
 /// A folder with one of these in it is left out.
 const MARKERS: [&str; 2] = [".gdignore", "CACHEDIR.TAG"];
 /// What differs between machines that run the same game.
 const LEFT_OUT: &[&str] = &[".*", "playsync.toml", "*.tmp", "*~", "Thumbs.db", "desktop.ini"];
-const LEFT_OUT_IN_UNITY: &[&str] = &["/Packages/com.playsync.bridge/"];
-const LEFT_OUT_IN_GODOT: &[&str] =
-    &["*.uid", "*.translation", "/export_presets.cfg", "/android/build/", "/addons/playsync/"];
 /// Where builds go. These count as lines of a `.gitignore`, so a committed file there is compared.
 const BUILDS: &[&str] = &["/[Bb]uild/", "/[Bb]uilds/", "/[Ee]xport/", "/[Ee]xports/", "/target/"];
-const BUILDS_OF_GODOT: &[&str] = &["/*.pck", "/*.exe", "/*.x86_64", "/*.apk", "/*.app/"];
-/// All that a Unity project is made of, beside its local packages.
-const UNITY_FOLDERS: [&str; 3] = ["Assets", "Packages", "ProjectSettings"];
 /// How many optional files and folders are looked at, and how much of them is read.
 const OPTIONAL_ITEMS: usize = 10_000;
 const OPTIONAL_BYTES: u64 = 256 << 20;
@@ -55,7 +50,7 @@ struct Walk<'a> {
     folder: &'a Path,
     /// The project whose rules and repository count. For a clone, that is its original.
     original: &'a Path,
-    is_godot: bool,
+    engine: Option<&'static dyn Engine>,
     left_out: Gitignore,
     builds: Gitignore,
     tracked: Tracked,
@@ -68,17 +63,16 @@ struct Walk<'a> {
 pub(super) fn find(folder: &Path, engine: &str) -> Result<BTreeMap<String, Found>> {
     let folder = normalize(folder);
     let original = clone::original_of(&folder).unwrap_or_else(|| folder.clone());
-    let (left_out, builds): (&[_], &[_]) = match engine {
-        "unity" => (&[LEFT_OUT, LEFT_OUT_IN_UNITY], &[]),
-        "godot" => (&[LEFT_OUT, LEFT_OUT_IN_GODOT], &[BUILDS, BUILDS_OF_GODOT]),
-        _ => (&[LEFT_OUT], &[BUILDS]),
-    };
+    let engine = engines::named(engine);
+    let loaded_folders = engine.and_then(|engine| engine.loaded_folders(&original));
+    let facts = engine.map(Engine::facts);
+    let usual_builds = if loaded_folders.is_none() { BUILDS } else { &[] };
     let mut walk = Walk {
         folder: &folder,
         original: &original,
-        is_godot: engine == "godot",
-        left_out: patterns(left_out)?,
-        builds: patterns(builds)?,
+        engine,
+        left_out: patterns(&[LEFT_OUT, facts.map_or(&[], |facts| facts.left_out)])?,
+        builds: patterns(&[usual_builds, facts.map_or(&[], |facts| facts.builds)])?,
         tracked: Tracked::default(),
         optional_items: 0,
         optional_bytes: 0,
@@ -88,9 +82,8 @@ pub(super) fn find(folder: &Path, engine: &str) -> Result<BTreeMap<String, Found
     rules.add(&original);
     let has_index = original.ancestors().any(is_repository) && walk.tracked.add(&original, "");
     let top = Level { rules, is_ignored: false, has_index };
-    if engine == "unity" {
-        let parts = UNITY_FOLDERS.map(PathBuf::from).into_iter();
-        for part in parts.chain(clone::local_packages(&original)) {
+    if let Some(parts) = loaded_folders {
+        for part in parts {
             walk.read(WalkDir::new(folder.join(part)), &top)?;
         }
     } else {
@@ -153,7 +146,9 @@ impl Walk<'_> {
             return None;
         }
         // Import settings count as their asset does, which sorts before them.
-        if let Some(asset) = name.strip_suffix(".import").filter(|_| self.is_godot && !is_folder) {
+        if let Some(asset) =
+            self.engine.and_then(|engine| engine.asset_of(name)).filter(|_| !is_folder)
+        {
             return self.files.get(asset).map(|asset| (asset.standing, false));
         }
         let is_ignored = own_verdict.is_none()

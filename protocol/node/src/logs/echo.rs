@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use playsync_protocol::limits;
 
-use super::engine::{Part, Scanned};
+use super::{Part, Scanned};
 use crate::Time;
 
 const WAIT: Duration = Duration::from_millis(500);
@@ -80,11 +80,16 @@ impl Echoes {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::logs::{Line, Scanner};
+    use crate::logs::Line;
 
     fn write(echoes: &mut Echoes, output: &str) {
-        let lines = output.lines().map(|text| Line { time_ms: 0, text: text.to_owned() });
-        echoes.hold(Time::default(), Scanner::default().scan(lines.collect()).0);
+        let scan = |text: &str| {
+            let level = text.starts_with("ERROR: ").then_some("error");
+            let prefix = if level.is_some() { "ERROR: ".len() } else { 0 };
+            let part = if text.starts_with(' ') { Part::Trace } else { Part::Message { prefix } };
+            Scanned { line: Line { time_ms: 0, text: text.to_owned() }, part, level }
+        };
+        echoes.hold(Time::default(), output.lines().map(scan).collect());
     }
 
     fn texts(lines: Vec<Scanned>) -> Vec<String> {

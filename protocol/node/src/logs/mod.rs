@@ -2,11 +2,9 @@
 
 mod call;
 mod echo;
-mod engine;
 mod queue;
 mod remote;
 mod store;
-mod trace;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
@@ -20,7 +18,6 @@ use serde::{Deserialize, Serialize};
 use self::call::Call;
 pub use self::call::{Lines, Params};
 use self::echo::Echoes;
-pub use self::engine::{Part, Scanned, Scanner};
 use self::queue::Queue;
 use self::store::Store;
 use crate::Time;
@@ -49,6 +46,29 @@ pub struct Line {
     pub text: String,
 }
 
+/// A line of output, and what it is.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Scanned {
+    /// The line.
+    pub line: Line,
+    /// What it is part of.
+    pub part: Part,
+    /// `error` or `warning`, where the line or its message says so.
+    pub level: Option<&'static str>,
+}
+
+/// Whether a line begins a message, or continues one.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Part {
+    /// The text after this many bytes of the engine's own is what the game said.
+    Message {
+        /// The number of bytes.
+        prefix: usize,
+    },
+    /// Part of the trace of the last message.
+    Trace,
+}
+
 /// What a launched program has written since it was last looked at.
 #[derive(Debug)]
 pub struct Written {
@@ -62,6 +82,8 @@ pub struct Written {
     pub lost: u64,
     /// The engine's errors among the lines.
     pub errors: Vec<PlayError>,
+    /// The line or the error which says that its bridge failed to load.
+    pub bridge_fault: Option<String>,
 }
 
 #[derive(Default)]

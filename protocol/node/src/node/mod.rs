@@ -186,8 +186,9 @@ impl Node {
             }
             Input::Written(mut written) => {
                 let texts: Vec<_> =
-                    written.lines.iter().map(|written| written.line.text.as_str()).collect();
-                self.supervisor.handle_output(now.time, &written.id, &texts, &written.errors);
+                    written.lines.iter().map(|scanned| scanned.line.text.as_str()).collect();
+                let bridge_fault = written.bridge_fault.take();
+                self.supervisor.handle_output(now.time, &written.id, &texts, bridge_fault);
                 for error in written.errors.drain(..) {
                     self.sessions.local.handle_error_output(&written.id, error);
                 }

@@ -34,7 +34,6 @@ use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 
 use playsync_protocol::NodeId;
-use playsync_protocol::errors::PlayError;
 
 use self::api::Verb;
 pub use self::call::Ticket;
@@ -147,17 +146,17 @@ impl Supervisor {
         self.turns.due_by(now);
     }
 
-    /// Takes what a launched program has written, and the engine's errors in that.
+    /// Takes what a launched program has written, and any sign in it that its bridge failed.
     pub(crate) fn handle_output(
         &mut self,
         now: Time,
         id: &EditorId,
         lines: &[&str],
-        errors: &[PlayError],
+        bridge_fault: Option<String>,
     ) {
         let Some(editor) = self.editors.get_mut(id) else { return };
         editor.remember(lines);
-        editor.look_for_bridge_fault(now, lines, errors);
+        editor.note_bridge_fault(now, bridge_fault);
         if editor.listen(lines) {
             self.turns.due_by(now);
         }

@@ -133,10 +133,7 @@ impl Supervisor {
             let engine = bridge.profile.engine.clone().unwrap_or_default();
             return Some(Scan { folder: bridge.folder.clone()?, engine });
         };
-        let folder = match &entry.program {
-            Program::Command(_) => entry.cwd.clone(),
-            Program::Unity(project) | Program::Godot(project) => project.clone(),
-        };
+        let folder = entry.project().unwrap_or(&entry.cwd).clone();
         Some(Scan { folder, engine: entry.engine().unwrap_or_default().to_owned() })
     }
 
@@ -163,10 +160,7 @@ impl PrepareRun {
 impl Instance {
     /// Whether it has a `prepare` that may change the files of `game`.
     fn affects(&self, game: &Scan) -> bool {
-        let is_its_own = match &self.entry.program {
-            Program::Command(_) => false,
-            Program::Unity(project) | Program::Godot(project) => *project == game.folder,
-        };
+        let is_its_own = self.entry.project() == Some(&game.folder);
         !self.entry.prepare.is_empty() && (is_its_own || overlap(&self.work_tree, &game.folder))
     }
 }

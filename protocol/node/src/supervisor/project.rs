@@ -88,10 +88,13 @@ pub struct Entry {
 pub enum Program {
     /// A program's name or path, as written.
     Command(String),
-    /// The Unity editor, on this project.
-    Unity(PathBuf),
-    /// The Godot editor, on this project.
-    Godot(PathBuf),
+    /// An engine's editor or player.
+    Engine {
+        /// The engine's name, as its bridge gives it.
+        name: &'static str,
+        /// The project's folder.
+        project: PathBuf,
+    },
 }
 
 /// When an instance counts as ready: once every check that is given has passed.
@@ -163,18 +166,24 @@ impl Entry {
         self.during_play || !self.prepare.is_empty()
     }
 
-    /// For a Godot player: the project that it runs.
+    /// The project that its engine opens, unless it is a command.
+    pub(super) fn project(&self) -> Option<&PathBuf> {
+        match &self.program {
+            Program::Command(_) => None,
+            Program::Engine { project, .. } => Some(project),
+        }
+    }
+
+    /// For an engine's player: the project that it runs.
     pub(super) fn player_project(&self) -> Option<String> {
-        let (Program::Godot(folder), true) = (&self.program, self.player) else { return None };
-        folder.to_str().map(str::to_owned)
+        self.project().filter(|_| self.player)?.to_str().map(str::to_owned)
     }
 
     /// The engine's name, as its bridge gives it.
     pub fn engine(&self) -> Option<&'static str> {
         match self.program {
             Program::Command(_) => None,
-            Program::Unity(_) => Some("unity"),
-            Program::Godot(_) => Some("godot"),
+            Program::Engine { name, .. } => Some(name),
         }
     }
 }

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use playsync_protocol::api::Ended;
-use playsync_protocol::errors::{ErrorKind, PlayError};
 use playsync_protocol::limits;
 
 use super::Supervisor;
@@ -24,8 +23,6 @@ const SETTLING_WITH_BRIDGE: Duration = Duration::from_secs(30);
 const READY_TIMEOUT: Duration = Duration::from_secs(60);
 /// A first import can take ten minutes.
 const ENGINE_READY_TIMEOUT: Duration = Duration::from_secs(15 * 60);
-const GODOT_ADDON: &str = "res://addons/playsync/";
-const UNITY_PACKAGE: &str = "com.playsync.bridge";
 
 impl Editor {
     /// What it waits for. A release build looks like one that is slow to start, so that is named.
@@ -59,25 +56,11 @@ impl Editor {
         }
     }
 
-    /// Looks through its output for its bridge failing to load.
-    pub(super) fn look_for_bridge_fault(
-        &mut self,
-        now: Time,
-        lines: &[&str],
-        errors: &[PlayError],
-    ) {
-        let Some(Readiness::Bridge(fault @ None)) = &mut self.readiness else { return };
-        let in_addon = |error: &&PlayError| {
-            error.kind == ErrorKind::Script
-                && error.file.as_ref().is_some_and(|file| file.starts_with(GODOT_ADDON))
-        };
-        let says_so = |line: &&&str| {
-            line.contains(GODOT_ADDON) && line.to_lowercase().contains("failed to load")
-                || line.contains(UNITY_PACKAGE) && line.contains("): error CS")
-        };
-        let error = errors.iter().find(in_addon).map(PlayError::to_string);
-        let line = || lines.iter().find(says_so).map(ToString::to_string);
-        *fault = error.or_else(line).map(|text| (text, now));
+    /// Keeps the first sign that the bridge which it waits for has failed to load.
+    pub(super) fn note_bridge_fault(&mut self, now: Time, text: Option<String>) {
+        if let Some(Readiness::Bridge(fault @ None)) = &mut self.readiness {
+            *fault = text.map(|text| (text, now));
+        }
     }
 
     /// Whether `lines` have the text that this server in Play had yet to write.

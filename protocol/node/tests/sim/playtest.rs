@@ -26,7 +26,7 @@ fn entry(name: &str) -> Instance {
     let player = name != "host";
     let entry = Entry {
         name: name.into(),
-        program: Program::Godot("game".into()),
+        program: Program::Engine { name: "godot", project: "game".into() },
         role: Some(if player { "client" } else { "server" }.into()),
         port: (!player).then_some(7777),
         ready: Ready { bridge: Some(true), ..Ready::default() },

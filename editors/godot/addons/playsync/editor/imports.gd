@@ -2,7 +2,7 @@
 extends RefCounted
 ## Imports for the project's players, and tells them when that is done.
 ##
-## They speak through files (see `src/project/godot/import.rs`), since they have no engine yet.
+## They speak through files (see `src/engines/godot/import.rs`), since they have no engine yet.
 
 @warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
 @warning_ignore_start("unsafe_method_access", "unsafe_property_access")
@@ -11,7 +11,7 @@ extends RefCounted
 const WANTED: String = "res://.godot/playsync_import_wanted"
 ## All that is older than this file has been saved and imported.
 const IMPORTED: String = "res://.godot/playsync_imported"
-## What players are to know of the latest run (see `src/project/godot/editor_run.rs`).
+## What players are to know of the latest run (see `src/engines/godot/editor_run.rs`).
 const RUN: String = "res://.godot/playsync_run"
 const LOOK_EVERY_MS: int = 50
 

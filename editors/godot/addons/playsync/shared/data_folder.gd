@@ -4,7 +4,7 @@ extends RefCounted
 ##
 ## Godot reads that folder from a variable each time that it opens a file there. No game can save a
 ## variable, but the programs that it starts inherit it. So the stand-in links to everything in the
-## real folder but Godot's saves. `src/project/godot/saves.rs` makes the same for a player.
+## real folder but Godot's saves. `src/engines/godot/saves.rs` makes the same for a player.
 
 @warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
 @warning_ignore_start("unsafe_method_access", "unsafe_property_access")

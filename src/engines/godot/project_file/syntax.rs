@@ -96,7 +96,10 @@ fn entry(text: &[u8], start: usize, section: Option<&Section>) -> Result<Entry, 
     }
     let key = word(&text[start..at]);
     let setting = section.map_or(key.clone(), |section| format!("{}/{key}", section.name));
-    let (value, mut strings, mut list, mut depth) = (at + 1, Vec::new(), None, 0_usize);
+    let value = at + 1;
+    let mut strings = Vec::new();
+    let mut list = None;
+    let mut depth = 0_usize;
     loop {
         let mut next = at + 1;
         let unfinished =

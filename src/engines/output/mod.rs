@@ -1,73 +1,40 @@
-//! Finds the errors that Godot, Unity and Bevy write to their output.
+//! Finds the errors that engines write to their output.
 //!
-//! The first two write a message and then a stack trace, and it takes the trace to tell an engine's error
+//! Most write a message and then a stack trace, and it takes the trace to tell an engine's error
 //! from a line that merely looks like one.
 
+pub(super) mod trace;
+
+use playsync_node::logs::{Line, Part, Scanned};
 use playsync_protocol::errors::{ErrorKind, PlayError};
 
-use super::Line;
-use super::trace::{self, Frame, Owner};
+use self::trace::{Frame, Owner};
+use super::{ALL, cargo};
 
-/// How Godot begins a message, with or without `USER `. `None` is a warning.
-const GODOT: [(&str, Option<ErrorKind>); 4] = [
-    ("ERROR: ", Some(ErrorKind::Logged)),
-    ("SCRIPT ERROR: ", Some(ErrorKind::Script)),
-    ("SHADER ERROR: ", Some(ErrorKind::Logged)),
-    ("WARNING: ", None),
-];
-/// The calls of `UnityEngine.Debug` that make a message an error. Any other makes it none.
-const UNITY: [(&str, ErrorKind); 4] = [
-    ("LogError", ErrorKind::Logged),
-    ("LogException", ErrorKind::Script),
-    ("LogAssertion", ErrorKind::Script),
-    ("Assert", ErrorKind::Script),
-];
-/// What Godot writes on a line of its own, before an exception that ends the game.
+/// The message on a line of its own that .NET gives before an exception that ends the game.
 const UNHANDLED: &str = "Unhandled exception";
 const STACK_FRAMES: usize = 16;
-/// Further lines that one of Godot's messages may have before its trace.
+/// Further lines that a message with a heading may have before its trace.
 const MESSAGE_LINES: u8 = 8;
 
 /// Reads one program's output, in order.
 #[derive(Debug, Default)]
-pub struct Scanner {
+pub(crate) struct Scanner {
     message: Message,
-}
-
-/// A line of output, and what it is.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Scanned {
-    /// The line.
-    pub line: Line,
-    /// What it is part of.
-    pub part: Part,
-    /// `error` or `warning`, where the line or its message says so.
-    pub level: Option<&'static str>,
-}
-
-/// Whether a line begins a message, or continues one.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Part {
-    /// The text after this many bytes of the engine's own is what the game said.
-    Message {
-        /// The number of bytes.
-        prefix: usize,
-    },
-    /// Part of the trace of the last message.
-    Trace,
 }
 
 /// The latest message, and what its trace has told so far.
 #[derive(Debug, Default)]
-struct Message {
-    text: String,
-    kind: Option<ErrorKind>,
+pub(crate) struct Message {
+    pub text: String,
+    pub kind: Option<ErrorKind>,
     level: Option<&'static str>,
-    /// The innermost of the frames that are most to blame.
+    /// Where the error is shown: the innermost frame of the game's code, or failing that of any.
     place: Option<Frame>,
     stack: Vec<Frame>,
-    is_godots: bool,
-    has_trace: bool,
+    /// Whether it began with an engine's heading, such as `ERROR: `.
+    pub has_heading: bool,
+    pub has_trace: bool,
     lines_left: u8,
     is_taken: bool,
 }
@@ -75,7 +42,7 @@ struct Message {
 impl Scanner {
     /// Classifies `lines`, and returns the errors that are complete. The end of a trace can
     /// decide what its message is, so the last one waits for the next, or for a scan of no lines.
-    pub fn scan(&mut self, lines: Vec<Line>) -> (Vec<Scanned>, Vec<PlayError>) {
+    pub(crate) fn scan(&mut self, lines: Vec<Line>) -> (Vec<Scanned>, Vec<PlayError>) {
         let mut errors = Vec::new();
         if lines.is_empty() {
             errors.extend(self.finish());
@@ -106,7 +73,7 @@ impl Scanner {
     }
 
     /// The error that the output ends with, if any.
-    pub fn finish(&mut self) -> Option<PlayError> {
+    pub(crate) fn finish(&mut self) -> Option<PlayError> {
         self.message.take_error()
     }
 }
@@ -114,7 +81,7 @@ impl Scanner {
 impl Message {
     /// The message that `line` begins, and the length of the engine's prefix.
     fn new(line: &str) -> (Self, usize) {
-        if let Some((level, text)) = traced(line) {
+        if let Some((level, text)) = cargo::logged(line) {
             let kind = (level == "error").then_some(ErrorKind::Logged);
             let level = Some(level);
             return (
@@ -122,48 +89,33 @@ impl Message {
                 0,
             );
         }
-        let bare = line.strip_prefix("USER ").unwrap_or(line);
-        let godot =
-            GODOT.iter().find_map(|(prefix, kind)| Some((bare.strip_prefix(prefix)?, *kind)));
-        let (text, kind) = godot.unwrap_or((line, is_exception(line).then_some(ErrorKind::Script)));
+        let headed = ALL.iter().find_map(|engine| engine.after_heading(line));
+        let (text, kind) =
+            headed.unwrap_or((line, is_exception(line).then_some(ErrorKind::Script)));
         let message = Self {
             text: text.to_owned(),
             kind,
-            level: kind.map(|_| "error").or(godot.map(|_| "warning")),
-            is_godots: godot.is_some(),
-            lines_left: if godot.is_some() { MESSAGE_LINES } else { 0 },
+            level: kind.map(|_| "error").or(headed.map(|_| "warning")),
+            has_heading: headed.is_some(),
+            lines_left: if headed.is_some() { MESSAGE_LINES } else { 0 },
             ..Self::default()
         };
         (message, line.len() - text.len())
     }
 
-    /// A .NET trace counts only in a message of Godot's. Elsewhere the game printed what it caught.
     fn is_traced_by(&self, line: &str) -> bool {
-        trace::is_trace(line)
-            || self.is_godots && trace::is_dotnet(line)
+        ALL.iter().any(|engine| engine.is_trace(line, self))
             || self.has_trace && trace::is_divider(line)
     }
 
     fn add_trace(&mut self, line: &str) {
-        let is_first = !std::mem::replace(&mut self.has_trace, true);
-        let frame = Frame::parse(line);
-        let owner = frame.as_ref().map_or(Owner::Engine, Frame::owner);
-        if let Some(call) = line.strip_prefix("UnityEngine.Debug:") {
-            self.kind =
-                UNITY.iter().find(|(name, _)| call.starts_with(name)).map(|(_, kind)| *kind);
-        } else if self.is_godots && self.kind.is_some() && is_unloaded_script(&self.text, line) {
-            self.kind = Some(ErrorKind::Script);
-        } else if self.is_godots && self.kind.is_some() && is_exception(&self.text) {
-            // Godot logs a C# exception as it does any error. If the game caught and logged it,
-            // the `at:` under the exception's own trace names the game's code.
-            if is_first && trace::is_dotnet(line) {
-                self.kind = Some(ErrorKind::Script);
-            } else if !is_first && line.trim().starts_with("at: ") && owner != Owner::Engine {
-                self.kind = Some(ErrorKind::Logged);
-            }
+        for engine in ALL {
+            engine.read_trace(line, self);
         }
-        let Some(frame) = frame else { return };
-        // Godot's backtrace begins with the frame that its `at:` has named.
+        self.has_trace = true;
+        let Some(frame) = Frame::parse(line) else { return };
+        let owner = frame.owner();
+        // A backtrace begins with the frame that its `at:` has named.
         let is_repeat = line.trim().starts_with("[0]") && self.stack.last() == Some(&frame);
         if owner != Owner::Engine && !is_repeat && self.stack.len() < STACK_FRAMES {
             self.stack.push(frame.clone());
@@ -185,41 +137,14 @@ impl Message {
     }
 }
 
-/// Whether the error `text`, raised where `line` says, means that a script was not loaded or attached.
-fn is_unloaded_script(text: &str, line: &str) -> bool {
-    const LOADERS: [(&str, &[&str]); 3] = [
-        ("gdscript.cpp", &["load_source_code", "instance_create", "_create_instance"]),
-        ("csharp_script.cpp", &["load", "can_instantiate", "instance_create"]),
-        ("object.cpp", &["set_script"]),
-    ];
-    let Some(origin) = Frame::parse(line).filter(|_| line.trim().starts_with("at: ")) else {
-        return false;
-    };
-    let file = origin.file.rsplit(['/', '\\']).next().unwrap_or_default();
-    // Some compilers put a function's class before its name.
-    let function = origin.function.rsplit(':').next().unwrap_or_default();
-    LOADERS.iter().any(|(name, functions)| *name == file && functions.contains(&function))
-        // These come from functions that raise other errors too.
-        || text.starts_with("Failed to instantiate an autoload")
-        || text.ends_with("(expected type: Script)")
-}
-
-/// The level and the text of an error or a warning of `tracing`, through which Bevy logs:
-/// `2026-01-31T12:00:00.000000Z ERROR game: no spawn point`.
-fn traced(line: &str) -> Option<(&'static str, &str)> {
-    let (time, rest) = line.split_once(' ').filter(|(time, _)| time.ends_with('Z'))?;
-    let (level, text) = match rest.trim_start().split_once(' ')? {
-        ("ERROR", text) => ("error", text),
-        ("WARN", text) => ("warning", text),
-        _ => return None,
-    };
-    let is_time =
-        time.len() >= 20 && time.chars().all(|c| c.is_ascii_digit() || "-T:.Z".contains(c));
-    is_time.then_some((level, text))
+/// What says, among a program's `lines` and `errors`, that its bridge failed to load.
+pub(crate) fn bridge_fault(lines: &[Scanned], errors: &[PlayError]) -> Option<String> {
+    let texts: Vec<_> = lines.iter().map(|scanned| scanned.line.text.as_str()).collect();
+    ALL.iter().find_map(|engine| engine.bridge_fault(&texts, errors))
 }
 
 /// Whether `line` begins with the name of an exception, as in `System.IO.IOException: …`.
-fn is_exception(line: &str) -> bool {
+pub(super) fn is_exception(line: &str) -> bool {
     let name = line.split_once(": ").map_or(line, |(name, _)| name);
     // Some of .NET's have a code, as in `System.Net.Sockets.SocketException (111): …`.
     let name = name.split_once(" (").map_or(name, |(name, _)| name);

@@ -7,7 +7,8 @@ use serde::Serialize;
 
 use super::Context;
 use super::install::{classify, describe};
-use crate::install::{self, Engine, Outcome};
+use crate::engines::Facts;
+use crate::install::{self, Outcome};
 use crate::project::FILE_NAME;
 use crate::settings::LastRun;
 
@@ -29,18 +30,18 @@ struct Document {
 
 pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let bridge = install::add(&std::env::current_dir()?, false).map_err(classify)?;
-    let (template, next_steps) = match bridge.engine {
-        Engine::Godot => (include_str!("godot.toml"), include_str!("godot.txt")),
-        Engine::Unity => (include_str!("unity.toml"), include_str!("unity.txt")),
-    };
+    let Facts { template, next_steps, .. } = bridge.engine.facts();
     let file = bridge.project.join(FILE_NAME);
     // An empty file holds nothing of the user's.
     let created = !fs::metadata(&file).is_ok_and(|file| file.len() > 0);
     if created {
-        install::write(&file, template.replace("PLAYERS", &args.players.to_string()).as_bytes())?;
+        install::disk::write(
+            &file,
+            template.replace("PLAYERS", &args.players.to_string()).as_bytes(),
+        )?;
     }
 
-    // The bridge starts the program that is named there, which need not be on the editor's PATH.
+    // The last run tells a bridge where this program is, which need not be on the editor's PATH.
     if LastRun::read(&context.home).is_ok_and(|last| last.is_none()) {
         playsync_certs::stored::create_folder(&context.home)?;
         LastRun::record(&context.home, &Default::default())?;

@@ -9,16 +9,16 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use self::syntax::{Entry, Layout};
-use super::engine::major_minor;
-use super::{Engine, Error, disk};
+use super::PROJECT_FILE;
+use crate::engines::major_minor;
+use crate::install::{Error, disk};
 use crate::text_file::split_mark;
-
-pub(super) const FILE_NAME: &str = "project.godot";
 
 const AUTOLOAD: &str = "autoload/Playsync";
 const AUTOLOAD_PATH: &str = "res://addons/playsync/playsync.gd";
 /// Godot may replace the path with this when it saves the project.
-const AUTOLOAD_UID: &str = include_str!("../../../editors/godot/addons/playsync/playsync.gd.uid");
+const AUTOLOAD_UID: &str =
+    include_str!("../../../../editors/godot/addons/playsync/playsync.gd.uid");
 const PLUGINS: &str = "editor_plugins/enabled";
 const PLUGIN: &str = "\"res://addons/playsync/plugin.cfg\"";
 const ASK: &str = "playsync/ask";
@@ -33,13 +33,10 @@ pub(super) struct ProjectFile {
 }
 
 impl ProjectFile {
-    /// Reads the project's file. Only a Godot project has one to edit.
-    pub(super) fn open(project: &Path, engine: Engine) -> Result<Option<Self>, Error> {
-        if engine != Engine::Godot {
-            return Ok(None);
-        }
-        let path = project.join(FILE_NAME);
-        disk::read(&path)?.map(|original| Self::new(path, original)).transpose()
+    pub(super) fn open(project: &Path) -> Result<Self, Error> {
+        let path = project.join(PROJECT_FILE);
+        let original = disk::read(&path)?.unwrap_or_default();
+        Self::new(path, original)
     }
 
     fn new(path: PathBuf, original: Vec<u8>) -> Result<Self, Error> {
@@ -138,7 +135,7 @@ impl ProjectFile {
         }
         disk::check_writable(&self.path)?;
         disk::write(&self.path, &bytes)?;
-        Ok(Some(FILE_NAME.to_owned()))
+        Ok(Some(PROJECT_FILE.to_owned()))
     }
 
     fn to_bytes(&self) -> Vec<u8> {
@@ -171,7 +168,8 @@ impl ProjectFile {
         found_empty: &mut BTreeSet<String>,
     ) -> Result<(), Error> {
         let (name, key) = setting.split_once('/').unwrap_or_default();
-        let (layout, nl) = (self.layout()?, self.newline);
+        let layout = self.layout()?;
+        let nl = self.newline;
         let line = format!("{key}={value}{nl}");
         let Some(section) = layout.section(name) else {
             // Where Godot would move it at its next save, which would make two copies differ.

@@ -1,4 +1,4 @@
-//! Gives a program that Cargo built what `cargo run` would.
+//! Games that Cargo built, such as Bevy's. They get what `cargo run` would give them.
 //!
 //! Bevy looks for `assets` in `CARGO_MANIFEST_DIR`, and otherwise beside the program. With its
 //! feature `dynamic_linking`, the program also loads libraries from Cargo's and Rust's folders.
@@ -8,8 +8,8 @@ use std::process::Command;
 use std::{env, fs};
 
 use super::Entry;
-use super::plan::{find_on_path, set_variable, variable};
 use crate::process::Launch;
+use crate::project::plan::{find_on_path, set_variable, variable};
 
 const MANIFEST_FOLDER: &str = "CARGO_MANIFEST_DIR";
 const LIBRARY_PATH: &str = if cfg!(windows) {
@@ -20,7 +20,7 @@ const LIBRARY_PATH: &str = if cfg!(windows) {
     "LD_LIBRARY_PATH"
 };
 
-pub(super) fn complete(launch: &mut Launch, entry: &Entry) {
+pub(crate) fn complete(launch: &mut Launch, entry: &Entry) {
     let Some(deps) = deps_of(&launch.program) else { return };
     let package = launch.cwd.ancestors().find(|folder| folder.join("Cargo.toml").is_file());
     if let Some(package) = package.and_then(Path::to_str)
@@ -53,4 +53,18 @@ fn rust_libraries(launch: &Launch) -> Option<PathBuf> {
     let output = rustc.env("RUSTUP_AUTO_INSTALL", "0").output().ok()?;
     let folder = String::from_utf8(output.stdout).ok()?;
     output.status.success().then(|| folder.trim().into())
+}
+
+/// The level and the text of an error or a warning of `tracing`, through which Bevy logs:
+/// `2026-01-31T12:00:00.000000Z ERROR game: no spawn point`.
+pub(super) fn logged(line: &str) -> Option<(&'static str, &str)> {
+    let (time, rest) = line.split_once(' ').filter(|(time, _)| time.ends_with('Z'))?;
+    let (level, text) = match rest.trim_start().split_once(' ')? {
+        ("ERROR", text) => ("error", text),
+        ("WARN", text) => ("warning", text),
+        _ => return None,
+    };
+    let is_time =
+        time.len() >= 20 && time.chars().all(|c| c.is_ascii_digit() || "-T:.Z".contains(c));
+    is_time.then_some((level, text))
 }
