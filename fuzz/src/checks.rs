@@ -6,9 +6,9 @@ use std::time::Duration;
 use playsync_node::membership;
 use playsync_node::node::Output;
 use playsync_node::session::{Connection, PersistedState};
-use playsync_protocol::{Action, EditorState, SessionState, limits, text};
 use playsync_protocol::api::{Message, Request, RpcError};
 use playsync_protocol::status::{EditorStatus, Status, Transport};
+use playsync_protocol::{Action, EditorState, SessionState, limits, text};
 
 use crate::node::{Node, START_TIMEOUT};
 
@@ -31,7 +31,7 @@ impl Node {
     /// Once the input's editors are gone, a new one follows each command, and so does the witness.
     fn assert_is_not_wedged(&mut self) {
         let editor = Connection(8);
-let leader = Connection(9);
+        let leader = Connection(9);
         while let Some(&connection) = self.callers.keys().next() {
             self.close(connection);
         }
@@ -60,7 +60,7 @@ let leader = Connection(9);
 
     fn has_reached(&self, editor: Connection, action: Action, state: EditorState) -> bool {
         let name = format!("e{}", editor.0);
-let status = self.status();
+        let status = self.status();
         let is_it = |row: &&EditorStatus| row.name == name && row.transport == Transport::Local;
         let is_known = || {
             let sessions = self.witness.status(self.now).sessions;
@@ -124,7 +124,9 @@ fn status(status: &Status) {
     assert_eq!((&read.editors, &read.sessions), (&status.editors, &status.sessions));
     let ids: BTreeSet<_> = status.editors.iter().map(|editor| &editor.id).collect();
     assert_eq!(ids.len(), status.editors.len(), "two rows have one id");
-    for editor in &status.editors { row(editor); }
+    for editor in &status.editors {
+        row(editor);
+    }
 }
 
 fn row(row: &EditorStatus) {

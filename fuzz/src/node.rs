@@ -6,12 +6,12 @@ use std::time::Duration;
 use playsync_node::Time;
 use playsync_node::membership::{self, Admit, LinkId};
 use playsync_node::node::{self, ApiInput, Config, Home, Input, Now, Output};
-use playsync_node::team::{Team, TeamInput, TeamOutput};
 use playsync_node::session::{self, Connection, PersistedState};
+use playsync_node::team::{Team, TeamInput, TeamOutput};
 use playsync_node::wire::{Preface, Purpose};
-use playsync_protocol::{Action, NodeId};
 use playsync_protocol::api::{LineBuffer, Message, Request};
 use playsync_protocol::status::{Mode, Status};
+use playsync_protocol::{Action, NodeId};
 
 use crate::{Step, checks};
 
@@ -78,7 +78,7 @@ impl Node {
             node::Node::new(now, config, Home { state, ..Home::default() }, team)
         };
         let mut core = start(ID, state);
-let mut witness = start(WITNESS, PersistedState::default());
+        let mut witness = start(WITNESS, PersistedState::default());
         let links = [(&mut core, WITNESS), (&mut witness, ID)].map(|(node, other)| {
             let link = accept(node, now, other).expect("the first handshake is admitted");
             let preface = Preface::new(node.status(now.time).node.mode, Purpose::Link);
@@ -86,7 +86,7 @@ let mut witness = start(WITNESS, PersistedState::default());
             link
         });
         let callers = BTreeMap::new();
-let is_thorough = input.len().is_multiple_of(4);
+        let is_thorough = input.len().is_multiple_of(4);
         let mut node = Self { core, witness, now: now.time, links, callers, is_thorough };
         node.advance();
         node
@@ -146,7 +146,7 @@ let is_thorough = input.len().is_multiple_of(4);
     pub fn advance(&mut self) {
         for _ in 0..32 {
             let now = self.clock();
-let mut has_spoken = false;
+            let mut has_spoken = false;
             self.core.advance(now);
             while let Some(output) = self.core.poll_output() {
                 checks::output(&output);

@@ -1,7 +1,7 @@
 //! Links with peers that the input speaks for.
 
-use playsync_node::node;
 use playsync_node::membership::{Boot, Input, LinkId};
+use playsync_node::node;
 use playsync_node::wire::{Envelope, Hello, Preface, Purpose};
 
 use crate::Node;
@@ -20,7 +20,9 @@ impl Node {
     }
 
     pub fn unlink(&mut self, link: Option<LinkId>) {
-        if let Some(link) = link { self.hear(Input::Ended(link, None)); }
+        if let Some(link) = link {
+            self.hear(Input::Ended(link, None));
+        }
     }
 
     /// Takes a message's kind and body.

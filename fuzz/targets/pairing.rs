@@ -31,7 +31,9 @@ static TEAM: LazyLock<Team> = LazyLock::new(|| {
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut gossip = Gossip::new(TEAM.clone());
-    for key in &KEYS[1..] { gossip.handle_link(key.id()); }
+    for key in &KEYS[1..] {
+        gossip.handle_link(key.id());
+    }
     while gossip.poll_message().is_some() {}
     let mut offer = Offer::new(code());
     // Each step costs some curve arithmetic, and long scripts find nothing that short ones miss.

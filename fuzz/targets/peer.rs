@@ -36,7 +36,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         }
         node.advance();
     }
-    for link in links { node.unlink(link); }
+    for link in links {
+        node.unlink(link);
+    }
     node.finish();
 });
 

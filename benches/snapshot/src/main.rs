@@ -99,7 +99,9 @@ fn stock<const IN_PLACE: bool>(count: usize, every: Option<usize>) -> Duration {
             let saved = snapshot.entities.iter().map(|saved| (saved.entity, saved.entity));
             table.extend(saved.filter(|&(entity, _)| world.entities().contains_spawned(entity)));
         }
-        for entity in entities(&mut world).into_iter().rev().filter(|entity| !table.contains_key(entity)) {
+        for entity in
+            entities(&mut world).into_iter().rev().filter(|entity| !table.contains_key(entity))
+        {
             world.despawn(entity);
         }
         snapshot.write_to_world(&mut world, &mut table).expect("registered types");
@@ -123,7 +125,9 @@ fn scene(count: usize) -> World {
 }
 
 fn play(world: &mut World, every: Option<usize>) {
-    for mut position in world.query::<&mut Position>().iter_mut(world) { position.1 -= 1.0; }
+    for mut position in world.query::<&mut Position>().iter_mut(world) {
+        position.1 -= 1.0;
+    }
     let Some(every) = every else { return };
     for entity in entities(world).into_iter().step_by(every) {
         world.despawn(entity);
