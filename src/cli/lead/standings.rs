@@ -9,7 +9,7 @@ use playsync_protocol::report::Leak;
 use playsync_protocol::status::{EditorStatus, Outcome, SessionStatus, Status};
 use playsync_protocol::text::printable;
 use playsync_protocol::values::Desync;
-use playsync_protocol::{Action, EditorState};
+use playsync_protocol::{Action, EditorState, SessionState};
 use serde::Serialize;
 
 use crate::cli::findings::{describe, describe_error};
@@ -72,8 +72,12 @@ impl Standings {
         let session =
             now.sessions.iter().find(|session| session.name == led.session).unwrap_or(&unknown);
         let is_for_all = led.editor.is_none();
+        // A game that ends by itself may stop the session again, which is as good as this stop.
+        let is_stopped =
+            is_for_all && action == Action::Stop && session.state == SessionState::Editing;
+        let command = session.command.as_ref().filter(|_| is_stopped).unwrap_or(&led.command);
         let is_superseded =
-            is_for_all && session.command.as_ref().is_some_and(|latest| *latest != led.command);
+            is_for_all && session.command.as_ref().is_some_and(|latest| latest != command);
         let concerns_play = matches!(action, Action::Play | Action::Stop);
         let is_in_play = |id: &String| {
             concerns_play
@@ -93,7 +97,7 @@ impl Standings {
         let stand = |was: &EditorStatus| {
             let is = now.editor(&was.id);
             let (outcome, reason) = match is_expected(was) {
-                true => outcome(is, &led.command, is_superseded),
+                true => outcome(is, command, is_superseded),
                 false => (Outcome::Exempt, was.reason.clone()),
             };
             let is_given_up = |found: &Finding| {
@@ -252,5 +256,26 @@ fn outcome(
         Outcome::Pending if !editor.is_expected() => (Outcome::Failed, editor.reason.clone()),
         Outcome::Pending if superseded => failed("a later command came first"),
         outcome => (outcome, editor.reason.clone()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn a_stop_is_followed_through_a_later_stop_and_not_through_a_later_play() {
+        let led: Led = from_value(json!({"session": "game", "command": "ours"})).unwrap();
+        for (state, is_followed) in [("editing", true), ("playing", false)] {
+            let status: Status = from_value(json!({
+                "sessions": [{"name": "game", "state": state, "command": "later"}],
+                "editors": [{"id": "a", "session": "game", "state": state,
+                             "progress": {"command": "later", "outcome": "reached"}}],
+            }))
+            .unwrap();
+            assert_eq!(Standings::new(Action::Stop, &led, &status, &status).ok, is_followed);
+        }
     }
 }
