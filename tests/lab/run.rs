@@ -191,7 +191,7 @@ fn a_program_that_runs_all_day_answers_for_its_start_and_its_end() {
 }
 
 #[test]
-fn a_helper_that_is_done_ends_no_play_but_a_server_that_exits_fails_it() {
+fn a_helper_that_is_done_ends_no_default_play_but_a_server_that_exits_fails_it() {
     lab(1, |lab| {
         let host = lab.host(1);
         let both = format!(
@@ -200,7 +200,7 @@ fn a_helper_that_is_done_ends_no_play_but_a_server_that_exits_fails_it() {
             plain("brief", "echo up; sleep 0.5")
         );
         project(&host, &both);
-        let summary = json_of(&host, &["run", "--seconds", "3"]);
+        let summary = json_of(&host, &["run"]);
         assert!(summary["plays"][0]["elapsed_ms"].as_u64().unwrap() >= 3000, "{summary}");
 
         project(&host, &format!("{both}role = \"server\""));

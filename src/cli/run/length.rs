@@ -46,9 +46,9 @@ impl Length {
         let ends_the_play = |row: &EditorStatus| match self {
             Self::Frames(goal) => !is_anyone_playing || has_bridge(row) && row.frame < Some(goal),
             Self::UntilVerdict => !is_anyone_playing,
-            Self::Time(_) | Self::Glance(_) => {
-                !is_anyone_playing || has_bridge(row) || is_server(row)
-            }
+            // `--seconds` is also how a script is given the time to end the play itself.
+            Self::Time(_) => true,
+            Self::Glance(_) => !is_anyone_playing || has_bridge(row) || is_server(row),
         };
         let is_stopped =
             cast.sessions(status).any(|session| session.state == SessionState::Editing);
