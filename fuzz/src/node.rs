@@ -67,13 +67,14 @@ impl Node {
                 name: "desk".to_owned(),
                 mode: if has(3) { Mode::Secure } else { Mode::Lan },
                 session: has(2).then(|| "default".to_owned()),
+                allow_control: true,
                 legacy: !has(3) && id == ID,
                 follow_delay: Duration::from_millis(if has(1) { 300 } else { 0 }),
                 together: has(0),
                 start_timeout: START_TIMEOUT,
                 seed: id.into(),
             };
-            let config = Config { sessions, allow_control: true, ..Config::default() };
+            let config = Config { sessions, ..Config::default() };
             let team = Box::new(Everybody(vec![ID, 1, 2, 3, 4, WITNESS]));
             node::Node::new(now, config, Home { state, ..Home::default() }, team)
         };

@@ -16,6 +16,13 @@ pub(super) fn resolve(instances: &mut [Instance], tables: &[Value<'_>]) -> Resul
         for name in &instance.entry.after {
             own.extend(find(name, instances, *table)?);
         }
+        let is_absent =
+            |other: &&Instance| other.entry.late || other.entry.during_play && is_all_day(instance);
+        if let Some(other) = own.iter().map(|&other| &instances[other]).find(is_absent) {
+            let problem = format!("`after` names {}, which starts later than this can", other.name);
+            let fix = "remove its `late`, or give this `during_play` or `ready.bridge` too";
+            return Err(table.mistake(problem, fix));
+        }
         awaited.push(own);
     }
     // A chain is shorter than the list, so a longer one goes round in a circle.
@@ -29,6 +36,8 @@ pub(super) fn resolve(instances: &mut [Instance], tables: &[Value<'_>]) -> Resul
                     return Err(tables[index].mistake(problem, "remove one name from the circle"));
                 }
                 instances[index].depth = depth;
+                let awaited = &mut instances[other].entry;
+                awaited.ready.port = awaited.ready.port.or(awaited.port);
                 instances[other].precedes_a_server |= instances[index].starts_first();
             }
         }
@@ -38,6 +47,12 @@ pub(super) fn resolve(instances: &mut [Instance], tables: &[Value<'_>]) -> Resul
         instances[index].entry.after = names.collect();
     }
     Ok(())
+}
+
+/// Whether it is started by `up` and follows no play, as a program without a bridge does.
+fn is_all_day(instance: &Instance) -> bool {
+    let entry = &instance.entry;
+    !entry.during_play && entry.engine().is_none() && entry.ready.bridge != Some(true)
 }
 
 /// The places of the instances that `name` means.

@@ -88,6 +88,7 @@ fn a_late_player_stays_out_of_each_play_until_it_is_launched() {
             host.ok(&["pause", "--wait"]).expect_text("2 of 2");
             host.ok(&["stop", "--wait"]).expect_text("2 of 2");
         }
+        host.ok(&["run", "--frames", "5"]).expect_text("second: is `late`, and was never launched");
     });
 }
 
@@ -101,6 +102,7 @@ fn a_mistake_in_the_order_is_named_before_anything_starts() {
             ("", "after = ['gate']", "gate waits for itself"),
             ("", "connect = 'world'", "which is no server"),
             ("role = 'server'\ncount = 2", "connect = 'world'", "such as world-1"),
+            ("during_play = true", "after = ['world']", "starts later than this can"),
             ("", "late = true", "add `player = true`"),
         ] {
             project(&host, &(noting("world", "0", world) + &noting("gate", "0", gate)));

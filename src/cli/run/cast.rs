@@ -11,6 +11,7 @@ pub(super) struct Instance {
     pub id: String,
     pub during_play: bool,
     pub judge: bool,
+    pub late: bool,
 }
 
 #[derive(Debug, Default)]
@@ -48,6 +49,20 @@ impl Cast {
     ) -> impl Iterator<Item = &'s EditorStatus> {
         self.rows(status)
             .filter(|row| !is_playing(row) && self.has_finding(status, &row.id, FindingKind::Quit))
+    }
+
+    /// A note for each `late` instance that had no part in the latest play.
+    pub(super) fn never_launched(&self, status: &Status) -> Vec<Finding> {
+        let has_played = |id: &String| {
+            let mut plays = self.sessions(status).filter_map(|session| session.play.as_ref());
+            plays.any(|play| play.editors.contains(id))
+        };
+        let absent =
+            self.instances.iter().filter(|instance| instance.late && !has_played(&instance.id));
+        let note =
+            Finding::new(FindingKind::Unchecked, "is `late`, and was never launched").into_note();
+        let rows = absent.filter_map(|instance| status.editor(&instance.id));
+        rows.map(|row| note.clone().about(&row.id, &row.name)).collect()
     }
 
     pub(super) fn during_play(&self, id: &str) -> bool {

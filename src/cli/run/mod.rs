@@ -193,6 +193,7 @@ impl Runner<'_> {
             id: editor.id,
             during_play: editor.result == Effect::Armed,
             judge: instance.entry.judge,
+            late: instance.entry.late,
         });
         let mut plays = Plays {
             client,

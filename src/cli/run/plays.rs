@@ -110,6 +110,7 @@ impl Plays<'_> {
         // A failure that has since been withdrawn has still ended the play.
         let witness =
             if end == End::Failure && !self.has_failed(&status) { &at_end } else { &status };
+        owed.extend(self.cast.never_launched(&status));
         self.collect(witness, owed, number);
         for row in self.cast.rows(&status) {
             // An editor reports its frame only now and then, and once more as it stops.

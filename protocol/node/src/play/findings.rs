@@ -1,4 +1,4 @@
-//! Turns what one editor has reported into findings. Nothing else decides what fails a play.
+//! Turns what one editor has reported into findings.
 
 use playsync_protocol::errors::PlayError;
 use playsync_protocol::findings::{Finding, FindingKind};

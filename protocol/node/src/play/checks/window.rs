@@ -81,10 +81,11 @@ impl Window {
         let is_correction = before & game != 0;
         if !slot.differs {
             self.doubts.remove(&tick);
-        } else if is_correction || !was_settled {
-            self.doubts.insert(tick, now);
+        } else if !was_settled {
+            // A correction that still differs buys no more time.
+            self.doubts.entry(tick).or_insert(now);
         }
-        if was_settled && is_correction {
+        if was_settled && !slot.differs {
             self.reconsider(tick);
         } else if was_settled {
             self.settle(tick);

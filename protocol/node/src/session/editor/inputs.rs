@@ -171,7 +171,8 @@ impl Editor {
         let is_program = process.schedule == Schedule::DuringPlay;
         if is_program && old.schedule != Schedule::DuringPlay {
             self.join(now, self.session.clone());
-            self.following.is_member = old.schedule == Schedule::Late;
+            self.following.is_member =
+                old.schedule == Schedule::Late && self.seen.is_session_playing;
         }
         if process.lifecycle == Lifecycle::Starting && old.lifecycle != Lifecycle::Starting {
             self.bridge.take_if(|bridge| bridge.connection.is_none());

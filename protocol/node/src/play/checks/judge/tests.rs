@@ -233,6 +233,17 @@ fn a_key_that_two_games_never_had_on_one_tick_fails_and_one_games_own_key_does_n
 }
 
 #[test]
+fn a_tick_that_is_corrected_for_ever_and_never_agrees_is_a_desync() {
+    let mut trial = Trial::default();
+    trial.check("a", "x", 20, json!(0));
+    for frame in 1..=180 {
+        trial.check("b", "x", 20, json!(frame));
+        trial.tick();
+    }
+    assert_eq!(trial.end(), ["x differs on tick 20: a has 0, b has 180"]);
+}
+
+#[test]
 fn a_game_that_leaves_the_comparison_is_named() {
     let play = |tick_of_c: fn(u64) -> u64| {
         let mut trial = Trial::default();
