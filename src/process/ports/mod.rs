@@ -23,6 +23,7 @@ pub(crate) fn is_bound(port: u16) -> bool {
 #[cfg(test)]
 mod tests {
     use std::net::{TcpListener, UdpSocket};
+    use std::time::{Duration, Instant};
 
     use super::*;
 
@@ -34,11 +35,18 @@ mod tests {
         for address in [tcp.local_addr(), udp.local_addr()] {
             let ports = BTreeSet::from([address.unwrap().port()]);
             assert!(sockets_on(&ports).iter().any(|socket| socket.is_held_by(own)));
-            let sockets = portable::sockets_on(&ports);
-            assert!(
-                sockets.iter().any(|found| ports.contains(&found.port) && found.is_held_by(own))
-            );
+            assert_soon(|| portable::sockets_on(&ports).iter().any(|found| found.is_held_by(own)));
         }
-        assert_eq!(portable::has_tcp_listener(tcp.local_addr().unwrap().port()), Some(true));
+        assert_soon(|| portable::has_tcp_listener(tcp.local_addr().unwrap().port()) == Some(true));
+    }
+
+    /// `listeners` names one holder a socket, and a child that another test has forked holds ours
+    /// too until it executes.
+    #[track_caller]
+    fn assert_soon(is_seen: impl Fn() -> bool) {
+        let deadline = Instant::now() + Duration::from_secs(20);
+        while !is_seen() {
+            assert!(Instant::now() < deadline, "the socket was not seen");
+        }
     }
 }
