@@ -7,7 +7,7 @@ use playsync_node::Time;
 use playsync_node::membership::{self, Admit, LinkId};
 use playsync_node::node::{self, ApiInput, Config, Home, Input, Now, Output};
 use playsync_node::session::{self, Connection, PersistedState};
-use playsync_node::team::{Team, TeamInput, TeamOutput};
+use playsync_node::team::{Teamwork, TeamInput, TeamOutput};
 use playsync_node::wire::{Preface, Purpose};
 use playsync_protocol::api::{LineBuffer, Message, Request};
 use playsync_protocol::status::{Mode, Status};
@@ -44,7 +44,7 @@ pub(crate) struct Caller {
 /// A team of every id that the targets use.
 struct Everybody(Vec<u8>);
 
-impl Team for Everybody {
+impl Teamwork for Everybody {
     fn handle(&mut self, _: Time, _: TeamInput<'_>) {}
 
     fn poll_output(&mut self, _: Time) -> Option<TeamOutput> {

@@ -23,7 +23,7 @@ use super::relay::Relays;
 use super::scanner::Scanner;
 use super::store::Store;
 use super::surveyor::Surveyor;
-use super::team::Team;
+use super::team::TeamDriver;
 use crate::process::ProcessIdExt;
 use crate::settings::LastRun;
 use crate::{Error, Settings};
@@ -40,7 +40,7 @@ pub(super) struct EventLoop {
     mesh: Mesh,
     api: Api,
     legacy: LegacyPort,
-    team: Team,
+    team: TeamDriver,
     processes: Processes,
     relays: Relays,
     scanner: Scanner,
@@ -76,7 +76,8 @@ impl EventLoop {
         let mesh = Mesh::start(&settings, &identity, config.run(), inputs.clone());
         let (mesh, guests) = mesh.map_err(|error| std::io::Error::other(format!("{error:#}")))?;
         config.port = mesh.port();
-        let team = Team::new(&settings, &identity, (&mesh, guests), inputs.clone(), store.clone())?;
+        let team =
+            TeamDriver::new(&settings, &identity, (&mesh, guests), inputs.clone(), store.clone())?;
         let legacy = LegacyPort::open(&settings);
         let api = Api::bind(inputs).await?;
         // Without the record, a bridge could start a secure node's successor in LAN mode.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use playsync_node::supervisor::api::{Outcomes, Progress};
+use playsync_node::supervisor::api::{CallProgress, Outcomes};
 use playsync_node::supervisor::ladder;
 use playsync_tui::{Command, Feed, Unsaved, Update};
 
@@ -53,7 +53,7 @@ fn terms(unsaved: Unsaved) -> Terms {
 }
 
 /// Leaves out countdowns, which every dashboard takes from the status document.
-fn doing(progress: &Progress) -> String {
+fn doing(progress: &CallProgress) -> String {
     let others = progress.editors.iter().filter(|editor| editor.kill_in_s.is_none());
     others.map(ToString::to_string).collect::<Vec<_>>().join(" · ")
 }

@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use playsync_node::supervisor::api::{Params, Progress, Waiting};
+use playsync_node::supervisor::api::{CallProgress, Params, Waiting};
 use playsync_node::supervisor::project::{Entry, Instance, Program};
 
 use crate::client::Client;
@@ -23,7 +23,7 @@ const CANCEL_CHECK: Duration = Duration::from_millis(100);
 pub(super) fn prepare(
     client: &mut Client,
     params: &Params,
-    show: &mut impl FnMut(Progress),
+    show: &mut impl FnMut(CallProgress),
 ) -> anyhow::Result<Vec<Waiting>> {
     let Some(file) = &params.file else { return Ok(Vec::new()) };
     let mut instances = project::load(file)?.instances;
@@ -47,7 +47,7 @@ pub(super) fn prepare(
             let doing = format!("{}{}", progress.doing, percent.unwrap_or_default());
             if doing != shown {
                 shown.clone_from(&doing);
-                show(Progress { editors: vec![waiting(entry.name.clone(), doing)] });
+                show(CallProgress { editors: vec![waiting(entry.name.clone(), doing)] });
             }
             if checked.elapsed() >= CANCEL_CHECK {
                 checked = Instant::now();

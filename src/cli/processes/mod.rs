@@ -6,7 +6,7 @@ mod progress;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use playsync_node::supervisor::api::{EditorResult, Progress};
+use playsync_node::supervisor::api::{CallProgress, EditorResult};
 use playsync_node::supervisor::ladder::Unsaved;
 use playsync_protocol::api::RpcError;
 use serde::Serialize;
@@ -202,7 +202,7 @@ pub(super) fn call(
     client: &mut Client,
     verb: Verb,
     params: &Params,
-    mut progress: impl FnMut(Progress),
+    mut progress: impl FnMut(CallProgress),
 ) -> Result<Outcomes, client::Error> {
     let mut remarks = Vec::new();
     if matches!(verb, Verb::Up | Verb::Launch) {
@@ -212,9 +212,9 @@ pub(super) fn call(
     }
     client.call_with_progress(verb.method(), params, |notification| {
         if notification.method == "progress"
-            && let Ok(Progress { editors }) = notification.read()
+            && let Ok(CallProgress { editors }) = notification.read()
         {
-            progress(Progress { editors: [editors, remarks.clone()].concat() });
+            progress(CallProgress { editors: [editors, remarks.clone()].concat() });
         }
     })
 }

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use playsync_node::supervisor::api::{Progress, Waiting};
+use playsync_node::supervisor::api::{CallProgress, Waiting};
 use playsync_protocol::text::printable;
 
 use crate::cli::Context;
@@ -29,7 +29,7 @@ impl Spinner {
         Self { bar, is_silent: context.json, written: Vec::new() }
     }
 
-    pub(crate) fn show(&mut self, progress: &Progress) {
+    pub(crate) fn show(&mut self, progress: &CallProgress) {
         let line: Vec<_> = progress.editors.iter().map(Waiting::to_string).collect();
         // A countdown would fill a log.
         let steady = |editor: &Waiting| Waiting { kill_in_s: None, ..editor.clone() }.to_string();

@@ -28,7 +28,7 @@ use super::mesh::{Channel, Dialer, Mesh, Scope};
 use super::store::Store;
 use crate::{Error, Settings};
 
-pub(super) struct Team {
+pub(super) struct TeamDriver {
     shared: Shared,
     questions: mpsc::Receiver<oneshot::Sender<Candidates>>,
     arrivals: mpsc::Receiver<Channel>,
@@ -37,7 +37,7 @@ pub(super) struct Team {
     pairings: BTreeMap<Ticket, AbortHandle>,
 }
 
-/// Something for [`Team::handle`].
+/// Something for [`TeamDriver::handle`].
 pub(super) enum Wake {
     Guest(Box<Channel>),
     OfferEnded,
@@ -56,7 +56,7 @@ struct Shared {
     questions: mpsc::Sender<oneshot::Sender<Candidates>>,
 }
 
-impl Team {
+impl TeamDriver {
     pub(super) fn new(
         settings: &Settings,
         identity: &Identity,
@@ -84,7 +84,7 @@ impl Team {
     }
 
     /// The team as the node sees it.
-    pub(super) fn gossip(&self) -> Box<dyn team::Team> {
+    pub(super) fn gossip(&self) -> Box<dyn team::Teamwork> {
         Box::new(store::SharedTeam(self.shared.team.clone()))
     }
 

@@ -102,7 +102,7 @@ impl TeamStore {
     }
 }
 
-impl team::Team for SharedTeam {
+impl team::Teamwork for SharedTeam {
     fn handle(&mut self, now: Time, input: TeamInput<'_>) {
         self.0.state().handle(now, input);
     }

@@ -29,7 +29,7 @@ use crate::callers::{Callers, Reply};
 use crate::files::Files;
 use crate::logs::Logs;
 use crate::membership::{self, Admit, Boot, KnownPeers, LinkId, Membership, Run};
-use crate::play::checks::Checks;
+use crate::play::checks::Trials;
 use crate::readings::Readings;
 use crate::rejections::{Reason, Rejection, Rejections, Source};
 use crate::relays::Relays;
@@ -38,7 +38,7 @@ use crate::session::{self, PersistedState, Sessions, SupervisorCommand};
 use crate::supervisor::project::Project;
 use crate::supervisor::system::ProcessId;
 use crate::supervisor::{Inherited, Saved, Supervisor, Ticket};
-use crate::team::{Candidates, Team, TeamMethod};
+use crate::team::{Candidates, TeamMethod, Teamwork};
 use crate::timer::{Timer, Timers};
 
 /// A node's settings.
@@ -95,11 +95,11 @@ pub struct Node {
     requests: Requests,
     logs: Logs,
     readings: Readings,
-    checks: Checks,
+    checks: Trials,
     relays: Relays,
     files: Files,
     callers: Callers,
-    team: Box<dyn Team>,
+    team: Box<dyn Teamwork>,
     team_calls: BTreeMap<Ticket, (TeamMethod, Reply)>,
     last_ticket: Ticket,
     known_peers: Option<KnownPeers>,
@@ -119,7 +119,7 @@ impl Config {
 
 impl Node {
     /// A node that starts `now`.
-    pub fn new(now: Now, config: Config, home: Home, team: Box<dyn Team>) -> Self {
+    pub fn new(now: Now, config: Config, home: Home, team: Box<dyn Teamwork>) -> Self {
         let session::Config { id, mode, seed, .. } = config.sessions;
         let mut rng = fastrand::Rng::with_seed(!seed);
         let links = membership::Config {
@@ -146,7 +146,7 @@ impl Node {
             requests: Requests::new(config.sessions.name.clone(), rng.u32(..).into()),
             logs: Logs::new(rng.u32(..).into()),
             readings: Readings::default(),
-            checks: Checks::default(),
+            checks: Trials::default(),
             relays: Relays::default(),
             files: Files::default(),
             callers: Callers::default(),

@@ -21,7 +21,7 @@ use crate::callers::{Callers, Reply};
 use crate::membership::Links;
 use crate::rejections::{NO_CONTROL, Reason};
 use crate::supervisor::Ticket;
-use crate::supervisor::api::Progress;
+use crate::supervisor::api::CallProgress;
 use crate::wire::{Encoding, Envelope, Kind, Payload};
 
 /// Requests that are under way, here and on other nodes.
@@ -63,7 +63,7 @@ struct Message {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 enum Body {
     Ask(Option<String>, Request),
-    Progress(Progress),
+    Progress(CallProgress),
     Answer(Result<Answer, RpcError>),
 }
 
@@ -115,7 +115,7 @@ impl Requests {
     pub(crate) fn progress(
         &self,
         ticket: Ticket,
-        progress: Progress,
+        progress: CallProgress,
         callers: &mut Callers,
         links: &mut Links,
     ) {

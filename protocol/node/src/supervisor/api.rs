@@ -116,7 +116,7 @@ pub struct Survivor {
 /// The `progress` notification: what a call is waiting for, each time that changes.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Progress {
+pub struct CallProgress {
     pub editors: Vec<Waiting>,
 }
 

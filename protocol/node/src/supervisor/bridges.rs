@@ -3,8 +3,8 @@
 use playsync_protocol::api::{EditorProfile, Hello, RpcError, Welcome};
 
 use super::Supervisor;
-use super::editor::{Attached, Editor};
 use super::process::ProcessId;
+use super::supervised::{Attached, Supervised};
 use super::system::Origin;
 use crate::Time;
 use crate::session::{Bridge, Connection, EditorId, Lifecycle, LocalEditors};
@@ -27,7 +27,7 @@ impl Supervisor {
         let id = EditorId::from(welcome.id.clone());
         let Some(bridge) = local.bridge(&id) else { return Ok(welcome) };
 
-        let editor = self.editors.entry(id.clone()).or_insert_with(|| Editor::new(id.clone()));
+        let editor = self.editors.entry(id.clone()).or_insert_with(|| Supervised::new(id.clone()));
         let earlier = editor.bridge.take();
         let earlier = earlier.filter(|earlier| earlier.profile.instance == bridge.profile.instance);
         // An editor that runs the node within itself must not be able to kill it.
@@ -51,7 +51,7 @@ impl Supervisor {
     }
 
     /// The running entry that a bridge belongs to, given its process and that one's ancestors.
-    fn editor_of(&self, profile: &EditorProfile, lineage: &[ProcessId]) -> Option<&Editor> {
+    fn editor_of(&self, profile: &EditorProfile, lineage: &[ProcessId]) -> Option<&Supervised> {
         let running =
             || self.editors.values().filter(|editor| editor.slot.is_some() && editor.is_alive());
         let process = lineage.first().copied();
@@ -61,7 +61,7 @@ impl Supervisor {
         };
         let returning = running().find(|editor| editor.present_bridge().is_some_and(is_same));
         let by_descent = || {
-            let is_its_own = |editor: &Editor, ancestor: ProcessId| {
+            let is_its_own = |editor: &Supervised, ancestor: ProcessId| {
                 editor.processes().contains(&ancestor)
                     || editor.launch.as_ref().is_some_and(|launch| match launch.state {
                         Some(state) => state.keeper == ancestor,
@@ -84,7 +84,7 @@ impl Supervisor {
     }
 }
 
-impl Editor {
+impl Supervised {
     pub(super) fn present_bridge(&self) -> Option<&Attached> {
         self.bridge.as_ref().filter(|bridge| bridge.is_present())
     }

@@ -2,7 +2,7 @@
 
 use playsync_protocol::api::RpcError;
 
-use super::api::{Outcomes, Params, Progress, Verb};
+use super::api::{CallProgress, Outcomes, Params, Verb};
 
 /// Ties an answer to its call.
 pub type Ticket = u64;
@@ -26,7 +26,7 @@ pub(crate) struct Call {
 #[derive(Debug)]
 pub(crate) enum Output {
     /// What its call is waiting for.
-    Progress(Ticket, Progress),
+    Progress(Ticket, CallProgress),
     /// The answer.
     Done(Ticket, Result<Outcomes, RpcError>),
 }

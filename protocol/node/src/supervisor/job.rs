@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::api::{EditorResult, Effect, Progress, Terms, Verb};
+use super::api::{CallProgress, EditorResult, Effect, Terms, Verb};
 use super::call::Ticket;
 use crate::Time;
 use crate::session::EditorId;
@@ -16,7 +16,7 @@ pub(super) struct Job {
     pub began: Time,
     pub stages: VecDeque<Vec<Task>>,
     pub outcomes: Vec<EditorResult>,
-    pub told: Progress,
+    pub told: CallProgress,
 }
 
 impl Job {

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use playsync_protocol::api::RpcError;
 
 use super::Supervisor;
-use super::api::{EditorResult, Effect, Outcomes, Progress, Terms, Verb, Waiting};
+use super::api::{CallProgress, EditorResult, Effect, Outcomes, Terms, Verb, Waiting};
 use super::call::{Call, Output, Ticket};
-use super::editor::Editor;
 use super::job::{Job, Task, Work};
 use super::ladder::Unsaved;
 use super::names::{Miss, Target};
 use super::process::ProcessId;
 use super::project::Project;
+use super::supervised::Supervised;
 use super::system::{Observation, ProjectError};
 use crate::Time;
 use crate::session::{EditorId, LocalEditors};
@@ -71,7 +71,7 @@ impl Supervisor {
                 let name = call.params.name.clone().unwrap_or_default();
                 let doing = "the node has just started; waiting for its bridge".to_owned();
                 let editors = vec![Waiting { name, doing, kill_in_s: None }];
-                self.outputs.push_back(Output::Progress(call.ticket, Progress { editors }));
+                self.outputs.push_back(Output::Progress(call.ticket, CallProgress { editors }));
                 self.early_calls.push(call);
             }
             Err(Miss::Unknown(error) | Miss::Refused(error)) => {
@@ -82,7 +82,7 @@ impl Supervisor {
 
     /// Launches or quits a `during_play` program.
     pub(super) fn follow_play(&mut self, now: Time, id: &EditorId, verb: Verb) {
-        let is_armed = |editor: &&Editor| editor.slot.as_ref().is_some_and(|slot| slot.armed);
+        let is_armed = |editor: &&Supervised| editor.slot.as_ref().is_some_and(|slot| slot.armed);
         let editor = self.editors.get(id).filter(|editor| verb == Verb::Quit || is_armed(editor));
         let Some(target) = editor.map(|editor| self.target(editor)) else { return };
         // A new call replaces earlier jobs for the same editors, which also bounds their number.
@@ -93,8 +93,9 @@ impl Supervisor {
     /// Takes down what a `playsync run` has left behind, because it was killed.
     pub(super) fn stop_orphans(&mut self, now: Time, ended: &BTreeSet<ProcessId>) {
         let is_orphan =
-            |editor: &&Editor| editor.owner().is_some_and(|owner| ended.contains(&owner));
-        let target = |editor: &Editor| Target { running: editor.id.clone(), ..self.target(editor) };
+            |editor: &&Supervised| editor.owner().is_some_and(|owner| ended.contains(&owner));
+        let target =
+            |editor: &Supervised| Target { running: editor.id.clone(), ..self.target(editor) };
         let targets: Vec<_> = self.editors.values().filter(is_orphan).map(target).collect();
         if !targets.is_empty() {
             let terms = Terms { unsaved: Unsaved::Discard, ..Terms::default() };
@@ -115,7 +116,7 @@ impl Supervisor {
 
     /// Whether the editor `id` runs, and nothing is about to stop it.
     fn stays(&self, id: &EditorId) -> bool {
-        self.editors.get(id).is_some_and(Editor::is_alive) && !self.is_told_to_stop(id)
+        self.editors.get(id).is_some_and(Supervised::is_alive) && !self.is_told_to_stop(id)
     }
 
     /// Whether a job has yet to stop the editor `id`. A job that is advancing sees only older ones.
@@ -134,7 +135,7 @@ impl Supervisor {
             let editors = stage.iter().filter_map(|task| {
                 self.editors.get(&task.id)?.waiting(now, &job.outcomes[task.outcome].name)
             });
-            let progress = Progress { editors: editors.collect() };
+            let progress = CallProgress { editors: editors.collect() };
             if let Some(ticket) = job.ticket.filter(|_| progress != job.told) {
                 self.outputs.push_back(Output::Progress(ticket, progress.clone()));
                 job.told = progress;
@@ -222,13 +223,13 @@ impl Supervisor {
             outcomes.push(outcome);
         }
         let stages = stops.into_values().rev().chain(starts.into_values()).collect();
-        let told = Progress::default();
+        let told = CallProgress::default();
         self.jobs.push(Job { ticket, verb, terms, began: now, stages, outcomes, told });
     }
 }
 
 /// The outcome if nothing is done.
-fn outcome(editor: &Editor, name: String, stays: bool) -> EditorResult {
+fn outcome(editor: &Supervised, name: String, stays: bool) -> EditorResult {
     EditorResult {
         id: editor.id.to_string(),
         name,

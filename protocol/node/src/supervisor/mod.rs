@@ -9,7 +9,6 @@ pub mod api;
 mod attempt;
 mod bridges;
 mod call;
-mod editor;
 mod job;
 mod jobs;
 pub mod ladder;
@@ -24,6 +23,7 @@ mod projects;
 mod saved;
 mod start;
 mod stop;
+mod supervised;
 pub mod system;
 mod takeover;
 mod task;
@@ -38,13 +38,13 @@ use playsync_protocol::NodeId;
 use self::api::Verb;
 pub use self::call::Ticket;
 pub(crate) use self::call::{Call, Output};
-use self::editor::Editor;
 use self::job::Job;
 use self::ladder::ATTACH_GRACE;
 use self::prepare::Preparations;
 use self::process::ProcessId;
 use self::project::Environment;
 pub use self::saved::{Inherited, Saved, SavedSlot};
+use self::supervised::Supervised;
 #[cfg(doc)]
 use self::system::Observation;
 use self::turns::Turns;
@@ -63,7 +63,7 @@ pub(crate) struct Supervisor {
     file: Option<PathBuf>,
     mistake: Option<String>,
     shell: Environment,
-    editors: BTreeMap<EditorId, Editor>,
+    editors: BTreeMap<EditorId, Supervised>,
     /// Calls that wait for the project file to be read.
     calls: VecDeque<Call>,
     /// Calls for a name that a bridge may yet bring.
@@ -180,7 +180,7 @@ impl Supervisor {
 
     /// The processes that are known to be the editor `id`'s, if it has any.
     pub(crate) fn processes_of(&self, id: &EditorId) -> Option<Vec<ProcessId>> {
-        self.editors.get(id).map(Editor::processes).filter(|processes| !processes.is_empty())
+        self.editors.get(id).map(Supervised::processes).filter(|processes| !processes.is_empty())
     }
 
     /// The next news for a caller.

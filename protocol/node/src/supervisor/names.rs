@@ -5,8 +5,8 @@ use playsync_protocol::api::RpcError;
 use super::Supervisor;
 use super::api::Verb;
 use super::call::Call;
-use super::editor::{Editor, Slot};
 use super::project::{self, Entry, Instance, Program, Ready};
+use super::supervised::{Slot, Supervised};
 use super::system::{CommandLine, Observation};
 use crate::session::EditorId;
 
@@ -61,7 +61,7 @@ impl Supervisor {
         }
         let needs_slot = |target: &&Target| match call.verb {
             Verb::Restart => true,
-            Verb::Launch => !self.editors.get(&target.running).is_some_and(Editor::is_alive),
+            Verb::Launch => !self.editors.get(&target.running).is_some_and(Supervised::is_alive),
             _ => false,
         };
         match targets.iter().filter(needs_slot).find(|target| target.slot.is_none()) {
@@ -73,7 +73,7 @@ impl Supervisor {
         }
     }
 
-    pub(super) fn target(&self, editor: &Editor) -> Target {
+    pub(super) fn target(&self, editor: &Supervised) -> Target {
         let instance = self.instance_of(&editor.id);
         let slot = editor.stands_for.as_ref().unwrap_or(&editor.id);
         Target {
@@ -88,7 +88,7 @@ impl Supervisor {
 
     fn named(&self, name: &str, call: &Call) -> Result<Vec<Target>, Miss> {
         let ours = self.project_editors();
-        let is_ours = |editor: &Editor| {
+        let is_ours = |editor: &Supervised| {
             let slot = editor.stands_for.as_ref().unwrap_or(&editor.id);
             ours.iter().any(|own| own.id == *slot) && self.instance_of(slot).is_some()
         };
@@ -126,7 +126,9 @@ impl Supervisor {
                 target.slot = in_file.pop().and_then(|entry| entry.slot).or(target.slot);
                 Ok(vec![target])
             }
-            None => Err(Miss::Unknown(unknown(name, allowed().map(Editor::name).collect(), call))),
+            None => {
+                Err(Miss::Unknown(unknown(name, allowed().map(Supervised::name).collect(), call)))
+            }
         }
     }
 
@@ -149,7 +151,8 @@ impl Supervisor {
         };
         let slot = Slot::new(None, Instance::new(entry, 1));
         let copy = slot.id(self.node);
-        let twin = self.editors.entry(copy.clone()).or_insert_with(|| Editor::new(copy.clone()));
+        let twin =
+            self.editors.entry(copy.clone()).or_insert_with(|| Supervised::new(copy.clone()));
         if twin.is_alive() && copy != *id {
             return None;
         }

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::Supervisor;
 use super::api::Verb;
-use super::editor::Editor;
 use super::process::ProcessId;
+use super::supervised::Supervised;
 use super::system::{Observation, Orders};
 use crate::Time;
 use crate::session::{Lineup, LocalEditors};
@@ -40,7 +40,7 @@ impl Supervisor {
             orders.finds_open_editors = true;
             if call.verb == Verb::Restart {
                 let by_hand = self.editors.values().filter(|editor| editor.instance().is_none());
-                orders.command_lines = by_hand.flat_map(Editor::processes).collect();
+                orders.command_lines = by_hand.flat_map(Supervised::processes).collect();
             }
         } else if std::mem::take(&mut self.turns.rereads_project) {
             orders.project = self.file.clone();
@@ -110,20 +110,23 @@ impl Supervisor {
 
     /// The time until the next turn, unless there is nothing to watch.
     fn pause(&self) -> Option<Duration> {
-        let any = |holds: fn(&Editor) -> bool| self.editors.values().any(holds);
+        let any = |holds: fn(&Supervised) -> bool| self.editors.values().any(holds);
         let has_work = !self.calls.is_empty() || self.turns.rereads_project;
-        if has_work || any(Editor::has_orders) || self.turns.saved != Some(self.saved()) {
+        if has_work || any(Supervised::has_orders) || self.turns.saved != Some(self.saved()) {
             Some(Duration::ZERO)
-        } else if !self.jobs.is_empty() || !self.early_calls.is_empty() || any(Editor::is_awaited) {
+        } else if !self.jobs.is_empty()
+            || !self.early_calls.is_empty()
+            || any(Supervised::is_awaited)
+        {
             Some(BUSY)
         } else {
-            any(Editor::needs_watching).then_some(WATCHING)
+            any(Supervised::needs_watching).then_some(WATCHING)
         }
     }
 
     fn watched_processes(&self) -> BTreeSet<ProcessId> {
-        let owners = self.editors.values().filter_map(Editor::owner);
+        let owners = self.editors.values().filter_map(Supervised::owner);
         let owners = owners.chain(self.turns.call.as_ref().and_then(|call| call.params.owner));
-        self.editors.values().filter_map(Editor::doubtful_process).chain(owners).collect()
+        self.editors.values().filter_map(Supervised::doubtful_process).chain(owners).collect()
     }
 }

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use playsync_protocol::limits;
 
 use super::Supervisor;
-use super::editor::Editor;
 use super::prepare::{Failure, Prepare, PrepareRun, Prepared};
 use super::project::{Entry, Environment, Instance, Program};
+use super::supervised::Supervised;
 use super::system::Start;
 use crate::files::Scan;
 use crate::model::{CommandId, with_lines};
@@ -89,7 +89,7 @@ impl Supervisor {
     }
 
     /// Whether an entry's `prepare` may change the files of `editor`.
-    pub(super) fn is_prepared_for(&self, editor: &Editor) -> bool {
+    pub(super) fn is_prepared_for(&self, editor: &Supervised) -> bool {
         self.game_of(editor).is_some_and(|game| !self.preparers_of(&game).is_empty())
     }
 
@@ -120,14 +120,14 @@ impl Supervisor {
     }
 
     /// The project's instances whose `prepare` may change `game`, in the file's order.
-    fn preparers_of(&self, game: &Scan) -> Vec<(&Editor, &Instance)> {
+    fn preparers_of(&self, game: &Scan) -> Vec<(&Supervised, &Instance)> {
         let editors = self.project_editors().into_iter();
         let instances = editors.filter_map(|editor| Some((editor, editor.instance()?)));
         instances.filter(|(_, instance)| instance.affects(game)).collect()
     }
 
     /// The files that `editor` runs: its project, or else its working directory.
-    fn game_of(&self, editor: &Editor) -> Option<Scan> {
+    fn game_of(&self, editor: &Supervised) -> Option<Scan> {
         let Some(Instance { entry, .. }) = self.instance_of(&editor.id) else {
             let bridge = editor.bridge.as_ref()?;
             let engine = bridge.profile.engine.clone().unwrap_or_default();

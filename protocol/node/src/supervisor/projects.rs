@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use playsync_protocol::api::Server;
 
 use super::Supervisor;
-use super::editor::{Editor, Slot};
 use super::project::{Entry, Instance, Project};
+use super::supervised::{Slot, Supervised};
 use super::system::OpenEditor;
 use crate::Time;
 use crate::session::{EditorId, InstanceKind, Lifecycle, LocalEditors, Process, Schedule};
@@ -39,7 +39,7 @@ impl Supervisor {
             stays
         });
         for (id, mut slot) in slots {
-            let editor = self.editors.entry(id.clone()).or_insert_with(|| Editor::new(id));
+            let editor = self.editors.entry(id.clone()).or_insert_with(|| Supervised::new(id));
             if let Some(old) = &editor.slot {
                 slot.armed = old.armed;
                 slot.armed_by.clone_from(&old.armed_by);
@@ -58,7 +58,7 @@ impl Supervisor {
     }
 
     /// The editors of the node's project, in the file's order.
-    pub(super) fn project_editors(&self) -> Vec<&Editor> {
+    pub(super) fn project_editors(&self) -> Vec<&Supervised> {
         let is_ours = |slot: &Slot| slot.file.is_some() && slot.file == self.file;
         let editors =
             self.editors.values().filter(|editor| editor.slot.as_ref().is_some_and(is_ours));
@@ -69,7 +69,7 @@ impl Supervisor {
 
     /// The project's one server, or the one of its servers that `connect` names.
     pub(super) fn project_server(&self, connect: Option<&str>) -> Option<Server> {
-        let instances = self.project_editors().into_iter().filter_map(Editor::instance);
+        let instances = self.project_editors().into_iter().filter_map(Supervised::instance);
         let mut servers = instances.filter(|instance| {
             instance.entry.is_server() && connect.is_none_or(|name| name == instance.name)
         });
@@ -133,7 +133,7 @@ impl Supervisor {
     /// Pairs idle slots with attached editors that have their projects open.
     pub(super) fn find_stand_ins(&mut self) {
         for (slot, instance) in self.idle_engines() {
-            let has_it_open = |editor: &&mut Editor| {
+            let has_it_open = |editor: &&mut Supervised| {
                 let open = editor.bridge.as_ref().and_then(|bridge| bridge.folder.as_ref());
                 let is_its_project = open.is_some() && open == instance.folder.as_ref();
                 editor.is_alive() && editor.is_unclaimed() && is_its_project
@@ -164,7 +164,7 @@ impl Supervisor {
             let Some(found) = found.map(|open| open.process).min_by_key(|id| id.started) else {
                 continue;
             };
-            let is_it = |editor: &&mut Editor| editor.processes().contains(&found);
+            let is_it = |editor: &&mut Supervised| editor.processes().contains(&found);
             if let Some(editor) =
                 self.editors.values_mut().filter(|editor| editor.is_alive()).find(is_it)
             {
@@ -207,7 +207,7 @@ impl Supervisor {
     }
 
     /// What the session logic should show for `editor` beside what its bridge says, if anything.
-    fn row(&self, editor: &Editor) -> Option<Process> {
+    fn row(&self, editor: &Supervised) -> Option<Process> {
         let instance = self.instance_of(&editor.id);
         let claimed = editor.bridge.as_ref().and_then(|bridge| bridge.profile.pid);
         let is_sandboxed = editor.pid().is_some() && editor.pid() != claimed;

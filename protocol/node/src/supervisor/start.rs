@@ -7,11 +7,11 @@ use playsync_protocol::limits;
 
 use super::Supervisor;
 use super::api::Terms;
-use super::editor::Editor;
 use super::launch::{Launch, Readiness, ReadyChecks};
 use super::process::LaunchState;
 use super::project::Instance;
 use super::saved::Notes;
+use super::supervised::Supervised;
 use super::system::{Observation, Start};
 use crate::Time;
 use crate::session::{EditorId, Lifecycle, Lineup};
@@ -24,7 +24,7 @@ const READY_TIMEOUT: Duration = Duration::from_secs(60);
 /// A first import can take ten minutes.
 const ENGINE_READY_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 
-impl Editor {
+impl Supervised {
     /// What it waits for. A release build looks like one that is slow to start, so that is named.
     pub(super) fn describe_wait(&self, readiness: &Readiness) -> String {
         let is_build =

@@ -7,10 +7,10 @@ use playsync_protocol::status::StopMethod;
 
 use super::api::Survivor;
 use super::attempt::{Ending, Stop};
-use super::editor::Editor;
 use super::ladder::{Conclusion, Ladder, Policy, Reach, Reason, Subject};
 use super::launch::Launch;
 use super::process::Exit;
+use super::supervised::Supervised;
 use super::system::{Observation, TreeOrder};
 use crate::Time;
 use crate::session::{Lifecycle, Presence};
@@ -18,7 +18,7 @@ use crate::session::{Lifecycle, Presence};
 /// The wait for an editor's helpers to follow it, and for its last output.
 const SETTLING: Duration = Duration::from_secs(1);
 
-impl Editor {
+impl Supervised {
     /// Begins the attempt `number`, or joins the one under way and, by force, cuts it short.
     pub(super) fn begin_stop(&mut self, now: Time, policy: Policy, number: u32) {
         if let Some(stop) = &mut self.stop {

@@ -5,18 +5,18 @@ use std::time::Duration;
 use playsync_protocol::NodeId;
 
 use super::Supervisor;
-use super::editor::{Editor, Slot};
 use super::launch::{Launch, Readiness};
 use super::process::Exit;
 use super::project::Instance;
 use super::saved::{Inherited, Notes, Saved, SavedSlot};
+use super::supervised::{Slot, Supervised};
 use crate::Time;
 use crate::session::Lifecycle;
 
 impl Supervisor {
     /// What to store for the next node.
     pub(crate) fn saved(&self) -> Saved {
-        let slot = |editor: &Editor| {
+        let slot = |editor: &Supervised| {
             let slot = editor.slot.as_ref()?;
             let launch = editor.launch.as_ref();
             let asked =
@@ -36,10 +36,10 @@ impl Supervisor {
 }
 
 impl Inherited {
-    pub(super) fn into_editor(self, now: Time, node: NodeId) -> Editor {
+    pub(super) fn into_editor(self, now: Time, node: NodeId) -> Supervised {
         let SavedSlot { file, name, armed, launch, notes, last_stop, owner } = self.saved;
         let slot = Slot { file, name, instance: self.instance, armed, owner, ..Slot::default() };
-        let mut editor = Editor::new(slot.id(node));
+        let mut editor = Supervised::new(slot.id(node));
         if let Some((id, state)) = launch.zip(self.state) {
             // Closing an editor or shutting down the machine is no crash, even unobserved.
             let is_orderly = match state.exit {

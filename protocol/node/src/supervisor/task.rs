@@ -5,12 +5,12 @@ use playsync_protocol::api::Ended;
 use super::Supervisor;
 use super::api::{EditorResult, Effect, Terms, Waiting};
 use super::attempt::Ending;
-use super::editor::Editor;
 use super::job::{Task, Work};
+use super::supervised::Supervised;
 use crate::Time;
 use crate::session::{Lifecycle, LocalEditors};
 
-impl Editor {
+impl Supervised {
     pub(super) fn waiting(&self, now: Time, name: &str) -> Option<Waiting> {
         let kill_at = self.stopping().and_then(|stop| stop.ladder.kill_at());
         let kill_in_s = kill_at.map(|at| at.millis_since(now).div_ceil(1000));

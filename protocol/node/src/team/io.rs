@@ -7,7 +7,7 @@ use crate::rejections::Reason;
 use crate::wire::Refusal;
 
 /// A team that keeps itself the same on linked members, without I/O.
-pub trait Team {
+pub trait Teamwork {
     /// Takes note of `input`.
     fn handle(&mut self, now: Time, input: TeamInput<'_>);
     /// The next thing to do. It begins with the standing of every key that it knows.

@@ -14,7 +14,7 @@ mod state;
 use playsync_protocol::NodeId;
 
 pub use self::call::{PairingNews, TeamAnswer, TeamCall, TeamChange, TeamMethod, TeamRequest};
-pub use self::io::{Team, TeamInput, TeamOutput};
+pub use self::io::{TeamInput, TeamOutput, Teamwork};
 pub use self::offer::{REPLACED, why_withdrawn};
 pub use self::replica::Replica;
 pub use self::search::{Candidates, Search, Unproven};

@@ -90,7 +90,7 @@ impl Replica {
     }
 }
 
-impl io::Team for Replica {
+impl io::Teamwork for Replica {
     fn handle(&mut self, now: Time, input: TeamInput<'_>) {
         match input {
             TeamInput::Linked(peer, _) => {

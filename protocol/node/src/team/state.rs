@@ -9,7 +9,7 @@ use playsync_protocol::NodeId;
 use playsync_protocol::api::RpcError;
 
 use super::api::{Listing, Removal};
-use super::io::{Team as _, TeamInput};
+use super::io::{TeamInput, Teamwork};
 use super::replica::Replica;
 use crate::Time;
 

@@ -36,7 +36,7 @@ const BATCHING: Duration = Duration::from_millis(20);
 const BATCH_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Default)]
-pub(crate) struct Checks {
+pub(crate) struct Trials {
     /// By session, once its latest play has had checks.
     trials: BTreeMap<String, Trial>,
     unsent: Vec<Sent>,
@@ -61,7 +61,7 @@ impl Payload for Batches {
     const KIND: Kind = Kind(Kind::CHECKS.start);
 }
 
-impl Checks {
+impl Trials {
     /// Takes the checks of the local editor `id`, unless they are not of its session's latest play.
     pub(crate) fn handle_local(
         &mut self,

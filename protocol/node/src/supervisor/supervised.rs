@@ -23,13 +23,13 @@ const LAST_WORDS: Duration = Duration::from_secs(1);
 const LAST_LINES: usize = 5;
 
 #[derive(Debug, Default)]
-pub(super) struct Editor {
+pub(super) struct Supervised {
     pub id: EditorId,
     /// Present if it can be launched.
     pub slot: Option<Slot>,
     /// The slot whose project this editor, opened by hand, has open.
     pub stands_for: Option<EditorId>,
-    /// Never `Stopping`, since an attempt to stop it may fail; see [`Editor::stopping`].
+    /// Never `Stopping`, since an attempt to stop it may fail; see [`Supervised::stopping`].
     pub lifecycle: Lifecycle,
     /// What it has yet to do, while it is starting.
     pub readiness: Option<Readiness>,
@@ -109,7 +109,7 @@ impl Slot {
     }
 }
 
-impl Editor {
+impl Supervised {
     pub(super) fn new(id: EditorId) -> Self {
         Self { id, ..Self::default() }
     }
