@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::words::words;
 
 /// An error of one play, however often it happened. Its `Display` is its place and first line.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PlayError {
@@ -15,10 +16,8 @@ pub struct PlayError {
     /// The message. A stack trace may follow its first line.
     pub text: String,
     /// The source file, as the engine names it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     /// The line in that file, from 1.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
     /// The callers, innermost first, each as `FILE:LINE in FUNCTION`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -30,11 +29,9 @@ pub struct PlayError {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ignored: bool,
     /// From a bridge: the number of the play that it belongs to, as in the bridge's `state`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub play: Option<u64>,
     /// From a bridge: how often it has happened in that play so far. It outranks `count`, and
     /// makes a repeat harmless.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub total: Option<u64>,
 }
 

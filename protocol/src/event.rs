@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use derive_new::new;
 use serde::{Deserialize, Serialize};
 
 use crate::errors::{PlayError, Verdict};
@@ -13,7 +14,7 @@ use crate::values::Desync;
 use crate::{Action, EditorState, NodeId, SessionState};
 
 /// Something that happened, and when.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, new)]
 #[non_exhaustive]
 pub struct Event {
     /// Milliseconds since 1970 on this node's wall clock. For display only.
@@ -23,15 +24,8 @@ pub struct Event {
     pub kind: EventKind,
 }
 
-impl Event {
-    /// `kind`, which happened at `time_ms`.
-    pub fn new(time_ms: u64, kind: EventKind) -> Self {
-        Self { time_ms, kind }
-    }
-}
-
 /// What happened. Its `Display` is one line that is safe for a terminal.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, new)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields mean what they do in the status document")]
@@ -123,85 +117,6 @@ pub enum EventKind {
 impl fmt::Display for EventKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&printable(&self.sentence()))
-    }
-}
-
-/// A constructor for each variant, since no other crate may write one out.
-#[allow(missing_docs, reason = "each makes the variant of its name")]
-impl EventKind {
-    pub fn session(
-        session: String,
-        action: Action,
-        state: SessionState,
-        by: NodeId,
-        source: String,
-    ) -> Self {
-        Self::Session { session, action, state, by, source }
-    }
-
-    pub fn editor(
-        id: String,
-        name: String,
-        state: EditorState,
-        reason: Option<String>,
-        frame: Option<u64>,
-        enter_ms: Option<u64>,
-    ) -> Self {
-        Self::Editor { id, name, state, reason, frame, enter_ms }
-    }
-
-    pub fn report(
-        id: String,
-        name: String,
-        report: Box<Report>,
-        errors: u64,
-        verdict: Option<Verdict>,
-    ) -> Self {
-        Self::Report { id, name, report, errors, verdict }
-    }
-
-    pub fn error(id: String, name: String, error: PlayError) -> Self {
-        Self::Error { id, name, error }
-    }
-
-    pub fn verdict(id: String, name: String, verdict: Verdict) -> Self {
-        Self::Verdict { id, name, verdict }
-    }
-
-    pub fn desync(session: String, desync: Desync) -> Self {
-        Self::Desync { session, desync }
-    }
-
-    pub fn differs(session: String, text: String) -> Self {
-        Self::Differs { session, text }
-    }
-
-    pub fn network(id: String, name: String, conditions: Conditions) -> Self {
-        Self::Network { id, name, conditions }
-    }
-
-    pub fn stopped(id: String, name: String, stop_method: StopMethod, reason: String) -> Self {
-        Self::Stopped { id, name, stop_method, reason }
-    }
-
-    pub fn waiting(session: String, editors: Vec<String>) -> Self {
-        Self::Waiting { session, editors }
-    }
-
-    pub fn started(session: String, spread_ms: Option<f64>, left_behind: Vec<String>) -> Self {
-        Self::Started { session, spread_ms, left_behind }
-    }
-
-    pub fn peer(id: NodeId, name: String, link: Link, rtt_ms: Option<f64>) -> Self {
-        Self::Peer { id, name, link, rtt_ms }
-    }
-
-    pub fn notice(text: String) -> Self {
-        Self::Notice { text }
-    }
-
-    pub fn log(id: String, name: String, level: String, text: String) -> Self {
-        Self::Log { id, name, level, text }
     }
 }
 

@@ -8,24 +8,21 @@ use crate::errors::ErrorKind;
 use crate::words::words;
 
 /// One thing that is wrong with a play. Its `Display` says what, with whom and where.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Finding {
     /// What sort of thing it is.
     pub kind: FindingKind,
     /// The id of the editor, unless it concerns the whole play.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub editor: Option<String>,
     /// That editor's label.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// One line for people to read. It begins with the place, if there is one.
     pub message: String,
     /// The source file, as the engine names it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     /// The line in that file, from 1.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
     /// The callers, innermost first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

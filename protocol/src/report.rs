@@ -1,31 +1,27 @@
 //! What an editor measured about its last play.
 
+use derive_new::new;
 use serde::{Deserialize, Serialize};
 
 use crate::{limits, text};
 
 /// What an editor measured. `None` means not measured, and an empty list means clean.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Report {
     /// What was alive after the play and not before it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub leaks: Option<Vec<Leak>>,
     /// What has grown over several plays, and may be the engine's own. It is only a note.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub suspects: Option<Vec<Leak>>,
     /// Contributions that failed to attach.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub refused: Option<Vec<Refusal>>,
     /// Types that the play could neither take over nor restore.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub unsupported: Option<Vec<String>>,
     /// Problems in the order of contributions, one line each.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ordering: Option<Vec<String>>,
     /// The systems that run, and those that cannot.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub declared: Option<Declared>,
 }
 
@@ -46,17 +42,19 @@ pub struct Leak {
 }
 
 /// A contribution that failed to attach.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, new)]
 #[non_exhaustive]
 pub struct Refusal {
     /// The contribution.
+    #[new(into)]
     pub name: String,
     /// Its error or panic message.
+    #[new(into)]
     pub reason: String,
 }
 
 /// The systems that a project declared.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, new)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Declared {
@@ -67,10 +65,11 @@ pub struct Declared {
 }
 
 /// A declared system that does not run.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, new)]
 #[non_exhaustive]
 pub struct Missing {
     /// The system.
+    #[new(into)]
     pub name: String,
     /// The services that it lacks. One may be sent as a plain string.
     #[serde(deserialize_with = "one_or_many")]
@@ -98,17 +97,26 @@ impl Report {
     ///
     /// Returns the number of entries dropped under each key that is present.
     pub fn trim(&mut self) -> Vec<(&'static str, u64)> {
-        let declared = self.declared.as_mut();
+        let leaks = |list| {
+            trim_list(list, |leak: &mut Leak| {
+                [&mut leak.category].into_iter().chain(&mut leak.detail).collect()
+            })
+        };
+        let lines = |list: &mut Vec<String>| trim_list(list, |line| vec![line]);
+        let refused = |list| trim_list(list, |Refusal { name, reason }| vec![name, reason]);
+        let declared = |Declared { running, missing }: &mut Declared| {
+            lines(running)
+                + trim_list(missing, |Missing { name, needs }| {
+                    [name].into_iter().chain(needs).collect()
+                })
+        };
         let dropped = [
-            ("leaks", self.leaks.as_mut().map(trim_list)),
-            ("suspects", self.suspects.as_mut().map(trim_list)),
-            ("refused", self.refused.as_mut().map(trim_list)),
-            ("unsupported", self.unsupported.as_mut().map(trim_list)),
-            ("ordering", self.ordering.as_mut().map(trim_list)),
-            (
-                "declared",
-                declared.map(|lists| trim_list(&mut lists.running) + trim_list(&mut lists.missing)),
-            ),
+            ("leaks", self.leaks.as_mut().map(leaks)),
+            ("suspects", self.suspects.as_mut().map(leaks)),
+            ("refused", self.refused.as_mut().map(refused)),
+            ("unsupported", self.unsupported.as_mut().map(lines)),
+            ("ordering", self.ordering.as_mut().map(lines)),
+            ("declared", self.declared.as_mut().map(declared)),
         ];
         dropped.into_iter().filter_map(|(key, count)| Some((key, count?))).collect()
     }
@@ -128,63 +136,15 @@ impl std::fmt::Display for Leak {
     }
 }
 
-impl Refusal {
-    /// The contribution `name`, refused for `reason`.
-    pub fn new(name: impl Into<String>, reason: impl Into<String>) -> Self {
-        Self { name: name.into(), reason: reason.into() }
-    }
-}
-
-impl Declared {
-    /// The systems that are `running` and those that are `missing`.
-    pub fn new(running: Vec<String>, missing: Vec<Missing>) -> Self {
-        Self { running, missing }
-    }
-}
-
-impl Missing {
-    /// The system `name`, which lacks `needs`.
-    pub fn new(name: impl Into<String>, needs: Vec<String>) -> Self {
-        Self { name: name.into(), needs }
-    }
-}
-
 /// A report has seven lists, and a message has room for them and the editor's row.
 const LIST_BYTES: usize = limits::MESSAGE_BYTES / 8;
 
-trait Entry: Serialize {
-    fn texts(&mut self) -> impl Iterator<Item = &mut String>;
-}
-
-impl Entry for String {
-    fn texts(&mut self) -> impl Iterator<Item = &mut String> {
-        [self].into_iter()
-    }
-}
-
-impl Entry for Leak {
-    fn texts(&mut self) -> impl Iterator<Item = &mut String> {
-        [&mut self.category].into_iter().chain(&mut self.detail)
-    }
-}
-
-impl Entry for Refusal {
-    fn texts(&mut self) -> impl Iterator<Item = &mut String> {
-        [&mut self.name, &mut self.reason].into_iter()
-    }
-}
-
-impl Entry for Missing {
-    fn texts(&mut self) -> impl Iterator<Item = &mut String> {
-        [&mut self.name].into_iter().chain(&mut self.needs)
-    }
-}
-
-fn trim_list(list: &mut Vec<impl Entry>) -> u64 {
+/// Shortens the `texts` of each entry, drops the entries that do not fit, and counts those.
+fn trim_list<T: Serialize>(list: &mut Vec<T>, texts: fn(&mut T) -> Vec<&mut String>) -> u64 {
     let mut kept = 0;
     let mut bytes = 0;
     for entry in list.iter_mut().take(limits::REPORT_ENTRIES) {
-        for text in entry.texts() {
+        for text in texts(entry) {
             text::shorten(text, limits::TEXT_BYTES);
         }
         bytes += serde_json::to_vec(entry).map_or(0, |json| json.len() + 1);

@@ -134,9 +134,10 @@ pub struct Offer {
 }
 
 /// An error or a breakpoint that paused a session. Its `Display` says who, where and why.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, derive_more::Display)]
 #[serde(default)]
 #[non_exhaustive]
+#[display("paused by {name}: {}", reason.lines().next().unwrap_or_default())]
 pub struct PausedBy {
     /// The editor's id.
     pub editor: String,
@@ -168,6 +169,7 @@ pub struct PeerStatus {
 }
 
 /// One editor.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -177,20 +179,24 @@ pub struct EditorStatus {
     /// Its label, which others may share.
     pub name: String,
     /// The node that it is attached to. Legacy editors have none.
+    #[serialize_always]
     pub node: Option<NodeId>,
     /// Its session.
     pub session: String,
     /// Its role, such as `server`.
+    #[serialize_always]
     pub role: Option<String>,
     /// How this node hears of it.
     pub transport: Transport,
     /// What it last reported, or why it cannot report.
     pub state: EditorState,
     /// Why it is not where the session is, or how it ended.
+    #[serialize_always]
     pub reason: Option<String>,
     /// How long ago its state was last confirmed.
     pub age_ms: u64,
     /// Ticks since Play.
+    #[serialize_always]
     pub frame: Option<u64>,
     /// What it measured.
     #[serde(flatten)]
@@ -198,13 +204,11 @@ pub struct EditorStatus {
     /// The errors of its latest play, in the order of their first occurrence.
     pub errors: Vec<PlayError>,
     /// Its game's word on its latest play.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
     /// What is wrong with its latest game, if that ran outside its session's play.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Finding>,
     /// Set if its machine keeps its game's text and data from this one: how to have them shared.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub withheld: Option<String>,
     /// Entries dropped at the limits: by report key, under `errors` and `values`, and lines under `logs`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -213,21 +217,16 @@ pub struct EditorStatus {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub leak_history: Vec<u64>,
     /// How its process was last stopped.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub stop_method: Option<StopMethod>,
     /// Why it was stopped that way.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub stop_reason: Option<String>,
     /// While it is being stopped: the time left until it is killed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub kill_in_ms: Option<u64>,
     /// False for a newcomer, which is left alone until the next play or stop.
     pub member: bool,
     /// How far it has followed the latest command that reached it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub progress: Option<Progress>,
     /// How long it last took to enter Play.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub enter_ms: Option<u64>,
     /// What it follows.
     pub follow: Follow,
@@ -243,58 +242,43 @@ pub struct EditorStatus {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub player: bool,
     /// The port that its game serves on.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub port: Option<u16>,
     /// How many games it starts for a play, if it has said.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub games: Option<u8>,
     /// The play that its user is being asked about.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub offer: Option<Offer>,
     /// Its engine.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub engine: Option<String>,
     /// Its process.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub pid: Option<u32>,
     /// Its project's folder.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub project: Option<String>,
     /// Its open scene.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub scene: Option<String>,
     /// Its project's git revision.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
     /// Its tags.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
     /// Where a legacy editor's datagrams come from.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub address: Option<String>,
     /// What its game watches, kept until the next play.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub values: BTreeMap<String, Value>,
     /// The frame that those belong to.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub values_frame: Option<u64>,
     /// The files in which its project differed from the others' at the latest play.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub differs: Vec<String>,
     /// How many more differ: past the limit, or with names that this machine is not told.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub differs_more: Option<u64>,
     /// Its relay, if its entry has a `network`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub network: Option<Network>,
     /// The frames that its game draws in a second, during a play.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub fps: Option<f64>,
     /// The resident memory of its game, during a play.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub memory_mb: Option<f64>,
     /// Its game's use of the processor during a play, in percent of one core.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub cpu: Option<f64>,
 }
 
@@ -436,12 +420,6 @@ impl EditorStatus {
     pub fn error_count(&self) -> u64 {
         let errors = self.errors.iter().filter(|error| !error.ignored);
         errors.fold(0, |sum, error| error.count.saturating_add(sum))
-    }
-}
-
-impl std::fmt::Display for PausedBy {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "paused by {}: {}", self.name, self.reason.lines().next().unwrap_or_default())
     }
 }
 

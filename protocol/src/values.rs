@@ -7,20 +7,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// The `values` notification. A key keeps its value until the next play.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Values {
     /// The frame that they belong to.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub frame: Option<u64>,
     /// Those that have changed.
     pub values: BTreeMap<String, Value>,
     /// The frames that the game draws in a second.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub fps: Option<f64>,
     /// Which of the editor's several games this is, from 1.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub game: Option<u8>,
 }
 

@@ -199,7 +199,7 @@ impl Readings {
         let at = running.peek().map(|_| self.sample_at.unwrap_or(timers.now + SAMPLING));
         let is_due = at.is_some_and(|at| at <= timers.now);
         self.sample_at = if is_due { Some(timers.now + SAMPLING) } else { at };
-        self.sample_at.inspect(|at| _ = timers.set(Timer::Usage, *at));
+        timers.set(Timer::Usage, self.sample_at);
         running.take_while(|_| is_due).cloned().collect()
     }
 
@@ -215,7 +215,7 @@ impl Readings {
                 Change::Values | Change::Urgent => Duration::ZERO,
             });
             let due = rest.map(|rest| local.sent.map_or(timers.now, |sent| sent + rest));
-            if due.is_some_and(|at| timers.set(Timer::Readings, at).has_expired()) {
+            if timers.is_due(Timer::Readings, due) {
                 local.change = None;
                 local.sent = Some(timers.now);
                 local.behind = plays.audience.linked().collect();

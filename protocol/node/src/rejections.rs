@@ -1,7 +1,6 @@
 //! What was turned away and why, and a bounded count of it.
 
 use std::collections::VecDeque;
-use std::fmt;
 use std::net::IpAddr;
 
 use playsync_protocol::api::RpcError;
@@ -21,15 +20,18 @@ const ROWS: usize = 64;
 pub struct Rejection(pub Source, pub Reason);
 
 /// Where it came from. Ports are left out: every dial from a stranger could come from another.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, derive_more::Display)]
 pub enum Source {
     /// This machine.
+    #[display("local API")]
     LocalApi,
     /// An address.
     Host(IpAddr),
     /// An address, and the key that was proved there.
+    #[display("{_0} ({_1})")]
     Key(IpAddr, NodeId),
     /// A linked node.
+    #[display("node {}", _0.short())]
     Peer(NodeId),
 }
 
@@ -40,7 +42,7 @@ pub enum Reason {
     #[error("{0}")]
     Link(Failure),
     #[error("{0}")]
-    Malformed(Malformed),
+    Malformed(#[from] Malformed),
     #[error("{0}")]
     Legacy(LegacyRefusal),
     #[error("{0}")]
@@ -116,23 +118,6 @@ impl Rejections {
             }));
         }
         rows
-    }
-}
-
-impl From<Malformed> for Reason {
-    fn from(malformed: Malformed) -> Self {
-        Self::Malformed(malformed)
-    }
-}
-
-impl fmt::Display for Source {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::LocalApi => f.write_str("local API"),
-            Self::Host(host) => write!(f, "{host}"),
-            Self::Key(host, id) => write!(f, "{host} ({id})"),
-            Self::Peer(id) => write!(f, "node {}", id.short()),
-        }
     }
 }
 

@@ -59,22 +59,25 @@ pub(crate) struct Timers {
     next: Option<(Time, Timer)>,
 }
 
-/// A timer that has been set.
-pub(crate) struct Deadline {
-    has_expired: bool,
-}
-
 impl Timers {
     pub(crate) fn new(now: Time) -> Self {
         Self { now, next: None }
     }
 
-    /// Schedules a wake-up for `timer`, unless `at` has come already.
-    pub(crate) fn set(&mut self, timer: Timer, at: Time) -> Deadline {
-        if at > self.now && self.next.is_none_or(|(next, _)| at < next) {
+    /// Schedules a wake-up for `timer`, if there is a time `at` that has yet to come.
+    pub(crate) fn set(&mut self, timer: Timer, at: impl Into<Option<Time>>) {
+        if let Some(at) = at.into()
+            && at > self.now
+            && self.next.is_none_or(|(next, _)| at < next)
+        {
             self.next = Some((at, timer));
         }
-        Deadline { has_expired: at <= self.now }
+    }
+
+    /// Whether the time `at` has come. Until then, it sets `timer`.
+    pub(crate) fn is_due(&mut self, timer: Timer, at: impl Into<Option<Time>> + Copy) -> bool {
+        self.set(timer, at);
+        at.into().is_some_and(|at| at <= self.now)
     }
 
     /// When to wake up.
@@ -82,11 +85,5 @@ impl Timers {
         let (at, timer) = self.next?;
         tracing::trace!(?timer, after = ?at.since(self.now), "the next timer");
         Some(at)
-    }
-}
-
-impl Deadline {
-    pub(crate) fn has_expired(&self) -> bool {
-        self.has_expired
     }
 }

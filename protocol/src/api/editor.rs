@@ -1,3 +1,4 @@
+use derive_new::new;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -12,7 +13,7 @@ use crate::words::words;
 /// What a node asks of an editor.
 ///
 /// Match variants with `{ .. }`: a later release may add fields.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, new)]
 #[serde(tag = "method", content = "params", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Request {
@@ -24,6 +25,7 @@ pub enum Request {
         hold: bool,
         /// Who takes part.
         #[serde(flatten)]
+        #[new(default)]
         playtest: Playtest,
     },
     /// Pause.
@@ -63,32 +65,13 @@ pub enum Request {
     Ping {},
 }
 
-/// A constructor for each variant, since no other crate may write one out.
-#[allow(missing_docs, reason = "each makes the variant of its name")]
+#[allow(missing_docs, reason = "each constant is the variant of its name")]
 impl Request {
     pub const RESUME: Self = Self::Resume {};
     pub const HALT: Self = Self::Halt {};
     pub const STOP: Self = Self::Stop {};
     pub const PING: Self = Self::Ping {};
 
-    pub fn play(hold: bool) -> Self {
-        Self::Play { hold, playtest: Playtest::default() }
-    }
-
-    pub fn pause(frame: Option<u64>) -> Self {
-        Self::Pause { frame }
-    }
-
-    pub fn step(frames: u64, to: Option<u64>) -> Self {
-        Self::Step { frames, to }
-    }
-
-    pub fn quit(save: bool) -> Self {
-        Self::Quit { save }
-    }
-}
-
-impl Request {
     /// Reads a request from a node.
     pub fn parse(method: &str, params: Value) -> Result<Self, RpcError> {
         const METHODS: &[&str] =
@@ -172,6 +155,7 @@ impl From<Check> for Checks {
 }
 
 /// Where an editor is. An absent optional key keeps its last value, `reason` and `ended` excepted.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct StateReport {
@@ -179,28 +163,20 @@ pub struct StateReport {
     #[serde(default = "not_given")]
     pub state: EditorState,
     /// Set once, on the first state of a user's action, which then leads.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<By>,
     /// Ticks since Play.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub frame: Option<u64>,
     /// The number of its latest play, which the bridge counts from 1.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub play: Option<u64>,
     /// How its game ended, unless by an ordinary stop.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ended: Option<Ended>,
     /// Whether it has unsaved work.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub unsaved: Option<bool>,
     /// Why it is here against the session's wish: a compile error, a panic.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// Its open scene.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub scene: Option<String>,
     /// Its project's git revision.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
 }
 

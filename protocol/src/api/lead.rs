@@ -3,6 +3,7 @@ use serde::{Deserialize, Serialize};
 use crate::Action;
 
 /// The parameters of `lead`, which gives a session a command.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Lead {
@@ -10,19 +11,15 @@ pub struct Lead {
     #[serde(deserialize_with = "Action::deserialize_known")]
     pub action: Action,
     /// The length of a step; one frame if absent.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub frames: Option<u64>,
     /// Set by an editor that has taken this step already, so that it isn't asked to.
     #[serde(default)]
     pub stepped: bool,
     /// Whether a play starts together; the node's setting if absent.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub together: Option<bool>,
     /// Moves this editor alone: a name, an id or `NAME@NODE`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub only: Option<String>,
     /// The session; the editor's own or the node's current one if absent.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
 }
 

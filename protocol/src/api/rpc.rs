@@ -225,7 +225,7 @@ mod tests {
         let log = Notice::parse("log", json!({"level": null, "text": "hi"}));
         assert_eq!(log, Ok(Notice::Log { level: String::new(), text: "hi".to_owned() }));
         let play = Request::parse("play", json!({"hold": null}));
-        assert_eq!(play, Ok(Request::play(false)));
+        assert_eq!(play, Ok(Request::new_play(false)));
     }
 
     #[test]

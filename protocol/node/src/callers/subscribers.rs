@@ -74,7 +74,10 @@ impl Callers {
         }
         if let missed @ 1.. = std::mem::take(&mut caller.missed) {
             let text = format!("{missed} events were dropped: this client fell behind");
-            self.write(connection, line("event", &Event::new(time_ms, EventKind::notice(text))));
+            self.write(
+                connection,
+                line("event", &Event::new(time_ms, EventKind::new_notice(text))),
+            );
         }
         self.write(connection, event);
     }

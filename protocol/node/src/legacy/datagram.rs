@@ -5,8 +5,9 @@ use playsync_protocol::{NodeId, limits, text};
 use crate::model::digest;
 
 /// One of Unity's four `PlayModeStateChange`s.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::Display)]
 #[allow(clippy::enum_variant_names, reason = "the names are Unity's")]
+#[strum(ascii_case_insensitive)]
 pub(crate) enum Change {
     ExitingEditMode,
     EnteredPlayMode,
@@ -64,15 +65,11 @@ pub enum LegacyRefusal {
 
 impl Datagram {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, LegacyRefusal> {
-        use Change::{EnteredEditMode, EnteredPlayMode, ExitingEditMode, ExitingPlayMode};
         let text = str::from_utf8(bytes).map_err(|_| LegacyRefusal::Malformed)?;
         let is_padding = |c: char| c.is_whitespace() || c == '\0' || c == '\u{feff}';
         let (name, state) = text.rsplit_once(':').ok_or(LegacyRefusal::Malformed)?;
         let name = name.trim_matches(is_padding);
-        let state = state.trim_matches(is_padding);
-        let changes = [ExitingEditMode, EnteredPlayMode, ExitingPlayMode, EnteredEditMode];
-        let change = changes.into_iter().find(|change| change.as_str().eq_ignore_ascii_case(state));
-        let change = change.ok_or(LegacyRefusal::UnknownState)?;
+        let change = state.trim_matches(is_padding).parse().or(Err(LegacyRefusal::UnknownState))?;
         match text::check_name(name) {
             Ok(()) => Ok(Self { name: name.to_owned(), change }),
             Err(text::InvalidName::TooLong(_)) => Err(LegacyRefusal::LongName),
@@ -88,7 +85,10 @@ impl Datagram {
                 |c: char| if c.is_ascii_alphanumeric() || "-.".contains(c) { c } else { '_' };
             name.chars().map(keep).take(limits::NAME_BYTES / 3).collect()
         };
-        let state = Change::from(direction).as_str();
+        let state = match direction {
+            Move::Enter => Change::EnteredPlayMode,
+            Move::Exit => Change::ExitingPlayMode,
+        };
         format!("{}@{}#{}-{}:{state}", plain(session), plain(host), node.short(), tag(session))
     }
 
@@ -115,24 +115,6 @@ impl Change {
             Self::EnteredPlayMode => Some(Move::Enter),
             Self::ExitingPlayMode => Some(Move::Exit),
             Self::ExitingEditMode | Self::EnteredEditMode => None,
-        }
-    }
-
-    fn as_str(self) -> &'static str {
-        match self {
-            Self::ExitingEditMode => "ExitingEditMode",
-            Self::EnteredPlayMode => "EnteredPlayMode",
-            Self::ExitingPlayMode => "ExitingPlayMode",
-            Self::EnteredEditMode => "EnteredEditMode",
-        }
-    }
-}
-
-impl From<Move> for Change {
-    fn from(direction: Move) -> Self {
-        match direction {
-            Move::Enter => Self::EnteredPlayMode,
-            Move::Exit => Self::ExitingPlayMode,
         }
     }
 }

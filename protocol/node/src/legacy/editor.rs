@@ -113,9 +113,7 @@ impl LegacyEditor {
         for state in &mut self.moves {
             if state
                 .echo
-                .take_if(|echo| {
-                    timers.set(Timer::LegacyEcho, echo.since + ECHO_TIMEOUT).has_expired()
-                })
+                .take_if(|echo| timers.is_due(Timer::LegacyEcho, echo.since + ECHO_TIMEOUT))
                 .is_some()
             {
                 state.missed_at = Some(timers.now);

@@ -150,18 +150,18 @@ impl Legacy {
 
     /// Gives up on late echoes and forgets the long silent, and says whether either happened.
     pub(crate) fn expire(&mut self, timers: &mut Timers) -> bool {
-        if !self.expire_at.is_some_and(|at| timers.set(Timer::LegacyEcho, at).has_expired()) {
+        if !timers.is_due(Timer::LegacyEcho, self.expire_at) {
             return false;
         }
         let mut own_timer = Timers::new(timers.now);
         let mut has_changed = false;
         self.editors.retain(|_, editor| {
-            let is_closed = own_timer.set(Timer::Linger, editor.heard + SILENCE).has_expired();
+            let is_closed = own_timer.is_due(Timer::Linger, editor.heard + SILENCE);
             has_changed |= editor.advance(&mut own_timer) || is_closed;
             !is_closed
         });
         self.expire_at = own_timer.next();
-        self.expire_at.inspect(|&at| _ = timers.set(Timer::LegacyEcho, at));
+        timers.set(Timer::LegacyEcho, self.expire_at);
         has_changed
     }
 }

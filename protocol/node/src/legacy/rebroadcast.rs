@@ -41,7 +41,7 @@ impl Rebroadcast {
         is_awaited: impl FnOnce() -> bool,
     ) -> bool {
         let Some((_, is_news)) =
-            self.due.take_if(|(at, _)| timers.set(Timer::LegacyBroadcast, *at).has_expired())
+            self.due.take_if(|(at, _)| timers.is_due(Timer::LegacyBroadcast, *at))
         else {
             return false;
         };

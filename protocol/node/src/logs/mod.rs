@@ -323,7 +323,7 @@ impl LogLine {
 
     fn to_event(&self) -> Event {
         let [id, name, level] = [&self.id, &self.name, &self.level].map(ToString::to_string);
-        Event::new(self.time_ms, EventKind::log(id, name, level, self.text.clone()))
+        Event::new(self.time_ms, EventKind::new_log(id, name, level, self.text.clone()))
     }
 }
 

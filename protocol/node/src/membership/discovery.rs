@@ -75,13 +75,13 @@ impl Discovery {
         let Some(next_tick) = self.next_tick else { return Vec::new() };
         // Nodes that started while this one was away have not heard of it. Queries do not help
         // them: the asker still knows both sides, and tells both not to answer.
-        if self.has_relinked && timers.set(Timer::Mdns, self.quiet_until).has_expired() {
+        if self.has_relinked && timers.is_due(Timer::Mdns, self.quiet_until) {
             self.quiet_until = timers.now + BETWEEN_RETURNS;
             self.has_relinked = false;
             self.must_announce = true;
         }
         let mut turn = None;
-        if timers.set(Timer::Mdns, next_tick).has_expired() {
+        if timers.is_due(Timer::Mdns, next_tick) {
             timers.set(Timer::Mdns, *self.next_tick.insert(timers.now + TICK));
             let is_lower = |other: &Sighting| other.run < own && dials.expects(other.run);
             turn = self.asker.tick(!self.seen.values().any(is_lower), self.seen.len());

@@ -128,7 +128,7 @@ impl Membership {
     }
 
     pub(super) fn expire_greetings(&mut self, timers: &mut Timers) {
-        let mut is_late = |(_, until)| timers.set(Timer::Greeting, until).has_expired();
+        let mut is_late = |(_, until)| timers.is_due(Timer::Greeting, until);
         let open = self.greetings.open.iter();
         let late = open.filter(|(_, greeting)| greeting.secured.is_some_and(&mut is_late));
         for id in late.map(|(&id, _)| id).collect::<Vec<_>>() {

@@ -258,7 +258,7 @@ impl Links {
 
     pub(super) fn advance(&mut self, timers: &mut Timers) {
         while let Some(&(at, node)) = self.deadlines.first()
-            && timers.set(Timer::Heartbeat, at).has_expired()
+            && timers.is_due(Timer::Heartbeat, at)
         {
             match self.peers.get_mut(&node).and_then(|peer| peer.link.as_mut()) {
                 Some(link) if link.queued_bytes > STALLED => {

@@ -50,7 +50,7 @@ impl NamedPeers {
         outputs: &mut VecDeque<Output>,
     ) {
         for (text, name) in &mut self.0 {
-            let mut is_due = |due: &mut Time| timers.set(Timer::Lookup, *due).has_expired();
+            let mut is_due = |due: &mut Time| timers.is_due(Timer::Lookup, *due);
             let is_wanted = name.addresses.iter().all(|&address| dials.is_wanted(address));
             if is_wanted && name.due.take_if(&mut is_due).is_some() {
                 outputs.push_back(Output::LookUp(text.clone()));

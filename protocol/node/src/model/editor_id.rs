@@ -1,11 +1,23 @@
-use std::fmt;
 use std::path::Path;
 
 use playsync_protocol::NodeId;
 use serde::{Deserialize, Serialize};
 
 /// Names one editor on the whole network: its node's short id, a dash and a digest.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug,
+    Clone,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    derive_more::Display,
+    derive_more::From,
+)]
 pub struct EditorId(String);
 
 impl EditorId {
@@ -27,18 +39,6 @@ impl EditorId {
     /// Whether `node` could have made this id.
     pub fn belongs_to(&self, node: NodeId) -> bool {
         self.0.len() <= 64 && self.0.starts_with(&node.short())
-    }
-}
-
-impl From<String> for EditorId {
-    fn from(id: String) -> Self {
-        Self(id)
-    }
-}
-
-impl fmt::Display for EditorId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
     }
 }
 

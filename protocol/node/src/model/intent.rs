@@ -1,9 +1,9 @@
 //! An intent: the state that a session should be in, and the command that asked for it.
 
 use std::cmp::Ordering;
-use std::fmt;
 use std::time::Duration;
 
+use derive_more::Display;
 use playsync_protocol::{Action, NodeId, SessionState};
 use serde::{Deserialize, Serialize};
 
@@ -27,7 +27,8 @@ pub(crate) struct Intent {
 }
 
 /// What a user asked for.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Display)]
+#[display("{action} from {source:?} on {}", by.short())]
 pub(crate) struct Command {
     pub id: CommandId,
     pub action: Action,
@@ -35,12 +36,6 @@ pub(crate) struct Command {
     /// Who asked, for people to read.
     pub source: String,
     pub issued: Time,
-}
-
-impl std::fmt::Display for Command {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} from {:?} on {}", self.action, self.source, self.by.short())
-    }
 }
 
 /// A play or a stop, which lasts through the pauses and steps that follow it.
@@ -60,7 +55,10 @@ pub(crate) struct Round {
 }
 
 /// Names a command everywhere, whatever counter it travels under.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display,
+)]
+#[display("{_0:016x}")]
 pub struct CommandId(pub u64);
 
 /// What an acknowledgement names: enough to tell any two intents apart.
@@ -145,11 +143,5 @@ pub(crate) fn compare_counters(ours: u64, theirs: u64) -> Ordering {
     match ours.wrapping_sub(theirs).cast_signed() {
         i64::MIN => ours.cmp(&theirs),
         lead => lead.cmp(&0),
-    }
-}
-
-impl fmt::Display for CommandId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:016x}", self.0)
     }
 }

@@ -17,7 +17,7 @@ impl Record {
 
         if activity.reports != old.map_or(0, |old| old.activity.reports) {
             let counted = ledger.errors.iter().filter(|error| !error.ignored);
-            news.push(EventKind::report(
+            news.push(EventKind::new_report(
                 id(),
                 name(),
                 Box::new(report.clone()),
@@ -33,19 +33,19 @@ impl Record {
         for error in
             ledger.errors.iter().filter(|error| !known.iter().any(|old| old.is_same(error)))
         {
-            news.push(EventKind::error(id(), name(), error.clone()));
+            news.push(EventKind::new_error(id(), name(), error.clone()));
         }
         if let Some(verdict) = ledger.verdict.clone()
             && earlier.is_none_or(|earlier| earlier.verdict != ledger.verdict)
         {
-            news.push(EventKind::verdict(id(), name(), verdict));
+            news.push(EventKind::new_verdict(id(), name(), verdict));
         }
 
         if let Some(stop_method) = about.stop_method
             && old.is_some_and(|old| about.stops > old.about.stops)
         {
             let reason = about.stop_reason.clone().unwrap_or_default();
-            news.push(EventKind::stopped(id(), name(), stop_method, reason));
+            news.push(EventKind::new_stopped(id(), name(), stop_method, reason));
         }
 
         let was = old.map(|old| old.activity.state);
@@ -53,7 +53,7 @@ impl Record {
             let is_timed_anew = old.is_some_and(|old| old.activity.enter_ms != activity.enter_ms);
             let was_out = matches!(was, Some(EditorState::Editing | EditorState::Entering));
             let has_entered = activity.state.is_in_play() && (was_out || is_timed_anew);
-            news.push(EventKind::editor(
+            news.push(EventKind::new_editor(
                 id(),
                 name(),
                 activity.state,

@@ -43,7 +43,7 @@ impl Method {
             "logs" => Self::Logs,
             "network" => Self::Network,
             "shutdown" => Self::Shutdown,
-            _ => Verb::parse(name).map(Self::Process).or(TeamMethod::parse(name).map(Self::Team))?,
+            _ => name.parse().map(Self::Process).or(name.parse().map(Self::Team)).ok()?,
         })
     }
 }
@@ -140,7 +140,7 @@ impl Node {
                 return;
             }
             Some(Method::Shutdown) => {
-                self.publish(EventKind::notice("stopping, as a command asked".to_owned()));
+                self.publish(EventKind::new_notice("stopping, as a command asked".to_owned()));
                 self.outputs.push_back(Output::Stop);
                 Ok(json!({"ok": true}))
             }

@@ -47,20 +47,20 @@ impl Node {
         let due = &mut self.housekeeping;
         due.unused_since = due.unused_since.or(Some(now)).filter(|_| !self.callers.is_used());
         if let Some((since, limit)) = due.unused_since.zip(self.config.exit_when_unused)
-            && timers.set(Timer::Unused, since + limit).has_expired()
+            && timers.is_due(Timer::Unused, since + limit)
         {
             let text = "stopping, since nothing has used this node for a long time";
-            self.publish(EventKind::notice(text.to_owned()));
+            self.publish(EventKind::new_notice(text.to_owned()));
             self.outputs.push_back(Output::Stop);
         }
-        if self.housekeeping.tell_at.is_some_and(|at| timers.set(Timer::Events, at).has_expired()) {
+        if timers.is_due(Timer::Events, self.housekeeping.tell_at) {
             self.tell_observers();
         }
-        if self.housekeeping.save_at.is_some_and(|at| timers.set(Timer::Save, at).has_expired()) {
+        if timers.is_due(Timer::Save, self.housekeeping.save_at) {
             self.save();
         }
         self.housekeeping.push_at.take_if(|_| !self.callers.want_status());
-        if self.housekeeping.push_at.is_some_and(|at| timers.set(Timer::Status, at).has_expired()) {
+        if timers.is_due(Timer::Status, self.housekeeping.push_at) {
             let bytes = self.callers.push_status(&self.status(now));
             self.housekeeping.rests_until = now + REST_A_KIB * (bytes >> 10) as u32;
             let next = self.housekeeping.rests_until.max(now + WHILE_WATCHED);

@@ -234,7 +234,7 @@ impl Node {
             }
             Input::TeamAnswer(ticket, result) => self.answer_team_call(ticket, result),
             Input::Rejected(Rejection(source, reason)) => self.reject(source, reason),
-            Input::Notice(text) => self.publish(EventKind::notice(text)),
+            Input::Notice(text) => self.publish(EventKind::new_notice(text)),
             Input::Warning(topic, Some(text)) => _ = self.warnings.insert(topic, text),
             Input::Warning(topic, None) => _ = self.warnings.remove(&topic),
         }

@@ -43,7 +43,7 @@ impl Node {
                 }
                 Event::Health { peer, name, link, round_trip } => {
                     let rtt_ms = round_trip.map(|rtt| rtt.as_micros() as f64 / 1000.0);
-                    self.publish(EventKind::peer(peer, name, link, rtt_ms));
+                    self.publish(EventKind::new_peer(peer, name, link, rtt_ms));
                     if link == Link::Gone {
                         self.sessions.handle_gone(now, peer);
                         self.team.handle(now, TeamInput::Gone(peer));

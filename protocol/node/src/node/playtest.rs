@@ -25,7 +25,7 @@ impl Node {
         self.outputs.extend(self.files.orders.drain(..).map(Output::Scan));
         for session in news {
             if let Some(text) = self.status(self.now.time).differing_files(&session) {
-                self.announce(&session.clone(), EventKind::differs(session, text));
+                self.announce(&session.clone(), EventKind::new_differs(session, text));
             }
         }
     }
@@ -35,7 +35,7 @@ impl Node {
             if news.is_first {
                 self.sessions.pause_for_desync(timers.now, &news.session);
             }
-            let event = EventKind::desync(news.session.clone(), news.desync);
+            let event = EventKind::new_desync(news.session.clone(), news.desync);
             self.announce(&news.session, event);
         }
         if std::mem::take(&mut self.checks.has_changed) {

@@ -51,7 +51,7 @@ impl Node {
                         Err(Refusal::Removed) => "was removed from the team",
                         Err(_) => "is no longer trusted",
                     };
-                    self.publish(EventKind::notice(format!("{} {what}", describe(id, &name))));
+                    self.publish(EventKind::new_notice(format!("{} {what}", describe(id, &name))));
                 }
                 TeamOutput::Unsaved => self.outputs.push_back(Output::SaveTeam),
                 TeamOutput::Rejected(peer, reason) => self.reject(Source::Peer(peer), reason),

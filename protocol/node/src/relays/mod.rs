@@ -121,7 +121,11 @@ impl Relays {
             let conditions = change.apply(relay.network.conditions);
             conditions.check().map_err(RpcError::invalid)?;
             if std::mem::replace(&mut relay.network.conditions, conditions) != conditions {
-                self.events.push(EventKind::network(id.to_string(), name.to_string(), conditions));
+                self.events.push(EventKind::new_network(
+                    id.to_string(),
+                    name.to_string(),
+                    conditions,
+                ));
             }
             editors.push(Relayed {
                 id: id.to_string(),

@@ -118,7 +118,7 @@ impl Replication {
     pub(super) fn send_digests(&mut self, timers: &mut Timers, has_room: &dyn Fn(NodeId) -> bool) {
         let mut due = Vec::new();
         for (name, session) in &self.sessions {
-            let is_late = |until| timers.set(Timer::Digest, until).has_expired();
+            let is_late = |until| timers.is_due(Timer::Digest, until);
             if session.intent.stamper == self.own
                 || session.digests.awaited_until.is_some_and(is_late)
             {
@@ -152,7 +152,7 @@ impl Replication {
         }
         let is_incomplete = awaited.iter().any(|&id| digests.covered.contains(&short_id(id)));
         let wait = gathering_time * if is_incomplete { ACK_PATIENCE } else { 1 };
-        let is_due = |since: &mut Time| timers.set(Timer::Digest, *since + wait).has_expired();
+        let is_due = |since: &mut Time| timers.is_due(Timer::Digest, *since + wait);
         if digests.gathering_since.take_if(is_due).is_none() {
             return;
         }

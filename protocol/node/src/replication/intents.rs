@@ -76,7 +76,7 @@ impl Replication {
             if !to.is_empty() {
                 send(to, Envelope::seal(&IntentMessage::new(now, name, intent)));
             }
-            let is_due = |_: &_, (due, _): &mut _| timers.set(Timer::Ack, *due).has_expired();
+            let is_due = |_: &_, (due, _): &mut _| timers.is_due(Timer::Ack, *due);
             for (peer, (_, stamp)) in deliveries.acks.extract_if(.., is_due) {
                 send(vec![peer], Envelope::seal(&Ack { session: name.clone(), stamp }));
             }

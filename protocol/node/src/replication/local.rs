@@ -111,7 +111,7 @@ impl Replication {
         let mut peers = std::mem::take(&mut self.peers);
         for (&id, peer) in &mut peers {
             let pending = &mut peer.pending;
-            if !pending.flush_at.is_some_and(|at| timers.set(Timer::Flush, at).has_expired()) {
+            if !timers.is_due(Timer::Flush, pending.flush_at) {
                 continue;
             }
             let mut bytes = if has_room(id) { 0 } else { BATCH_BYTES };
@@ -138,7 +138,7 @@ impl Replication {
             }
             pending.rests_until = Some(now + rest);
             pending.flush_at = (bytes >= BATCH_BYTES).then_some(now + RETRY);
-            pending.flush_at.inspect(|&at| _ = timers.set(Timer::Flush, at));
+            timers.set(Timer::Flush, pending.flush_at);
         }
         self.peers = peers;
         self.transmits.extend(batch.into_values().flatten());

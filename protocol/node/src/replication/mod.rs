@@ -110,7 +110,7 @@ impl Replication {
     ) {
         let before = self.peers.len();
         self.peers.retain(|_, peer| {
-            !peer.lost.is_some_and(|at| timers.set(Timer::Linger, at + LINGER).has_expired())
+            !peer.lost.is_some_and(|at| timers.is_due(Timer::Linger, at + LINGER))
         });
         self.has_changed |= self.peers.len() < before;
         self.send_digests(timers, has_room);

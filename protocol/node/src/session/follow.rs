@@ -10,7 +10,6 @@ use playsync_protocol::{EditorState, SessionState};
 use super::Sessions;
 use super::consent::Acceptance;
 use super::editor::{Editor, Situation};
-use super::io::Output;
 use super::process::SupervisorCommand;
 use super::state::Session;
 use crate::Time;
@@ -154,10 +153,7 @@ impl Sessions {
             };
             let intent = course.filter(|course| !course.is_stale).map(|course| course.intent);
             if let Some(number) = editor.watch_for_play(intent) {
-                outputs.push_back(Output::SupervisorCommand(SupervisorCommand::PlayBegan(
-                    editor.id.clone(),
-                    number,
-                )));
+                outputs.push_back(SupervisorCommand::PlayBegan(editor.id.clone(), number).into());
             }
             let follow_delay = self.config.follow_delay;
             let situation = Situation {
@@ -172,9 +168,7 @@ impl Sessions {
             let presence = editor.as_bridge().map(|bridge| bridge.presence);
             editor.reconcile(timers, situation, outputs);
             if editor.as_bridge().map(|bridge| bridge.presence) != presence {
-                outputs.push_back(Output::SupervisorCommand(SupervisorCommand::BridgeChanged(
-                    editor.id.clone(),
-                )));
+                outputs.push_back(SupervisorCommand::BridgeChanged(editor.id.clone()).into());
             }
             let record = editor.to_record(timers.now, self.config.id, situation);
             let is_absent = record.activity.state.is_absent();
@@ -242,7 +236,7 @@ impl Sessions {
                 && paused_at(record).is_none()
         };
         let is_aligning = self.replication.records(session).any(is_awaited)
-            && !timers.set(Timer::Alignment, intent.command.issued + ALIGNING).has_expired();
+            && !timers.is_due(Timer::Alignment, intent.command.issued + ALIGNING);
         (self.replication.records(session).filter_map(paused_at).collect(), is_aligning)
     }
 

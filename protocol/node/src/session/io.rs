@@ -44,7 +44,7 @@ pub struct Connection(pub u64);
 pub type RelayPort = Result<u16, String>;
 
 /// Something for the node to do.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, derive_more::From)]
 pub(crate) enum Output {
     /// Send an editor this request, under this id.
     Request(Connection, String, Request),
@@ -63,5 +63,6 @@ pub(crate) enum Output {
     /// Tell observers.
     Event(EventKind),
     /// Tell the supervisor of processes.
+    #[from]
     SupervisorCommand(SupervisorCommand),
 }

@@ -177,7 +177,7 @@ impl Sessions {
     pub(super) fn announce_command(&mut self, session: &str, intent: &Intent) {
         let Command { action, by, source, .. } = intent.command.clone();
         let session = session.to_owned();
-        self.announce([EventKind::session(session, action, intent.state, by, source)]);
+        self.announce([EventKind::new_session(session, action, intent.state, by, source)]);
     }
 
     pub(super) fn options(&self) -> CommandOptions {

@@ -61,7 +61,7 @@ impl Sessions {
 
     fn obey_deferred(&mut self, timers: &mut Timers) {
         let is_due = |deferred: &mut DeferredBroadcast| {
-            timers.set(Timer::LegacyBroadcast, deferred.at + RELINKING).has_expired()
+            timers.is_due(Timer::LegacyBroadcast, deferred.at + RELINKING)
         };
         let Some(deferred) = self.legacy.deferred.take_if(is_due) else { return };
         let DeferredBroadcast { at, node, name, session, direction, instead_of } = deferred;
@@ -117,7 +117,7 @@ impl Sessions {
         let state = editor.state;
         if was != Some(state) {
             let id = id_of(name, from);
-            self.announce([EventKind::editor(id, name.clone(), state, None, None, None)]);
+            self.announce([EventKind::new_editor(id, name.clone(), state, None, None, None)]);
         }
         if was == Some(EditorState::Playing) && *change == Change::EnteredEditMode {
             self.legacy.rebroadcast.take_if(|rebroadcast| rebroadcast.direction == Move::Enter);
@@ -194,9 +194,8 @@ impl Sessions {
             return;
         }
         let sleep = self.sleep.last().filter(|sleep| began < sleep.ended);
-        let has_caught_up = sleep.is_none_or(|sleep| {
-            timers.set(Timer::LegacyBroadcast, sleep.caught_up()).has_expired()
-        });
+        let has_caught_up =
+            sleep.is_none_or(|sleep| timers.is_due(Timer::LegacyBroadcast, sleep.caught_up()));
         let is_awaited = || self.legacy.editors.values().any(|editor| editor.is_awaited(direction));
         if has_caught_up && rebroadcast.is_due(timers, is_awaited) {
             let session = self.current_session();

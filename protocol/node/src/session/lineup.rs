@@ -69,7 +69,7 @@ impl Lineup<'_> {
                     && (intent.is_in_play() || record.has_a_game())
             };
             records.any(is_on_its_way)
-                && !timers.set(Timer::StartTimeout, intent.round.deadline()).has_expired()
+                && !timers.is_due(Timer::StartTimeout, intent.round.deadline())
         };
         self.local
             .iter()

@@ -53,16 +53,15 @@ impl RoundStart {
         if self.is_over {
             return None;
         }
-        let is_late = timers.set(Timer::StartTimeout, round.deadline()).has_expired();
+        let is_late = timers.is_due(Timer::StartTimeout, round.deadline());
         let is_coming = |record: &&Record| {
             record.stage(round.id) == Stage::Coming || !is_leader && record.is_being_armed(round)
         };
         let coming = records.clone().filter(is_coming);
         let servers = coming.clone().filter(|record| record.is_server());
         self.is_open |= is_late || servers.clone().next().is_none();
-        self.is_released = !round.together
-            || is_late
-            || round.release.is_some_and(|at| timers.set(Timer::Release, at).has_expired());
+        self.is_released =
+            !round.together || is_late || timers.is_due(Timer::Release, round.release);
 
         let awaited: Vec<_> = match (self.is_open, self.is_released || round.release.is_some()) {
             (false, _) => servers.collect(),
@@ -79,13 +78,13 @@ impl RoundStart {
         if !self.is_announced && awaited.iter().any(is_news) {
             self.is_announced = true;
             let editors = awaited.iter().map(|record| record.about.name.clone()).collect();
-            return Some(EventKind::waiting(session, editors));
+            return Some(EventKind::new_waiting(session, editors));
         }
 
         let is_relayed = round
             .release
             .filter(|_| round.together && !is_leader)
-            .is_none_or(|at| timers.set(Timer::Digest, at + RELAYING).has_expired());
+            .is_none_or(|at| timers.is_due(Timer::Digest, at + RELAYING));
         let is_held = |record: &Record| match record.stage(round.id) {
             Stage::Coming => record.can_be_held() && !is_relayed,
             stage => stage == Stage::Held,
@@ -98,8 +97,8 @@ impl RoundStart {
         let left_behind: Vec<_> = left_behind.map(|record| record.about.name.clone()).collect();
         let is_news = round.together && (spread.is_some() || !left_behind.is_empty());
         match (self.is_over, is_news) {
-            (true, true) => Some(EventKind::started(session, self.spread_ms, left_behind)),
-            (true, false) if is_late && !left_behind.is_empty() => Some(EventKind::notice(
+            (true, true) => Some(EventKind::new_started(session, self.spread_ms, left_behind)),
+            (true, false) if is_late && !left_behind.is_empty() => Some(EventKind::new_notice(
                 format!("{session} started without {}", left_behind.join(", ")),
             )),
             _ => None,
@@ -144,8 +143,7 @@ impl RoundStart {
                 && record.stage(round.id) == Stage::Coming
         };
         let since = *self.halting_since.get_or_insert(timers.now);
-        self.has_halted =
-            !records.any(is_awaited) || timers.set(Timer::Halt, since + HALTING).has_expired();
+        self.has_halted = !records.any(is_awaited) || timers.is_due(Timer::Halt, since + HALTING);
     }
 
     /// Whether nobody is waited for any longer, so that the leader can set the instant.

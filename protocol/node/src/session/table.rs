@@ -2,40 +2,24 @@
 
 use std::collections::BTreeMap;
 
+use derive_more::{Deref, DerefMut};
 use playsync_protocol::limits;
 
 use super::state::Session;
 use crate::model::Intent;
 
 /// Every session that has had a command.
-#[derive(Debug)]
+#[derive(Debug, Deref, DerefMut, derive_new::new)]
 pub(super) struct SessionTable {
+    #[deref]
+    #[deref_mut]
+    #[new(default)]
     sessions: BTreeMap<String, Session>,
     /// The last run's counters, for sessions that have not come back yet.
     awaited: BTreeMap<String, u64>,
 }
 
 impl SessionTable {
-    pub(super) fn new(awaited: BTreeMap<String, u64>) -> Self {
-        Self { sessions: BTreeMap::new(), awaited }
-    }
-
-    pub(super) fn get(&self, name: &str) -> Option<&Session> {
-        self.sessions.get(name)
-    }
-
-    pub(super) fn get_mut(&mut self, name: &str) -> Option<&mut Session> {
-        self.sessions.get_mut(name)
-    }
-
-    pub(super) fn iter(&self) -> impl Iterator<Item = (&String, &Session)> {
-        self.sessions.iter()
-    }
-
-    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = (&String, &mut Session)> {
-        self.sessions.iter_mut()
-    }
-
     /// The session `name`, which is made if need be.
     pub(super) fn open(&mut self, name: &str) -> &mut Session {
         let counter = self.awaited.remove(name);

@@ -8,13 +8,15 @@ use std::time::Duration;
 use playsync_protocol::status::StopMethod;
 use playsync_protocol::text::printable;
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr};
 
 use super::ladder::{Policy, Unsaved};
 use super::process::ProcessId;
 use super::project::Environment;
 
 /// A method.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Verb {
     /// Hands over a project file, and starts nothing.
     Project,
@@ -131,19 +133,7 @@ pub struct Waiting {
 
 impl Verb {
     pub fn method(self) -> &'static str {
-        match self {
-            Self::Project => "project",
-            Self::Launch => "launch",
-            Self::Quit => "quit",
-            Self::Restart => "restart",
-            Self::Up => "up",
-            Self::Down => "down",
-        }
-    }
-
-    pub fn parse(method: &str) -> Option<Self> {
-        let all = [Self::Project, Self::Launch, Self::Quit, Self::Restart, Self::Up, Self::Down];
-        all.into_iter().find(|verb| verb.method() == method)
+        self.into()
     }
 }
 

@@ -35,12 +35,13 @@ impl Job {
 }
 
 /// One editor's part in a job.
-#[derive(Debug)]
+#[derive(Debug, derive_new::new)]
 pub(super) struct Task {
+    pub work: Work,
     pub id: EditorId,
     /// The index of its outcome in the job.
     pub outcome: usize,
-    pub work: Work,
+    #[new(default)]
     pub began: Option<Time>,
 }
 
@@ -51,10 +52,6 @@ pub(super) enum Work {
 }
 
 impl Task {
-    pub(super) fn new(work: Work, id: EditorId, outcome: usize) -> Self {
-        Self { id, outcome, work, began: None }
-    }
-
     pub(super) fn is_waiting_to_start(&self) -> bool {
         self.work == Work::Start && self.began.is_none()
     }

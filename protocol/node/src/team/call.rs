@@ -14,33 +14,27 @@ use super::offer::lifetime;
 use crate::supervisor::Ticket;
 
 /// The methods of the local API that need the disk, or another machine's code.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
 #[allow(missing_docs, reason = "docs/reference/local-api.md describes them")]
 pub enum TeamMethod {
+    #[strum(serialize = "pair.offer")]
     Offer,
+    #[strum(serialize = "pair.join")]
     Join,
+    #[strum(serialize = "trust.list")]
     List,
+    #[strum(serialize = "trust.add")]
     Add,
+    #[strum(serialize = "trust.remove")]
     Remove,
+    #[strum(serialize = "id.new")]
     Renew,
 }
 
 impl TeamMethod {
     /// Its name in the local API.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Offer => "pair.offer",
-            Self::Join => "pair.join",
-            Self::List => "trust.list",
-            Self::Add => "trust.add",
-            Self::Remove => "trust.remove",
-            Self::Renew => "id.new",
-        }
-    }
-
-    pub(crate) fn parse(name: &str) -> Option<Self> {
-        let all = [Self::Offer, Self::Join, Self::List, Self::Add, Self::Remove, Self::Renew];
-        all.into_iter().find(|method| method.name() == name)
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 
     pub(crate) fn is_pairing(self) -> bool {

@@ -1,5 +1,7 @@
 //! Why a connection ends. The reason travels as QUIC's close code, so both sides can show it.
 
+use strum::IntoEnumIterator;
+
 /// Why a connection was closed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Close {
@@ -14,7 +16,7 @@ pub enum Close {
 }
 
 /// Why a node turned another away. Its `Display` is for the side that did.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error, strum::EnumIter)]
 #[allow(missing_docs, reason = "the messages explain the variants")]
 pub enum Refusal {
     #[error("not paired: run `playsync pair` on a member and `playsync pair CODE` on the other")]
@@ -83,29 +85,13 @@ impl Close {
 
     /// What `code` means. One that this release does not know comes from a newer one.
     pub fn from_code(code: u64) -> Self {
-        let refusals = Refusal::ALL.map(Self::Refused);
+        let refusals = Refusal::iter().map(Self::Refused);
         let mut known = [Self::Unneeded, Self::Goodbye, Self::Silent].into_iter().chain(refusals);
         known.find(|close| u64::from(close.code()) == code).unwrap_or(Self::Refused(Refusal::Older))
     }
 }
 
 impl Refusal {
-    const ALL: [Self; 13] = [
-        Self::NotPaired,
-        Self::Removed,
-        Self::OtherMode,
-        Self::Newer,
-        Self::NotPairing,
-        Self::Cloned,
-        Self::Full,
-        Self::Busy,
-        Self::Malformed,
-        Self::TooLarge,
-        Self::Stalled,
-        Self::Handshake,
-        Self::Older,
-    ];
-
     /// The reason as the side that was turned away shows it.
     pub fn as_received(self) -> String {
         let reason = match self {

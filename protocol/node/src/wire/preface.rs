@@ -8,7 +8,7 @@ const MAGIC: &[u8; 8] = b"playsync";
 
 /// The first bytes that each side sends after TLS. They name nobody, and their layout never
 /// changes, so that any two releases can tell whether they understand each other.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, derive_new::new)]
 pub struct Preface {
     /// The sender's mode.
     pub mode: Mode,
@@ -17,7 +17,7 @@ pub struct Preface {
 }
 
 /// What a connection is for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::FromRepr)]
 pub enum Purpose {
     /// A link of the mesh.
     Link = 0,
@@ -32,11 +32,6 @@ impl Preface {
     pub const BYTES: usize = 14;
     /// The version of the peer link. Any change to a message raises it.
     pub const VERSION: u16 = 2;
-
-    /// This release's preface.
-    pub fn new(mode: Mode, purpose: Purpose) -> Self {
-        Self { mode, purpose }
-    }
 
     /// Its bytes.
     pub fn to_bytes(&self) -> [u8; Self::BYTES] {
@@ -60,8 +55,7 @@ impl Preface {
             Ordering::Equal => {}
         }
         let mode = [Mode::Lan, Mode::Secure].get(usize::from(mode)).copied();
-        let purposes = [Purpose::Link, Purpose::Pair, Purpose::Probe];
-        let purpose = purposes.into_iter().find(|&known| known as u8 == purpose);
+        let purpose = Purpose::from_repr(purpose.into());
         let (mode, purpose) = mode.zip(purpose).ok_or(Refusal::Malformed)?;
         Ok(Self { mode, purpose })
     }

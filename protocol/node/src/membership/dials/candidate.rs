@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::ops::{Deref, DerefMut};
+use std::ops::DerefMut;
 use std::time::Duration;
 
 use playsync_protocol::NodeId;
@@ -37,28 +37,11 @@ pub(super) struct Candidate {
 
 /// The candidates, and whether they have been borrowed for a change. The node advances for every
 /// packet, and must not search them each time.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, derive_more::Deref)]
 pub(super) struct Candidates {
+    #[deref]
     by_address: BTreeMap<SocketAddr, Candidate>,
-    has_changed: bool,
-}
-
-impl Candidates {
-    pub(super) fn has_changed(&self) -> bool {
-        self.has_changed
-    }
-
-    pub(super) fn take_changed(&mut self) -> bool {
-        std::mem::take(&mut self.has_changed)
-    }
-}
-
-impl Deref for Candidates {
-    type Target = BTreeMap<SocketAddr, Candidate>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.by_address
-    }
+    pub has_changed: bool,
 }
 
 impl DerefMut for Candidates {

@@ -160,10 +160,10 @@ impl Dials {
     }
 
     pub(super) fn set_timer(&mut self, timers: &mut Timers) {
-        if self.candidates.take_changed() {
+        if std::mem::take(&mut self.candidates.has_changed) {
             self.deadline = self.deadline();
         }
-        self.deadline.inspect(|&at| _ = timers.set(Timer::Dial, at));
+        timers.set(Timer::Dial, self.deadline);
     }
 
     /// When [`Dials::poll`] next has an address.
@@ -174,7 +174,7 @@ impl Dials {
 
     /// An address to dial now. Report the end with [`Dials::reached`] or [`Dials::failed`].
     pub(super) fn poll(&mut self, now: Time) -> Option<SocketAddr> {
-        let is_due = self.candidates.has_changed() || self.deadline.is_some_and(|at| at <= now);
+        let is_due = self.candidates.has_changed || self.deadline.is_some_and(|at| at <= now);
         if !is_due || self.next_slot().is_some_and(|slot| now < slot) {
             return None;
         }

@@ -119,7 +119,7 @@ impl Judge {
 
     /// Lets time pass, and says whether it has looked at the checks again.
     pub(super) fn advance(&mut self, timers: &mut Timers) -> bool {
-        if !self.review_at.is_some_and(|at| timers.set(Timer::Correction, at).has_expired()) {
+        if !timers.is_due(Timer::Correction, self.review_at) {
             return false;
         }
         let moment = self.moment(timers.now);

@@ -159,7 +159,7 @@ impl Trials {
             trial.follow(session, plays);
             has_ended |= trial.watch_end(timers, session, plays);
         }
-        if self.send_at.is_some_and(|at| has_ended || timers.set(Timer::Checks, at).has_expired()) {
+        if self.send_at.is_some_and(|at| has_ended || timers.is_due(Timer::Checks, at)) {
             self.send_at = None;
             self.send(plays, links);
         }

@@ -106,7 +106,7 @@ impl Trial {
             let linked = tallies.iter().filter(|(node, _)| plays.audience.is_linked(**node));
             let slowest =
                 linked.map(|(_, tally)| tally.progress).min().unwrap_or(TallyProgress::Judged);
-            let is_late = timers.set(Timer::Checks, ended + LAST_CHECKS).has_expired();
+            let is_late = timers.is_due(Timer::Checks, ended + LAST_CHECKS);
             if is_late || slowest >= TallyProgress::Sent {
                 self.judge.finish(timers.now);
             }

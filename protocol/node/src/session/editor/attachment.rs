@@ -122,19 +122,17 @@ impl AttachedBridge {
     pub(super) fn advance(&mut self, timers: &mut Timers) -> bool {
         match self.presence {
             Presence::Connected => {
-                if self.asked.is_some_and(|asked| {
-                    timers.set(Timer::Frozen, asked + FROZEN_AFTER).has_expired()
-                }) {
+                if self
+                    .asked
+                    .is_some_and(|asked| timers.is_due(Timer::Frozen, asked + FROZEN_AFTER))
+                {
                     self.presence = Presence::Frozen;
                 }
-                let is_due = !self.is_pinged
-                    && timers.set(Timer::Ping, self.heard + PING_AFTER).has_expired();
+                let is_due = !self.is_pinged && timers.is_due(Timer::Ping, self.heard + PING_AFTER);
                 self.is_pinged |= is_due;
                 return is_due;
             }
-            Presence::Reloading
-                if timers.set(Timer::Reload, self.heard + LONGEST_RELOAD).has_expired() =>
-            {
+            Presence::Reloading if timers.is_due(Timer::Reload, self.heard + LONGEST_RELOAD) => {
                 self.presence = Presence::Lost;
             }
             _ => {}

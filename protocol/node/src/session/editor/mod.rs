@@ -246,7 +246,7 @@ impl Editor {
 
     /// Sends `quit`, if there is a bridge to send it to.
     pub(super) fn ask_to_quit(&mut self, save: bool) -> Option<Output> {
-        let (id, output) = self.request(Request::quit(save))?;
+        let (id, output) = self.request(Request::new_quit(save))?;
         self.bridge.as_mut()?.quit_id = Some(id);
         Some(output)
     }

@@ -100,9 +100,7 @@ impl PendingRequest {
         let is_moot = match self.request {
             _ if self.is_overtaken && !is_at_rest => false,
             _ if self.is_overtaken
-                && timers
-                    .set(Timer::OvertakenRequest, self.progressed + SETTLING)
-                    .has_expired() =>
+                && timers.is_due(Timer::OvertakenRequest, self.progressed + SETTLING) =>
             {
                 true
             }
@@ -116,7 +114,7 @@ impl PendingRequest {
     /// Whether the editor has dropped it. That is no failure once it is overtaken.
     pub(super) fn has_timed_out(&self, timers: &mut Timers) -> bool {
         !(self.is_overtaken && self.is_answered)
-            && timers.set(Timer::Request, self.progressed + REQUEST_TIMEOUT).has_expired()
+            && timers.is_due(Timer::Request, self.progressed + REQUEST_TIMEOUT)
     }
 
     /// Whether it can do nothing more to an editor that has accepted it and is at `position`.

@@ -176,7 +176,7 @@ impl Editor {
                 // It may have spent all of the play's timeout waiting for a `prepare`.
                 let prepares = self.process.as_ref().is_some_and(|process| process.prepares);
                 let deadline = if prepares { since + round.timeout } else { round.deadline() };
-                timers.set(Timer::StartTimeout, deadline).has_expired()
+                timers.is_due(Timer::StartTimeout, deadline)
             }
             None => {
                 self.seen.unready_since.take().is_some_and(|since| timers.now > since + BINDING)

@@ -57,6 +57,6 @@ impl Editor {
         }
         self.following.released_on = bridge.connection;
         let hold = goal.is_some_and(|goal| goal.hold || goal.intent.state == SessionState::Paused);
-        Some(Request::play(hold && self.capabilities().contains(&Capability::Hold)))
+        Some(Request::new_play(hold && self.capabilities().contains(&Capability::Hold)))
     }
 }

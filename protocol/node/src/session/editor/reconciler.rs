@@ -254,7 +254,7 @@ impl Reconciler {
                 // To reach a paused session, it should not run frames on the way.
                 let joins_a_pause = goal.intent.state == SessionState::Paused && editor.pauses();
                 let hold = (goal.hold || joins_a_pause) && editor.can.contains(&Capability::Hold);
-                return self.begin_entry(Request::play(hold));
+                return self.begin_entry(Request::new_play(hold));
             }
         }
         None
@@ -289,7 +289,7 @@ impl Reconciler {
             _ if wanted == EditorState::Paused && editor.pauses() => {
                 self.pace = Phase::Underway;
                 let frame = editor.frame.and_then(|at| Steps::within_reach(at, goal.paused_at));
-                return Some(Request::pause(frame.filter(|_| !is_held && editor.steps())));
+                return Some(Request::new_pause(frame.filter(|_| !is_held && editor.steps())));
             }
             _ => {
                 self.pace = Phase::Underway;

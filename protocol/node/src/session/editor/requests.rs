@@ -47,10 +47,7 @@ impl Editor {
             self.send(timers, play, outputs);
         }
         if let Some(play) = self.reconciler().poll_prepare() {
-            outputs.push_back(Output::SupervisorCommand(SupervisorCommand::Prepare(
-                self.id.clone(),
-                play,
-            )));
+            outputs.push_back(SupervisorCommand::Prepare(self.id.clone(), play).into());
         }
         if self.bridge.as_mut().is_some_and(|bridge| bridge.advance(timers)) {
             self.send(timers, Request::PING, outputs);
@@ -205,10 +202,8 @@ impl Editor {
         let must_wait = !is_alone && goal.is_some_and(|goal| goal.applies && goal.hold);
         if state == EditorState::Held && !is_busy && !must_wait && request.is_none() {
             let since = *following.held_since.get_or_insert(timers.now);
-            request = timers
-                .set(Timer::LongestHold, since + LONGEST_HOLD)
-                .has_expired()
-                .then_some(Request::RESUME);
+            request =
+                timers.is_due(Timer::LongestHold, since + LONGEST_HOLD).then_some(Request::RESUME);
         }
         following
             .held_since
@@ -218,22 +213,20 @@ impl Editor {
         let is_untold = following.enters_unasked && following.told_to_hold != connection;
         if must_wait && can_hold && is_untold && following.pending.is_none() {
             following.told_to_hold = connection;
-            return Some(Request::play(true));
+            return Some(Request::new_play(true));
         }
         request
     }
 
     fn goal<'a>(&self, timers: &mut Timers, situation: Situation<'a>) -> Option<Goal<'a>> {
         let Course { intent, start, is_stale, still_until } = situation.course?;
-        if still_until.is_some_and(|until| !timers.set(Timer::Stillness, until).has_expired()) {
+        if still_until.is_some_and(|until| !timers.is_due(Timer::Stillness, until)) {
             return None;
         }
         let is_client = !self.starts_first();
         let is_prompt = intent.round.together || self.following.led == Some(intent.round.id);
         let has_waited = is_prompt
-            || timers
-                .set(Timer::FollowDelay, intent.round.began + situation.follow_delay)
-                .has_expired();
+            || timers.is_due(Timer::FollowDelay, intent.round.began + situation.follow_delay);
         let is_its_turn = match intent.is_in_play() {
             true => self.is_player() || !situation.awaits_another && (start.is_open || !is_client),
             false => start.has_halted && !situation.awaits_another,
@@ -299,7 +292,7 @@ impl Editor {
         else {
             return;
         };
-        if timers.set(Timer::MissingBridge, intent.command.issued + MISSING_BRIDGE).has_expired() {
+        if timers.is_due(Timer::MissingBridge, intent.command.issued + MISSING_BRIDGE) {
             self.following.missed = Some(intent.command.id);
         }
     }
@@ -315,9 +308,7 @@ impl Editor {
         let is_unchecked = self.following.readiness == ReadyCheck::Unchecked;
         if has_check && self.starts_first() && is_entering && is_unchecked {
             self.following.readiness = ReadyCheck::Checking;
-            outputs.push_back(Output::SupervisorCommand(SupervisorCommand::CheckReady(
-                self.id.clone(),
-            )));
+            outputs.push_back(SupervisorCommand::CheckReady(self.id.clone()).into());
         }
     }
 }

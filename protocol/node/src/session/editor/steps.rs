@@ -71,7 +71,7 @@ impl Steps {
             return None;
         }
         self.underway = Some(total);
-        Some(Request::step(frames, to))
+        Some(Request::new_step(frames, to))
     }
 
     /// Counts frames that the editor has been stepped.

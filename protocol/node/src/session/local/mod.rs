@@ -185,7 +185,7 @@ impl LocalEditors {
 
     /// Drops the rows of editors that left long ago, and what was kept for those that never came back.
     pub(super) fn forget_absent(&mut self, timers: &mut Timers) {
-        let mut has_passed = |time: Time| timers.set(Timer::Linger, time).has_expired();
+        let mut has_passed = |time: Time| timers.is_due(Timer::Linger, time);
         let is_due = |editor: &&Editor| {
             !editor.is_managed() && editor.absent_since.is_some_and(|at| has_passed(at + LINGER))
         };

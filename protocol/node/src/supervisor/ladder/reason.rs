@@ -1,4 +1,3 @@
-use std::fmt;
 use std::time::Duration;
 
 /// How long an editor that is reloading its scripts has to return.
@@ -22,55 +21,31 @@ pub enum Conclusion {
 }
 
 /// Why an editor was stopped the way it was. Its `Display` is written for users.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, derive_more::Display)]
+#[allow(missing_docs, reason = "the messages explain the variants")]
 pub enum Reason {
-    /// It answered with a result.
+    #[display("it agreed to quit and exited")]
     Agreed,
-    /// The connection dropped after the request went out.
+    #[display("it closed the connection when asked to quit, and exited")]
     HungUp,
-    /// It was sent SIGTERM or Ctrl-Break.
+    #[display("it exited {}", if cfg!(windows) { "when asked to close" } else { "on SIGTERM" })]
     Signalled,
-    /// The user skipped the waits.
+    #[display("the kill was forced")]
     Forced,
-    /// It did not answer within this time.
+    #[display("it did not answer within {} s", _0.as_secs_f64())]
     NoAnswer(Duration),
-    /// It did not exit within this time.
+    #[display("it did not exit within {} s of being asked", _0.as_secs_f64())]
     NoExit(Duration),
-    /// It answered with this error.
+    #[display("it answered with an error: {_0:.500}")]
     Refused(String),
-    /// Its answer had no result.
+    #[display("its answer had no result")]
     NoResult,
-    /// It never came back from a script reload.
+    #[display("it was still reloading its scripts after {} s", RELOAD_GRACE.as_secs())]
     NoReturn,
-    /// Its bridge is not connected.
+    #[display("its bridge is unreachable")]
     Unreachable,
-    /// Its bridge lacks `quit`.
+    #[display("its bridge cannot quit")]
     CannotQuit,
-    /// It is a Unity or Godot editor without the bridge.
+    #[display("it has no playsync bridge to ask")]
     NoBridge,
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let seconds = Duration::as_secs_f64;
-        match self {
-            Self::Agreed => write!(f, "it agreed to quit and exited"),
-            Self::HungUp => write!(f, "it closed the connection when asked to quit, and exited"),
-            Self::Signalled if cfg!(windows) => write!(f, "it exited when asked to close"),
-            Self::Signalled => write!(f, "it exited on SIGTERM"),
-            Self::Forced => write!(f, "the kill was forced"),
-            Self::NoAnswer(wait) => write!(f, "it did not answer within {} s", seconds(wait)),
-            Self::NoExit(wait) => {
-                write!(f, "it did not exit within {} s of being asked", seconds(wait))
-            }
-            Self::Refused(error) => write!(f, "it answered with an error: {error:.500}"),
-            Self::NoResult => write!(f, "its answer had no result"),
-            Self::NoReturn => {
-                write!(f, "it was still reloading its scripts after {} s", seconds(&RELOAD_GRACE))
-            }
-            Self::Unreachable => write!(f, "its bridge is unreachable"),
-            Self::CannotQuit => write!(f, "its bridge cannot quit"),
-            Self::NoBridge => write!(f, "it has no playsync bridge to ask"),
-        }
-    }
 }
