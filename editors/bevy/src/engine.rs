@@ -110,23 +110,18 @@ impl Engine for Bevy {
     fn unsupported(&self, world: &World) -> Vec<String> {
         let mut found = BTreeSet::from_iter(snapshot::non_send_ids(world));
         for archetype in world.archetypes().iter().filter(|archetype| !archetype.is_empty()) {
-            found.extend(archetype.iter_components().filter(
-                |&id| match self.treatment(world, id) {
-                    None => true,
-                    // Of a resource's entity, only the resource is copied.
-                    Some(Treatment::Copied) => {
-                        archetype.contains(IS_RESOURCE)
-                            && world.resource_entities().get(id).is_none()
-                    }
-                    Some(_) => false,
-                },
-            ));
+            let is_left_out = |&id: &ComponentId| match self.treatment(world, id) {
+                // Of a resource's entity, only the resource is copied.
+                Some(Treatment::Copied) => {
+                    archetype.contains(IS_RESOURCE) && world.resource_entities().get(id).is_none()
+                }
+                treatment => treatment.is_none(),
+            };
+            found.extend(archetype.iter_components().filter(is_left_out));
         }
         found.retain(|&id| self.treatment(world, id) != Some(Treatment::Ignored));
-        found
-            .into_iter()
-            .filter_map(|id| Some(world.components().get_name(id)?.to_string()))
-            .collect()
+        let names = found.into_iter().filter_map(|id| world.components().get_name(id));
+        names.map(|name| name.to_string()).collect()
     }
 
     fn restore(

@@ -13,6 +13,8 @@ mod controller;
 mod home;
 mod panics;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use bridge::{Bridge, BridgeEvent, Call, Options, Reporter, StartError};
 pub use controller::{
     Contribution, ContributionResult, Engine, EntityTable, Fault, Frame, LeakGuard, LeakTracker,
@@ -20,3 +22,8 @@ pub use controller::{
 };
 pub use home::{default_home, read_node_file};
 pub use playsync_protocol as protocol;
+
+/// A game's thread that panicked must not take the bridge with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

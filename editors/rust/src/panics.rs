@@ -4,10 +4,12 @@ use std::any::Any;
 use std::backtrace::Backtrace;
 use std::collections::VecDeque;
 use std::panic::{self, PanicHookInfo};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, Once};
 use std::thread::{self, ThreadId};
 
 use playsync_protocol::errors::{ErrorKind, PlayError};
+
+use crate::lock;
 
 /// Panics that nobody has asked about. The oldest is forgotten.
 const PANICS_KEPT: usize = 32;
@@ -20,12 +22,6 @@ struct Panic {
     file: String,
     line: u32,
     backtrace: Backtrace,
-}
-
-/// Where a panic happened.
-pub(crate) struct Origin {
-    pub(crate) location: (String, u32),
-    pub(crate) stack: Vec<String>,
 }
 
 /// Adds a hook that records panics, once. The hook that was there still runs.
@@ -50,18 +46,23 @@ pub(crate) fn text(payload: &(dyn Any + Send)) -> Option<&str> {
     literal.or(payload.downcast_ref::<String>().map(String::as_str))
 }
 
-/// The origin of the panic that was just caught with `payload`.
+/// What a panic with this `text` is reported as.
+pub(crate) fn message(text: Option<&str>) -> String {
+    text.map_or("panicked".to_owned(), |text| format!("panicked: {text}"))
+}
+
+/// The file and line of the panic that was just caught with `payload`, and its callers.
 ///
 /// It may have begun on another thread: thread pools pass panics on without calling the hook.
-pub(crate) fn take_origin(payload: &(dyn Any + Send)) -> Option<Origin> {
-    let mut recent = recent();
+pub(crate) fn take_origin(payload: &(dyn Any + Send)) -> Option<((String, u32), Vec<String>)> {
+    let mut recent = lock(&RECENT);
     let this_thread = thread::current().id();
     let alike =
         recent.iter().enumerate().filter(|(_, panic)| panic.text.as_deref() == text(payload));
     let (index, _) = alike.max_by_key(|(index, panic)| (panic.thread == this_thread, *index))?;
     let Panic { file, line, backtrace, .. } = recent.remove(index)?;
     drop(recent);
-    Some(Origin { location: (file, line), stack: callers(&backtrace) })
+    Some(((file, line), callers(&backtrace)))
 }
 
 /// The panic that is unwinding this thread, if one is.
@@ -69,13 +70,12 @@ pub(crate) fn unwinding() -> Option<PlayError> {
     if !thread::panicking() {
         return None;
     }
-    let recent = recent();
+    let recent = lock(&RECENT);
     let this_thread = thread::current().id();
     // A thread pool passes a panic on without calling the hook again.
     let panic = recent.iter().rfind(|panic| panic.thread == this_thread).or(recent.back());
     let Panic { text, file, line, backtrace, .. } = panic?;
-    let text = text.as_ref().map_or("panicked".to_owned(), |text| format!("panicked: {text}"));
-    let mut error = PlayError::new(ErrorKind::Script, text).at(file, *line);
+    let mut error = PlayError::new(ErrorKind::Script, message(text.as_deref())).at(file, *line);
     error.stack = callers(backtrace);
     Some(error)
 }
@@ -104,7 +104,7 @@ fn callers(backtrace: &Backtrace) -> Vec<String> {
 
 fn record(info: &PanicHookInfo) {
     let Some(location) = info.location() else { return };
-    let mut recent = recent();
+    let mut recent = lock(&RECENT);
     if recent.len() == PANICS_KEPT {
         recent.pop_front();
     }
@@ -116,8 +116,4 @@ fn record(info: &PanicHookInfo) {
         // Names are looked up only if somebody asks about this panic.
         backtrace: Backtrace::force_capture(),
     });
-}
-
-fn recent() -> MutexGuard<'static, VecDeque<Panic>> {
-    RECENT.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,10 +2,8 @@
 
 mod player;
 
-use bevy_app::{
-    App, AppExit, First, FixedLast, Last, Main, MainScheduleOrder, Plugin, RunFixedMainLoop,
-    RunFixedMainLoopSystems,
-};
+use bevy_app::RunFixedMainLoopSystems::{AfterFixedMainLoop, BeforeFixedMainLoop};
+use bevy_app::{MainScheduleOrder, prelude::*};
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::ScheduleLabel;
 use bevy_time::{Fixed, Time, TimeSystems, Virtual};
@@ -49,19 +47,13 @@ fn join(app: &mut App, options: Options) {
         Ok(player) => player,
         Err(error) => return eprintln!("playsync: {error}"),
     };
+    let mark_loop = |is_in| move |mut player: ResMut<Player>| player.is_in_fixed_loop = is_in;
     app.insert_resource(Playsync(player.reporter()))
         .insert_resource(player)
         .add_systems(Main, follow.before(Main::run_main))
         .add_systems(First, (hold_time.before(TimeSystems), step_time.after(TimeSystems)))
-        .add_systems(
-            RunFixedMainLoop,
-            (
-                (|mut player: ResMut<Player>| player.is_in_fixed_loop = true)
-                    .in_set(RunFixedMainLoopSystems::BeforeFixedMainLoop),
-                (|mut player: ResMut<Player>| player.is_in_fixed_loop = false)
-                    .in_set(RunFixedMainLoopSystems::AfterFixedMainLoop),
-            ),
-        )
+        .add_systems(RunFixedMainLoop, mark_loop(true).in_set(BeforeFixedMainLoop))
+        .add_systems(RunFixedMainLoop, mark_loop(false).in_set(AfterFixedMainLoop))
         .add_systems(FixedLast, |mut player: ResMut<Player>| player.count_frame())
         .add_systems(Last, |mut player: ResMut<Player>| player.report());
 }

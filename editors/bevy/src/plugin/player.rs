@@ -33,13 +33,8 @@ impl Player {
         profile.project = workspace();
         // Bevy's logger is set up once, by another plugin, so its errors are read from the output.
         profile.output_errors = true;
-        profile.can = vec![
-            Capability::Pause,
-            Capability::Step,
-            Capability::Hold,
-            Capability::Halt,
-            Capability::Quit,
-        ];
+        use Capability::{Halt, Hold, Pause, Quit, Step};
+        profile.can = vec![Pause, Step, Hold, Halt, Quit];
         let state = EditorState::Entering;
         let bridge = Bridge::start(options, StateReport::new(state))?;
         Ok(Self {

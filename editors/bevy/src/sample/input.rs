@@ -60,7 +60,7 @@ fn read_words(inputs: &SyncSender<Input>) {
             let _ = stdin.skip_until(b'\n');
         }
         let text = String::from_utf8_lossy(&line);
-        match from_words(&text) {
+        match from_words(&line) {
             Some(input) => inputs.send(input).unwrap_or_default(),
             None if text.trim().is_empty() => {}
             None => drop(writeln!(io::stderr(), "unknown command {:?}; use {WORDS}", text.trim())),
@@ -82,8 +82,8 @@ fn from_key(key: KeyEvent) -> Option<Input> {
     })
 }
 
-fn from_words(line: &str) -> Option<Input> {
-    let line = line.trim_start_matches('\u{feff}').to_lowercase();
+fn from_words(line: &[u8]) -> Option<Input> {
+    let line = encoding_rs::UTF_8.decode_with_bom_removal(line).0.to_lowercase();
     Some(match line.split_whitespace().collect::<Vec<_>>()[..] {
         ["play"] => Input::Play,
         ["pause"] => Input::Pause,
@@ -102,10 +102,10 @@ mod tests {
 
     #[test]
     fn words_forgive_case_and_line_ends_but_not_nonsense() {
-        assert_eq!(from_words("\u{feff}Play\r\n"), Some(Input::Play));
-        assert_eq!(from_words(" step  3\n"), Some(Input::Step(3)));
+        assert_eq!(from_words("\u{feff}Play\r\n".as_bytes()), Some(Input::Play));
+        assert_eq!(from_words(b" step  3\n"), Some(Input::Step(3)));
         for wrong in ["step 0", "step -1", "step 100001", "play now", "dance"] {
-            assert_eq!(from_words(wrong), None, "{wrong}");
+            assert_eq!(from_words(wrong.as_bytes()), None, "{wrong}");
         }
     }
 

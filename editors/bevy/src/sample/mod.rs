@@ -1,6 +1,7 @@
 //! The editor behind `playsync sample-editor`: bouncing balls on a real frame loop.
 
 mod chatter;
+mod config;
 mod echo;
 mod faults;
 mod input;
@@ -10,12 +11,15 @@ mod terminal;
 mod values;
 
 use std::error::Error;
+use std::path::Path;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use playsync_editor::protocol::api::Follow;
+
 use self::chatter::Chatter;
-pub use self::faults::Planted;
+pub use self::config::Config;
 use self::input::Input;
 use self::screen::Screen;
 use self::terminal::Terminal;
@@ -25,39 +29,17 @@ use crate::{Options, PlayController, PlayState};
 const CATCH_UP: Duration = Duration::from_millis(250);
 const QUEUED_INPUTS: usize = 64;
 
-/// How the sample editor behaves, and misbehaves.
-#[derive(Debug, Clone, Default)]
-pub struct Config {
-    /// Each play leaks textures.
-    pub leak: bool,
-    /// A contribution fails at each play.
-    pub refuse: bool,
-    /// The main thread freezes when the node asks it to quit.
-    pub hang: bool,
-    /// Faults and verdicts in each play.
-    pub planted: Planted,
-    /// The game watches its balls and their bounces.
-    pub watch: bool,
-    /// How many keys the game checks in each frame.
-    pub checks: u32,
-    /// A server answers packets on loopback, and any other editor sends it some.
-    pub echo: bool,
-    /// A panic pauses the whole session.
-    pub error_pause: bool,
-    /// The scene has unsaved work.
-    pub unsaved: bool,
-    /// How long entering Play takes.
-    pub load_time: Duration,
-    /// Frames a second.
-    pub fps: u32,
-    /// Log lines a second.
-    pub log_rate: u32,
-    /// States are printed as JSON.
-    pub json: bool,
-}
+/// Runs the editor until its user or its node asks it to quit. With `json`, states are printed so.
+pub fn run(home: &Path, config: &Config, json: bool) -> Result<(), Box<dyn Error + Send + Sync>> {
+    let mut options = Options::new("sample");
+    options.home = Some(home.to_owned());
+    let profile = &mut options.profile;
+    profile.name = config.name.as_ref().unwrap_or(&profile.name).clone();
+    profile.session = config.session.clone().or(profile.session.take());
+    profile.role = config.role.clone().or(profile.role.take());
+    profile.engine = Some("bevy".to_owned());
+    profile.follow = if config.solo { Follow::SOLO } else { Follow::ALL };
 
-/// Runs the editor until its user or its node asks it to quit.
-pub fn run(mut options: Options, config: &Config) -> Result<(), Box<dyn Error + Send + Sync>> {
     let mut editor = scene::build(config);
     if config.echo && options.profile.role.as_deref() == Some("server") {
         let (port, server) = echo::server()?;
@@ -74,8 +56,8 @@ pub fn run(mut options: Options, config: &Config) -> Result<(), Box<dyn Error + 
     editor.attach(options)?;
 
     let (sender, inputs) = mpsc::sync_channel(QUEUED_INPUTS);
-    let terminal = if config.json { None } else { Terminal::open()? };
-    let mut screen = Screen::new(&name, terminal.is_some(), config.json);
+    let terminal = if json { None } else { Terminal::open()? };
+    let mut screen = Screen::new(&name, terminal.is_some(), json);
     input::listen(sender.clone(), terminal.is_some())?;
     // A full queue wakes the loop just as well.
     editor.on_wake(move || sender.try_send(Input::Wake).unwrap_or_default());

@@ -70,8 +70,8 @@ pub(super) fn build(config: &Config) -> PlayController {
         editor.contribute(audio());
         editor.declare("bounce sounds", &["mixer"], |_| Ok(()));
     }
-    if !config.planted.is_empty() {
-        editor.contribute(faults::referee(config.planted.clone()));
+    if let Some(referee) = faults::referee(config.clone()) {
+        editor.contribute(referee);
     }
     if config.watch || config.checks > 0 {
         editor.contribute(values::inspector(config.watch, config.checks));
@@ -112,10 +112,8 @@ fn physics() -> Contribution<Bevy> {
                     velocity.0 = -velocity.0;
                     bounces.0 += 1;
                     let fades_at = time.elapsed + SPARK_LIFE;
-                    commands.spawn((
-                        position.clone(),
-                        Spark { fades_at, _texture: Texture::new(&tracker) },
-                    ));
+                    let spark = Spark { fades_at, _texture: Texture::new(&tracker) };
+                    commands.spawn((position.clone(), spark));
                 }
             }
         };

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 use crossterm::style::Print;
 use crossterm::terminal::{self, Clear, ClearType};
 use playsync_editor::protocol::EditorState;
+use playsync_editor::protocol::report::Leak;
 use playsync_editor::protocol::text::printable;
 
 use super::{input, scene};
@@ -54,12 +55,9 @@ impl Screen {
             }
             PlayEvent::Reported(state, frame) => self.state(state, frame),
             PlayEvent::Leaked(leaks) => {
-                for leak in leaks {
-                    let place = leak.detail.unwrap_or_default();
-                    self.notice(&format!(
-                        "leaked {} {}, created at {place}",
-                        leak.count, leak.category
-                    ));
+                for Leak { count, category, detail, .. } in leaks {
+                    let place = detail.unwrap_or_default();
+                    self.notice(&format!("leaked {count} {category}, created at {place}"));
                 }
             }
             PlayEvent::Fault(fault) => self.notice(&fault.to_error().to_string()),

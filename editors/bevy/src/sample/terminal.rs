@@ -13,7 +13,7 @@ impl Terminal {
             return Ok(None);
         }
         #[cfg(unix)]
-        unix::restore_on_signals()?;
+        restore_on_signals()?;
         enable_raw_mode()?;
         leave_raw_mode_for_panics();
         Ok(Some(Self(())))
@@ -52,19 +52,14 @@ pub(super) fn is_in_background() -> bool {
 }
 
 #[cfg(unix)]
-mod unix {
+fn restore_on_signals() -> io::Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-    use signal_hook::iterator::Signals;
-    use signal_hook::low_level::emulate_default_handler;
-
-    pub(super) fn restore_on_signals() -> std::io::Result<()> {
-        let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
-        let watch = move || {
-            for signal in &mut signals {
-                super::restore();
-                let _ = emulate_default_handler(signal);
-            }
-        };
-        std::thread::Builder::new().name("signals".to_owned()).spawn(watch).map(drop)
-    }
+    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+    let watch = move || {
+        for signal in &mut signals {
+            restore();
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+        }
+    };
+    std::thread::Builder::new().name("signals".to_owned()).spawn(watch).map(drop)
 }

@@ -17,11 +17,8 @@ impl RowOrder {
         let tables = world.storages().tables.iter().enumerate();
         let ordered =
             tables.filter(|(_, table)| table.entity_count() > 1 && !table.has_column(IS_RESOURCE));
-        Self(
-            ordered
-                .map(|(id, table)| (TableId::from_usize(id), table.entities().to_vec()))
-                .collect(),
-        )
+        let rows = ordered.map(|(id, table)| (TableId::from_usize(id), table.entities().to_vec()));
+        Self(rows.collect())
     }
 
     pub(super) fn restore(self, world: &mut World, handles: &Handles) {

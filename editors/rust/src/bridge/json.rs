@@ -172,11 +172,7 @@ impl Compound<'_> {
         self.writer.value(value)?;
         if let Byte::Found(byte) = std::mem::take(&mut self.writer.byte) {
             bytes.push(byte);
-            return if bytes.len() > HASHED_BYTES {
-                Err(Error::TooLong(HASHED_BYTES))
-            } else {
-                Ok(())
-            };
+            return (bytes.len() <= HASHED_BYTES).then_some(()).ok_or(Error::TooLong(HASHED_BYTES));
         }
         let earlier = bytes.iter().flat_map(|byte| format!("{byte},").into_bytes());
         self.writer.json.splice(start..start, earlier);

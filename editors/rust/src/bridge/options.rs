@@ -48,12 +48,12 @@ impl Options {
 
     pub(super) fn check(&self) -> Result<(), StartError> {
         let EditorProfile { name, session, role, .. } = &self.profile;
-        [("name", Some(name)), ("session", session.as_ref()), ("role", role.as_ref())]
-            .into_iter()
-            .filter_map(|(what, name)| Some((what, name?)))
-            .try_for_each(|(what, name)| {
-                check_name(name).map_err(|error| StartError::Name(what, error))
-            })
+        let names = [("name", Some(name)), ("session", session.as_ref()), ("role", role.as_ref())];
+        for (what, name) in names {
+            name.map_or(Ok(()), |name| check_name(name))
+                .map_err(|why| StartError::Name(what, why))?;
+        }
+        Ok(())
     }
 
     fn from_variables(name: String, variable: impl Fn(&str) -> Option<String>) -> Self {

@@ -1,14 +1,16 @@
 use std::net::IpAddr;
 use std::panic::Location;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use playsync_protocol::api::Notice;
 use playsync_protocol::errors::{ErrorKind, PlayError, Verdict};
 use playsync_protocol::limits;
 use serde::Serialize;
+use serde_json::Value;
 
 use super::shared::{Shared, State};
 use super::{checks, json, watches};
+use crate::lock;
 
 /// How a game learns its part in a playtest, and reports its errors, values and verdict.
 ///
@@ -55,9 +57,8 @@ impl Reporter {
     #[track_caller]
     pub fn error(&self, text: impl Into<String>) {
         let caller = Location::caller();
-        self.report(
-            PlayError::new(ErrorKind::Logged, text.into()).at(caller.file(), caller.line()),
-        );
+        let error = PlayError::new(ErrorKind::Logged, text.into());
+        self.report(error.at(caller.file(), caller.line()));
     }
 
     /// Reports an error of any kind and place, such as one from a scripting language.
@@ -88,11 +89,8 @@ impl Reporter {
     /// Without a node, and outside a play, `value` is not even serialized.
     pub fn watch(&self, key: &str, value: impl Serialize) {
         let Some(shared) = self.listener() else { return };
-        let json = json::to_vec(&value, watches::VALUE_BYTES).unwrap_or_else(|error| {
-            let mut json = Vec::new();
-            json::push_string(&mut json, &format!("not shown: {error}"));
-            json
-        });
+        let excuse = |error| Value::from(format!("not shown: {error}")).to_string().into_bytes();
+        let json = json::to_vec(&value, watches::VALUE_BYTES).unwrap_or_else(excuse);
         queue(&shared, |state| state.watches.set(key, json));
     }
 
@@ -127,7 +125,7 @@ impl Reporter {
 
     /// Makes this reporter and all its clones speak through that bridge.
     pub(super) fn connect(&self, shared: &Arc<Shared>) {
-        *self.lock() = Arc::downgrade(shared);
+        *lock(&self.0) = Arc::downgrade(shared);
     }
 
     fn give_verdict(&self, passed: bool, text: String) {
@@ -148,11 +146,7 @@ impl Reporter {
     }
 
     fn bridge(&self) -> Option<Arc<Shared>> {
-        self.lock().upgrade()
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Weak<Shared>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0).upgrade()
     }
 }
 

@@ -73,7 +73,7 @@ pub(super) enum Closing {
 
 impl Shared {
     pub(super) fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::lock(&self.state)
     }
 
     /// Changes the state, and wakes the threads that wait for it.
@@ -85,11 +85,6 @@ impl Shared {
 
     pub(super) fn notify(&self) {
         self.changed.notify_all();
-    }
-
-    pub(super) fn wait(&self, mut until: impl FnMut(&mut State) -> bool) -> MutexGuard<'_, State> {
-        let waited = self.changed.wait_while(self.lock(), |state| !until(state));
-        waited.unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Waits for lines to write, and returns them. `None` means that the connection is to end.
@@ -134,8 +129,10 @@ impl Shared {
 
     /// Hands an event to the editor, waiting for room.
     pub(super) fn deliver(&self, event: BridgeEvent) {
-        let mut state =
-            self.wait(|state| state.inbox.len() < INBOX_EVENTS || state.closing.is_some());
+        let is_full =
+            |state: &mut State| state.inbox.len() >= INBOX_EVENTS && state.closing.is_none();
+        let waited = self.changed.wait_while(self.lock(), is_full);
+        let mut state = waited.unwrap_or_else(PoisonError::into_inner);
         if state.closing.is_some() {
             return;
         }

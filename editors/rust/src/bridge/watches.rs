@@ -1,7 +1,6 @@
 //! What a game watches, and its frame rate.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::time::{Duration, Instant};
 
 use playsync_protocol::limits;
@@ -95,12 +94,9 @@ impl Watches {
         }
         self.sent_frame = frame;
         let mut line = br#"{"jsonrpc":"2.0","method":"values","params":{"#.to_vec();
-        if let Some(frame) = frame {
-            write!(line, r#""frame":{frame},"#).ok()?;
-        }
-        if let Some(fps) = self.unsent_fps.take() {
-            write!(line, r#""fps":{fps},"#).ok()?;
-        }
+        line.extend(frame.map_or(String::new(), |frame| format!(r#""frame":{frame},"#)).bytes());
+        let fps = self.unsent_fps.take();
+        line.extend(fps.map_or(String::new(), |fps| format!(r#""fps":{fps},"#)).bytes());
         line.extend_from_slice(br#""values":{"#);
         for (key, value) in self.values.iter_mut().filter(|(_, value)| !value.is_sent) {
             json::push_string(&mut line, key);

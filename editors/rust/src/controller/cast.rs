@@ -1,5 +1,6 @@
 use playsync_protocol::report::{Declared, Missing, Refusal, Report};
 
+use super::contribution::Place;
 use super::{Contribution, Engine, LeakTracker, Session, Setup, ordering};
 
 /// Everyone who takes part in each play.
@@ -29,19 +30,15 @@ impl<E: Engine> Cast<E> {
         let mut refused = Vec::new();
 
         let mut attach = |contribution: &mut Contribution<E>, session: &mut Session<E>| {
-            let outcome = Setup::new(engine, world, leaks, session).attach(contribution);
-            let name = &contribution.place.name;
-            match outcome {
-                Ok(offered) => {
-                    running.push(name.clone());
-                    for service in
-                        contribution.place.provides.iter().filter(|offer| !offered.contains(offer))
-                    {
-                        problems
-                            .push(format!("`{name}` promised `{service}` and did not offer it"));
-                    }
-                }
-                Err(reason) => refused.push(Refusal::new(name, reason)),
+            let outcome = Setup::attach(engine, world, leaks, session, contribution);
+            let Place { name, provides, .. } = &contribution.place;
+            let offered = match outcome {
+                Ok(offered) => offered,
+                Err(reason) => return refused.push(Refusal::new(name, reason)),
+            };
+            running.push(name.clone());
+            for service in provides.iter().filter(|service| !offered.contains(service)) {
+                problems.push(format!("`{name}` promised `{service}` and did not offer it"));
             }
         };
         for index in order {

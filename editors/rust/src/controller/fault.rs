@@ -29,12 +29,8 @@ impl Fault {
 
     /// `culprit` panicked with `payload`.
     pub fn panicked(culprit: impl ToString, payload: &(dyn Any + Send)) -> Self {
-        let message = match panics::text(payload) {
-            Some(text) => format!("panicked: {text}"),
-            None => "panicked".to_owned(),
-        };
-        let origin = panics::take_origin(payload);
-        let (location, stack) = origin.map(|origin| (origin.location, origin.stack)).unzip();
+        let message = panics::message(panics::text(payload));
+        let (location, stack) = panics::take_origin(payload).unzip();
         Self { culprit: culprit.to_string(), message, location, stack: stack.unwrap_or_default() }
     }
 

@@ -1,9 +1,11 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::panic::Location;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use playsync_protocol::report::Leak;
+
+use crate::lock;
 
 /// Knows which tracked objects are alive. Clones are handles to one tracker.
 ///
@@ -76,10 +78,6 @@ impl Drop for Entry {
             lock(&ledger).alive.remove(&self.identity);
         }
     }
-}
-
-fn lock(ledger: &Mutex<Ledger>) -> MutexGuard<'_, Ledger> {
-    ledger.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

@@ -3,7 +3,6 @@
 use std::time::{Duration, Instant};
 
 use playsync_protocol::api::{By, Capability, Lead, Request, RpcError, StateReport};
-use playsync_protocol::report::Report;
 use playsync_protocol::{Action, EditorState};
 
 use super::pace::Pace;
@@ -31,14 +30,9 @@ impl<E: Engine> PlayController<E> {
     /// Joins the node on this machine, now or whenever there is one. From then on the
     /// controller leads and follows its session, and every dashboard shows it.
     pub fn attach(&mut self, mut options: Options) -> Result<(), StartError> {
-        options.profile.can = vec![
-            Capability::Pause,
-            Capability::Step,
-            Capability::Hold,
-            Capability::Halt,
-            Capability::Notice,
-        ];
-        options.profile.can.extend(self.on_quit.is_some().then_some(Capability::Quit));
+        use Capability::{Halt, Hold, Notice, Pause, Quit, Step};
+        options.profile.can = vec![Pause, Step, Hold, Halt, Notice];
+        options.profile.can.extend(self.on_quit.is_some().then_some(Quit));
         let solo = options.profile.follow.is_solo();
         let sent = (self.editor_state(), self.frame_number());
         let mut bridge = Bridge::start(options, self.state_report(sent.0))?;
@@ -85,9 +79,7 @@ impl<E: Engine> PlayController<E> {
 
     /// Sends a line to `playsync logs`; see [`Bridge::log`].
     pub fn log(&mut self, level: &str, line: &str) {
-        if let Some(link) = &mut self.link {
-            link.bridge.log(level, line);
-        }
+        self.with_bridge(|bridge| bridge.log(level, line));
     }
 
     /// Does what the node has asked, without running a frame.
@@ -107,9 +99,7 @@ impl<E: Engine> PlayController<E> {
     /// For an editor that sleeps: has `wake` called, on another thread, when there is
     /// something to [`poll`](Self::poll). Call this after [`attach`](Self::attach).
     pub fn on_wake(&mut self, wake: impl Fn() + Send + Sync + 'static) {
-        if let Some(link) = &mut self.link {
-            link.bridge.on_wake(wake);
-        }
+        self.with_bridge(|bridge| bridge.on_wake(wake));
     }
 
     /// For an editor that sleeps: when to [`poll`](Self::poll) even if nothing wakes it.
@@ -164,8 +154,8 @@ impl<E: Engine> PlayController<E> {
                 return self.answer(call, Err(RpcError::failed("it is not in Play")));
             }
             _ => {
-                return self
-                    .answer(call, Err(RpcError::new(RpcError::NO_METHOD, "unknown request")));
+                let unknown = RpcError::new(RpcError::NO_METHOD, "unknown request");
+                return self.answer(call, Err(unknown));
             }
         };
         self.answer(call, Ok(()));
@@ -199,9 +189,7 @@ impl<E: Engine> PlayController<E> {
     }
 
     pub(super) fn answer(&mut self, call: Call, result: Result<(), RpcError>) {
-        if let Some(link) = &mut self.link {
-            link.bridge.answer(call, result);
-        }
+        self.with_bridge(|bridge| bridge.answer(call, result));
     }
 }
 
@@ -232,16 +220,9 @@ impl<E: Engine> PlayController<E> {
         }
     }
 
-    pub(super) fn publish_frame(&mut self) {
-        let frame = self.frame_number();
+    pub(super) fn with_bridge(&mut self, call: impl FnOnce(&mut Bridge)) {
         if let Some(link) = &mut self.link {
-            link.bridge.set_frame(frame);
-        }
-    }
-
-    pub(super) fn send_report(&mut self, report: &Report) {
-        if let Some(link) = &mut self.link {
-            link.bridge.report(report.clone());
+            call(&mut link.bridge);
         }
     }
 

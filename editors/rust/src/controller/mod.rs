@@ -248,9 +248,6 @@ impl<E: Engine> PlayController<E> {
     pub fn leak_tracker(&self) -> &LeakTracker {
         &self.leaks
     }
-}
-
-impl<E: Engine> PlayController<E> {
     fn is_paused(&self) -> bool {
         self.state() == PlayState::Paused && self.halt_ends().is_none()
     }

@@ -63,51 +63,39 @@ impl<'a, E: Engine> Setup<'a, E> {
         &self.session.reporter
     }
 
-    pub(super) fn new(
+    /// Attaches all of `contribution` and returns the services that it offered, or
+    /// attaches none of it and returns the reason.
+    pub(super) fn attach(
         engine: &'a E,
         world: &'a mut E::World,
         leaks: &'a LeakTracker,
         session: &'a mut Session<E>,
-    ) -> Self {
-        Self {
+        contribution: &mut Contribution<E>,
+    ) -> Result<Vec<String>, String> {
+        let mut setup = Self {
             engine,
             world,
             leaks,
             session,
-            owner: String::new(),
+            owner: contribution.place.name.clone(),
             checkpoint: None,
             systems: Vec::new(),
             services: Services::new(),
             teardowns: Vec::new(),
-        }
-    }
-
-    /// Attaches all of `contribution` and returns the services that it offered, or
-    /// attaches none of it and returns the reason.
-    pub(super) fn attach(
-        mut self,
-        contribution: &mut Contribution<E>,
-    ) -> Result<Vec<String>, String> {
-        self.owner.clone_from(&contribution.place.name);
-        let attached = Fault::catch(format!("attaching `{}`", self.owner), || {
-            (contribution.attach)(&mut self).map_err(|error| error.to_string())?;
-            let systems = std::mem::take(&mut self.systems);
-            self.engine.add_systems(self.world, &mut self.session.schedule, &self.owner, systems)
+        };
+        let attached = Fault::catch(format!("attaching `{}`", setup.owner), || {
+            (contribution.attach)(&mut setup).map_err(|error| error.to_string())?;
+            let systems = std::mem::take(&mut setup.systems);
+            engine.add_systems(setup.world, &mut setup.session.schedule, &setup.owner, systems)
         });
-        let attached = attached.inspect_err(|fault| self.reporter().report(fault.to_error()));
-        match attached.unwrap_or_else(|fault| Err(fault.message)) {
-            Ok(()) => Ok(self.commit()),
-            Err(reason) => {
-                Err(self.undo().iter().fold(reason, |so_far, fault| format!("{so_far}; {fault}")))
-            }
+        let attached = attached.inspect_err(|fault| setup.reporter().report(fault.to_error()));
+        if let Err(reason) = attached.unwrap_or_else(|fault| Err(fault.message)) {
+            return Err(setup.undo().iter().fold(reason, |all, fault| format!("{all}; {fault}")));
         }
-    }
-
-    fn commit(self) -> Vec<String> {
-        let offered = self.services.keys().cloned().collect();
-        self.session.services.extend(self.services);
-        self.session.teardowns.extend(self.teardowns);
-        offered
+        let offered = setup.services.keys().cloned().collect();
+        setup.session.services.extend(setup.services);
+        setup.session.teardowns.extend(setup.teardowns);
+        Ok(offered)
     }
 
     fn undo(self) -> Vec<Fault> {

@@ -90,7 +90,8 @@ impl<E: Engine> PlayController<E> {
             self.set_pace(pace, None);
         } else {
             session.pace = pace;
-            self.publish_frame();
+            let frame = session.frame.number;
+            self.with_bridge(|bridge| bridge.set_frame(frame));
         }
         true
     }
@@ -100,11 +101,7 @@ impl<E: Engine> PlayController<E> {
             self.announce(EditorState::Exiting, by, None);
         }
         let Some(Play { session, taken_over, snapshot, began }) = self.play.take() else {
-            return Stopped {
-                selection: selection.to_vec(),
-                leaks: Vec::new(),
-                faults: Vec::new(),
-            };
+            return Stopped { selection: selection.to_vec(), leaks: vec![], faults: vec![] };
         };
         let mut faults = session.end(&mut self.world);
         let table = self.restore(snapshot, &taken_over, &mut faults);
@@ -142,7 +139,7 @@ impl<E: Engine> PlayController<E> {
     }
 
     fn record(&mut self, report: Report) {
-        self.send_report(&report);
+        self.with_bridge(|bridge| bridge.report(report.clone()));
         self.report.merge(report);
     }
 
