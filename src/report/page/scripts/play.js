@@ -1,0 +1,133 @@
+// The report's data, sorted by game, and what held at a given moment.
+
+const STATES_IN_PLAY = ["entering", "starting", "held", "playing", "running", "paused", "frozen", "exiting"];
+const STATES_AFTER_PLAY = ["editing", "stopped", "crashed"];
+
+class Play {
+  /** @param {ReportData} report */
+  constructor(report) {
+    this.report = report;
+    this.findings = report.findings ?? [];
+    this.events = report.events ?? [];
+    this.logs = report.logs ?? [];
+    this.desyncs = report.desyncs ?? [];
+    this.gaps = report.gaps ?? [];
+    this.dropped = report.dropped ?? [];
+    this.steps = this.events.filter((event) => event.event === "step");
+    /** @type {Lane[]} */
+    this.lanes = (report.games ?? []).map((game, index) => ({
+      index,
+      game,
+      states: [],
+      networks: [],
+      deeds: [],
+      logs: [],
+      gaps: this.gaps.filter((gap) => (gap.game ?? index) === index),
+    }));
+    const lastTimes = [this.events.at(-1)?.t, this.logs.at(-1)?.[0], ...this.findings.map((finding) => finding.t)];
+    this.duration = Math.max(1, report.play.duration_ms, ...lastTimes.map((t) => t ?? 0));
+
+    for (const row of this.logs) this.lane(row[1])?.logs.push(row);
+    /** @type {Map<string, Deed>[]} */
+    const held = this.lanes.map(() => new Map());
+    for (const event of this.events) {
+      const lane = this.lane(event.game);
+      if (!lane) continue;
+      if (event.event === "state") lane.states.push(event);
+      if (event.event === "network") lane.networks.push(event);
+      followInput(lane, held[lane.index], event, this.duration);
+    }
+  }
+
+  /**
+   * @param {number | null | undefined} index
+   * @returns {Lane | undefined}
+   */
+  lane(index) {
+    return this.lanes[index ?? -1];
+  }
+}
+
+/**
+ * Makes one deed of a hold and its release.
+ * @param {Lane} lane
+ * @param {Map<string, Deed>} held
+ * @param {PlayEvent} event
+ * @param {number} duration
+ */
+function followInput(lane, held, event, duration) {
+  const act = event.act;
+  const key = act?.input && `${act.input.kind}:${act.input.name}`;
+  const releasesAll = act ? act.do === "release" && !key : STATES_AFTER_PLAY.includes(event.state ?? "");
+  for (const [heldKey, deed] of held) {
+    if (releasesAll || heldKey === key) {
+      deed.end = event.t;
+      held.delete(heldKey);
+    }
+  }
+  if (!act || act.do === "release" || act.do === "point") return;
+  /** @type {Deed} */
+  const deed = { t: event.t, end: event.end, game: lane.index, act, by: event.by, secret: event.secret };
+  if (act.do === "hold" && key) {
+    deed.end = duration + 1;
+    held.set(key, deed);
+  }
+  lane.deeds.push(deed);
+}
+
+/**
+ * How many of a sorted list's items are at or before `t`.
+ * @template Item
+ * @param {Item[]} items
+ * @param {number} t
+ * @param {(item: Item) => number} timeOf
+ */
+function countUntil(items, t, timeOf) {
+  let low = 0;
+  let high = items.length;
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (timeOf(items[middle]) <= t) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/**
+ * The last `count` items at or before `t`.
+ * @template {{t: number}} Item
+ * @param {Item[]} items
+ * @param {number} t
+ */
+function lastUntil(items, t, count = 1) {
+  const end = countUntil(items, t, (item) => item.t);
+  return items.slice(Math.max(0, end - count), end);
+}
+
+/**
+ * @param {Track | undefined} track
+ * @param {number} t
+ */
+function valueAt(track, t) {
+  return track?.v?.[countUntil(track.t ?? [], t, Number) - 1];
+}
+
+/**
+ * @param {Lane} lane
+ * @param {number} t
+ */
+function gapAt(lane, t) {
+  return lane.gaps.find((gap) => gap.from < t && t < gap.to);
+}
+
+/**
+ * The values inside a value, by JSON pointer.
+ * @param {unknown} value
+ * @param {Map<string, unknown>} found
+ */
+function leaves(value, path = "", found = new Map()) {
+  const parts = typeof value === "object" && value !== null ? Object.entries(value) : [];
+  if (parts.length === 0) found.set(path, value);
+  for (const [key, part] of parts) leaves(part, `${path}/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`, found);
+  return found;
+}
