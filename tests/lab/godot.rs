@@ -4,6 +4,7 @@
 
 mod alone;
 mod checks;
+mod clocks;
 mod debugging;
 mod engines;
 mod errors;

@@ -50,7 +50,7 @@ const HELD: String = "held"
 const WELCOME: String = "welcome"
 ## From the editor to a player: the debugger is about to close.
 const GOODBYE: String = "goodbye"
-## From the editor: [frame]. Run to that frame and freeze there, or freeze now if past it.
+## From the editor: [frame, is_step]. Run to that frame and freeze there, or now if past it.
 const RUN_TO: String = "run_to"
 ## From the editor: [attached]. It has gained or lost its node.
 const NODE: String = "node"

@@ -7,6 +7,13 @@ extends Node
 @warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
 @warning_ignore_start("unsafe_method_access", "unsafe_property_access")
 
+## The play has paused this game. A clock of its own should stand still until `resumed`.
+signal paused
+## One frame of a step begins. The game stays paused, and a clock of its own should give one tick.
+signal stepped
+## The game runs freely again, `seconds` of real time after it last did.
+signal resumed(seconds: float)
+
 const Channel := preload("channel.gd")
 
 ## Its name on the dashboard.
@@ -47,6 +54,9 @@ func _init() -> void:
 	_agent = load("res://addons/playsync/game/agent.gd").new(link)
 	_recorder = _agent.recorder
 	_agent.admitted.connect(_take)
+	_agent.gate.paused.connect(paused.emit)
+	_agent.gate.stepped.connect(stepped.emit)
+	_agent.gate.resumed.connect(resumed.emit)
 	add_child(_agent)
 
 

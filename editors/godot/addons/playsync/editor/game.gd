@@ -198,8 +198,8 @@ func admit(now: bool) -> void:
 	_send(Channel.GO if now else Channel.WAIT, [])
 
 
-func run_to(limit: int) -> void:
-	_send(Channel.RUN_TO, [limit])
+func run_to(limit: int, is_step: bool) -> void:
+	_send(Channel.RUN_TO, [limit, is_step])
 
 
 ## Undoes the user's own pause, as the button that made it would.

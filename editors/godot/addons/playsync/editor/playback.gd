@@ -31,6 +31,8 @@ var _server_wait: RefCounted
 var _has_waited: bool = false
 var _run_number: int = 0
 var _limit: int = Channel.UNLIMITED
+## Whether the frames up to the limit are a step, and not the way to a pause.
+var _is_step: bool = false
 var _held: bool = false
 var _stepping: bool = false
 ## The state that the user asked for, until it is reached.
@@ -98,7 +100,7 @@ func step(frames: int, to: int, user: bool) -> String:
 		return refusal
 	var target: int = to if to >= 0 else maxi(frame, _limit) + frames
 	_stepping = state != "playing"
-	_aim(target, "")
+	_aim(target, "", true)
 	if target > frame:
 		_server_wait.end()
 		_release()
@@ -190,15 +192,16 @@ func _release() -> void:
 
 
 ## Several instances are each at a frame of their own, and all move as far as the first.
-func _aim(limit: int, wanted: String) -> void:
+func _aim(limit: int, wanted: String, is_step: bool = false) -> void:
 	_limit = limit
+	_is_step = is_step
 	_wanted = wanted
 	# A released game is held until it reports that it runs.
 	_held = _held and limit == Channel.UNLIMITED
 	for game: RefCounted in _games.alive():
 		if game.has_agent:
 			var lead: int = game.frame - frame if _stepping and limit > 0 else 0
-			game.run_to(maxi(limit + lead, 0) if limit != Channel.UNLIMITED else limit)
+			game.run_to(maxi(limit + lead, 0) if limit != Channel.UNLIMITED else limit, is_step)
 
 
 func _refusal() -> String:
@@ -246,4 +249,4 @@ func _on_game_loaded(id: int) -> void:
 	var game: RefCounted = instance_from_id(id)
 	if _run.phase >= Run.Phase.HALTING:
 		game.halt()
-	game.run_to(_limit)
+	game.run_to(_limit, _is_step)

@@ -23,13 +23,14 @@ const KNOCK_EVERY_MS: int = 20
 const SLOW_FRAME_MS: int = 100
 const VERDICT_CHARACTERS: int = 2048
 
+var gate: RefCounted = FrameGate.new(Engine.get_main_loop())
 var recorder: RefCounted
 
 var _link: RefCounted
-var _gate: RefCounted = FrameGate.new(Engine.get_main_loop())
 var _closer: RefCounted
 var _last_word: RefCounted
 var _window: RefCounted
+var _netfox: RefCounted
 var _knocks: bool
 ## The text of the first success and of the first failure, by whether it passed.
 var _verdicts: Dictionary = {}
@@ -48,7 +49,7 @@ func _init(link: RefCounted) -> void:
 	_closer = Closer.new(Engine.get_main_loop(), link)
 	_closer.halted.connect(_on_halted)
 	recorder = Recorder.new(link)
-	_last_word = LastWord.new(link, recorder, _gate)
+	_last_word = LastWord.new(link, recorder, gate)
 	_window = GameWindow.new(link)
 	_knocks = link.identity.get("knocks", false)
 	process_mode = PROCESS_MODE_ALWAYS
@@ -56,6 +57,7 @@ func _init(link: RefCounted) -> void:
 		UserData.move_to(link.identity.folder)
 	link.flush_needed.connect(_flush)
 	link.asked.connect(_send_progress)
+	link.asked.connect(gate.on_held)
 	link.open()
 	if link.identity.measures_leaks:
 		_last_word.census.begin()
@@ -75,6 +77,9 @@ func _enter_tree() -> void:
 
 
 func _ready() -> void:
+	# First, so that a step's tick has run when the step is reported.
+	if get_tree().root.has_node("NetworkTimeSynchronizer"):
+		_netfox = load("res://addons/playsync/game/netfox.gd").new(get_tree(), gate)
 	# These signals come before any node's turn, and also while the tree is paused.
 	get_tree().physics_frame.connect(_on_physics_frame)
 	get_tree().process_frame.connect(_on_process_frame)
@@ -118,26 +123,33 @@ func _on_physics_frame() -> void:
 	if not _announced or Time.get_ticks_msec() - _listened_at_ms > SLOW_FRAME_MS:
 		_listen()
 	if can_process():
-		_gate.tick(_link.limit)
+		gate.tick(_link.limit, _is_step())
 
 
 func _on_process_frame() -> void:
 	_listen()
 	_window.poll(get_tree().root)
+	if can_process():
+		gate.settle(_link.limit, _is_step())
+	else:
+		gate.announce_pause()
 	# Only the Suspend button of the editor's Game tab can stop this node from processing.
 	_suspended = not can_process()
-	if not _suspended:
-		_gate.settle(_link.limit)
 	var progress: Array = _progress()
 	var changed: bool = progress.slice(1, 3) != _sent.slice(1, 3)
 	var due: bool = Time.get_ticks_msec() - _sent_at_ms >= PROGRESS_EVERY_MS
-	var stands_anew: bool = _gate.frozen and progress != _sent
+	var stands_anew: bool = gate.frozen and progress != _sent
 	if changed or stands_anew:
 		_flush()
 	else:
-		recorder.poll(_gate.frame)
+		recorder.poll(gate.frame)
 	if changed or stands_anew or (due and progress != _sent):
 		_send_progress()
+
+
+## The Game tab's Next Frame lifts a suspension for one frame.
+func _is_step() -> bool:
+	return _link.is_step or _suspended
 
 
 func _listen() -> void:
@@ -193,11 +205,11 @@ func _on_window_input(event: InputEvent, stop: Shortcut) -> void:
 
 
 func _flush() -> void:
-	recorder.flush(_gate.frame)
+	recorder.flush(gate.frame)
 
 
 func _progress() -> Array:
-	return [_gate.frame, _gate.frozen, _suspended, Census.orphan_count()]
+	return [gate.frame, gate.frozen, _suspended, Census.orphan_count()]
 
 
 func _send_progress() -> void:

@@ -19,6 +19,8 @@ const STAND_MS: int = 10_000
 var identity: Dictionary
 ## The frame at which to freeze.
 var limit: int = Channel.UNLIMITED
+## Whether the frames up to `limit` are a step, and not the way to a pause.
+var is_step: bool = false
 var told_to_halt: bool = false
 var has_node: bool = false
 
@@ -118,6 +120,7 @@ func _on_message(message: String, data: Array) -> bool:
 	match message:
 		Channel.RUN_TO:
 			limit = data[0]
+			is_step = data[1]
 			_answer = message
 		Channel.GO, Channel.WAIT:
 			_answer = message

@@ -31,6 +31,8 @@ const FLUSH_MS: int = 1000
 var identity: Dictionary = Identity.from_launcher()
 ## The frame at which to freeze.
 var limit: int = Channel.UNLIMITED
+## Whether the frames up to `limit` are a step, and not the way to a pause.
+var is_step: bool = false
 var told_to_halt: bool = false
 var has_node: bool = false
 
@@ -173,6 +175,7 @@ func _on_request(id: Variant, method: String, params: Dictionary) -> void:
 		"step":
 			var next: int = maxi(_frame, limit) + Fields.number(params, "frames", 1)
 			_aim(Fields.number(params, "to", next))
+			is_step = true
 			_debugger.release(false)
 		"halt":
 			told_to_halt = true
@@ -205,12 +208,14 @@ func _aim(frame: int) -> void:
 	_stepping = _state().state in ["held", "paused"]
 	_held = false
 	limit = frame
+	is_step = false
 
 
 func _resume() -> void:
 	_stepping = false
 	_leads_to = ""
 	limit = Channel.UNLIMITED
+	is_step = false
 	_debugger.release(false)
 
 
