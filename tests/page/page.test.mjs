@@ -69,7 +69,8 @@ test("it opens on who broke, where, and what that player had just done", async (
 
     await press(page, "n");
     await shows(page, ".where .differs", "/players/0/x18001816");
-    await press(page, "7");
+    await shows(page, ".what h2", "guest-3");
+    await page.getByRole("button", { name: "Ticks before" }).click();
     await shows(page, ".desync", "8991798179817981798", "9001800180018001816");
     await press(page, "4");
     await shows(page, ".plot", "position/1", "Frames a second", "guest-270");
@@ -104,6 +105,19 @@ test("markup in every name, log line and value stays text", async () => {
   });
 });
 
+test("a desync of two 64-bit hashes shows their digits, and blames neither of two games", async () => {
+  const report = samplePlay({ ...SMALL, games: 2 });
+  report.findings.shift();
+  report.desyncs = [{ key: "hash", tick: 9, values: [0, 1].map((game) => ({ game, value: `HASH${game}` })) }];
+  const file = join(folder, "hashes.html");
+  writeFileSync(file, filled(report).replace(/"HASH(.)"/g, "922337203685477580$1"));
+  const { page, faults } = await openReport(browser, file);
+  await shows(page, ".what h2", "host≠guest-1");
+  await shows(page, ".where .differs", "9223372036854775800", "9223372036854775801");
+  assert.deepEqual(faults, []);
+  await page.close();
+});
+
 test("its policy refuses a script that is not its own", async () => {
   const file = join(folder, "tampered.html");
   writeFileSync(file, filled(samplePlay(SMALL)).replace("<body>", "<body><script>window.ran = true</script>"));
@@ -133,6 +147,8 @@ test("the keyboard moves through time, findings, tabs and pictures", async () =>
     await press(page, "ArrowRight");
     await shows(page, "[role=tab][aria-selected=true]", "Logs");
     await press(page, "ArrowLeft", ...Array(6).fill("Tab"), "Enter");
+    assert.equal(await page.locator(".game-card:visible").count(), 1);
+    await press(page, "Enter", "Tab", "Enter");
     await shows(page, "dialog", "host", "Round 2");
     await press(page, "Escape");
     await page.locator("dialog").waitFor({ state: "detached" });
@@ -170,6 +186,7 @@ test("100,000 log lines are searched and filtered, and only those in view are dr
 
 test("a gap, and what was withheld or dropped, are shown as such", async () => {
   const report = samplePlay(SMALL);
+  report.gaps.push({ from: 19000, to: 20000, why: "the disk was full" });
   report.games[1] = {
     name: "guest-1",
     node: "attic",
@@ -182,7 +199,9 @@ test("a gap, and what was withheld or dropped, are shown as such", async () => {
     await timeline.click({ position: { x: ((await timeline.boundingBox())?.width ?? 0) * 0.33, y: 30 } });
     await shows(page, ".game-card >> nth=3", "Not recorded: laptop could not be reached");
     assert.equal(await page.locator(".game-card >> nth=3").locator(".watched").isVisible(), false);
-    await page.getByRole("button", { name: "1 gap" }).click();
+    await press(page, "End");
+    await shows(page, ".game-card >> nth=0", "Not recorded: the disk was full");
+    await page.getByRole("button", { name: "2 gaps" }).click();
     await shows(page, "#panel", "0:06.000 to 0:07.200", "run on attic: playsync pair", "Dropped: 1,200 log lines");
   });
 });

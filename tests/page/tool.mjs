@@ -30,7 +30,11 @@ try {
           return Math.round(performance.now());
         });
       let before = await drawn();
-      console.log(`open\t${before} ms`);
+      const protocol = await browser.newBrowserCDPSession();
+      const { processInfo } = await protocol.send("SystemInfo.getProcessInfo");
+      const work = processInfo.filter(({ type }) => type === "renderer").reduce((sum, { cpuTime }) => sum + cpuTime, 0);
+      console.log(`open\t${before} ms, with ${Math.round(work * 1000)} ms of the renderer's CPU`);
+      before = await drawn();
       for (const key of ["ArrowLeft", "+", "2", "/", "7", "Escape", "3", "4", "ArrowLeft", "0"]) {
         await page.keyboard.press(key);
         const after = await drawn();

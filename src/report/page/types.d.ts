@@ -134,6 +134,8 @@ interface Gap {
   to: number;
   game?: number;
   why: string;
+  /** Set by the page. */
+  open?: boolean;
 }
 
 /** Something that a player did. `end` is when a held input was released. */

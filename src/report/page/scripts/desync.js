@@ -17,6 +17,16 @@ function camps(values) {
 }
 
 /**
+ * The one game that differs from several others that agree, if it is so.
+ * @param {Desync | undefined} desync
+ */
+function oddGame(desync) {
+  const parts = (desync?.values ?? []).map(({ game, value }) => ({ game, value: partOf(value, desync?.part ?? "") }));
+  const sides = camps(parts);
+  return sides.length === 2 && parts.length > 2 ? sides.find((side) => side.length === 1)?.[0].game : undefined;
+}
+
+/**
  * @param {Play} play
  * @param {Checked[]} camp
  */
@@ -60,6 +70,7 @@ function statesTable(play, desync) {
  */
 function ticksTable(play, desync) {
   const games = desync.values ?? [];
+  const odd = oddGame(desync);
   const ticks = (desync.ticks ?? []).filter((tick) => tick.tick !== desync.tick);
   ticks.push({ tick: desync.tick, values: games });
   ticks.sort((one, other) => other.tick - one.tick);
@@ -72,7 +83,9 @@ function ticksTable(play, desync) {
     const distinct = new Set(texts.filter((_text, index) => values[index] !== undefined));
     // Before the desync, values that are not the same are within the check's tolerance.
     const differs = tick.tick === desync.tick || (tick.tick > desync.tick && distinct.size > 1);
-    const cells = texts.map((text) => el("td", "", clipped("", text)));
+    const cells = texts.map((text, index) =>
+      el("td", odd === undefined || odd === games[index].game ? "" : "agrees", clipped("", text)),
+    );
     return el("tr", differs ? "differs" : "", el("td", "", `${tick.tick}`), ...cells);
   });
   return el("div", "values-table", table(["tick", ...games.map((game) => campLabel(play, [game]))], rows));

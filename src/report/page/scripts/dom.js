@@ -64,7 +64,16 @@ function gameLabel(lane) {
 }
 
 /**
- * @param {string[] | Child[]} headings
+ * Its first choice is all games, and the games follow in their order.
+ * @param {Play} play
+ */
+function gameChooser(play) {
+  const names = ["All games", ...play.lanes.map((lane) => lane.game.name)];
+  return el("select", { "aria-label": "Game" }, ...names.map((text) => el("option", "", text)));
+}
+
+/**
+ * @param {Child[]} headings
  * @param {HTMLTableRowElement[]} rows
  */
 function table(headings, rows) {

@@ -1,12 +1,14 @@
 // The finding that is selected: who broke, where, and what had just been done.
 
 const DEEDS_SHOWN = 6;
+const LAST_LINES_SHOWN = 8;
 
 /**
  * @param {Play} play
  * @param {Cursor} cursor
+ * @param {() => void} showTicks
  */
-function findingView(play, cursor) {
+function findingView(play, cursor, showTicks) {
   const element = el("section", { class: "finding card", "aria-label": "Finding" });
   if (play.findings.length === 0) {
     const outcome = play.report.play.outcome;
@@ -39,7 +41,7 @@ function findingView(play, cursor) {
     chooser.selectedIndex = play.findings.indexOf(finding);
     element.classList.toggle("note", !finding.fails);
     fill(what, ...findingSummary(play, cursor, finding));
-    fill(where, ...findingPlace(play, finding));
+    fill(where, ...findingPlace(play, finding, showTicks));
     where.hidden = !where.hasChildNodes();
     fill(before, ...findingDeeds(play, cursor, finding));
   });
@@ -73,12 +75,15 @@ function findingSummary(play, cursor, finding) {
     finding.frame !== undefined && `frame ${finding.frame}`,
     (finding.count ?? 1) > 1 && `${finding.count} times`,
   );
-  const who = lane ? gameLabel(lane) : clipped("", finding.name ?? play.report.play.session);
+  const sides = camps(play.desyncs[finding.desync ?? -1]?.values ?? []).map((side) => campLabel(play, side));
+  const nobody =
+    sides.length === 2 ? [sides[0], "≠", sides[1]] : [clipped("", finding.name ?? play.report.play.session)];
+  const who = lane ? [gameLabel(lane)] : nobody;
   return [
     el(
       "h2",
       "row",
-      who,
+      ...who,
       lane?.game.node && clipped("machine", `on ${lane.game.node}`),
       clipped("kind", finding.kind.replaceAll("-", " ") + (finding.fails ? "" : " (note)")),
     ),
@@ -97,13 +102,26 @@ function findingSummary(play, cursor, finding) {
 /**
  * @param {Play} play
  * @param {Finding} finding
+ * @param {() => void} showTicks
  * @returns {Child[]}
  */
-function findingPlace(play, finding) {
+function findingPlace(play, finding, showTicks) {
   const desync = play.desyncs[finding.desync ?? -1];
-  if (desync) return [el("h3", "", `States at tick ${desync.tick}`), statesTable(play, desync)];
+  if (desync) {
+    const heading = el(
+      "h3",
+      "row",
+      el("span", "grow", `States at tick ${desync.tick}`),
+      button("chip", showTicks, "Ticks before"),
+    );
+    return [heading, statesTable(play, desync)];
+  }
   const callers = finding.stack ?? [];
-  if (!finding.file && callers.length === 0) return [];
+  if (!finding.file && callers.length === 0) {
+    const lane = play.lane(finding.game);
+    const lines = lane ? logLines(lane, finding.t ?? play.duration, LAST_LINES_SHOWN) : [];
+    return lines.length > 0 ? [el("h3", "", "Its last log lines"), el("div", "lines", ...lines)] : [];
+  }
   const first = finding.source?.first_line ?? 0;
   // The callers need the room more than the lines that are further off.
   const reach = callers.length > 2 ? 1 : 2;
@@ -114,7 +132,7 @@ function findingPlace(play, finding) {
       el("div", line.number === finding.line ? "culprit" : "", el("i", "", `${line.number}`), clipped("", line.text)),
     );
   return [
-    el("h3", "row", "Where", clipped("place", place(finding))),
+    el("h3", "", "Where ", el("span", "place", place(finding))),
     lines.length > 0 && el("div", "source", ...lines),
     el("ol", { class: "callers", "aria-label": "Callers" }, ...callers.map((caller) => el("li", "", caller))),
   ];

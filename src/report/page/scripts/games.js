@@ -1,6 +1,7 @@
 // All games side by side at the cursor: picture, held inputs, values and the latest log lines.
 
-const CARD_LOG_LINES = 12;
+const CARDS_IN_A_ROW = 8;
+const CARD_LOG_LINES = 20;
 /** A value that changed this recently is highlighted, and a click or a typed text is still shown. */
 const RECENT_MS = 1000;
 
@@ -13,9 +14,9 @@ function gamesPanel(play, cursor) {
   const count = play.lanes.length;
   if (count === 0) return { element: el("p", "empty", "No game took part in this play.") };
   const cards = play.lanes.map((lane) => gameCard(play, lane, cursor));
-  const rows = Math.ceil(count / 8);
-  const element = el("div", rows > 1 ? "games crowded" : "games", ...cards.map((card) => card.element));
-  element.style.setProperty("--columns", String(rows > 1 ? 8 : count));
+  const element = el("div", count > CARDS_IN_A_ROW ? "games crowded" : "games", ...cards.map((card) => card.element));
+  element.classList.toggle("textual", !play.report.images?.length);
+  element.style.setProperty("--columns", String(Math.min(count, CARDS_IN_A_ROW)));
   /** @type {Finding | undefined} */
   let revealed;
   const update = () => {
@@ -42,7 +43,16 @@ function gameCard(play, lane, cursor) {
   const inputs = el("div", { class: "inputs", role: "group", "aria-label": "Input" });
   const values = el("dl", "watched");
   const lines = el("div", "lines");
-  const heading = el("h2", "row", gameLabel(lane), game.node && clipped("machine", game.node), state);
+  const toggle = button(
+    { class: "row", title: "Show this game alone, or all games again", "aria-pressed": "false" },
+    () => {
+      toggle.ariaPressed = String(element.classList.toggle("alone"));
+    },
+    gameLabel(lane),
+    game.node && clipped("machine", game.node),
+    state,
+  );
+  const heading = el("h2", "", toggle);
   const facts = el("div", "facts", vitals, inputs, values, lines);
   const element = el("article", "game-card card", el("div", "layout", heading, picture.element, facts));
 
@@ -59,12 +69,7 @@ function gameCard(play, lane, cursor) {
     vitals.title = vitals.textContent;
     fill(inputs, ...inputChips(lane, t));
     fill(values, ...valueRows(game, t));
-    const end = countUntil(lane.logs, t, (row) => row[0]);
-    const latest = lane.logs.slice(Math.max(0, end - CARD_LOG_LINES), end).reverse();
-    fill(
-      lines,
-      ...latest.map((row) => el("div", { "data-level": row[2] }, el("i", "", clock(row[0], 1)), clipped("", row[3]))),
-    );
+    fill(lines, ...logLines(lane, t, CARD_LOG_LINES));
   };
   return { element, update };
 }
@@ -86,7 +91,7 @@ function vitalsText(lane, t) {
     networkText(lastUntil(lane.networks, t)[0]),
     metric("fps", (fps) => `${fps} fps`),
     metric("memory_mb", (memory) => `${memory} MB`),
-    metric("frame", (frame) => `frame ${frame}+`),
+    metric("frame", (frame) => `frame ≥ ${frame}`),
   );
 }
 
@@ -109,7 +114,8 @@ function inputChips(lane, t) {
  * @param {number} t
  */
 function valueRows(game, t) {
-  if (game.withheld) return [el("dt", "", "withheld until"), el("dd", "", clipped("", game.withheld))];
+  if (game.withheld)
+    return [el("div", "withheld", el("dt", "", "Values withheld until:"), el("dd", "", game.withheld))];
   return Object.entries(game.values ?? {}).flatMap(([key, track]) => {
     const value = valueAt(track, t);
     if (value === undefined) return [];
@@ -118,4 +124,16 @@ function valueRows(game, t) {
     const cell = el("dd", { class: changed ? "clip changed" : "clip", title: exactValue(value) }, text);
     return [el("dt", "", clipped("", key)), cell];
   });
+}
+
+/**
+ * The latest first.
+ * @param {Lane} lane
+ * @param {number} t
+ * @param {number} count
+ */
+function logLines(lane, t, count) {
+  const end = countUntil(lane.logs, t, (row) => row[0]);
+  const latest = lane.logs.slice(Math.max(0, end - count), end).reverse();
+  return latest.map((row) => el("div", { "data-level": row[2] }, el("i", "", clock(row[0], 1)), clipped("", row[3])));
 }

@@ -70,7 +70,8 @@ function paintLane(surface, lane, y, height) {
   pen.globalAlpha = 1;
   pen.fillStyle = themeValue("warn");
   for (const [index, network] of lane.networks.entries()) {
-    if (networkText(network)) surface.bar(network.t, lane.networks[index + 1]?.t ?? end, y + height - 1.5, 1.5);
+    if (networkText(network))
+      surface.bar(network.t, lane.networks[index + 1]?.t ?? endOf(lane, end), y + height - 1.5, 1.5);
   }
   for (const gap of lane.gaps) surface.hatch(gap, y, height);
 }

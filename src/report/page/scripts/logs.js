@@ -47,8 +47,7 @@ function rowsPanel(label, play, cursor, recorded, filters) {
   const list = new RowList(label, play, cursor);
   const prompt = `Search ${label.toLowerCase()}`;
   const query = el("input", { type: "search", placeholder: prompt, "aria-label": prompt });
-  const names = ["All games", ...play.lanes.map((lane) => lane.game.name)];
-  const games = el("select", { "aria-label": "Game" }, ...names.map((text) => el("option", "", text)));
+  const games = gameChooser(play);
   const levels = el("select", { "aria-label": "Kind" }, ...filters.map((filter) => el("option", "", filter.label)));
   const tally = el("span", { class: "muted", role: "status" });
 

@@ -3,12 +3,27 @@
 addEventListener("DOMContentLoaded", () => {
   const data = document.getElementById("report");
   try {
-    showReport(JSON.parse(data?.textContent ?? ""));
+    showReport(parseReport(data?.textContent ?? ""));
   } catch (error) {
     fill(document.body, el("p", "empty", `This report cannot be shown. Was the file cut short? ${error}`));
     throw error;
   }
 });
+
+/**
+ * Keeps the digits of a whole number that a double would round, as text: two 64-bit hashes must not look the same.
+ * @param {string} json
+ * @returns {ReportData}
+ */
+function parseReport(json) {
+  if (!/[[:,]-?\d{16,}[,\]}]/.test(json)) return JSON.parse(json);
+  /** @type {(key: string, value: unknown, context?: {source?: string}) => unknown} */
+  const exact = (_key, value, context) =>
+    Number.isInteger(value) && !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source ?? "")
+      ? context?.source
+      : value;
+  return JSON.parse(json, exact);
+}
 
 /** @param {ReportData} report */
 function showReport(report) {
@@ -38,7 +53,7 @@ function showReport(report) {
     el(
       "main",
       "",
-      findingView(play, cursor),
+      findingView(play, cursor, () => tabs.focus(details + 1)),
       timelineView(play, cursor),
       el("div", "bar", tabs.bar, transportView(play, cursor)),
       tabs.body,

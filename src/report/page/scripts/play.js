@@ -7,11 +7,16 @@ class Play {
   /** @param {ReportData} report */
   constructor(report) {
     this.report = report;
-    this.findings = report.findings ?? [];
     this.events = report.events ?? [];
     this.logs = report.logs ?? [];
     this.desyncs = report.desyncs ?? [];
-    this.gaps = report.gaps ?? [];
+    /** @type {Finding[]} */
+    this.findings = (report.findings ?? []).map((finding) => ({
+      ...finding,
+      game: oddGame(this.desyncs[finding.desync ?? -1]) ?? finding.game,
+    }));
+    // A gap that lasts until the end includes the last moment.
+    this.gaps = (report.gaps ?? []).map((gap) => ({ ...gap, open: gap.to >= report.play.duration_ms }));
     this.dropped = report.dropped ?? [];
     this.steps = this.events.filter((event) => event.event === "step");
     /** @type {Lane[]} */
@@ -61,7 +66,8 @@ function followInput(lane, held, event, duration) {
   const releasesAll = act ? act.do === "release" && !key : STATES_AFTER_PLAY.includes(event.state ?? "");
   for (const [heldKey, deed] of held) {
     if (releasesAll || heldKey === key) {
-      deed.end = event.t;
+      // What a game held when it ended was still held at that moment.
+      deed.end = act ? event.t : event.t + 1;
       held.delete(heldKey);
     }
   }
@@ -117,7 +123,17 @@ function valueAt(track, t) {
  * @param {number} t
  */
 function gapAt(lane, t) {
-  return lane.gaps.find((gap) => gap.from < t && t < gap.to);
+  return lane.gaps.find((gap) => gap.from < t && (t < gap.to || gap.open));
+}
+
+/**
+ * When a game ended.
+ * @param {Lane} lane
+ * @param {number} duration The play's.
+ */
+function endOf(lane, duration) {
+  const last = lane.states.at(-1);
+  return last && STATES_AFTER_PLAY.includes(last.state ?? "") ? last.t : duration;
 }
 
 /**

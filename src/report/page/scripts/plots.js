@@ -12,6 +12,7 @@ function plotsPanel(play, cursor) {
   if (all.length === 0)
     return { element: el("p", "empty", "No numbers were recorded. What a game watches is plotted here.") };
   const query = el("input", { type: "search", placeholder: "Search plots", "aria-label": "Search plots" });
+  const games = gameChooser(play);
   const tally = el("span", { class: "muted", role: "status" });
   const grid = el("div", { class: "plots", tabindex: 0 });
   /** @type {Required<Panel>[]} */
@@ -20,15 +21,19 @@ function plotsPanel(play, cursor) {
     for (const plot of plots) plot.update();
   };
   const apply = () => {
-    const matches = all.filter(([title]) => title.toLowerCase().includes(query.value.toLowerCase()));
-    plots = matches.slice(0, PLOTS_SHOWN).map(([title, lines]) => plotView(play, cursor, title, lines));
+    const lane = play.lane(games.selectedIndex - 1);
+    plots = all
+      .map(([title, lines]) => ({ title, lines: lines.filter((line) => !lane || line.lane === lane) }))
+      .filter(({ title, lines }) => lines.length > 0 && title.toLowerCase().includes(query.value.toLowerCase()))
+      .slice(0, PLOTS_SHOWN)
+      .map(({ title, lines }) => plotView(play, cursor, title, lines));
     tally.textContent = `${plots.length} of ${counted(all.length, "plot")}`;
     fill(grid, ...plots.map((plot) => plot.element));
     update();
   };
-  query.addEventListener("input", apply);
+  for (const control of [query, games]) control.addEventListener("input", apply);
   apply();
-  return { element: el("div", "plots-panel card", el("div", "tools row", query, tally), grid), update };
+  return { element: el("div", "plots-panel card", el("div", "tools row", query, games, tally), grid), update };
 }
 
 /**
@@ -59,8 +64,7 @@ function plotView(play, cursor, title, lines) {
  * @param {Cursor} cursor
  */
 function stretches(line, cursor) {
-  const last = line.lane.states.at(-1);
-  const end = last && STATES_AFTER_PLAY.includes(last.state ?? "") ? last.t : cursor.duration;
+  const end = endOf(line.lane, cursor.duration);
   const found = [];
   const first = Math.max(0, countUntil(line.t, cursor.from, Number) - 1);
   for (let index = first; line.t[index] <= cursor.to; index += 1) {
