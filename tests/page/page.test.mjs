@@ -118,6 +118,21 @@ test("a desync of two 64-bit hashes shows their digits, and blames neither of tw
   await page.close();
 });
 
+test("a failed step is shown after the steps that ran, and a crash with its last log lines", async () => {
+  const report = samplePlay(SMALL);
+  report.findings = [
+    { kind: "scenario", fails: true, message: "no control says Join", file: "lobby.play", line: 2, t: 2900 },
+    { kind: "crash", fails: true, message: "signal 11", game: 2, t: 13000 },
+  ];
+  await onPage(report, async (page) => {
+    await shows(page, ".source", "click host Host");
+    await shows(page, ".culprit", "click guest Join");
+    await shows(page, ".before", "type (secret) into Password");
+    await press(page, "n");
+    await shows(page, ".where", "previously freed");
+  });
+});
+
 test("its policy refuses a script that is not its own", async () => {
   const file = join(folder, "tampered.html");
   writeFileSync(file, filled(samplePlay(SMALL)).replace("<body>", "<body><script>window.ran = true</script>"));

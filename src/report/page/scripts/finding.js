@@ -1,6 +1,7 @@
 // The finding that is selected: who broke, where, and what had just been done.
 
 const DEEDS_SHOWN = 6;
+const STEPS_SHOWN = 6;
 const LAST_LINES_SHOWN = 8;
 
 /**
@@ -122,20 +123,32 @@ function findingPlace(play, finding, showTicks) {
     const lines = lane ? logLines(lane, finding.t ?? play.duration, LAST_LINES_SHOWN) : [];
     return lines.length > 0 ? [el("h3", "", "Its last log lines"), el("div", "lines", ...lines)] : [];
   }
-  const first = finding.source?.first_line ?? 0;
-  // The callers need the room more than the lines that are further off.
-  const reach = callers.length > 2 ? 1 : 2;
-  const lines = (finding.source?.lines ?? [])
-    .map((text, index) => ({ number: first + index, text }))
-    .filter((line) => Math.abs(line.number - (finding.line ?? first)) <= reach)
-    .map((line) =>
-      el("div", line.number === finding.line ? "culprit" : "", el("i", "", `${line.number}`), clipped("", line.text)),
-    );
+  const lines = sourceLines(play, finding).map((line) =>
+    el("div", line.number === finding.line ? "culprit" : "", el("i", "", `${line.number}`), clipped("", line.text)),
+  );
   return [
     el("h3", "", "Where ", el("span", "place", place(finding))),
     lines.length > 0 && el("div", "source", ...lines),
     el("ol", { class: "callers", "aria-label": "Callers" }, ...callers.map((caller) => el("li", "", caller))),
   ];
+}
+
+/**
+ * The lines around a finding. For a scenario they are the steps that ran.
+ * @param {Play} play
+ * @param {Finding} finding
+ */
+function sourceLines(play, finding) {
+  const source = finding.source;
+  if (!source) {
+    const steps = play.steps.filter((step) => step.file === finding.file && (step.line ?? 0) <= (finding.line ?? 0));
+    return steps.slice(-STEPS_SHOWN).map((step) => ({ number: step.line, text: step.text ?? "" }));
+  }
+  // The callers need the room more than the lines that are further off.
+  const reach = (finding.stack ?? []).length > 2 ? 1 : 2;
+  return source.lines
+    .map((text, index) => ({ number: source.first_line + index, text }))
+    .filter((line) => Math.abs(line.number - (finding.line ?? source.first_line)) <= reach);
 }
 
 /**
