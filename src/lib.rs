@@ -28,6 +28,7 @@ mod install;
 mod node;
 mod process;
 mod project;
+mod scenario;
 mod settings;
 mod sync;
 mod text_file;

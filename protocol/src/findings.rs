@@ -40,6 +40,8 @@ words! {
         Crash = "crash",
         /// A game called `fail`, or owed a verdict and gave none.
         Verdict = "verdict",
+        /// A line of a scenario failed.
+        Scenario = "scenario",
         /// Two games checked different values for one key and tick.
         Desync = "desync",
         /// An object outlived the play.
@@ -118,6 +120,7 @@ impl FindingKind {
             Self::ScriptError
                 | Self::Crash
                 | Self::Verdict
+                | Self::Scenario
                 | Self::Desync
                 | Self::Leak
                 | Self::Refusal

@@ -3,6 +3,7 @@
 //! This is all that a bridge or a script depends on, and it is stable: later releases only add to it.
 
 pub mod api;
+pub mod drive;
 pub mod errors;
 pub mod event;
 pub mod findings;

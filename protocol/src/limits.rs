@@ -50,5 +50,17 @@ pub const TAGS: usize = 32;
 pub const CONSENTS: usize = 256;
 /// Frames in one step.
 pub const STEP_FRAMES: u64 = 100_000;
+/// Commands that drive games at once, on one node.
+pub const DRIVE_COMMANDS: usize = 128;
+/// Bytes of JSON in a game's answer to one of them. More is replaced by its start and its hash.
+pub const ANSWER_BYTES: usize = 900 << 10;
+/// Bytes in a picture of a game.
+pub const PICTURE_BYTES: usize = 32 << 20;
+/// Bytes that one `type` types.
+pub const TYPED_BYTES: usize = 4096;
+/// Commands in a scenario.
+pub const SCENARIO_LINES: usize = 10_000;
+/// Targets of one play that are remembered as having been there.
+pub const SEEN_TARGETS: usize = 4096;
 /// The longest that a node waits for a start, or before it follows.
 pub const LONGEST_WAIT: std::time::Duration = std::time::Duration::from_secs(600);

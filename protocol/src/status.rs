@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::api::{Capability, Follow};
+pub use crate::drive::{MirrorStatus, ScenarioStatus};
 use crate::errors::{PlayError, Verdict};
 use crate::findings::Finding;
 use crate::network::Network;
@@ -42,6 +43,9 @@ pub struct Status {
     pub rejected: Vec<Rejected>,
     /// What is wrong with this node now, each with its fix.
     pub warnings: Vec<String>,
+    /// The game whose input the others repeat.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mirror: Option<MirrorStatus>,
 }
 
 /// The node that wrote a status document.
@@ -91,6 +95,8 @@ pub struct SessionStatus {
     /// The latest play that this machine led or followed, or watched without an editor.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub play: Option<PlayStatus>,
+    /// The scenario that this node runs in that play, or ran.
+    pub scenario: Option<ScenarioStatus>,
     /// What is wrong with that play, failures first.
     pub findings: Vec<Finding>,
     /// The earliest desync of that play.

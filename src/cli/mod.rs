@@ -7,6 +7,7 @@ mod dashboard;
 #[cfg(feature = "bevy")]
 mod demo;
 mod doctor;
+mod drive;
 mod findings;
 mod follow;
 mod id;
@@ -14,7 +15,7 @@ mod init;
 mod install;
 mod lead;
 mod logs;
-mod network;
+pub(crate) mod network;
 mod node;
 mod node_log;
 mod pair;
@@ -93,6 +94,10 @@ enum Command {
     Stop(lead::Args),
     #[command(flatten)]
     Processes(processes::Command),
+    #[command(flatten)]
+    Drive(crate::scenario::Drive),
+    /// Write what was done in the latest play, by hand or by command, as a scenario
+    Scenario(drive::scenario::Args),
     /// Type a line into a program that has a terminal
     Send(send::Args),
     /// Give a player a bad network, or show the one it has
@@ -184,6 +189,8 @@ impl Cli {
             Command::Step(args) => lead::step(context, args),
             Command::Stop(args) => lead::run(context, Action::Stop, args),
             Command::Processes(command) => processes::run(context, command),
+            Command::Drive(command) => drive::run(context, command),
+            Command::Scenario(args) => drive::scenario::run(context, args),
             Command::Send(args) => send::run(context, args),
             Command::Network(args) => network::run(context, args),
             Command::Run(args) => run::run(context, args),

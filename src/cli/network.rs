@@ -20,7 +20,7 @@ pub(super) struct Args {
 
 #[derive(Debug, clap::Args)]
 #[group(requires = "name")]
-struct Change {
+pub(crate) struct Change {
     /// Begin from wifi, broadband, mobile, overseas or terrible
     #[arg(long, value_name = "NAME", value_parser = Conditions::preset, conflicts_with = "clear")]
     preset: Option<Conditions>,
@@ -70,7 +70,7 @@ fn list(status: &Status) -> Changed {
 }
 
 impl Change {
-    fn of(self, name: String) -> NetworkChange {
+    pub(crate) fn of(self, name: String) -> NetworkChange {
         let mut change = NetworkChange::default();
         if let Some(preset) = self.preset {
             change = NetworkChange::to(String::new(), preset);

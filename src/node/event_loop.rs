@@ -13,6 +13,7 @@ use tokio::sync::Notify;
 use super::alarm::Alarm;
 use super::api::Api;
 use super::clock::both as now;
+use super::errands::Errands;
 use super::home::{self, NodeFileGuard};
 use super::inputs::{Inbox, Inputs};
 use super::journal::Journal;
@@ -44,6 +45,7 @@ pub(super) struct EventLoop {
     processes: Processes,
     relays: Relays,
     scanner: Scanner,
+    errands: Errands,
     surveyor: Surveyor,
     store: Store,
     node_file: NodeFileGuard,
@@ -69,6 +71,7 @@ impl EventLoop {
         let store = Store::start(inputs.clone(), node_file.restorer())?;
         let (processes, launches, project) = Processes::start(&settings, &inputs, &store)?;
         let relays = Relays::new(inputs.clone());
+        let errands = Errands(inputs.clone());
         let scanner = Scanner::start(inputs.clone())?;
         let surveyor = Surveyor::start(inputs.clone())?;
 
@@ -117,6 +120,7 @@ impl EventLoop {
             processes,
             relays,
             scanner,
+            errands,
             surveyor,
             store,
             node_file,
@@ -202,6 +206,10 @@ impl EventLoop {
                         self.node.handle(now(), answer);
                         self.node.advance(now());
                     }
+                }
+                Output::ReadOnPlay(project, shell) => self.errands.read_on_play(project, shell),
+                Output::WritePicture(ticket, path, bytes) => {
+                    self.errands.write_picture(ticket, path, bytes)
                 }
                 Output::CollectOutput => self.processes.collect_output(),
                 Output::Team(call) => self.team.call(call, &mut self.node),

@@ -5,6 +5,7 @@ mod api;
 pub(crate) mod build;
 pub(crate) mod clock;
 mod descriptors;
+mod errands;
 mod event_loop;
 pub(crate) mod home;
 mod inputs;

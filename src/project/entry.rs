@@ -25,6 +25,7 @@ const FILE_KEYS: &[Key] = &[
     ("version", "1"),
     ("ignore_errors", r#"["shader cache"]"#),
     ("ignore_leaks", r#"["clock-sample"]"#),
+    ("on_play", r#""lobby.play""#),
     ("tile", "false"),
     ("pause_on_desync", "true"),
     ("editor", "[[editor]]"),
@@ -111,7 +112,8 @@ pub(super) fn parse(source: &Source) -> Result<Project, Mistake> {
     }
     let ignores = Ignores { errors: errors.unwrap_or_default(), leaks: leaks.unwrap_or_default() };
     let pause_on_desync = root.read("pause_on_desync", Value::flag)?.unwrap_or(false);
-    Ok(Project { file: source.file.clone(), instances, ignores, pause_on_desync })
+    let on_play = root.read("on_play", Value::text)?;
+    Ok(Project { file: source.file.clone(), instances, ignores, pause_on_desync, on_play })
 }
 
 fn ignored_texts(value: Value<'_>) -> Result<Vec<String>, Mistake> {

@@ -22,6 +22,7 @@ pub(crate) use playsync_node::supervisor::project::{FILE_NAME, closest};
 
 pub(crate) use self::files::{Hashes, Versions, changed_at};
 pub(crate) use self::plan::{do_without_display, find_open, plan};
+pub(crate) use self::source::{Mistake, Source};
 
 /// Why a project file cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -32,6 +33,18 @@ pub(crate) enum Error {
     Unreadable(PathBuf, io::Error),
     #[error("{}:{line}: {problem}\n{excerpt}help: {suggestion}", file.display())]
     Mistake { file: PathBuf, line: usize, problem: String, excerpt: String, suggestion: String },
+}
+
+impl Error {
+    /// Without the file's own line, which may hold a secret.
+    pub(crate) fn in_one_line(&self) -> String {
+        match self {
+            Self::Mistake { file, line, problem, suggestion, .. } => {
+                format!("{}:{line}: {problem}; {suggestion}", file.display())
+            }
+            error => error.to_string(),
+        }
+    }
 }
 
 /// Reads `file`, or the project file within it if it is a folder.

@@ -15,20 +15,20 @@ const MAX_BYTES: u64 = 1 << 20;
 pub(super) const BACKSLASHES: &str = "write a Windows path with forward slashes (\"C:/Work/Game\"), \
      in single quotes ('C:\\Work\\Game'), or with each backslash doubled";
 
-pub(super) struct Source {
+pub(crate) struct Source {
     pub file: PathBuf,
     pub text: String,
 }
 
 /// Something wrong at a byte offset of the text.
-pub(super) struct Mistake {
+pub(crate) struct Mistake {
     at: usize,
     problem: String,
     suggestion: String,
 }
 
 impl Mistake {
-    pub(super) fn new(at: usize, problem: impl ToString, suggestion: impl ToString) -> Self {
+    pub(crate) fn new(at: usize, problem: impl ToString, suggestion: impl ToString) -> Self {
         Self { at, problem: problem.to_string(), suggestion: suggestion.to_string() }
     }
 
@@ -42,7 +42,7 @@ impl Mistake {
 }
 
 impl Source {
-    pub(super) fn read(file: &Path) -> Result<Self, Error> {
+    pub(crate) fn read(file: &Path) -> Result<Self, Error> {
         // Only the folder is resolved: paths in a linked file are relative to the link.
         let folder = file.parent().filter(|folder| *folder != Path::new(""));
         let file =
@@ -94,7 +94,7 @@ impl Source {
         })
     }
 
-    pub(super) fn explain(&self, mistake: Mistake) -> Error {
+    pub(crate) fn explain(&self, mistake: Mistake) -> Error {
         let (line, text) = self.line_at(mistake.at);
         let excerpt = match text.trim() {
             "" => String::new(),

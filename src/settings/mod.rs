@@ -13,7 +13,7 @@ use playsync_protocol::{limits, text};
 pub(crate) use self::last_run::LastRun;
 pub(crate) use self::options::Options;
 use self::values::StartMode;
-pub(crate) use self::values::{PeerAddress, Wait};
+pub(crate) use self::values::{PeerAddress, Wait, time};
 use crate::Error;
 use crate::node::mesh::Scope;
 

@@ -96,3 +96,11 @@ impl From<PeerAddress> for String {
         address.0
     }
 }
+
+/// Reads `90s`, `250ms`, or a bare number of seconds.
+pub(crate) fn time(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    (seconds.or_else(|| humantime::parse_duration(text).ok()))
+        .filter(|time| *time <= Duration::from_secs(7 * 24 * 3600))
+        .ok_or("expected seconds, or a time such as 500ms or 2m, up to a week")
+}

@@ -17,6 +17,7 @@ mod dashboard;
 mod demo;
 mod differs;
 mod doctor;
+mod driving;
 mod errors;
 mod faults;
 mod gate;

@@ -14,7 +14,7 @@ pub(crate) enum Right<'a> {
     GameData(&'a str),
     /// Logs, and the names of a project's files.
     Logs,
-    /// Launching, quitting, and changing a network.
+    /// Launching, quitting, changing a network, and driving games.
     Control,
 }
 

@@ -3,6 +3,7 @@
 //! This crate serves the `playsync` program, and changes with it. What stays stable are the types in
 //! `playsync-protocol`, and the files that a node stores.
 
+pub mod drive;
 pub mod files;
 pub mod logs;
 pub mod membership;

@@ -11,7 +11,7 @@ use crate::build::build;
 use crate::legacy::LegacyRefusal;
 use crate::wire::{Failure, Malformed};
 
-pub(crate) const NO_CONTROL: &str = "is not paired with that machine or runs without --allow-control; launching, quitting and changing a network need both";
+pub(crate) const NO_CONTROL: &str = "is not paired with that machine or runs without --allow-control; launching, quitting, changing a network and driving games need both";
 
 const ROWS: usize = 64;
 

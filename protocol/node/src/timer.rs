@@ -42,6 +42,7 @@ pub(crate) enum Timer {
     Correction,
     Readings,
     Usage,
+    Drive,
     // Housekeeping
     Logs,
     Events,

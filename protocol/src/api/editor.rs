@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::Playtest;
 use super::rpc::{Message, RpcError, parse_call, split_call};
 use crate::EditorState;
+use crate::drive::Hand;
 use crate::errors::{PlayError, Verdict};
 use crate::report::Report;
 use crate::values::{Checks, Values};
@@ -116,12 +117,15 @@ pub enum Notice {
     Values(Values),
     /// What its game checks. A single `check` reads as this too.
     Checks(Checks),
+    /// What its user did in its game.
+    Hand(Hand),
 }
 
 impl Notice {
     /// Reads a notification from an editor.
     pub fn parse(method: &str, params: Value) -> Result<Self, RpcError> {
-        const METHODS: &[&str] = &["state", "report", "log", "bye", "error", "verdict", "values"];
+        const METHODS: &[&str] =
+            &["state", "report", "log", "bye", "error", "verdict", "values", "hand"];
         match method {
             "check" => Message::params(params).map(|check: Check| Self::Checks(check.into())),
             "checks" => Message::params(params).map(Self::Checks),

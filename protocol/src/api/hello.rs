@@ -146,6 +146,8 @@ words! {
         Notice = "notice",
         /// Taking `setup`, which says what a play that is pressed there will need.
         Setup = "setup",
+        /// `drive`: input, values and pictures of its games.
+        Drive = "drive",
         /// One that a later release added.
         #[serde(other)]
         Unknown = "unknown",

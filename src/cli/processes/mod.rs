@@ -17,6 +17,7 @@ use crate::client::{self, Client};
 use crate::node::processes::has_running_launches;
 use crate::project;
 use crate::project::bridge_copy::{self, Outdated};
+pub(super) use crate::settings::time;
 pub(super) use playsync_node::supervisor::api::{Outcomes, Params, Terms, Verb};
 
 #[derive(Debug, clap::Subcommand)]
@@ -217,14 +218,6 @@ pub(super) fn call(
             progress(CallProgress { editors: [editors, remarks.clone()].concat() });
         }
     })
-}
-
-/// Reads `90s`, `250ms`, or a bare number of seconds.
-pub(super) fn time(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    (seconds.or_else(|| humantime::parse_duration(text).ok()))
-        .filter(|time| *time <= Duration::from_secs(7 * 24 * 3600))
-        .ok_or("expected seconds, or a time such as 500ms or 2m, up to a week")
 }
 
 impl StopFlags {

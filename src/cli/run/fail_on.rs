@@ -4,7 +4,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use playsync_protocol::findings::{Finding, FindingKind};
 
 /// Each kind, its other spellings, and its line in `--help`.
-const KINDS: [(FindingKind, &[&str], &str); 17] = [
+const KINDS: [(FindingKind, &[&str], &str); 18] = [
     (
         FindingKind::ScriptError,
         &["script-errors"],
@@ -16,6 +16,7 @@ const KINDS: [(FindingKind, &[&str], &str); 17] = [
         "A process ended unasked, or a game by a signal or a status other than 0",
     ),
     (FindingKind::Verdict, &[], "A game called `fail`, or owed a verdict and gave none"),
+    (FindingKind::Scenario, &[], "A line of a scenario failed"),
     (FindingKind::Desync, &["desyncs"], "Two games checked different values for one key and tick"),
     (FindingKind::Leak, &["leaks"], "An object outlived a play"),
     (FindingKind::Refusal, &["refusals", "refused"], "A contribution failed to attach"),

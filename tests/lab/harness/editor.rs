@@ -134,6 +134,11 @@ impl Editor {
         self.script().refusals.insert(method.to_owned(), reason.to_owned());
     }
 
+    /// Answers each `drive` with what `answer` makes of its parameters.
+    pub(crate) fn answer_drive(&self, answer: impl Fn(&Value) -> Value + Send + 'static) {
+        self.script().drive = Box::new(answer);
+    }
+
     /// Stays connected and reads nothing, until [`Editor::recover`].
     pub(crate) fn stall(&self) {
         self.script().stalled = true;

@@ -22,6 +22,8 @@ pub(super) struct Script {
     pub(super) load_time: Duration,
     /// Reasons by method.
     pub(super) refusals: HashMap<String, String>,
+    /// Makes the result of a `drive` from its parameters.
+    pub(super) drive: Box<dyn Fn(&Value) -> Value + Send>,
     pub(super) stalled: bool,
     /// Disconnected on purpose.
     pub(super) away: bool,
@@ -42,6 +44,7 @@ impl Script {
             hello,
             load_time: Duration::ZERO,
             refusals: HashMap::new(),
+            drive: Box::new(|_| json!({})),
             stalled: false,
             away: false,
             requests: Vec::new(),
@@ -167,6 +170,9 @@ impl Script {
         if let Some(reason) = self.refusals.get(method) {
             self.send(json!({"id": id, "error": {"code": -32000, "message": reason}}));
             return self.change(self.state, false);
+        }
+        if method == "drive" {
+            return self.send(json!({"id": id, "result": (self.drive)(params)}));
         }
         self.send(json!({"id": id, "result": {"ok": true}}));
         self.obey(method, params);

@@ -220,6 +220,13 @@ impl Logs {
         self.add_line(time_ms, id, name, PLAY, format!("play {number} begins"));
     }
 
+    /// Whether this `game` of the editor `id` has logged `text` in its latest play.
+    pub(crate) fn has_logged(&self, id: &EditorId, game: u8, text: &str) -> bool {
+        let game_of = |name: &str| name.rsplit_once('#').and_then(|(_, game)| game.parse().ok());
+        let mut lines = self.store.backwards(id).take_while(|line| &*line.level != PLAY);
+        lines.any(|line| line.text.contains(text) && game_of(&line.name).unwrap_or(1) == game)
+    }
+
     pub(crate) fn history(&self) -> Vec<Event> {
         self.store.latest(|_| true, RECENT).0.iter().map(LogLine::to_event).collect()
     }

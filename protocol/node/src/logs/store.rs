@@ -44,6 +44,11 @@ impl Store {
         self.logs.remove(id);
     }
 
+    /// The lines of the editor `id`, latest first.
+    pub(super) fn backwards(&self, id: &EditorId) -> impl Iterator<Item = &LogLine> {
+        self.logs.get(id).into_iter().flat_map(|log| log.entries.iter().rev())
+    }
+
     /// The editors that have written a line under `name`.
     pub(super) fn named(&self, name: &str) -> impl Iterator<Item = &EditorId> {
         let logs = self.logs.iter();

@@ -114,6 +114,10 @@ impl Links {
         self.by_link.values().copied()
     }
 
+    pub(crate) fn round_trip_to(&self, peer: NodeId) -> Option<Duration> {
+        self.peers.get(&peer)?.round_trip()
+    }
+
     /// The rows of the status document, without their trust.
     pub(crate) fn statuses(&self) -> impl Iterator<Item = PeerStatus> {
         self.peers.iter().map(|(&id, peer)| {

@@ -11,8 +11,9 @@ use super::Node;
 use super::io::{ApiInput, Output};
 use crate::build::build;
 use crate::callers::{Reply, Role};
+use crate::drive::Bridges;
 use crate::rejections::{Reason, Source};
-use crate::requests::{Named, Request};
+use crate::requests::{Asker, Named, Place, Request};
 use crate::session::{self, Connection, EditorId};
 use crate::supervisor::api::Verb;
 use crate::team::TeamMethod;
@@ -28,6 +29,9 @@ enum Method {
     Logs,
     Shutdown,
     Network,
+    Drive,
+    Scenario,
+    RunScenario,
     Process(Verb),
     Team(TeamMethod),
 }
@@ -42,6 +46,9 @@ impl Method {
             "subscribe" => Self::Subscribe,
             "logs" => Self::Logs,
             "network" => Self::Network,
+            "drive" => Self::Drive,
+            "scenario" => Self::Scenario,
+            "scenario.run" => Self::RunScenario,
             "shutdown" => Self::Shutdown,
             _ => name.parse().map(Self::Process).or(name.parse().map(Self::Team)).ok()?,
         })
@@ -76,6 +83,8 @@ impl Node {
 
     pub(super) fn forget_caller(&mut self, connection: Connection) {
         self.sessions.local.handle_close(connection);
+        self.bridges.handle_close(connection);
+        self.drive.handle_close(self.now.time, connection);
         self.cancel_pairings(connection);
     }
 
@@ -100,6 +109,10 @@ impl Node {
                     method.truncate(method.floor_char_boundary(32));
                     self.reject(Source::LocalApi, Reason::Notification(method, error));
                 }
+            }
+            // What a game shows is not logged either.
+            Message::Response { id: Value::String(id), answer } if Bridges::owns(&id) => {
+                self.bridges.handle_answer(connection, &id, answer);
             }
             Message::Response { id, answer } => {
                 debug!(%id, ?answer, "answer");
@@ -148,6 +161,14 @@ impl Node {
                 return self.request(Request::process(verb, params), reply);
             }
             Some(Method::Network) => return self.request(Request::network(params), reply),
+            Some(Method::Drive) => match Message::params(params) {
+                Ok(command) => return self.drive.handle_command(now, command, reply),
+                Err(error) => Err(error),
+            },
+            Some(Method::Scenario) => Ok(json!(self.drive.scenario())),
+            Some(Method::RunScenario) => Message::params(params)
+                .and_then(|scenario| self.drive.handle_scenario(scenario, connection))
+                .map(|()| json!({"ok": true})),
             Some(Method::Team(method)) => match self.admit_team_call(method, params) {
                 Ok(request) => return self.call_team(method, request, reply),
                 Err(error) => Err(error),
@@ -159,15 +180,15 @@ impl Node {
     }
 
     fn request(&mut self, request: Result<Named, RpcError>, reply: Reply) {
-        let status = self.status(self.now.time);
-        let links = &mut self.membership.links;
-        let task = request.and_then(|request| {
-            self.requests.call(request, reply.clone(), &status, &self.callers, links)
+        let begun = request.and_then(|(name, request)| {
+            let place = Place::find(name.clone(), &self.status(self.now.time))?;
+            if let (Request::Process(verb, _), Some(name)) = (&request, &name) {
+                self.drive.note_process(self.now.time, *verb, name);
+            }
+            self.begin_request(place, request, Asker::Local(reply.clone()))
         });
-        match task {
-            Ok(Some(task)) => self.carry_out(task),
-            Ok(None) => {}
-            Err(error) => self.callers.fail(reply, error),
+        if let Err(error) = begun {
+            self.callers.fail(reply, error);
         }
     }
 
@@ -210,7 +231,9 @@ impl Node {
             self.supervisor.arm(self.now.time, &mut self.sessions.local);
         }
         let peers = || self.membership.links.statuses().collect();
-        self.sessions.handle_lead(self.now.time, connection, lead, peers).map(|led| json!(led))
+        self.sessions
+            .handle_lead(self.now.time, Some(connection), lead, peers)
+            .map(|led| json!(led))
     }
 
     fn subscribe(&mut self, wants: Subscribe, reply: Reply) {
@@ -273,6 +296,7 @@ impl Node {
                 }
             }
             Notice::Values(values) => self.readings.handle_values(&id, values),
+            Notice::Hand(hand) => self.handle_hand(&id, hand),
             Notice::Checks(checks) => {
                 self.checks.handle_local(
                     now.time,

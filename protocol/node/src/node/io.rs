@@ -1,6 +1,7 @@
 //! What a node is told by its drivers, and what it asks of them.
 
 use std::net::IpAddr;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use playsync_protocol::api::{Message, RpcError};
@@ -8,6 +9,7 @@ use playsync_protocol::event::EventKind;
 use playsync_protocol::network::Traffic;
 use serde_json::Value;
 
+use crate::drive::{Bridges, Scenario};
 use crate::files::{Listing, Scan};
 use crate::logs::Written;
 use crate::membership::{self, KnownPeers};
@@ -17,6 +19,7 @@ use crate::relays;
 use crate::session::{Connection, EditorId, PersistedState, RelayPort, Survey, Surveyed};
 use crate::supervisor::Ticket;
 use crate::supervisor::prepare::{Prepare, Prepared};
+use crate::supervisor::project::Environment;
 use crate::supervisor::system::{Observation, Orders, Origin, ProcessId};
 use crate::team::{PairingNews, TeamAnswer, TeamCall};
 
@@ -47,6 +50,10 @@ pub enum Input {
     Traffic(EditorId, Traffic),
     /// The answer to [`Output::CollectOutput`].
     OutputCollected,
+    /// The answer to [`Output::ReadOnPlay`]: the scenario, or its name and what is wrong with it.
+    OnPlay(Result<Scenario, (String, String)>),
+    /// The answer to [`Output::WritePicture`].
+    PictureWritten(Ticket, Result<(), String>),
     /// An [`Output::Team`] has a notification for its caller.
     TeamProgress(Ticket, PairingNews),
     /// The answer to an [`Output::Team`].
@@ -117,6 +124,10 @@ pub enum Output {
     Relay(EditorId, relays::Order),
     /// Pass on all that launched programs have written so far.
     CollectOutput,
+    /// Read the `on_play` of this project file, if it has one, with these variables.
+    ReadOnPlay(PathBuf, Environment),
+    /// Write a game's picture.
+    WritePicture(Ticket, PathBuf, Vec<u8>),
     /// Pair, or read or change the team or the key.
     Team(TeamCall),
     /// The caller of this pairing has left.
@@ -141,10 +152,13 @@ impl Input {
         self.is_measurement() || matches!(self.notification(), Some("log" | "error"))
     }
 
-    /// Whether it only says what a game has measured or checked.
+    /// Whether it only says what a game has measured, checked or been given as input.
     pub(super) fn is_measurement(&self) -> bool {
-        matches!(self, Self::Usage(_) | Self::Traffic(..))
-            || matches!(self.notification(), Some("values" | "check" | "checks"))
+        let is_driving = matches!(self, Self::Api(_, ApiInput::Message(Message::Response { id, .. }))
+            if id.as_str().is_some_and(Bridges::owns));
+        is_driving
+            || matches!(self, Self::Usage(_) | Self::Traffic(..))
+            || matches!(self.notification(), Some("values" | "check" | "checks" | "hand"))
     }
 
     fn notification(&self) -> Option<&str> {

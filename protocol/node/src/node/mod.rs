@@ -4,6 +4,7 @@
 //! [`Node::poll_output`] returns, and come back at [`Node::poll_timeout`] at the latest.
 
 mod calls;
+mod drive;
 mod due;
 mod housekeeping;
 mod io;
@@ -17,6 +18,8 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use playsync_protocol::api::RpcError;
+use playsync_protocol::drive::Acted;
 use playsync_protocol::event::EventKind;
 use playsync_protocol::status::{PeerStatus, Status, Trust};
 
@@ -26,6 +29,7 @@ use crate::Time;
 use crate::access::{Ground, Right};
 use crate::build::build;
 use crate::callers::{Callers, Reply};
+use crate::drive::{Bridges, Drive};
 use crate::files::Files;
 use crate::logs::Logs;
 use crate::membership::{self, Admit, Boot, KnownPeers, LinkId, Membership, Run};
@@ -98,6 +102,8 @@ pub struct Node {
     checks: Trials,
     relays: Relays,
     files: Files,
+    drive: Drive,
+    bridges: Bridges,
     callers: Callers,
     team: Box<dyn Teamwork>,
     team_calls: BTreeMap<Ticket, (TeamMethod, Reply)>,
@@ -149,6 +155,8 @@ impl Node {
             checks: Trials::default(),
             relays: Relays::default(),
             files: Files::default(),
+            drive: Drive::default(),
+            bridges: Bridges::default(),
             callers: Callers::default(),
             team,
             team_calls: BTreeMap::new(),
@@ -227,6 +235,11 @@ impl Node {
                 let links = &mut self.membership.links;
                 self.logs.answer_oldest(now.time, &status, &mut self.callers, links);
             }
+            Input::OnPlay(read) => self.handle_on_play(read),
+            Input::PictureWritten(ticket, result) => {
+                let result = result.map(|()| Acted::default()).map_err(RpcError::failed);
+                self.drive.handle_answer(now.time, ticket, result);
+            }
             Input::TeamProgress(ticket, news) => {
                 if let Some((_, reply)) = self.team_calls.get(&ticket) {
                     self.callers.notify(reply.connection, news.method(), news);
@@ -272,9 +285,11 @@ impl Node {
         while std::mem::take(&mut self.has_session_news) {
             self.advance_sessions();
             self.follow_sessions();
+            self.follow_play();
             self.advance_checks(timers);
         }
         self.advance_supervisor();
+        self.advance_drive(timers);
         self.advance_readings(timers);
         self.logs.advance(timers, &mut self.callers, &mut self.membership.links);
         self.keep_house(timers);
@@ -284,7 +299,7 @@ impl Node {
             self.supervisor.poll_timeout(),
             self.team.poll_timeout(),
         ];
-        let has_news = self.logs.has_dropped();
+        let has_news = self.logs.has_dropped() || self.has_session_news;
         let soon = has_news.then_some(now.time + Duration::from_millis(1));
         for at in others.into_iter().chain([soon]).flatten() {
             timers.set(Timer::Part, at);
@@ -332,6 +347,7 @@ impl Node {
         status.peers = self.peer_statuses();
         self.readings.fill_in(&mut status);
         self.files.fill_in(&mut status);
+        self.drive.fill_in(&mut status);
         self.add_findings(&mut status);
         status.rejected = self.rejections.rows();
         let warnings = self.membership.warnings(now).chain(self.warnings.values().cloned());
@@ -387,6 +403,7 @@ impl Node {
                             self.logs.mark_play(self.now.wall_ms, id, name, *number);
                             self.readings.begin_play(id);
                             self.relays.begin_play(id);
+                            self.bridges.begin_play(id);
                             self.outputs
                                 .extend(self.sessions.local.survey_of(id).map(Output::Survey));
                         }

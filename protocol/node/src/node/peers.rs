@@ -89,7 +89,8 @@ impl Node {
 
     /// What was sent on a link may be lost with it.
     fn drop_calls_with(&mut self, peer: NodeId) {
-        self.requests.give_up_on(peer, &mut self.callers);
+        self.requests.give_up_on(peer, &mut self.callers, &mut self.membership.links);
+        self.bridges.handle_gone(peer, &self.sessions.local, &mut self.callers);
         self.logs.handle_gone(peer);
         self.files.give_up_on(peer);
     }

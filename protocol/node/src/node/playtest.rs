@@ -71,7 +71,7 @@ impl Node {
     }
 
     /// Tells observers, and the consoles of the session's editors.
-    fn announce(&mut self, session: &str, event: EventKind) {
+    pub(super) fn announce(&mut self, session: &str, event: EventKind) {
         self.sessions.local.tell(session, &event.to_string());
         self.has_session_news = true;
         self.publish(event);

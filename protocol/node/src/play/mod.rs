@@ -20,6 +20,9 @@ pub(crate) struct Play {
     pub id: CommandId,
     /// The play whose running games it took over.
     pub continues: Option<CommandId>,
+    pub led_by: NodeId,
+    /// Whether its games have saves of their own, as a scenario's do.
+    pub is_fresh: bool,
     pub is_over: bool,
     pub is_paused: bool,
     /// Participants stay when their rows go, or move on to a play that this machine does not
@@ -43,7 +46,7 @@ impl Play {
         let round = intent.round;
         if intent.is_in_play() && round.binding && round.id != self.id {
             let continues = Some(self.id).filter(|_| !self.is_over);
-            *self = Self { id: round.id, continues, ..Self::default() };
+            *self = Self { id: round.id, continues, led_by: round.by, ..Self::default() };
         }
         self.is_over = !intent.is_in_play();
         self.is_paused = intent.state == playsync_protocol::SessionState::Paused;
@@ -66,6 +69,11 @@ impl Play {
                 self.participants.insert(record.id.clone(), self.participant(record));
             }
         }
+    }
+
+    /// Whether somebody has led it, and nobody has stopped it.
+    pub(crate) fn is_on(&self) -> bool {
+        !self.is_over && self.id != CommandId::default()
     }
 
     pub(crate) fn has(&self, record: &Record) -> bool {

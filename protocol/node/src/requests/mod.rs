@@ -6,10 +6,9 @@
 mod place;
 mod request;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use playsync_protocol::api::RpcError;
-use playsync_protocol::status::Status;
 use playsync_protocol::text::{self, check_name};
 use playsync_protocol::{NodeId, limits};
 use serde::{Deserialize, Serialize};
@@ -32,8 +31,10 @@ pub(crate) struct Requests {
     node_name: String,
     /// Who is owed this node's answers.
     askers: BTreeMap<Ticket, Asker>,
-    /// The local callers who are owed a peer's.
-    forwarded: BTreeMap<Ticket, (NodeId, Reply)>,
+    /// Who is owed a peer's.
+    forwarded: BTreeMap<Ticket, (NodeId, Asker)>,
+    /// The answers that driving has yet to take, under its own tickets.
+    pub for_drive: VecDeque<(Ticket, Result<Answer, RpcError>)>,
     last_ticket: Ticket,
 }
 
@@ -45,11 +46,13 @@ pub(crate) struct Task {
     /// What to say if no instance here has that name.
     pub hint: Option<String>,
     pub request: Request,
-    pub from_peer: bool,
+    /// The peer that has asked, if one has.
+    pub from: Option<NodeId>,
 }
 
-enum Asker {
+pub(crate) enum Asker {
     Local(Reply),
+    Drive(Ticket),
     Peer(NodeId, Ticket),
 }
 
@@ -79,24 +82,29 @@ fn send(links: &mut Links, peer: NodeId, ticket: Ticket, body: Body) {
 impl Requests {
     /// `last_ticket` is random, since a peer may still answer a request of this node's last run.
     pub(crate) fn new(node_name: String, last_ticket: Ticket) -> Self {
-        Self { node_name, askers: BTreeMap::new(), forwarded: BTreeMap::new(), last_ticket }
+        Self {
+            node_name,
+            askers: BTreeMap::new(),
+            forwarded: BTreeMap::new(),
+            for_drive: VecDeque::new(),
+            last_ticket,
+        }
     }
 
-    /// Takes a local call, which is owed `reply`. Returns its task, unless it is for a peer.
+    /// Takes a request that is made on this machine. Returns its task, unless it is for a peer.
     pub(crate) fn call(
         &mut self,
-        (name, request): Named,
-        reply: Reply,
-        status: &Status,
+        place: Place,
+        request: Request,
+        asker: Asker,
         callers: &Callers,
         links: &mut Links,
     ) -> Result<Option<Task>, RpcError> {
-        let place = Place::find(name, status)?;
         let ticket = self.take_ticket(callers)?;
         match place {
             Place::Here { name, hint } => {
-                self.askers.insert(ticket, Asker::Local(reply));
-                Ok(Some(Task { ticket, name, hint, request, from_peer: false }))
+                self.askers.insert(ticket, asker);
+                Ok(Some(Task { ticket, name, hint, request, from: None }))
             }
             Place::Peer { peer, name } => {
                 if !request.can_travel()
@@ -105,7 +113,7 @@ impl Requests {
                     return Err(RpcError::invalid("name one editor on that node, or all of them"));
                 }
                 send(links, peer, ticket, Body::Ask(name, request));
-                self.forwarded.insert(ticket, (peer, reply));
+                self.forwarded.insert(ticket, (peer, asker));
                 Ok(None)
             }
         }
@@ -136,12 +144,8 @@ impl Requests {
         callers: &mut Callers,
         links: &mut Links,
     ) {
-        match self.askers.remove(&ticket) {
-            Some(Asker::Local(reply)) => {
-                callers.answer(reply, result.map(|answer| answer.to_json()))
-            }
-            Some(Asker::Peer(peer, theirs)) => send(links, peer, theirs, Body::Answer(result)),
-            None => {}
+        if let Some(asker) = self.askers.remove(&ticket) {
+            self.tell(asker, result, callers, links);
         }
     }
 
@@ -170,36 +174,53 @@ impl Requests {
                         name,
                         hint: None,
                         request,
-                        from_peer: true,
+                        from: Some(peer),
                     }));
                 }
                 Err(error) => send(links, peer, ticket, Body::Answer(Err(error))),
             },
-            (Body::Progress(progress), Some((_, reply))) => {
+            (Body::Progress(progress), Some((_, Asker::Local(reply)))) => {
                 callers.notify(reply.connection, "progress", progress);
             }
-            (Body::Answer(mut result), Some((_, reply))) => {
+            (Body::Answer(mut result), Some(_)) => {
                 if let Err(error) = &mut result {
                     text::fit_line(&mut error.message, limits::TEXT_BYTES);
                 }
-                callers.answer(reply.clone(), result.map(|answer| answer.to_json()));
-                self.forwarded.remove(&ticket);
+                if let Some((_, asker)) = self.forwarded.remove(&ticket) {
+                    self.tell(asker, result, callers, links);
+                }
             }
-            (_, None) => {}
+            _ => {}
         }
         Ok(None)
     }
 
     /// Fails the requests to `peer`, since what was sent on a link may be lost with it.
-    pub(crate) fn give_up_on(&mut self, peer: NodeId, callers: &mut Callers) {
-        for (_, (_, reply)) in self.forwarded.extract_if(.., |_, (asked, _)| *asked == peer) {
+    pub(crate) fn give_up_on(&mut self, peer: NodeId, callers: &mut Callers, links: &mut Links) {
+        let lost: Vec<_> = self.forwarded.extract_if(.., |_, (asked, _)| *asked == peer).collect();
+        for (_, (_, asker)) in lost {
             let why = "the link was lost; that node carries on, so see `playsync status`";
-            callers.fail(reply, RpcError::failed(why));
+            self.tell(asker, Err(RpcError::failed(why)), callers, links);
+        }
+    }
+
+    fn tell(
+        &mut self,
+        asker: Asker,
+        result: Result<Answer, RpcError>,
+        callers: &mut Callers,
+        links: &mut Links,
+    ) {
+        match asker {
+            Asker::Local(reply) => callers.answer(reply, result.map(|answer| answer.to_json())),
+            Asker::Drive(ticket) => self.for_drive.push_back((ticket, result)),
+            Asker::Peer(peer, theirs) => send(links, peer, theirs, Body::Answer(result)),
         }
     }
 
     fn take_ticket(&mut self, callers: &Callers) -> Result<Ticket, RpcError> {
-        self.forwarded.retain(|_, (_, reply)| callers.is_open(reply.connection));
+        let has_left = |asker: &Asker| matches!(asker, Asker::Local(reply) if !callers.is_open(reply.connection));
+        self.forwarded.retain(|_, (_, asker)| !has_left(asker));
         if self.askers.len() + self.forwarded.len() >= MAX_REQUESTS {
             let why = format!("{MAX_REQUESTS} calls are under way; wait for them");
             return Err(RpcError::failed(why));

@@ -4,6 +4,10 @@ use playsync_protocol::NodeId;
 use playsync_protocol::api::RpcError;
 use playsync_protocol::status::{Link, Status, Trust};
 
+use crate::access::Ground;
+use crate::model::EditorId;
+use crate::session::Audience;
+
 /// Where an editor is, and its name there. Without a name, all of that machine's are meant.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Place {
@@ -36,16 +40,38 @@ impl Place {
         }
         let label = status.node_name(node).unwrap_or_default();
         if !status.peers.iter().any(|peer| peer.id == node && peer.trust == Trust::Paired) {
-            return Err(RpcError::failed(format!(
-                "refused: {label} is not paired with this machine; run `playsync pair` on one and \
-                 `playsync pair CODE` on the other (and that one with --allow-control, to change anything there)"
-            )));
+            return Err(unpaired(label));
         }
         if status.peers.iter().any(|peer| peer.id == node && peer.link == Link::Gone) {
-            return Err(RpcError::failed(format!("{label} is not linked; see `playsync doctor`")));
+            return Err(unlinked(label));
         }
         Ok(Self::Peer { peer: node, name })
     }
+
+    /// Where the editor `id` of `node` is.
+    pub(crate) fn of(id: &EditorId, node: NodeId, audience: Audience) -> Result<Self, RpcError> {
+        let name = Some(id.to_string());
+        if node == audience.own() {
+            Ok(Self::Here { name, hint: None })
+        } else if !audience.access.has(node, Ground::Paired) {
+            Err(unpaired(&audience.machines.name(node)))
+        } else if !audience.is_linked(node) {
+            Err(unlinked(&audience.machines.name(node)))
+        } else {
+            Ok(Self::Peer { peer: node, name })
+        }
+    }
+}
+
+fn unpaired(machine: &str) -> RpcError {
+    RpcError::failed(format!(
+        "refused: {machine} is not paired with this machine; run `playsync pair` on one and \
+         `playsync pair CODE` on the other (and that one with --allow-control, to change anything there)"
+    ))
+}
+
+fn unlinked(machine: &str) -> RpcError {
+    RpcError::failed(format!("{machine} is not linked; see `playsync doctor`"))
 }
 
 fn find_node(label: &str, status: &Status) -> Result<Option<NodeId>, RpcError> {

@@ -3,12 +3,14 @@
 //! A new request is a variant of [`Request`] and one of [`Answer`], and an arm in `Node::carry_out`.
 
 use playsync_protocol::api::{Message, RpcError};
+use playsync_protocol::drive::Acted;
 use playsync_protocol::network::NetworkChange;
 use playsync_protocol::text::check_name;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::access::Right;
+use crate::drive::Question;
 use crate::relays::Changed;
 use crate::supervisor::api::{Outcomes, Params, Verb};
 
@@ -17,6 +19,7 @@ use crate::supervisor::api::{Outcomes, Params, Verb};
 pub(crate) enum Request {
     Process(Verb, #[serde(with = "terms_only")] Box<Params>),
     Network(NetworkChange),
+    Drive(Question),
 }
 
 /// The result of a [`Request`].
@@ -24,6 +27,7 @@ pub(crate) enum Request {
 pub(crate) enum Answer {
     Process(Outcomes),
     Network(Changed),
+    Drive(Acted),
 }
 
 /// A request, and the name that its caller gave: `NAME`, an id, `NAME@NODE` or `@NODE`.
@@ -46,7 +50,7 @@ impl Request {
     /// What another machine must have been given in order to ask this.
     pub(super) fn right(&self) -> Right<'static> {
         match self {
-            Self::Process(..) | Self::Network(_) => Right::Control,
+            Self::Process(..) | Self::Network(_) | Self::Drive(_) => Right::Control,
         }
     }
 
@@ -62,6 +66,16 @@ impl Answer {
         match self {
             Self::Process(outcomes) => serde_json::json!(outcomes),
             Self::Network(changed) => serde_json::json!(changed),
+            Self::Drive(acted) => serde_json::json!(acted),
+        }
+    }
+
+    /// As driving takes it: a launch that went wrong is a failure.
+    pub(crate) fn into_acted(self) -> Result<Acted, RpcError> {
+        match self {
+            Self::Drive(acted) => Ok(acted),
+            Self::Process(outcomes) if !outcomes.ok => Err(RpcError::failed(outcomes)),
+            Self::Process(_) | Self::Network(_) => Ok(Acted::default()),
         }
     }
 }

@@ -15,13 +15,13 @@ use crate::replication::Transmit;
 use crate::wire::{Envelope, Only};
 
 impl Sessions {
-    /// Takes a `lead` request, from an editor or a client.
+    /// Takes a `lead` request, from an editor or a client, or with no `connection` from a scenario.
     ///
     /// `peers` is called if `only` has to be looked up, which may name one of them.
     pub(crate) fn handle_lead(
         &mut self,
         now: Time,
-        connection: Connection,
+        connection: Option<Connection>,
         lead: Lead,
         peers: impl FnOnce() -> Vec<PeerStatus>,
     ) -> Result<Led, RpcError> {
@@ -33,7 +33,8 @@ impl Sessions {
         if let Some(Err(why)) = lead.session.as_deref().map(text::check_name) {
             return Err(RpcError::invalid(format!("session {why}")));
         }
-        let editor = self.local.on(connection).map(|editor| editor.id.clone());
+        let editor =
+            connection.and_then(|from| self.local.on(from)).map(|editor| editor.id.clone());
         if let Some(why) = editor.as_ref().and_then(|id| self.why_it_cannot_lead(id)) {
             return Err(RpcError::failed(format!("this editor does not lead: {why}")));
         }

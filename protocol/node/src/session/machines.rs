@@ -57,7 +57,7 @@ impl Machines {
     }
 
     /// The name of this machine or of a peer's.
-    pub(super) fn name(&self, node: NodeId) -> String {
+    pub(crate) fn name(&self, node: NodeId) -> String {
         if node == self.own {
             return self.own_name.clone();
         }

@@ -52,7 +52,7 @@ impl Sessions {
     }
 
     /// The session of commands, the dashboard and legacy editors.
-    pub(super) fn current_session(&self) -> String {
+    pub(crate) fn current_session(&self) -> String {
         let only_one = || {
             let records = self.replication.remote_records();
             let present = records

@@ -183,6 +183,11 @@ impl Supervisor {
         self.editors.get(id).map(Supervised::processes).filter(|processes| !processes.is_empty())
     }
 
+    /// The node's project file, and the variables that it was handed over with.
+    pub(crate) fn project_file(&self) -> Option<(PathBuf, Environment)> {
+        Some((self.file.clone()?, self.shell.clone()))
+    }
+
     /// The next news for a caller.
     pub(crate) fn poll_output(&mut self) -> Option<Output> {
         self.outputs.pop_front()

@@ -26,6 +26,8 @@ pub struct Project {
     pub ignores: Ignores,
     /// Whether a play's first desync pauses the session.
     pub pause_on_desync: bool,
+    /// The scenario that begins every play, relative to the file.
+    pub on_play: Option<String>,
 }
 
 /// One process that an `[[editor]]` table describes.

@@ -20,7 +20,7 @@ impl Supervisor {
 
     /// Makes `project` the node's. What runs from an earlier one stays until it ends.
     pub(crate) fn open_project(&mut self, now: Time, project: Project, local: &mut LocalEditors) {
-        let Project { file, instances, ignores, pause_on_desync } = project;
+        let Project { file, instances, ignores, pause_on_desync, .. } = project;
         let slots = instances.into_iter().enumerate().map(|(order, instance)| {
             let slot = Slot { order, ..Slot::new(Some(file.clone()), instance) };
             (slot.id(self.node), slot)

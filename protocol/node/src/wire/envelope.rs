@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 /// Deeper than any message nests, and far too shallow to overflow a stack.
-const DEPTH: usize = 16;
+const DEPTH: usize = 48;
 
 /// One message between nodes.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -82,7 +82,7 @@ impl Mismatch {
 }
 
 /// A JSON pointer to the first place at which any two of `values` differ by more than `tolerance`.
-pub(super) fn first_difference(values: &[&Value], tolerance: f64) -> Option<String> {
+pub(crate) fn first_difference(values: &[&Value], tolerance: f64) -> Option<String> {
     let (first, rest) = values.split_first()?;
     let from_first = rest.iter().find_map(|other| difference(first, other, tolerance));
     from_first.or_else(|| first_difference(rest, tolerance))

@@ -21,6 +21,7 @@ use serde::{Deserialize, Serialize};
 
 use self::judge::Batch;
 use self::mismatch::Game;
+pub(crate) use self::mismatch::first_difference;
 pub(crate) use self::trial::News;
 use self::trial::{Told, Trial};
 use crate::Time;

@@ -105,6 +105,15 @@ impl LocalEditors {
         self.on(connection).map(|editor| (&editor.id, editor.name()))
     }
 
+    /// The connection of the editor `id`, if its bridge has `capability`.
+    pub(crate) fn connection_for(
+        &self,
+        id: &EditorId,
+        capability: api::Capability,
+    ) -> Option<Connection> {
+        self.get(id)?.connection_for(capability)
+    }
+
     /// The survey of an editor's project, if it has one.
     pub(crate) fn survey_of(&self, id: &EditorId) -> Option<Survey> {
         let editor = self.editors.get(id)?;

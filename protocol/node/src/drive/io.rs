@@ -1,0 +1,92 @@
+//! What driving asks of the rest of the node, and what it tells it.
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+
+use playsync_protocol::api::{Lead, RpcError};
+use playsync_protocol::drive::{Act, Order};
+use serde::{Deserialize, Serialize};
+
+use super::command::Driven;
+use super::games::Game;
+use crate::Time;
+use crate::callers::Reply;
+use crate::requests::Named;
+use crate::supervisor::Ticket;
+
+/// What is asked about one game. Its node answers for its log, and its bridge for the rest.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Question {
+    Order(Order),
+    /// Whether this game of the editor has logged this text in its latest play.
+    Log(u8, String),
+}
+
+/// Something to do. Its result goes to [`Drive::handle_answer`](super::Drive::handle_answer).
+#[derive(Debug)]
+pub(crate) enum Errand {
+    Ask(Game, Question),
+    Request(Named),
+    /// The result's value is the id of the command.
+    Lead(Lead),
+    Write(PathBuf, Vec<u8>),
+}
+
+#[derive(Debug)]
+pub(crate) enum Output {
+    Run(Ticket, Errand),
+    Answer(Reply, Result<Driven, RpcError>),
+    /// Read the project's `on_play`, if it has one.
+    ReadOnPlay,
+    /// A line for the consoles of this session's editors.
+    Announce(String, String),
+    Trace(Trace),
+}
+
+/// What has been done to the games, for the recording. It never holds a secret text.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Trace {
+    Input { at: Time, game: Game, frame: Option<u64>, act: Act, is_by_hand: bool },
+    StepBegan { file: String, line: u32, text: String },
+    StepEnded { error: Option<String> },
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Outbox {
+    pub outputs: VecDeque<Output>,
+    last_ticket: Ticket,
+}
+
+impl Trace {
+    pub(super) fn input(
+        at: Time,
+        game: &Game,
+        frame: Option<u64>,
+        act: &Act,
+        is_secret: bool,
+    ) -> Self {
+        let mut act = act.clone();
+        if let Act::Type { text, .. } = &mut act
+            && is_secret
+        {
+            *text = "(secret)".to_owned();
+        }
+        Self::Input { at, game: game.clone(), frame, act, is_by_hand: false }
+    }
+}
+
+impl Outbox {
+    pub(super) fn run(&mut self, errand: Errand) -> Ticket {
+        self.last_ticket += 1;
+        self.outputs.push_back(Output::Run(self.last_ticket, errand));
+        self.last_ticket
+    }
+
+    pub(super) fn order(&mut self, game: &Game, act: Act) -> Ticket {
+        self.run(Errand::Ask(game.clone(), Question::Order(Order::new(game.number, act))))
+    }
+
+    pub(super) fn trace(&mut self, trace: Trace) {
+        self.outputs.push_back(Output::Trace(trace));
+    }
+}
