@@ -12,6 +12,8 @@ const INSTANCE_TAG: String = "playsync_instance_%d"
 const PREFIX: String = "playsync"
 ## A frame to run to that is never reached.
 const UNLIMITED: int = -1
+## The metadata of an input event that is playsync's, and not the user's.
+const INJECTED: StringName = &"_playsync"
 
 ## From the game: [number]. Which of several Run Instances it is, or 0. It says this first.
 const INSTANCE: String = "instance"
@@ -39,6 +41,10 @@ const CRASHING: String = "crashing"
 const CLOSING: String = "closing"
 ## From the game: [census]. Its scenes are freed, and it waits for GO.
 const LEAVING: String = "leaving"
+## From the game: [number, result as JSON, error]. The answer to DRIVE.
+const DRIVEN: String = "driven"
+## From the game: [params]. What the user has done in it, for the node's `hand`.
+const HAND: String = "hand"
 ## From a player, before anything else: [name]. It only uses the editor's debugger.
 const VISITOR: String = "visitor"
 ## From a player: [for_good]. The debugger is to let it go on.
@@ -52,6 +58,8 @@ const WELCOME: String = "welcome"
 const GOODBYE: String = "goodbye"
 ## From the editor: [frame, is_step]. Run to that frame and freeze there, or now if past it.
 const RUN_TO: String = "run_to"
+## From the editor: [number, params]. A `drive` request of the node's.
+const DRIVE: String = "drive"
 ## From the editor: [attached]. It has gained or lost its node.
 const NODE: String = "node"
 ## From the editor: send BATCH and PROGRESS now.

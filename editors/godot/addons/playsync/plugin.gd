@@ -11,6 +11,7 @@ extends EditorPlugin
 const Bridge := preload("editor/bridge.gd")
 const Channel := preload("channel.gd")
 const Dock := preload("editor/dock.gd")
+const Doze := preload("drive/doze.gd")
 const IdentityFile := preload("shared/identity_file.gd")
 const Imports := preload("editor/imports.gd")
 const Internals := preload("editor/internals.gd")
@@ -36,6 +37,7 @@ var _bridge: RefCounted
 var _buttons: RefCounted
 var _imports: RefCounted
 var _instances: RefCounted
+var _doze: RefCounted
 var _run_bar: Node
 var _toolbar: MenuButton
 var _dock: Control
@@ -79,12 +81,14 @@ func _process(_delta: float) -> void:
 			_start()
 		return
 	_instances.unmark()
+	_doze.until_news(_bridge, _usual_sleep_usec())
 	_bridge.poll()
 	_imports.poll(_bridge.run.phase in [Run.Phase.REFRESHING, Run.Phase.LAUNCHING])
 	_buttons.poll()
 	_toolbar.refresh()
 	_dock.refresh()
-	_stay_alert(_bridge.playback.state == "held")
+	var is_held: bool = _bridge.playback.state == "held"
+	_stay_alert(is_held or _doze.is_wanted(_bridge, _usual_sleep_usec()))
 
 
 ## Of several open projects, the node is to have the file of the one that the user is in.
@@ -128,6 +132,7 @@ func _start() -> void:
 	_sources = _hash_sources()
 	_bridge = Bridge.new(get_undo_redo())
 	_buttons = RunButtons.new(_bridge)
+	_doze = Doze.new()
 	_imports = Imports.new()
 	_instances = RunInstances.new()
 	_run_bar = Internals.run_bar()
@@ -192,6 +197,11 @@ func _command_line() -> PackedStringArray:
 	var bytes: Array = Array(file.get_buffer(COMMAND_LINE_BYTES))
 	var lines: PackedByteArray = bytes.map(func(byte: int) -> int: return byte if byte else 10)
 	return lines.get_string_from_ascii().get_slice("\n--\n", 0).split("\n")
+
+
+func _usual_sleep_usec() -> int:
+	var sleep_usec: int = OS.low_processor_usage_mode_sleep_usec
+	return _own_sleep_usec if sleep_usec == ALERT_SLEEP_USEC else sleep_usec
 
 
 ## Godot sets its sleep anew whenever the focus moves, and that value is the one to go back to.

@@ -6,6 +6,7 @@ extends RefCounted
 @warning_ignore_start("unsafe_method_access", "unsafe_property_access")
 
 const Client := preload("../shared/client.gd")
+const Desk := preload("../drive/desk.gd")
 const Fields := preload("../shared/fields.gd")
 const Findings := preload("../shared/findings.gd")
 const Games := preload("games.gd")
@@ -160,12 +161,29 @@ func _on_request(id: Variant, method: String, params: Dictionary) -> void:
 			run.stop(false, _stops_gently())
 		"quit":
 			refusal = _quit(Fields.flag(params, "save"))
+		"drive":
+			_drive(id, params)
+			return
 		"ping":
 			pass
 		_:
 			client.refuse_method(id, method)
 			return
 	client.reply(id, refusal)
+
+
+func _drive(id: Variant, params: Dictionary) -> void:
+	var number: int = Fields.number(params, "game", 1)
+	for game: RefCounted in games.alive():
+		if maxi(game.instance, 1) == number and game.has_agent:
+			game.drive(id, params)
+			return
+	if games.any(&"in_debugger"):
+		client.reply(id, Desk.HELD)
+	elif run.phase == Run.Phase.RUNNING and not games.any(&"has_agent"):
+		client.reply(id, Playback.NO_AGENT)
+	else:
+		client.reply_json(id, Desk.LOADING)
 
 
 func _stops_gently() -> bool:

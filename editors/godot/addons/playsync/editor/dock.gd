@@ -7,6 +7,7 @@ extends VBoxContainer
 @warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
 @warning_ignore_start("unsafe_method_access", "unsafe_property_access")
 
+const Buttons := preload("../drive/buttons.gd")
 const Fields := preload("../shared/fields.gd")
 const FindingList := preload("finding_list.gd")
 const Members := preload("members.gd")
@@ -26,6 +27,7 @@ var _solo: CheckButton = CheckButton.new()
 var _offer: VBoxContainer = VBoxContainer.new()
 var _question: Label = _paragraph()
 var _notes: Label = _paragraph()
+var _buttons: Control
 var _checks: Label = _line()
 var _findings: Tree = FindingList.new()
 var _members: Tree = Members.new()
@@ -43,6 +45,8 @@ func _init(bridge: RefCounted = null) -> void:
 	auto_translate_mode = Node.AUTO_TRANSLATE_MODE_DISABLED
 	_add_heading()
 	_add_offer()
+	_buttons = Buttons.new(bridge.client if bridge else null)
+	add_child(_buttons)
 	add_child(_notes)
 	add_child(_split(_findings, _split(_members, _values)))
 	add_child(_checks)
@@ -170,6 +174,7 @@ func _show_status(status: Dictionary) -> void:
 		editor.label = Fields.text(editor, "name") + (" (you)" if editor.id == own_id else whose)
 	members.sort_custom(_comes_before)
 	_differing_files = Wording.differing_files(members)
+	_buttons.show_status(status, members)
 	_findings.show_findings(_shown)
 	_members.show_rows(members)
 	_values.show_values(members, _shown.get("state") == "paused")

@@ -21,6 +21,7 @@ signal started
 
 const Batches := preload("../shared/batches.gd")
 const Channel := preload("../channel.gd")
+const Desk := preload("../drive/desk.gd")
 const Diagnostics := preload("../shared/diagnostics.gd")
 const GameProcess := preload("game_process.gd")
 const Internals := preload("internals.gd")
@@ -77,6 +78,8 @@ var orphans: int = 0
 ## What it counted on its way out. Empty if it was killed or crashed.
 var census: Dictionary = {}
 var process: RefCounted
+## The node's `drive` requests that it has yet to answer.
+var desk: RefCounted
 ## Set while the process is a player, and no game of this editor's.
 var visitor: RefCounted
 
@@ -97,6 +100,7 @@ func _init(session: EditorDebuggerSession, client: RefCounted) -> void:
 	_client = client
 	client.attached.connect(_tell_of_node)
 	client.detached.connect(_tell_of_node)
+	desk = Desk.new(client)
 	process = GameProcess.new(debugger)
 	process.vanished.connect(_on_vanished)
 	session.started.connect(_on_started)
@@ -170,11 +174,16 @@ func receive(message: String, data: Array) -> void:
 			_batches.pass_on(data[0], instance)
 		Channel.VERDICT:
 			judged.emit(data[0], data[1])
+		Channel.DRIVEN:
+			desk.answer(data)
+		Channel.HAND:
+			_client.notify("hand", data[0].merged({"game": maxi(instance, 1)}))
 		Channel.STOP:
 			needs_shutdown = needs_shutdown or data[0]
 			stop_wanted.emit()
 		Channel.STANDING:
 			_is_standing = true
+			desk.fail_all(Desk.ENDED)
 		Channel.CRASHING:
 			_send(Channel.GO, [])
 			_die(Diagnostics.CRASHED, "", data[0])
@@ -196,6 +205,14 @@ func become_visitor() -> void:
 ## Answers `knocked`. A game that is not admitted knocks again.
 func admit(now: bool) -> void:
 	_send(Channel.GO if now else Channel.WAIT, [])
+
+
+func drive(id: Variant, params: Dictionary) -> void:
+	var request: Array = desk.take(id, params, running, in_debugger)
+	if _is_standing:
+		desk.fail_all(Desk.ENDED)
+	elif request:
+		_send(Channel.DRIVE, request)
 
 
 func run_to(limit: int, is_step: bool) -> void:
@@ -275,11 +292,14 @@ func _on_stopped() -> void:
 	_see_visitor_off()
 	_read_early()
 	alive = false
+	desk.is_mirrored = false
+	desk.fail_all(Desk.ENDED)
 	_diagnostics.on_ended()
 
 
 func _on_breaked(_can_debug: bool) -> void:
 	in_debugger = alive
+	desk.fail_all(Desk.HELD)
 	_awaits_frame = has_agent and not _diagnostics.is_overflowed
 	if _awaits_frame:
 		_send(Channel.ASK, [])

@@ -36,7 +36,7 @@ static func of(preferences: RefCounted) -> Dictionary:
 		"pid": OS.get_process_id(),
 		"project": preferences.project_folder(),
 		"tags": Identity.from_launcher().tags,
-		"can": ["pause", "step", "hold", "halt", "quit", "notice", "setup"],
+		"can": ["pause", "step", "hold", "halt", "quit", "notice", "setup", "drive"],
 		"follow": preferences.follow(),
 		"games": RunInstances.count(),
 		"headless": not has_window or "--headless" in run_args.split(" "),

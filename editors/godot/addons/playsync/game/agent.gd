@@ -31,6 +31,9 @@ var _closer: RefCounted
 var _last_word: RefCounted
 var _window: RefCounted
 var _netfox: RefCounted
+## Those of `drive/`, each from when it is first needed.
+var _driver: RefCounted
+var _hand: RefCounted
 var _knocks: bool
 ## The text of the first success and of the first failure, by whether it passed.
 var _verdicts: Dictionary = {}
@@ -66,6 +69,7 @@ func _init(link: RefCounted) -> void:
 ## The scene has loaded, and no node has had its `_ready`, which is where games connect.
 func _enter_tree() -> void:
 	Engine.print_error_messages = true
+	_window.size_if_headless(get_tree().root)
 	while _knocks and _link.ask(Channel.KNOCK, []) == Channel.WAIT:
 		_window.show_waiting(get_tree().root)
 		# Otherwise the desktop offers to end a window that does not respond.
@@ -135,6 +139,8 @@ func _on_process_frame() -> void:
 		gate.announce_pause()
 	# Only the Suspend button of the editor's Game tab can stop this node from processing.
 	_suspended = not can_process()
+	if _driver or _link.drives:
+		_drive()
 	var progress: Array = _progress()
 	var changed: bool = progress.slice(1, 3) != _sent.slice(1, 3)
 	var due: bool = Time.get_ticks_msec() - _sent_at_ms >= PROGRESS_EVERY_MS
@@ -163,6 +169,24 @@ func _listen() -> void:
 	_link.poll()
 	if _link.told_to_halt and not _closer.has_begun:
 		_closer.close()
+
+
+func _drive() -> void:
+	if _driver == null:
+		_driver = load("res://addons/playsync/drive/driver.gd").new(_link, gate, recorder)
+		_driver.mirrored.connect(_on_mirrored)
+	_driver.on_frame(_suspended)
+
+
+func _on_mirrored(is_on: bool) -> void:
+	if is_on or _hand:
+		_loaded_hand().is_mirrored = is_on
+
+
+func _loaded_hand() -> RefCounted:
+	if _hand == null:
+		_hand = load("res://addons/playsync/drive/hand.gd").new(_link, gate)
+	return _hand
 
 
 func _on_halted() -> void:
@@ -199,9 +223,13 @@ func _usual_stop_shortcut() -> Shortcut:
 
 
 func _on_window_input(event: InputEvent, stop: Shortcut) -> void:
+	if event.has_meta(Channel.INJECTED):
+		return
 	var is_press: bool = event is InputEventKey and event.is_pressed() and not event.is_echo()
 	if stop and is_press and stop.matches_event(event):
 		_link.send(Channel.STOP, [false])
+	elif _hand or (_link.has_node and event.is_pressed()):
+		_loaded_hand().see(event, get_tree().root)
 
 
 func _flush() -> void:

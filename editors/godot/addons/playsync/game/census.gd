@@ -9,6 +9,8 @@ const Statics := preload("statics.gd")
 
 ## What scripts build their own data from. The engine looks after its other classes.
 const PLAIN_CLASSES: PackedStringArray = ["Object", "RefCounted", "Resource"]
+## These scripts are loaded while the game runs, so their objects are as new as its own.
+const DRIVE: String = "res://addons/playsync/drive/"
 
 var _newcomers: RefCounted
 
@@ -46,6 +48,8 @@ func _is_the_games(object: Object) -> bool:
 	if object == null or not object.get_class() in PLAIN_CLASSES:
 		return false
 	if object is Resource and object.resource_path:
+		return false
+	if object.get_script() and object.get_script().resource_path.begins_with(DRIVE):
 		return false
 	return object.get_script() is GDScript or (not object is RefCounted and not object.get_script())
 

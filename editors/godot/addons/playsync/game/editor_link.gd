@@ -23,6 +23,8 @@ var limit: int = Channel.UNLIMITED
 var is_step: bool = false
 var told_to_halt: bool = false
 var has_node: bool = false
+## The data of each DRIVE that the game has yet to carry out.
+var drives: Array = []
 
 var _told_to_quit: bool = false
 var _answer: String = ""
@@ -54,6 +56,12 @@ func open() -> void:
 ## Godot itself reads the debugger's connection.
 func poll() -> void:
 	pass
+
+
+## Reads what has come, without waiting for Godot to do so at the end of the frame.
+func hear() -> void:
+	_answer = ""
+	_poll()
 
 
 func close() -> void:
@@ -124,6 +132,8 @@ func _on_message(message: String, data: Array) -> bool:
 			_answer = message
 		Channel.GO, Channel.WAIT:
 			_answer = message
+		Channel.DRIVE:
+			drives.append(data)
 		Channel.HALT:
 			told_to_halt = true
 		Channel.QUIT:

@@ -27,11 +27,22 @@ var _controls: RegEx = RegEx.create_from_string(r"[\x01-\x1f]|\\v")
 func encode(batch: Dictionary) -> void:
 	if batch.has("checks"):
 		batch.checks = _parts(batch.checks, batch.tolerances)
-		batch.tolerances = _escaped(JSON.stringify(batch.tolerances, "", false, true))
+		batch.tolerances = escaped(JSON.stringify(batch.tolerances, "", false, true))
 	if batch.is_urgent:
 		_told.clear()
 	if batch.has("values"):
 		batch.values = _changed(batch.values)
+
+
+## Godot writes control characters into JSON as they are, or as \v. Neither is valid.
+func escaped(json: String) -> String:
+	if _controls.search(json) == null:
+		return json
+	# Godot does escape a backspace, so that can stand in for a real backslash meanwhile.
+	json = json.replace("\\\\", "\b").replace("\\v", "\\u000b").replace("\b", "\\\\")
+	for code: int in range(1, 32):
+		json = json.replace(char(code), "\\u%04x" % code)
+	return json
 
 
 func _parts(checks: Array, tolerances: Dictionary) -> Array:
@@ -42,12 +53,12 @@ func _parts(checks: Array, tolerances: Dictionary) -> Array:
 		var value: String = _json_of(check[2], check[3], tolerances.has(check[0]), check[0])
 		var text: String = "[%s,%d,%s]" % [JSON.stringify(check[0]), check[1], value]
 		if characters + text.length() > PART_CHARACTERS:
-			parts.append([_escaped(",".join(texts)), texts.size()])
+			parts.append([escaped(",".join(texts)), texts.size()])
 			texts.clear()
 			characters = 0
 		characters += text.length() + 1
 		texts.append(text)
-	parts.append([_escaped(",".join(texts)), texts.size()])
+	parts.append([escaped(",".join(texts)), texts.size()])
 	return parts
 
 
@@ -79,9 +90,9 @@ func _changed(values: Dictionary) -> Dictionary:
 		var text: String = JSON.stringify(_plain(values[key]), "", false, true)
 		if text != _told.get(key, ""):
 			_told[key] = text
-			text = _escaped(text)
+			text = escaped(text)
 			var fits: bool = text.to_utf8_buffer().size() <= VALUE_BYTES
-			changed[_escaped(JSON.stringify(key))] = text if fits else JSON.stringify(TOO_LARGE)
+			changed[escaped(JSON.stringify(key))] = text if fits else JSON.stringify(TOO_LARGE)
 	return changed
 
 
@@ -89,14 +100,3 @@ func _changed(values: Dictionary) -> Dictionary:
 func _plain(value: Variant) -> Variant:
 	var is_snapshot: bool = value is Array or value is Dictionary
 	return value if is_snapshot else Snapshot.of(value, [Snapshot.MOST_ITEMS])
-
-
-## Godot writes control characters into JSON as they are, or as \v. Neither is valid.
-func _escaped(json: String) -> String:
-	if _controls.search(json) == null:
-		return json
-	# Godot does escape a backspace, so that can stand in for a real backslash meanwhile.
-	json = json.replace("\\\\", "\b").replace("\\v", "\\u000b").replace("\b", "\\\\")
-	for code: int in range(1, 32):
-		json = json.replace(char(code), "\\u%04x" % code)
-	return json

@@ -17,6 +17,8 @@ const Channel := preload("../channel.gd")
 ## Physics ticks that the game has run.
 var frame: int = 0
 var frozen: bool = false
+## It does not freeze before this tick, for which the game has been given input.
+var owed: int = 0
 
 var _tree: SceneTree
 var _own_paused: bool = false
@@ -84,7 +86,7 @@ func _run_on(is_step: bool) -> void:
 
 
 func _has_reached(limit: int) -> bool:
-	return limit != Channel.UNLIMITED and frame >= limit
+	return limit != Channel.UNLIMITED and frame >= maxi(limit, owed)
 
 
 ## A pause menu runs on while the game is frozen. What it sets takes effect after the thaw.

@@ -24,6 +24,12 @@ func _init(link: RefCounted) -> void:
 	_link = link
 
 
+## A headless root is 64 by 64, where no layout is as in a window.
+func size_if_headless(window: Window) -> void:
+	if DisplayServer.get_name() == "headless":
+		window.size = Vector2i(Tiles.project_shape())
+
+
 ## Call again and again while the game waits to have its `_ready`.
 func show_waiting(window: Window) -> void:
 	if DisplayServer.get_name() == "headless":

@@ -75,6 +75,14 @@ func watch(key: String, value: Variant) -> void:
 	_mutex.unlock()
 
 
+## The latest value of each key.
+func watched() -> Dictionary:
+	_mutex.lock()
+	var values: Dictionary = _watched.duplicate()
+	_mutex.unlock()
+	return values
+
+
 func check(key: String, tick: int, value: Variant, tolerance: float) -> void:
 	if not _link.has_node:
 		return

@@ -35,12 +35,16 @@ var limit: int = Channel.UNLIMITED
 var is_step: bool = false
 var told_to_halt: bool = false
 var has_node: bool = false
+## The data of each DRIVE that the game has yet to carry out.
+var drives: Array = []
 
 var _client: RefCounted = Client.new()
 var _batches: RefCounted = Batches.new(_client)
 var _faults: RefCounted = Faults.new(_client)
 var _debugger: RefCounted = DebuggerLink.new()
 var _saved_scripts: RefCounted = SavedScripts.new()
+## `drive/desk.gd`, from the first `drive` request on.
+var _desk: RefCounted
 var _instance: String = Crypto.new().generate_random_bytes(16).hex_encode()
 var _node_seen_ms: int = Time.get_ticks_msec()
 var _may_enter: bool = false
@@ -101,6 +105,10 @@ func poll() -> void:
 	_report_state()
 
 
+func hear() -> void:
+	_client.poll()
+
+
 func send(message: String, data: Array) -> void:
 	match message:
 		Channel.PROGRESS:
@@ -114,6 +122,10 @@ func send(message: String, data: Array) -> void:
 			_batches.pass_on(data[0], 0)
 		Channel.VERDICT:
 			_faults.add_verdict(data[0], data[1])
+		Channel.DRIVEN:
+			_desk.answer(data)
+		Channel.HAND:
+			_client.notify("hand", data[0])
 		Channel.STOP:
 			_client.ask("lead", "lead", {"action": "stop"})
 
@@ -156,6 +168,8 @@ func closing_is_stop() -> bool:
 func _report_exiting() -> void:
 	_faults.poll()
 	_is_exiting = true
+	if _desk:
+		_desk.fail_all(_desk.ENDED)
 	_report_state()
 
 
@@ -184,12 +198,25 @@ func _on_request(id: Variant, method: String, params: Dictionary) -> void:
 			told_to_halt = true
 			_debugger.release(true)
 			_told_to_quit = true
+		"drive":
+			_drive(id, params)
+			return
 		"ping":
 			pass
 		_:
 			_client.refuse_method(id, method)
 			return
 	_client.reply(id, "")
+
+
+func _drive(id: Variant, params: Dictionary) -> void:
+	if _desk == null:
+		_desk = load("res://addons/playsync/drive/desk.gd").new(_client)
+	var request: Array = _desk.take(id, params, _is_running, _debugger.is_holding())
+	if _is_exiting:
+		_desk.fail_all(_desk.ENDED)
+	elif request:
+		drives.append(request)
 
 
 func _play(params: Dictionary) -> void:
@@ -236,6 +263,8 @@ func _pause(reason: String) -> void:
 
 func _on_held(reason: String) -> void:
 	_pause(reason)
+	if _desk:
+		_desk.fail_all(_desk.HELD)
 	flush_needed.emit()
 	if _is_running:
 		asked.emit()
@@ -285,7 +314,7 @@ func _say_hello() -> void:
 		"instance": _instance,
 		"engine": "godot",
 		"pid": OS.get_process_id(),
-		"can": ["pause", "step", "hold", "halt", "quit"],
+		"can": ["pause", "step", "hold", "halt", "quit", "drive"],
 		"play": _faults.findings.play(),
 		"output_errors": false,
 		"headless": DisplayServer.get_name() == "headless",

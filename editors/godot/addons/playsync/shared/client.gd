@@ -106,6 +106,11 @@ func is_busy() -> bool:
 	return _link.is_busy()
 
 
+## Whether the node has sent something that `poll` would read.
+func has_news() -> bool:
+	return _link.has_news()
+
+
 func is_flushed() -> bool:
 	return _link.is_flushed()
 
@@ -138,6 +143,11 @@ func reply(id: Variant, refusal: String, code: int = FAILED) -> void:
 		_link.send({"id": id, "error": {"code": code, "message": refusal}})
 	else:
 		_link.send({"id": id, "result": {"ok": true}})
+
+
+## Answers a request with `result`, which is valid JSON text.
+func reply_json(id: Variant, result: String) -> void:
+	_link.send_line('{"jsonrpc":"2.0","id":' + JSON.stringify(id) + ',"result":' + result + "}")
 
 
 func refuse_method(id: Variant, method: String) -> void:

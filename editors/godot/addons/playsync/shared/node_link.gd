@@ -68,6 +68,11 @@ func is_busy() -> bool:
 	return _outbox.size() > BUSY_BYTES
 
 
+func has_news() -> bool:
+	var is_up: bool = _open and _socket.get_status() == StreamPeerTCP.STATUS_CONNECTED
+	return is_up and _socket.get_available_bytes() > 0
+
+
 func is_flushed() -> bool:
 	return _outbox.is_empty()
 
