@@ -226,3 +226,31 @@ fn a_play_that_stays_paused_or_loses_an_editor_has_not_been_played() {
         }
     });
 }
+
+#[test]
+fn the_time_in_which_a_game_is_frozen_is_not_played() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        project(&host, &sample("game", "--fps 50"));
+        let freeze = |args: &[&str]| {
+            let run = host.spawn(&[&["run", "--json", "--seconds", "3"], args].concat());
+            let is_running = |row: &EditorStatus| row.frame > Some(30);
+            host.wait_editor("game", EditorState::Playing);
+            host.wait_status("its frames", |status| status.editors.iter().any(is_running));
+            host.sh("kill -STOP $(cat game)");
+            run
+        };
+
+        let mut run = freeze(&[]);
+        let frozen = host.wait_status("a long freeze", |status| status.editors[0].age_ms > 4000);
+        assert_eq!(frozen.session.state, SessionState::Playing);
+        host.sh("kill -CONT $(cat game)");
+        let summary = run.finish().expect_code(0).json();
+        assert!(summary["plays"][0]["elapsed_ms"].as_u64().unwrap() >= 6000, "{summary}");
+
+        let mut run = freeze(&["--timeout", "4"]);
+        host.wait_status("the stop", |status| status.session.state == SessionState::Editing);
+        host.sh("kill -CONT $(cat game)");
+        run.finish().expect_code(1).expect_text("game: froze for 4s");
+    });
+}

@@ -105,7 +105,7 @@ pub(super) struct StopFlags {
 
 #[derive(Debug, Default, Clone, Copy, clap::Args)]
 pub(super) struct Waits {
-    /// Wait this long for an editor to answer `quit` [default: 5s]
+    /// Wait this long for an editor to answer `quit` [default: 5s; 30s for a player of `run`]
     #[arg(long, value_name = "TIME", value_parser = time)]
     answer_timeout: Option<Duration>,
 

@@ -32,6 +32,8 @@ pub(super) enum End {
     CutShort,
     /// Nothing has come of waiting.
     TimedOut,
+    /// The game of the cast's instance at this index has stood still for too long.
+    Stalled(usize),
 }
 
 impl Length {
@@ -69,7 +71,7 @@ impl Length {
         };
         let of_run = |text: String| Finding::new(FindingKind::Error, text);
         let is_paused = cast.sessions(status).any(|session| session.state == SessionState::Paused);
-        let mut quitters = cast.quitters(status);
+        let quitters: Vec<_> = cast.quitters(status).collect();
         match (self, end) {
             (_, End::Done) => {
                 let absent = cast.rows(status).filter(|row| {
@@ -81,18 +83,24 @@ impl Length {
                     .map(|row| error(row, "had left the play before its end".to_owned()))
                     .collect()
             }
+            (_, End::Stalled(index)) => {
+                let waited = humantime::format_duration(waited);
+                let text = format!("froze for {waited}; if it only loads, raise --timeout");
+                let row = status.editor(&cast.instances[index].id);
+                row.map(|row| error(row, text)).into_iter().collect()
+            }
             (Self::Time(_) | Self::Glance(_), End::TimedOut) => {
                 vec![of_run("somebody paused the session, and never resumed it".to_owned())]
             }
             (Self::Glance(_), End::CutShort) => {
-                let at_once = quitters.filter(|row| {
+                let at_once = quitters.into_iter().filter(|row| {
                     row.frame.is_some_and(|frame| frame <= 1) && !cast.has_succeeded(status, row)
                 });
                 at_once.map(|row| error(row, "quit before it had played".to_owned())).collect()
             }
             (Self::Frames(goal), End::CutShort) => {
                 let short =
-                    cast.quitters(status).find(|row| has_bridge(row) && row.frame < Some(goal));
+                    quitters.into_iter().find(|row| has_bridge(row) && row.frame < Some(goal));
                 let counting = cast.rows(status).filter(|row| row.frame.is_some());
                 let row = short.or(counting.min_by_key(|row| row.frame));
                 match row.map(|row| (row, row.frame.unwrap_or(0))) {
@@ -115,12 +123,12 @@ impl Length {
             (Self::Time(time), End::CutShort) => {
                 let text =
                     format!("ended the play before its {}", humantime::format_duration(time));
-                if cast.quitters(status).next().is_none() {
+                if quitters.is_empty() {
                     return vec![of_run(format!("somebody {text}"))];
                 }
                 // A program without a bridge is done when it exits, unless others need it.
                 let is_anyone_playing = cast.rows(status).any(is_playing);
-                let culprit = quitters.find(|row| {
+                let culprit = quitters.into_iter().find(|row| {
                     (has_bridge(row) || is_server(row) && is_anyone_playing)
                         && !cast.has_succeeded(status, row)
                 });

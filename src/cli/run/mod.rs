@@ -8,6 +8,7 @@ mod junit;
 mod length;
 mod logs;
 mod plays;
+mod stopwatch;
 mod summary;
 
 use std::fs::{self, File};
@@ -33,6 +34,8 @@ use crate::project;
 
 /// A loaded build machine starts programs slowly, and one that attaches late would not play.
 const BRIDGE_WAIT_MS: u64 = 10_000;
+/// A game answers nothing while it loads a level, and Stop may come just then.
+const GAME_ANSWER_MS: u64 = 30_000;
 /// How long a play lasts if nothing is said.
 const GLANCE: Duration = Duration::from_secs(3);
 
@@ -173,8 +176,10 @@ impl Runner<'_> {
         self.ours = idle.map(|editor| editor.id).collect();
 
         let ready_timeout_ms = self.args.timeout.map(|timeout| timeout.as_millis() as u64);
-        let terms =
-            Terms { ready_timeout_ms, bridge_wait_ms: Some(BRIDGE_WAIT_MS), ..Terms::default() };
+        // The node keeps these waits for the games that each Stop of this run ends.
+        let mut terms = self.args.waits.terms();
+        terms.answer_timeout_ms.get_or_insert(GAME_ANSWER_MS);
+        let terms = Terms { ready_timeout_ms, bridge_wait_ms: Some(BRIDGE_WAIT_MS), ..terms };
         let params = Params { terms, owner: ProcessId::of(std::process::id()), ..project };
         let up = processes::call(&mut client, Verb::Up, &params, |progress| {
             self.spinner.show(&progress)

@@ -11,6 +11,7 @@ use playsync_protocol::{Action, EditorState, SessionState};
 
 use super::cast::Cast;
 use super::length::{End, Length, slowest};
+use super::stopwatch::Stopwatch;
 use super::summary::{Play, Summary};
 use super::{feed, logs};
 use crate::cli::lead::lead_and_wait;
@@ -19,6 +20,8 @@ use crate::client::{self, Client};
 
 /// A crash first shows as a lost connection. This is how long to wait for the exit status.
 const DIAGNOSIS: Duration = Duration::from_secs(3);
+/// The time between two looks at whether the games run. An answer to a ping changes no status.
+const LOOK: Duration = Duration::from_millis(200);
 
 pub(super) struct Plays<'a> {
     pub client: Client,
@@ -181,6 +184,7 @@ impl Plays<'_> {
         let mut since = Instant::now();
         let mut last_frame = None;
         let mut paused_since = None;
+        let mut stopwatch = Stopwatch::default();
         let mut status = feed::current(&mut self.client)?;
         loop {
             if self.has_failed(&status) {
@@ -196,6 +200,7 @@ impl Plays<'_> {
             let is_paused = |session: &SessionStatus| session.state == SessionState::Paused;
             if self.cast.sessions(&status).any(is_paused) {
                 paused_since.get_or_insert_with(Instant::now);
+                stopwatch = Stopwatch::default();
             } else if let Some(paused) = paused_since.take() {
                 // Time in a pause is not played.
                 since += paused.elapsed();
@@ -206,7 +211,18 @@ impl Plays<'_> {
                     (paused - since + self.timeout, End::TimedOut, "paused".to_owned())
                 }
                 (Length::Time(time) | Length::Glance(time), _) => {
-                    (time, End::Done, "playing".to_owned())
+                    let now = Instant::now();
+                    stopwatch.observe(now, now - since, &self.cast, &status);
+                    if now - since >= time && stopwatch.have_all_run(time) {
+                        return Ok((End::Done, status));
+                    }
+                    if let Some(index) = stopwatch.stalled(now, self.timeout) {
+                        return Ok((End::Stalled(index), status));
+                    }
+                    self.spinner.say(label, "playing");
+                    feed::next(&mut self.client, now + LOOK)?;
+                    status = feed::current(&mut self.client)?;
+                    continue;
                 }
                 (Length::UntilVerdict, _) => {
                     (self.timeout, End::TimedOut, "waiting for the verdict".to_owned())
@@ -244,7 +260,12 @@ impl Plays<'_> {
     fn collect(&mut self, status: &Status, owed: Vec<Finding>, number: u32) {
         let findings: Vec<_> = self.cast.findings(status).collect();
         for finding in &findings {
-            self.summary.add((*finding).clone(), Some(number));
+            let mut finding = (*finding).clone();
+            let is_program = finding.editor.as_ref().is_some_and(|id| self.cast.during_play(id));
+            if finding.kind == FindingKind::ForceKill && is_program {
+                finding.message += "; if it needs longer, raise --answer-timeout or --exit-timeout";
+            }
+            self.summary.add(finding, Some(number));
         }
         for debt in owed {
             let explains =

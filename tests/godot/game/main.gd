@@ -91,6 +91,9 @@ func _physics_process(delta: float) -> void:
 		["quit", 20]:
 			$/root/Playsync.succeed("first place")
 			get_tree().quit()
+		["long load", 20]:
+			$/root/Playsync.succeed()
+			OS.delay_msec(9000)
 		["shortcut", 20]:
 			var key: InputEventKey = InputEventKey.new()
 			key.keycode = KEY_F8
