@@ -60,6 +60,8 @@ words! {
         Suspect = "suspect",
         /// A game quit with status 0 before the play was over.
         Quit = "quit",
+        /// A program that runs all day kept its data in a play with fresh saves.
+        Saves = "saves",
         /// A breakpoint paused the play.
         Pause = "pause",
         /// A type could not be restored after the play.

@@ -3,6 +3,7 @@
 //! A game that has no editor to open, such as Bevy's, is a `command`: see [`cargo`].
 
 pub(crate) mod cargo;
+pub(crate) mod fresh;
 pub(crate) mod godot;
 pub(crate) mod output;
 pub(crate) mod unity;

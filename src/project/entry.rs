@@ -48,6 +48,7 @@ const OPTIONAL_KEYS: &[Key] = &[
     ("ready", r#"{ port = 7777 } or { log = "listening" }"#),
     ("during_play", "true"),
     ("late", "true"),
+    ("fresh", "false"),
     ("after", r#"["world"]"#),
     ("connect", r#""gate""#),
     ("judge", "true"),
@@ -202,6 +203,7 @@ fn entry(value: Value<'_>, folder: &Path) -> Result<Entry, Mistake> {
         ready: table.read("ready", ready)?.unwrap_or_default(),
         during_play: flag("during_play")? || flag("player")?,
         late: flag("late")?,
+        keeps_saves: table.read("fresh", Value::flag)? == Some(false),
         after: table
             .read("after", |names| names.list()?.into_iter().map(Value::name).collect())?
             .unwrap_or_default(),

@@ -20,6 +20,7 @@ mod doctor;
 mod driving;
 mod errors;
 mod faults;
+mod fresh;
 mod gate;
 mod godot;
 mod init;

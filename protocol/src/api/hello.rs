@@ -148,6 +148,8 @@ words! {
         Setup = "setup",
         /// `drive`: input, values and pictures of its games.
         Drive = "drive",
+        /// Keeping its games off their usual saves in a play that has `fresh`.
+        Fresh = "fresh",
         /// One that a later release added.
         #[serde(other)]
         Unknown = "unknown",

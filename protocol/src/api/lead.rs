@@ -17,6 +17,9 @@ pub struct Lead {
     pub stepped: bool,
     /// Whether a play starts together; the node's setting if absent.
     pub together: Option<bool>,
+    /// Whether every game of this play begins with empty saves of its own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fresh: bool,
     /// Moves this editor alone: a name, an id or `NAME@NODE`.
     pub only: Option<String>,
     /// The session; the editor's own or the node's current one if absent.
@@ -26,7 +29,15 @@ pub struct Lead {
 impl Lead {
     /// `action`, for the whole session.
     pub fn new(action: Action) -> Self {
-        Self { action, frames: None, stepped: false, together: None, only: None, session: None }
+        Self {
+            action,
+            frames: None,
+            stepped: false,
+            together: None,
+            fresh: false,
+            only: None,
+            session: None,
+        }
     }
 }
 

@@ -15,6 +15,9 @@ pub struct Playtest {
     pub server: Option<Server>,
     /// The place of its window, if windows are tiled.
     pub tile: Option<Tile>,
+    /// In a play with fresh saves: they are kept in `fresh/NUMBER` in the node's home.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fresh: Option<u32>,
 }
 
 /// Where a server is.

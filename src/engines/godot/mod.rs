@@ -7,7 +7,7 @@ mod import;
 mod output;
 pub(crate) mod player;
 mod project_file;
-mod saves;
+pub(super) mod saves;
 mod settings;
 mod sources;
 

@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 
 use super::editor_run::EditorRun;
 use super::{FACTS, PROJECT_FILE, csharp, import, saves};
-use crate::engines::{Entry, Environment, Program};
+use crate::engines::{Entry, Environment, Program, fresh};
 use crate::process::{Launch, own};
 use crate::project::plan::variable;
 use crate::text_file;
@@ -37,6 +37,7 @@ pub(super) fn adapt(launch: &mut Launch, entry: &Entry, home: &Path) {
         Program::Engine { name, project } if entry.player && *name == FACTS.name => {
             import_first(launch, project, home)
         }
+        Program::Command(_) if variable(&launch.env, fresh::VARIABLE).is_some() => {}
         Program::Command(_) if entry.player && is_godot(&launch.program) => {
             // If this fails, the addon tries again and reports why.
             let own = own_saves(&launch.env, &[]);
@@ -97,7 +98,9 @@ pub(crate) fn main(Args { project, godot, args }: &Args) -> ExitCode {
     let settings = [read(PROJECT_FILE), read("override.cfg")];
     // Without it, a game keeps the usual saves, and an editor would take it for its own game.
     let has_autoload = settings[0].lines().any(|line| line.starts_with("Playsync="));
-    if has_autoload {
+    if let Some(own) = variable(&Environment::new(), fresh::VARIABLE) {
+        game.env(saves::System::THIS.variable(), own);
+    } else if has_autoload {
         game.envs(own_saves(&Environment::new(), &settings).ok());
     }
     let tags = [FEATURES, "PLAYSYNC_TAGS"].map(|name| std::env::var(name).unwrap_or_default());

@@ -18,14 +18,14 @@ const SAVES: &str = "playsync-saves";
 const BELOW_HOME: &str = "Library/Application Support";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum System {
+pub(crate) enum System {
     Linux,
     Windows,
     MacOs,
 }
 
 impl System {
-    pub(super) const THIS: Self = match (cfg!(windows), cfg!(target_os = "macos")) {
+    pub(crate) const THIS: Self = match (cfg!(windows), cfg!(target_os = "macos")) {
         (true, _) => Self::Windows,
         (_, true) => Self::MacOs,
         _ => Self::Linux,
@@ -58,7 +58,7 @@ impl System {
         player: &str,
         settings: &[String],
     ) -> Result<PathBuf> {
-        let name = player.trim().replace(|letter| r#":/\?*"|%<>."#.contains(letter), "_");
+        let name = file_name(player);
         let mut own = real.to_owned();
         own.extend(Path::new(self.data()).iter().chain([SAVES.as_ref(), name.as_ref()]));
         let godot =
@@ -82,6 +82,11 @@ impl System {
     fn data(self) -> &'static str {
         if self == Self::MacOs { BELOW_HOME } else { "" }
     }
+}
+
+/// The name of the folder of `game`.
+pub(crate) fn file_name(game: &str) -> String {
+    game.trim().replace(|letter| r#":/\?*"|%<>."#.contains(letter), "_")
 }
 
 /// The folders in the data folder in which the project may save, whatever its feature tags.

@@ -133,11 +133,12 @@ impl Launches {
     }
 
     pub(super) fn start(&mut self, start: Start) -> Result<LaunchState> {
-        let Start { id, instance, shell, is_unattended, free_port } = start;
+        let Start { id, instance, shell, is_unattended, free_port, fresh } = start;
         let mut command = project::plan(&instance, &self.home, &shell)?;
         if is_unattended {
             project::do_without_display(&mut command, &instance.entry);
         }
+        engines::fresh::give(&mut command, &instance, &self.home, fresh)?;
         for engine in engines::ALL {
             engine.adapt(&mut command, &instance.entry, &self.home);
         }
@@ -156,6 +157,10 @@ impl Launches {
             .inspect_err(|_| drop(fs::remove_dir_all(&folder)))?;
         let launch = Launch { earlier_sockets, game, ..Launch::new(folder, run) };
         Ok(self.launches.entry(id).or_insert(launch).state())
+    }
+
+    pub(super) fn sweep_fresh_saves(&self, kept: &BTreeSet<u32>) {
+        engines::fresh::sweep(&self.home, kept);
     }
 
     /// Kills the copies of a player's game, once its launch and its `processes` have ended.

@@ -144,6 +144,9 @@ impl Worker {
 
     fn carry_out(&mut self, orders: Orders) -> Observation {
         self.launches.save(orders.save);
+        if let Some(kept) = &orders.fresh_saves {
+            self.launches.sweep_fresh_saves(kept);
+        }
         let start = orders
             .start
             .map(|start| self.launches.start(start).map_err(|error| format!("{error:#}")));

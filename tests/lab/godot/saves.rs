@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use EditorState::Editing;
 
 use super::project::{PLAY, Project, godot};
+use crate::fresh::play_fresh;
 use crate::harness::*;
 
 /// A title that Godot's settings, and its Run Instances dialog, both trip over.
@@ -110,6 +111,59 @@ fn each_godot_game_keeps_its_own_saves_settings_and_log() {
     });
 }
 
+#[test]
+#[ignore = "needs Godot 4"]
+fn in_a_fresh_play_every_godot_game_begins_with_empty_saves_of_its_own() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let project = Project::installed(&host, "kites");
+        project.write("main.tscn", SCENE);
+        project.write("saver.gd", SAVER);
+        let application = "config/name=\"Kites\"\nconfig/use_custom_user_dir=true\n\
+                           config/project_settings_override=\"user://override.cfg\"";
+        let settings = project.read("project.godot");
+        project.write("project.godot", &settings.replace("config/name=\"Lab Racer\"", application));
+        let late = "[[editor]]\nname = 'late'\ngodot = 'kites'\nplayer = true\nlate = true";
+        host.write("playsync.toml", ENTRIES.replace("count = 2\n", "") + late);
+        for folder in ["Kites", "playsync-saves/guest/Kites", "Kites-playsync/late"] {
+            host.write(format!(".local/share/{folder}/slots/one"), "usual");
+        }
+        launch(&host, "ed");
+        host.wait_editor("ed", Editing);
+        project.user("run_instances:2");
+        host.ok(&["up"]);
+        // The editor itself keeps a lock for its recovery mode there.
+        let usual = || {
+            host.sh("cd .local/share; find Kites* playsync-saves ! -type d ! -name '.rec*' -printf '%p %C@\\n'").stdout
+        };
+        let before = usual();
+        let assert_saw = |game: &str, marks: &str| {
+            let folder = folder_of(&host, &project, game);
+            assert!(folder.starts_with(host.home().join("fresh")), "{game}: {folder:?}");
+            assert_eq!(lines_in_log(&folder), [format!("SAW {game} {marks} {marks}  ")]);
+            fs::remove_file(project.path(".played").join(game)).unwrap();
+        };
+
+        fs::create_dir(project.path(".played")).unwrap();
+        for _ in 0..2 {
+            play_fresh(&host);
+            for game in ["ed", "ed#2", "guest"] {
+                assert_saw(game, "+");
+            }
+            host.ok(&["restart", "guest"]);
+            assert_saw("guest", "++");
+            host.ok(&["launch", "late"]);
+            assert_saw("late", "+");
+            host.ok(&["stop", "--wait"]);
+        }
+        assert_eq!(usual(), before);
+        assert_eq!(fs::read_dir(host.home().join("fresh")).unwrap().count(), 1);
+
+        project.user(PLAY);
+        assert_eq!(folder_of(&host, &project, "ed"), host.folder().join(".local/share/Kites"));
+    });
+}
+
 fn launch(host: &Host, name: &str) {
     let mut command = host.command(binary());
     command
@@ -124,16 +178,18 @@ fn launch(host: &Host, name: &str) {
 fn play(host: &Host, project: &Project, games: &[&str]) -> Vec<PathBuf> {
     fs::create_dir(project.path(".played")).unwrap();
     project.user(PLAY);
-    let folder_of = |game: &&str| {
-        wait(game, || match project.read(&format!(".played/{game}")) {
-            folder if folder.is_empty() => Err(host.ok(&["logs"]).stdout),
-            folder => Ok(PathBuf::from(folder)),
-        })
-    };
-    let folders = games.iter().map(folder_of).collect();
+    let folders = games.iter().map(|game| folder_of(host, project, game)).collect();
     host.run(&["stop", "--wait"]);
     fs::remove_dir_all(project.path(".played")).unwrap();
     folders
+}
+
+/// The `user://` of `game`, once it has saved.
+fn folder_of(host: &Host, project: &Project, game: &str) -> PathBuf {
+    wait(game, || match project.read(&format!(".played/{game}")) {
+        folder if folder.is_empty() => Err(host.ok(&["logs"]).stdout),
+        folder => Ok(PathBuf::from(folder)),
+    })
 }
 
 fn lines_in_log(folder: &Path) -> Vec<String> {

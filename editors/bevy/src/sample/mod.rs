@@ -53,6 +53,8 @@ pub fn run(home: &Path, config: &Config, json: bool) -> Result<(), Box<dyn Error
     let hang = config.hang;
     editor.on_quit(move |_, _| if hang { freeze() } else { Ok(()) });
     let name = options.profile.name.clone();
+    // It saves nothing.
+    options.profile.can.push(playsync_editor::protocol::api::Capability::Fresh);
     editor.attach(options)?;
 
     let (sender, inputs) = mpsc::sync_channel(QUEUED_INPUTS);

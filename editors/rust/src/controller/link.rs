@@ -30,8 +30,10 @@ impl<E: Engine> PlayController<E> {
     /// Joins the node on this machine, now or whenever there is one. From then on the
     /// controller leads and follows its session, and every dashboard shows it.
     pub fn attach(&mut self, mut options: Options) -> Result<(), StartError> {
-        use Capability::{Halt, Hold, Notice, Pause, Quit, Step};
-        options.profile.can = vec![Pause, Step, Hold, Halt, Notice];
+        use Capability::{Fresh, Halt, Hold, Notice, Pause, Quit, Step};
+        // Only the editor's author knows whether its games leave the user's saves alone.
+        options.profile.can.retain(|capability| *capability == Fresh);
+        options.profile.can.extend([Pause, Step, Hold, Halt, Notice]);
         options.profile.can.extend(self.on_quit.is_some().then_some(Quit));
         let solo = options.profile.follow.is_solo();
         let sent = (self.editor_state(), self.frame_number());

@@ -24,6 +24,9 @@ pub(crate) struct Intent {
     pub round: Round,
     /// The command that began this pause, and the frames stepped since.
     pub pause: (CommandId, u64),
+    /// Set in a play with fresh saves, to the number of their folder. It lasts until Stop, also
+    /// through a further `play`.
+    pub fresh: Option<u32>,
 }
 
 /// What a user asked for.
@@ -69,6 +72,7 @@ pub(crate) type Stamp = (u64, NodeId, CommandId, bool);
 pub(crate) struct CommandOptions {
     pub frames: u64,
     pub together: bool,
+    pub fresh: bool,
     pub timeout: Duration,
 }
 
@@ -90,17 +94,17 @@ impl Intent {
         let id = command.id;
         let by = command.by;
         let began = command.issued;
-        let CommandOptions { frames, together, timeout } = options;
-        let fresh = Round { id, by, began, binding: true, together: false, timeout, release: None };
+        let CommandOptions { frames, together, fresh, timeout } = options;
+        let new = Round { id, by, began, binding: true, together: false, timeout, release: None };
         // A pause or a resume releases the editors that are still held for a start together.
         let released = |round: Round| Round { release: round.release.or(Some(began)), ..round };
         let round = match (command.action, running) {
-            (Action::Play, _) if together => Round { together, ..fresh },
-            (Action::Play, Some(old)) => released(Round { together: old.round.together, ..fresh }),
-            (Action::Play | Action::Stop, _) => fresh,
+            (Action::Play, _) if together => Round { together, ..new },
+            (Action::Play, Some(old)) => released(Round { together: old.round.together, ..new }),
+            (Action::Play | Action::Stop, _) => new,
             (_, Some(old)) => released(old.round),
-            (_, None) if found_playing => Round { binding: false, ..fresh },
-            (Action::Step, None) => fresh,
+            (_, None) if found_playing => Round { binding: false, ..new },
+            (Action::Step, None) => new,
             (_, None) => return Err(NotPlaying),
         };
         let state = SessionState::after(command.action);
@@ -108,7 +112,9 @@ impl Intent {
         let (pause, steps) = paused.map_or((id, 0), |old| old.pause);
         let frames = if command.action == Action::Step { frames } else { 0 };
         let pause = steps.checked_add(frames).map_or((id, frames), |total| (pause, total));
-        Ok(Self { counter: 0, stamper: by, command, state, round, pause })
+        let kept = running.and_then(|old| old.fresh).filter(|_| state != SessionState::Editing);
+        let fresh = kept.or(fresh.then_some((id.0 as u32).max(1)));
+        Ok(Self { counter: 0, stamper: by, command, state, round, pause, fresh })
     }
 
     /// The order in which every node prefers intents: by counter, then Stop over Play, then node.

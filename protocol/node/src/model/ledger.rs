@@ -46,6 +46,10 @@ pub(crate) enum IncidentKind {
     Lost,
     /// Its game began before a `prepare` of its folder had ended.
     OldFiles,
+    /// Its game runs on its usual saves, in a play with fresh ones.
+    UsualSaves,
+    /// The same, of a program that runs all day.
+    KeptData,
 }
 
 impl Ledger {
@@ -155,7 +159,9 @@ impl IncidentKind {
             Self::Killed => FindingKind::ForceKill,
             Self::NoVerdict => FindingKind::Verdict,
             Self::OldFiles => FindingKind::Differs,
+            Self::KeptData => FindingKind::Saves,
             Self::DidNotPlay
+            | Self::UsualSaves
             | Self::DidNotStop
             | Self::NeverListened
             | Self::ToldNoServer

@@ -151,6 +151,7 @@ impl Sessions {
                 }
                 _ => (session.and_then(Session::course), None),
             };
+            editor.choose_saves(course.map(|course| course.intent));
             let intent = course.filter(|course| !course.is_stale).map(|course| course.intent);
             if let Some(number) = editor.watch_for_play(intent) {
                 outputs.push_back(SupervisorCommand::PlayBegan(editor.id.clone(), number).into());

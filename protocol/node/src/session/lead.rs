@@ -8,6 +8,7 @@ use playsync_protocol::{Action, EditorState, SessionState, limits, text};
 use super::Sessions;
 use super::find::find_editor;
 use super::io::Connection;
+use super::state::Session;
 use crate::Time;
 use crate::build::build;
 use crate::model::{Command, CommandId, CommandOptions, EditorId, Intent, NotPlaying};
@@ -33,13 +34,16 @@ impl Sessions {
         if let Some(Err(why)) = lead.session.as_deref().map(text::check_name) {
             return Err(RpcError::invalid(format!("session {why}")));
         }
+        if lead.fresh && (lead.action != Action::Play || lead.only.is_some()) {
+            return Err(RpcError::invalid("`fresh` goes only with a `play` of the whole session"));
+        }
         let editor =
             connection.and_then(|from| self.local.on(from)).map(|editor| editor.id.clone());
         if let Some(why) = editor.as_ref().and_then(|id| self.why_it_cannot_lead(id)) {
             return Err(RpcError::failed(format!("this editor does not lead: {why}")));
         }
         let together = lead.together.unwrap_or(self.config.together);
-        let options = CommandOptions { frames, together, ..self.options() };
+        let options = CommandOptions { frames, together, fresh: lead.fresh, ..self.options() };
         let command = self.command(now, lead.action, editor.as_ref());
         let id = command.id.to_string();
         if let Some(name) = &lead.only {
@@ -58,6 +62,12 @@ impl Sessions {
         let not_playing = |NotPlaying| {
             RpcError::failed(format!("session {session} is not playing; run `playsync play` first"))
         };
+        if lead.fresh && self.is_playing(&session) {
+            return Err(RpcError::failed(format!(
+                "session {session} is playing, so its games cannot begin with fresh saves; \
+                 run `playsync stop` first"
+            )));
+        }
         // A step in a play of its own must not start everybody.
         if let Some(id) = editor.as_ref().filter(|id| self.plays_alone(id))
             && lead.action == Action::Step
@@ -185,6 +195,7 @@ impl Sessions {
         CommandOptions {
             frames: 1,
             together: self.config.together,
+            fresh: false,
             timeout: self.config.start_timeout,
         }
     }
@@ -268,6 +279,11 @@ impl Sessions {
         let intent = self.table.shown_intent(&editor.session);
         let is_stopped = intent.is_some_and(|intent| !intent.is_in_play());
         editor.is_in_play() && is_stopped && !self.is_found_playing(&editor.session)
+    }
+
+    fn is_playing(&self, name: &str) -> bool {
+        let course = self.table.get(name).and_then(Session::own_course);
+        course.is_some_and(|course| course.intent.is_in_play()) || self.is_found_playing(name)
     }
 
     /// Whether editors are in a play that began before any command that this node goes by.

@@ -173,7 +173,8 @@ impl Sessions {
             let Some(intent) = session.intent().filter(|_| *name == current) else { continue };
             let round = intent.round;
             let direction = direction(intent);
-            if round.binding && now < round.deadline() + NEW_NAME_ECHO {
+            // A legacy editor would play on its usual saves.
+            if round.binding && intent.fresh.is_none() && now < round.deadline() + NEW_NAME_ECHO {
                 for editor in self.legacy.editors.values_mut() {
                     editor.renew(now, direction);
                 }

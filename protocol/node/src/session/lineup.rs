@@ -1,5 +1,6 @@
 //! Who takes part in a play, where its server is, and where each window goes.
 
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -35,6 +36,16 @@ impl Lineup<'_> {
     pub(crate) fn playtest(&self, id: &EditorId) -> Playtest {
         let Some(editor) = self.local.get(id) else { return Playtest::default() };
         self.playtest_of(editor, &self.participants(&editor.session))
+    }
+
+    /// The fresh saves that a game here has, or may yet be given.
+    pub(crate) fn fresh_saves(&self) -> BTreeSet<u32> {
+        let of_games = self.local.iter().filter_map(|editor| editor.saves.given);
+        let of_plays = self.table.iter().filter_map(|(_, session)| session.intent()?.fresh);
+        of_games
+            .chain(of_plays)
+            .chain(self.local.iter().filter_map(|editor| editor.saves.due))
+            .collect()
     }
 
     /// Whether the session of the editor `id` has any server.
@@ -197,7 +208,8 @@ impl Lineup<'_> {
         build!(Playtest {
             players: Some(games(records).max(1)),
             server: server.map(|server| self.local.through_relay(&editor.id, server)),
-            tile: self.tile(editor, records)
+            tile: self.tile(editor, records),
+            fresh: editor.saves.due
         })
     }
 

@@ -45,6 +45,8 @@ pub(crate) struct Process {
     pub precedes_a_server: bool,
     /// Whether a `prepare` may change its files.
     pub prepares: bool,
+    /// Whether its entry has `fresh = false`.
+    pub keeps_saves: bool,
     /// Whether its entry keeps it out of the tiling.
     pub untiled: bool,
     /// Whether it has a `ready` check; see [`SupervisorCommand::CheckReady`].

@@ -65,6 +65,9 @@ impl Supervisor {
                         call.params.owner.filter(|owner| !seen.ended.contains(owner)),
                     );
                 }
+                if let Some(run) = call.params.owner.filter(|_| call.verb == Verb::Up) {
+                    self.run = Some((run, call.params.terms));
+                }
                 self.begin(Some(call.ticket), call.verb, call.params.terms, targets, now);
             }
             Err(Miss::Unknown(_)) if may_yet_attach => {
@@ -87,11 +90,14 @@ impl Supervisor {
         let Some(target) = editor.map(|editor| self.target(editor)) else { return };
         // A new call replaces earlier jobs for the same editors, which also bounds their number.
         self.jobs.retain(|job| job.ticket.is_some() || !job.concerns(id));
-        self.begin(None, verb, Terms::default(), vec![target], now);
+        let of_run = self.run.as_ref().filter(|_| verb == Verb::Quit);
+        let terms = of_run.map(|(_, terms)| *terms).unwrap_or_default();
+        self.begin(None, verb, terms, vec![target], now);
     }
 
     /// Takes down what a `playsync run` has left behind, because it was killed.
     pub(super) fn stop_orphans(&mut self, now: Time, ended: &BTreeSet<ProcessId>) {
+        self.run.take_if(|(run, _)| ended.contains(run));
         let is_orphan =
             |editor: &&Supervised| editor.owner().is_some_and(|owner| ended.contains(&owner));
         let target =

@@ -30,12 +30,12 @@ mod task;
 mod turns;
 pub mod variables;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::PathBuf;
 
 use playsync_protocol::NodeId;
 
-use self::api::Verb;
+use self::api::{Terms, Verb};
 pub use self::call::Ticket;
 pub(crate) use self::call::{Call, Output};
 use self::job::Job;
@@ -69,6 +69,10 @@ pub(crate) struct Supervisor {
     /// Calls for a name that a bridge may yet bring.
     early_calls: Vec<Call>,
     jobs: Vec<Job>,
+    /// The `playsync run` under way, and its waits for the games that a Stop ends.
+    run: Option<(ProcessId, Terms)>,
+    /// The fresh saves that the driver was last told to keep.
+    fresh_saves: BTreeSet<u32>,
     preparations: Preparations,
     turns: Turns,
     rng: fastrand::Rng,
@@ -96,6 +100,8 @@ impl Supervisor {
             calls: VecDeque::new(),
             early_calls: Vec::new(),
             jobs: Vec::new(),
+            run: None,
+            fresh_saves: BTreeSet::new(),
             preparations: Preparations::default(),
             turns: Turns::new(now),
             rng: fastrand::Rng::with_seed(seed),
@@ -131,7 +137,14 @@ impl Supervisor {
             }
             SupervisorCommand::Arm(editor) => self.arm_for(editor),
             SupervisorCommand::Prepare(id, play) => self.prepare(&id, play, local),
-            SupervisorCommand::Start(id) => self.follow_play(now, &id, Verb::Launch),
+            SupervisorCommand::Start(id) => {
+                if let Some(slot) =
+                    self.editors.get_mut(&id).and_then(|editor| editor.slot.as_mut())
+                {
+                    slot.fresh = local.fresh_saves_of(&id);
+                }
+                self.follow_play(now, &id, Verb::Launch);
+            }
             SupervisorCommand::Stop(id) => self.follow_play(now, &id, Verb::Quit),
             SupervisorCommand::CheckReady(id) => {
                 let checks = self.play_checks(&id);
@@ -139,8 +152,7 @@ impl Supervisor {
                     .entry(id)
                     .and_modify(|editor| editor.play_checks = Some((checks, now)));
             }
-            SupervisorCommand::PlayBegan(..) if self.file.is_none() => return,
-            SupervisorCommand::PlayBegan(..) => self.turns.rereads_project = true,
+            SupervisorCommand::PlayBegan(..) => self.turns.rereads_project = self.file.is_some(),
             SupervisorCommand::Forgotten(id) => self.forget(&id),
         }
         self.turns.due_by(now);

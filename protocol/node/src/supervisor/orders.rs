@@ -33,6 +33,11 @@ impl Supervisor {
             ..Orders::default()
         };
         self.turns.saved = Some(saved);
+        let fresh_saves = lineup.fresh_saves();
+        if fresh_saves != self.fresh_saves {
+            self.fresh_saves.clone_from(&fresh_saves);
+            orders.fresh_saves = Some(fresh_saves);
+        }
 
         self.turns.call = self.calls.pop_front();
         if let Some(call) = &self.turns.call {
@@ -127,6 +132,7 @@ impl Supervisor {
     fn watched_processes(&self) -> BTreeSet<ProcessId> {
         let owners = self.editors.values().filter_map(Supervised::owner);
         let owners = owners.chain(self.turns.call.as_ref().and_then(|call| call.params.owner));
+        let owners = owners.chain(self.run.as_ref().map(|(run, _)| *run));
         self.editors.values().filter_map(Supervised::doubtful_process).chain(owners).collect()
     }
 }

@@ -109,6 +109,7 @@ impl Supervisor {
         games.sort();
         games.dedup();
         let start = Start {
+            fresh: None,
             id: self.rng.u32(..),
             instance,
             shell: self.shell.clone(),

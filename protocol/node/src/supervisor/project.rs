@@ -69,6 +69,8 @@ pub struct Entry {
     pub ready: Ready,
     pub during_play: bool,
     pub late: bool,
+    /// `fresh = false`.
+    pub keeps_saves: bool,
     /// The names of instances.
     pub after: Vec<String>,
     pub connect: Option<String>,

@@ -44,6 +44,7 @@ impl Supervisor {
                 slot.armed = old.armed;
                 slot.armed_by.clone_from(&old.armed_by);
                 slot.owner = old.owner;
+                slot.fresh = old.fresh;
             }
             editor.slot = Some(slot);
         }
@@ -262,6 +263,7 @@ impl Supervisor {
             connect: entry.and_then(|entry| entry.connect.clone()),
             precedes_a_server: instance.is_some_and(|instance| instance.precedes_a_server),
             prepares,
+            keeps_saves: entry.is_some_and(|entry| entry.keeps_saves),
             untiled: entry.is_some_and(|entry| {
                 !entry.tile || entry.args.iter().any(|arg| arg == "--headless")
             }),

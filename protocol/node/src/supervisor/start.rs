@@ -149,6 +149,7 @@ impl Supervisor {
             is_unattended: editor.owner().is_some() || entry.player,
             free_port: entry.ready.port.filter(|_| !notes.awaits_bridge && entry.count == 1),
             instance,
+            fresh: None,
         }));
         editor.launch =
             Some(Launch { id, notes, start, state: None, started: now, is_inherited: false });
@@ -168,7 +169,9 @@ impl Supervisor {
                 .project_server(start.instance.entry.connect.as_deref())
                 .map(|server| lineup.local.through_relay(&id, server));
         }
-        Some(Start { instance: start.instance.for_launch(playtest), ..start })
+        let called_for = self.editors.get_mut(&id)?.slot.as_mut()?.fresh.take();
+        let fresh = playtest.fresh.or(called_for).filter(|_| start.instance.entry.during_play);
+        Some(Start { instance: start.instance.for_launch(playtest), fresh, ..start })
     }
 
     /// Takes what came of [`Supervisor::next_start`].

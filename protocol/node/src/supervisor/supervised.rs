@@ -71,6 +71,8 @@ pub(super) struct Slot {
     pub armed_by: Option<EditorId>,
     /// The `playsync run` that launched or armed it.
     pub owner: Option<ProcessId>,
+    /// The fresh saves of the play that has called for its launch, and may be over before that.
+    pub fresh: Option<u32>,
 }
 
 /// Its bridge.

@@ -24,6 +24,8 @@ pub struct Origin {
 pub struct Orders {
     /// Store this, and delete the launches that it no longer names.
     pub save: Option<Saved>,
+    /// Delete all fresh saves but these.
+    pub fresh_saves: Option<BTreeSet<u32>>,
     /// Start this, unless storing has failed: no launch may be unknown to the next node.
     pub start: Option<Start>,
     /// Read this project file.
@@ -59,6 +61,8 @@ pub struct Start {
     pub is_unattended: bool,
     /// A port that must be free, since another program's socket there would pass the `ready` check.
     pub free_port: Option<u16>,
+    /// The fresh saves to give it.
+    pub fresh: Option<u32>,
 }
 
 /// A server in Play whose port is awaited.

@@ -33,6 +33,7 @@ pub(crate) struct IntentMessage {
     /// After `sent`, or before it if negative.
     release: Option<i64>,
     pause: (CommandId, u64),
+    fresh: Option<u32>,
     /// On the sender's clock.
     pub sent: i64,
     /// It came on the stream, and needs no acknowledgement.
@@ -72,7 +73,7 @@ impl Payload for Only {
 
 impl IntentMessage {
     pub(crate) fn new(now: Time, session: &str, intent: &Intent) -> Self {
-        let Intent { counter, stamper, command, round, pause, .. } = intent.clone();
+        let Intent { counter, stamper, command, round, pause, fresh, .. } = intent.clone();
         let age = |time| now.since(time).as_micros() as Micros;
         Self {
             session: session.to_owned(),
@@ -91,6 +92,7 @@ impl IntentMessage {
             timeout: round.timeout.as_micros() as Micros,
             release: round.release.map(|at| at.as_micros().saturating_sub(now.as_micros())),
             pause,
+            fresh,
             sent: now.as_micros(),
             is_forwarded: false,
         }
@@ -128,7 +130,8 @@ impl IntentMessage {
         let Self { counter, stamper, action, by, source, pause, .. } = self;
         let command = Command { id: self.command, action, by, source, issued: ago(self.age) };
         let state = SessionState::after(action);
-        (self.session, Intent { counter, stamper, command, state, round, pause })
+        let fresh = self.fresh.filter(|_| state != SessionState::Editing);
+        (self.session, Intent { counter, stamper, command, state, round, pause, fresh })
     }
 }
 

@@ -23,6 +23,7 @@ pub(crate) struct Intent {
     timeout: u64,
     release: Option<i64>,
     pause: (u64, u64),
+    fresh: Option<u32>,
     sent: i64,
     is_forwarded: bool,
 }
@@ -54,6 +55,7 @@ pub(crate) fn intent(counter: u64, action: Action) -> Intent {
         timeout: 1_000_000,
         release: None,
         pause: (id, 0),
+        fresh: None,
         sent: 0,
         is_forwarded: false,
     }

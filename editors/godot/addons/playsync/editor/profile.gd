@@ -13,6 +13,8 @@ const ASK: String = "playsync/ask"
 ## The port that the game serves on, or 0.
 const PORT: String = "playsync/port"
 const LAST_PORT: int = 65535
+## Before this, Godot on macOS passes its games no variable, so they start on the usual saves.
+const MACOS_VARIABLES_SINCE: int = 0x040602
 
 
 ## Shows the settings in Project Settings. Godot saves none that has its default.
@@ -42,6 +44,8 @@ static func of(preferences: RefCounted) -> Dictionary:
 		"headless": not has_window or "--headless" in run_args.split(" "),
 		"ask": has_user and is_same(ProjectSettings.get_setting(ASK), true),
 	}
+	if not OS.has_feature("macos") or Engine.get_version_info().hex >= MACOS_VARIABLES_SINCE:
+		profile.can.append("fresh")
 	if preferences.label("role"):
 		profile.role = preferences.label("role")
 	var port: Variant = ProjectSettings.get_setting(PORT)

@@ -42,16 +42,19 @@ func mark(identity: Dictionary) -> void:
 			var number: int = row.get_index() + 1
 			var own: String = tags + "," + Channel.INSTANCE_TAG % number
 			_set_text(row, FEATURE_TAGS_COLUMN, row.get_text(FEATURE_TAGS_COLUMN) + own)
-			_add_arguments(row, _log_file(identity.name, number) + arguments)
+			_add_arguments(row, _log_file(identity, number) + arguments)
 	elif _main_fields.size() == 2:
 		_set_field(_main_fields[0], Arguments.add(_main_fields[0].text, arguments))
 		_set_field(_main_fields[1], _main_fields[1].text + tags)
-	if identity.index > 1 and DataFolder.make(identity.name):
-		var variable: String = DataFolder.variable()
-		if OS.has_environment(variable):
-			_undo.append(OS.set_environment.bind(variable, OS.get_environment(variable)))
-		else:
-			_undo.append(OS.unset_environment.bind(variable))
+	var variable: String = DataFolder.variable()
+	if OS.has_environment(variable):
+		_undo.append(OS.set_environment.bind(variable, OS.get_environment(variable)))
+	else:
+		_undo.append(OS.unset_environment.bind(variable))
+	if identity.has("fresh_saves"):
+		DataFolder.make_fresh(identity.fresh_saves)
+		DataFolder.enter_folder(identity.fresh_saves)
+	elif identity.index > 1 and DataFolder.make(identity.name):
 		DataFolder.enter(identity.name)
 
 
@@ -63,12 +66,16 @@ func unmark() -> void:
 
 
 ## Godot opens its log before a further instance can move to its own `user://`.
-func _log_file(editor: String, number: int) -> PackedStringArray:
+func _log_file(identity: Dictionary, number: int) -> PackedStringArray:
 	var path: String = _setting("debug/file_logging/log_path")
 	var logs: bool = _setting("debug/file_logging/enable_file_logging")
 	if number == 1 or not logs or not path.begins_with("user://"):
 		return []
-	var own: String = DataFolder.make("%s#%d" % [editor, number])
+	var own: String = (
+		DataFolder.make_fresh("%s#%d" % [identity.fresh_saves, number])
+		if identity.has("fresh_saves")
+		else DataFolder.make("%s#%d" % [identity.name, number])
+	)
 	if own.is_empty():
 		return []
 	var file: String = own.path_join(path.trim_prefix("user://"))

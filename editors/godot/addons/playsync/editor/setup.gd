@@ -8,7 +8,9 @@ extends RefCounted
 ## Another machine has begun a play that this editor may follow.
 signal offered(machine: String)
 
+const DataFolder := preload("../shared/data_folder.gd")
 const Fields := preload("../shared/fields.gd")
+const Home := preload("../shared/home.gd")
 const Identity := preload("../shared/identity.gd")
 
 const FILE: String = "res://playsync.toml"
@@ -93,7 +95,10 @@ func identity(play: Dictionary) -> Dictionary:
 	var known: Dictionary = Identity.from_launcher()
 	known.name = editor_name()
 	known.role = _preferences.label("role")
-	known.merge(Identity.from_node(play if play.has("players") else _setup), true)
+	var told: Dictionary = play if play.has("players") else _setup
+	known.merge(Identity.from_node(told), true)
+	if told.has("fresh"):
+		known.fresh_saves = _fresh_folder(Fields.number(told, "fresh", 0))
 	if not _preferences.stored("tile_windows"):
 		known.tile = []
 	var entry: Dictionary = Fields.object(_setup, "entry")
@@ -104,6 +109,15 @@ func identity(play: Dictionary) -> Dictionary:
 		known.tags = Identity.labels(Fields.list(entry, "tags"))
 		known.args = Fields.list(entry, "args")
 	return known
+
+
+## Only the name of an entry is sure to be this editor's alone.
+func _fresh_folder(number: int) -> String:
+	var game: String = DataFolder.safe_name(editor_name())
+	if not _setup.has("entry") and Identity.variable("launch").is_empty():
+		game += ".%d" % OS.get_process_id()
+	var home: String = DirAccess.open(Home.path()).get_current_dir()
+	return home.path_join("fresh/%d" % number).path_join(game)
 
 
 ## A node counts this editor as ready from its `hello`, before the answers to that have been read.

@@ -56,7 +56,9 @@ func _init(link: RefCounted) -> void:
 	_window = GameWindow.new(link)
 	_knocks = link.identity.get("knocks", false)
 	process_mode = PROCESS_MODE_ALWAYS
-	if link.identity.has("folder"):
+	if link.identity.has("fresh_saves"):
+		UserData.move_to_fresh(link.identity.fresh_saves)
+	elif link.identity.has("folder"):
 		UserData.move_to(link.identity.folder)
 	link.flush_needed.connect(_flush)
 	link.asked.connect(_send_progress)

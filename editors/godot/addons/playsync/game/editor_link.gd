@@ -111,6 +111,8 @@ func _become_instance(number: int, instances: int) -> void:
 	if number == 1:
 		return
 	identity.name += "#%d" % number
+	if identity.has("fresh_saves"):
+		identity.fresh_saves += "#%d" % number
 	if identity.role.to_lower() == "server":
 		identity.role = "client"
 		identity.knocks = true

@@ -30,6 +30,17 @@ static func move_to(game: String) -> void:
 		_read_override()
 
 
+## Moves to `own`, a folder of fresh saves, unless the game was started in it.
+static func move_to_fresh(own: String) -> void:
+	var first: String = OS.get_user_data_dir()
+	DataFolder.make_fresh(own)
+	DataFolder.enter_folder(own)
+	if OS.get_user_data_dir() != first:
+		for cache: String in CACHES:
+			_copy_folders(first.path_join(cache), "user://" + cache)
+		_read_override()
+
+
 ## Leaves a link to `user://` at `beside`. Returns whether release 0.1 had kept saves there.
 static func _take_over(beside: String) -> bool:
 	if DirAccess.open("res://").is_link(beside):

@@ -64,7 +64,10 @@ var _report_due_ms: int = 0
 
 
 func _init() -> void:
-	identity.merge({"folder": identity.name, "knocks": true, "measures_leaks": true})
+	identity.merge({"knocks": true, "measures_leaks": true})
+	# A player with fresh saves was started in them.
+	if Identity.variable("fresh").is_empty():
+		identity.folder = identity.name
 	# A Godot that the game starts is not this player.
 	OS.unset_environment(Channel.PLAYER)
 	_client.hello_needed.connect(_say_hello)

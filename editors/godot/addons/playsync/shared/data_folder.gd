@@ -50,8 +50,20 @@ static func make(game: String) -> String:
 
 ## Moves `user://` to the stand-in of `game`, for this process and those that it starts.
 static func enter(game: String) -> void:
-	var own: String = _stand_in(game)
+	enter_folder(_stand_in(game))
+
+
+## The same for the folder `own`.
+static func enter_folder(own: String) -> void:
 	OS.set_environment(variable(), own.replace("/", "\\") if OS.has_feature("windows") else own)
+
+
+## Makes `own`, a folder of fresh saves, which links to nothing. Returns its `user://`.
+static func make_fresh(own: String) -> String:
+	var data: String = BELOW_HOME if OS.has_feature("macos") else ""
+	var user: String = own.path_join(data).path_join(_below_data())
+	DirAccess.make_dir_recursive_absolute(user)
+	return user
 
 
 ## Whether `user://` is in the stand-in of `game`, and no link leads out of that.

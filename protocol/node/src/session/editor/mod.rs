@@ -13,6 +13,7 @@ mod reconciler;
 mod record;
 mod reports;
 mod requests;
+mod saves;
 mod steps;
 mod waking;
 
@@ -45,6 +46,7 @@ pub(crate) struct Editor {
     pub reports: Reports,
     pub surveyed: Surveyed,
     pub games: Games,
+    pub saves: saves::Saves,
     seen: Seen,
     /// What its console was told of the present pause.
     pub told_of_pause: Option<PausedBy>,

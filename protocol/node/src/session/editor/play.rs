@@ -32,6 +32,9 @@ impl Editor {
         let play = round.map(|round| if round.binding { round.id } else { CommandId::default() });
         self.seen.is_session_playing = play.is_some();
         let is_new_game = self.games.take_new_game();
+        if is_new_game {
+            self.note_saves(self.is_member_of(intent));
+        }
         let is_running = self.is_entering_or_in_play() && !self.is_gone();
         let follow = self.follow();
 
@@ -144,6 +147,7 @@ impl Editor {
         if intent.is_in_play() && self.games.play == Some(intent.round.id) {
             let is_unexplained = has_failed && !self.games.latest.is_broken();
             self.set_incident(IncidentKind::DidNotPlay, is_unexplained.then_some("did not play"));
+            self.watch_saves(intent);
             if let Some(reason) = self.old_files.as_deref() {
                 let incident = Incident::new(IncidentKind::OldFiles, "runs old files");
                 self.games.latest.add_incident(incident.because(Some(reason)));

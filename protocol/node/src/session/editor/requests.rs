@@ -12,6 +12,7 @@ use super::following::{OwnCommand, ReadyCheck};
 use super::goal::{Goal, Situation, Steered};
 use super::pending::{Completion, PendingRequest, leads_to};
 use super::reconciler::Reconciler;
+use super::saves;
 use crate::model::{Command, CommandId, CommandOptions, Intent, NotPlaying};
 use crate::session::io::Output;
 use crate::session::process::{Presence, SupervisorCommand};
@@ -42,7 +43,11 @@ impl Editor {
             && (self.starts_first() || situation.course.is_none_or(|course| course.start.is_open));
         self.advance_halt(timers, goal, outputs);
         if let Some(request) = self.next_request(timers, goal) {
-            self.send_tracked(timers, request, outputs);
+            if self.would_use_usual_saves(request) {
+                self.give_up(Outcome::Failed, Some(saves::REFUSAL.to_owned()));
+            } else {
+                self.send_tracked(timers, request, outputs);
+            }
         } else if let Some(play) = self.release_player(goal, is_open) {
             self.send(timers, play, outputs);
         }

@@ -12,6 +12,11 @@ use crate::session::process::{
 use crate::supervisor::system::Taken;
 
 impl LocalEditors {
+    /// The fresh saves that a game of the editor `id` is to begin with.
+    pub(crate) fn fresh_saves_of(&self, id: &EditorId) -> Option<u32> {
+        self.get(id)?.saves.due
+    }
+
     /// Takes what is known of an editor's process, and makes its row if need be.
     pub(crate) fn set_process(
         &mut self,
