@@ -46,7 +46,7 @@ impl Dashboard {
                 return Ok(());
             }
             changed = app.tick(Clock::now()) | !batch.is_empty();
-            app.model.logs.count_dropped(batch.logs_dropped);
+            app.model.logs.dropped += batch.logs_dropped;
             app.receive(batch.updates.into_iter().chain(batch.logs.into_iter().map(Update::Event)));
             for input in batch.inputs {
                 app.handle(input);

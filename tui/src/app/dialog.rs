@@ -60,6 +60,12 @@ pub(super) enum Wanted {
     Network(String),
 }
 
+impl Choice {
+    pub(super) fn new(key: char, label: impl Into<String>, effect: Effect) -> Self {
+        Self { key, label: label.into(), effect }
+    }
+}
+
 impl Question {
     pub(super) fn closes(&self) -> bool {
         self.choices.iter().any(|choice| matches!(choice.effect, Effect::CloseDashboard))

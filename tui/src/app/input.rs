@@ -14,11 +14,7 @@ impl App {
             // Windows reports releases too.
             Input::Key(key) if key.kind != KeyEventKind::Release => self.handle_key(key),
             Input::Mouse(mouse) => self.handle_mouse(mouse),
-            Input::Paste(text) => self.edit(|typed| {
-                for c in text.chars() {
-                    append(typed, c);
-                }
-            }),
+            Input::Paste(text) => self.edit(|typed| append(typed, text.chars())),
             _ => return,
         }
         self.editor.touch();
@@ -48,7 +44,7 @@ impl App {
     fn press(&mut self, key: KeyCode) {
         let is_typing = self.typed().is_some();
         match key {
-            KeyCode::Char(c) if is_typing => self.edit(|typed| append(typed, c)),
+            KeyCode::Char(c) if is_typing => self.edit(|typed| append(typed, [c])),
             KeyCode::Backspace => self.edit(|typed| _ = typed.pop()),
             _ if self.dialog.is_some() => self.answer(key),
             KeyCode::Enter if is_typing => self.typing_filter = false,
@@ -66,29 +62,20 @@ impl App {
     fn handle_mouse(&mut self, mouse: MouseEvent) {
         let has_selection = matches!(self.page, Page::Editors | Page::Timeline | Page::Peers);
         let notch = if has_selection && self.dialog.is_none() { 1 } else { 3 };
-        match mouse.kind {
-            MouseEventKind::ScrollDown => {
-                for _ in 0..notch {
-                    self.press(KeyCode::Down);
-                }
-            }
-            MouseEventKind::ScrollUp => {
-                for _ in 0..notch {
-                    self.press(KeyCode::Up);
-                }
-            }
-            MouseEventKind::Down(MouseButton::Left) => {
-                let point = (mouse.column, mouse.row).into();
-                let hit = self.targets.iter().rev().find(|(area, _)| area.contains(point));
-                if let Some((_, target)) = hit {
-                    self.click(target.clone());
-                }
-            }
-            _ => {}
+        let key = match mouse.kind {
+            MouseEventKind::ScrollDown => KeyCode::Down,
+            MouseEventKind::ScrollUp => KeyCode::Up,
+            MouseEventKind::Down(MouseButton::Left) => return self.click(mouse.column, mouse.row),
+            _ => return,
+        };
+        for _ in 0..notch {
+            self.press(key);
         }
     }
 
-    fn click(&mut self, target: Target) {
+    fn click(&mut self, column: u16, row: u16) {
+        let hit = self.targets.iter().rfind(|(area, _)| area.contains((column, row).into()));
+        let Some((_, target)) = hit.cloned() else { return };
         self.message = None;
         if let Target::Key(key) = target {
             return self.press(key);
@@ -134,8 +121,10 @@ impl App {
 }
 
 /// The longest thing to type is `NAME@NODE`.
-fn append(typed: &mut String, c: char) {
-    if !c.is_control() && typed.len() <= 2 * limits::NAME_BYTES {
-        typed.push(c);
+fn append(typed: &mut String, text: impl IntoIterator<Item = char>) {
+    for c in text {
+        if !c.is_control() && typed.len() <= 2 * limits::NAME_BYTES {
+            typed.push(c);
+        }
     }
 }

@@ -45,7 +45,7 @@ pub(crate) enum Action {
 }
 
 /// A heading of the help.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 pub(crate) enum Group {
     Session,
     Processes,
@@ -135,16 +135,6 @@ impl Action {
 }
 
 impl Group {
-    pub(crate) fn title(self) -> &'static str {
-        match self {
-            Self::Session => "Session",
-            Self::Processes => "Processes",
-            Self::Team => "Team",
-            Self::Move => "Move",
-            Self::Look => "Look",
-        }
-    }
-
     pub(crate) fn gives_commands(self) -> bool {
         matches!(self, Self::Session | Self::Processes | Self::Team)
     }

@@ -12,9 +12,9 @@ mod questions;
 use std::cell::Cell;
 use std::mem;
 
-use playsync_protocol::NodeId;
 use playsync_protocol::findings::{Finding, FindingKind};
 use playsync_protocol::status::{EditorStatus, SessionStatus};
+use playsync_protocol::{NodeId, SessionState};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
@@ -25,7 +25,7 @@ pub(crate) use navigation::{Page, Selection};
 use crate::model::{Clock, Model, Position, Roster, Row, Sort, Tone};
 use crate::{Command, Options, Update, view};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct App {
     pub(crate) options: Options,
     pub(crate) model: Model,
@@ -87,28 +87,8 @@ pub(crate) enum Target {
 
 impl App {
     pub(crate) fn new(options: Options, clock: Clock) -> Self {
-        Self {
-            session: options.session.clone(),
-            options,
-            model: Model::new(clock),
-            roster: Roster::default(),
-            page: Page::Editors,
-            dialog: None,
-            message: None,
-            editor: Selection::default(),
-            peer: Selection::default(),
-            sort: Sort::default(),
-            typing_filter: false,
-            one_editor: false,
-            anchor: None,
-            marked_error: None,
-            column_ms: 500,
-            scroll: Scroll::default(),
-            closed: false,
-            filters: Default::default(),
-            targets: Vec::new(),
-            commands: Vec::new(),
-        }
+        let session = options.session.clone();
+        Self { session, options, model: Model::new(clock), column_ms: 500, ..Self::default() }
     }
 
     /// Moves the clock on, and returns whether that may have changed the picture.
@@ -169,6 +149,10 @@ impl App {
         let status = &self.model.status;
         let is_chosen = |session: &&SessionStatus| self.session.as_ref() == Some(&session.name);
         status.sessions.iter().find(is_chosen).unwrap_or(&status.session)
+    }
+
+    pub(crate) fn is_paused(&self) -> bool {
+        self.session().state == SessionState::Paused
     }
 
     pub(crate) fn editor_of(&self, row: &Row) -> &EditorStatus {

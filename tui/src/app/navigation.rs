@@ -7,8 +7,9 @@ use playsync_protocol::NodeId;
 use super::App;
 use crate::model::{Entry, Journal, Position, Tone, contains};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::IntoStaticStr)]
 pub(crate) enum Page {
+    #[default]
     Editors,
     Timeline,
     Peers,
@@ -21,27 +22,14 @@ pub(crate) enum Page {
 }
 
 impl Page {
-    pub(crate) const TABS: [Self; 7] = [
-        Self::Editors,
-        Self::Timeline,
-        Self::Peers,
-        Self::Logs,
-        Self::Events,
-        Self::Rejected,
-        Self::Values,
-    ];
+    pub(crate) const TABS: [Self; 7] = {
+        use Page::*;
+        [Editors, Timeline, Peers, Logs, Events, Rejected, Values]
+    };
     pub(super) const FILTERS: usize = 6;
 
     pub(crate) fn title(self) -> &'static str {
-        match self {
-            Self::Editors | Self::Details => "Editors",
-            Self::Timeline => "Timeline",
-            Self::Peers => "Peers",
-            Self::Logs => "Logs",
-            Self::Events => "Events",
-            Self::Rejected => "Rejected",
-            Self::Values => "Values",
-        }
+        Self::TABS[self.tab()].into()
     }
 
     pub(crate) fn tab(self) -> usize {

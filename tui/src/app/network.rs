@@ -8,29 +8,23 @@ use crate::Command;
 
 pub(super) const HINT: &str =
     "A delay each way, then jitter and loss if you like: 100, or 40ms 10ms 2%.";
+const NO_FIGURE: &str = "neither a time, such as 40ms, nor a loss, such as 2%";
 
 impl Question {
     pub(super) fn network(name: &str, editor: &EditorStatus) -> Self {
-        let set = |key, label, conditions| Choice {
-            key,
-            label,
-            effect: Effect::Send(command(&editor.id, conditions)),
-        };
-        let presets = ('1'..='9').zip(Conditions::PRESETS);
-        let mut choices = Vec::from_iter(presets.map(|(key, (name, conditions))| {
-            set(key, format!("{name:10} {conditions}"), *conditions)
-        }));
+        let set =
+            |key, label: &str, to| Choice::new(key, label, Effect::Send(command(&editor.id, to)));
+        let mut choices = Vec::new();
+        for (key, (name, conditions)) in ('1'..='9').zip(Conditions::PRESETS) {
+            choices.push(set(key, &format!("{name:10} {conditions}"), *conditions));
+        }
         let typed = Effect::Prompt(Wanted::Network(editor.id.clone()));
-        choices.push(Choice {
-            key: 'd',
-            label: "type a delay, jitter and loss".to_owned(),
-            effect: typed,
-        });
+        choices.push(Choice::new('d', "type a delay, jitter and loss", typed));
         let now = editor.network.unwrap_or_default().conditions;
         let mut cut = now;
         cut.cut = true;
-        choices.push(set('x', "cut".to_owned(), cut));
-        choices.push(set('0', "clear".to_owned(), Conditions::default()));
+        choices.push(set('x', "cut", cut));
+        choices.push(set('0', "clear", Conditions::default()));
         let text = format!("Now {now}. Each figure is for one way.");
         Self { title: format!("The network of {name}"), text, choices }
     }
@@ -51,11 +45,7 @@ pub(super) fn parse(text: &str) -> Result<Conditions, String> {
             (Ok(ms), "" | "ms") => times.push(ms),
             (Ok(seconds), "s") => times.push(seconds * 1000.0),
             (Ok(percent), "%") => losses.push(percent),
-            _ => {
-                return Err(format!(
-                    "`{word}` is neither a time, such as 40ms, nor a loss, such as 2%"
-                ));
-            }
+            _ => return Err(format!("`{word}` is {NO_FIGURE}")),
         }
     }
     if times.len() > 2 || losses.len() > 1 {

@@ -101,11 +101,7 @@ impl Question {
                 "This dashboard is also the node. {editors} nobody until a node runs again. \
                  `playsync node` runs one without a dashboard."
             ),
-            choices: vec![Choice {
-                key: 'y',
-                label: "close".to_owned(),
-                effect: Effect::CloseDashboard,
-            }],
+            choices: vec![Choice::new('y', "close", Effect::CloseDashboard)],
         }
     }
 
@@ -125,7 +121,7 @@ impl Question {
 }
 
 fn choice(key: char, label: &'static str, command: Command) -> Choice {
-    Choice { key, label: label.to_owned(), effect: Effect::Send(command) }
+    Choice::new(key, label, Effect::Send(command))
 }
 
 fn save_or_discard(command: impl Fn(Unsaved) -> Command) -> Vec<Choice> {

@@ -9,12 +9,12 @@ use playsync_protocol::{limits, text};
 
 use super::Tone;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Journal {
     entries: VecDeque<(Position, Entry)>,
     capacity: usize,
     added: u64,
-    dropped: u64,
+    pub(crate) dropped: u64,
     /// Entries that were added before this count may arrive a second time.
     replay_before: u64,
 }
@@ -26,7 +26,7 @@ pub(crate) struct Position {
     arrival: u64,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Entry {
     pub(crate) time_ms: u64,
     pub(crate) tone: Tone,
@@ -69,14 +69,6 @@ impl Journal {
         self.replay_before = self.added;
     }
 
-    pub(crate) fn count_dropped(&mut self, count: u64) {
-        self.dropped += count;
-    }
-
-    pub(crate) fn dropped(&self) -> u64 {
-        self.dropped
-    }
-
     /// Oldest first.
     pub(crate) fn entries(&self) -> impl DoubleEndedIterator<Item = &(Position, Entry)> {
         self.entries.iter()
@@ -95,17 +87,7 @@ impl Entry {
     pub(crate) fn new(time_ms: u64, tone: Tone, text: &str) -> Self {
         let mut text = text::printable(text).into_owned();
         text::shorten(&mut text, 2 * limits::TEXT_BYTES);
-        Self {
-            time_ms,
-            tone,
-            text,
-            editor: None,
-            session: None,
-            name: Default::default(),
-            level: Default::default(),
-            is_error: Default::default(),
-            begins_play: Default::default(),
-        }
+        Self { time_ms, tone, text, ..Self::default() }
     }
 
     pub(crate) fn of(event: &Event) -> Self {
@@ -116,14 +98,10 @@ impl Entry {
             }
             _ => Self::new(*time_ms, tone(kind), &kind.to_string()),
         };
-        entry.is_error = entry.tone == Tone::Bad
-            && matches!(
-                kind,
-                EventKind::Log { .. }
-                    | EventKind::Error { .. }
-                    | EventKind::Verdict { .. }
-                    | EventKind::Desync { .. }
-            );
+        use EventKind::{Desync, Error, Log, Verdict};
+        let may_be_error =
+            matches!(kind, Log { .. } | Error { .. } | Verdict { .. } | Desync { .. });
+        entry.is_error = may_be_error && entry.tone == Tone::Bad;
         entry.begins_play = entry.level.as_deref() == Some("play")
             || matches!(kind, EventKind::Editor { state: EditorState::Entering, .. });
         match kind {
@@ -195,7 +173,7 @@ mod tests {
     fn entries_are_merged_by_time_and_the_oldest_are_counted_out() {
         let mut journal = Journal::new(3);
         assert_eq!(add(&mut journal, &[(5, "b"), (9, "d"), (1, "a"), (5, "c")]), ["b", "c", "d"]);
-        assert_eq!(journal.dropped(), 1);
+        assert_eq!(journal.dropped, 1);
     }
 
     #[test]

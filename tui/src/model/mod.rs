@@ -6,7 +6,7 @@ mod lanes;
 mod notes;
 mod odd;
 mod roster;
-mod round_trips;
+mod samples;
 mod search;
 mod trends;
 
@@ -28,16 +28,17 @@ use crate::Member;
 pub(crate) const EVENTS_KEPT: usize = 5000;
 pub(crate) const LOG_LINES_KEPT: usize = 20_000;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) enum Connection {
     /// No status has arrived yet.
+    #[default]
     Opening,
     Open,
     /// The status is as the node left it.
     Lost(String),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Model {
     pub(crate) clock: Clock,
     pub(crate) connection: Connection,
@@ -46,31 +47,27 @@ pub(crate) struct Model {
     pub(crate) events: Journal,
     pub(crate) logs: Journal,
     pub(crate) lanes: lanes::Lanes,
-    pub(crate) round_trips: round_trips::RoundTrips,
+    pub(crate) round_trips: samples::Samples<NodeId, Option<f64>>,
     pub(crate) trends: trends::Trends,
     received_ms: u64,
 }
 
 impl Model {
     pub(crate) fn new(clock: Clock) -> Self {
-        Self {
-            clock,
-            connection: Connection::Opening,
-            status: Status::default(),
-            team: Vec::new(),
-            events: Journal::new(EVENTS_KEPT),
-            logs: Journal::new(LOG_LINES_KEPT),
-            lanes: lanes::Lanes::default(),
-            round_trips: round_trips::RoundTrips::default(),
-            trends: trends::Trends::default(),
-            received_ms: clock.now_ms,
-        }
+        let [events, logs] = [EVENTS_KEPT, LOG_LINES_KEPT].map(Journal::new);
+        Self { clock, events, logs, received_ms: clock.now_ms, ..Self::default() }
     }
 
     pub(crate) fn set_clock(&mut self, clock: Clock) {
         if clock.now_ms / 1000 != self.clock.now_ms / 1000 {
-            self.round_trips.sample(&self.status.peers, self.connection == Connection::Open);
-            if self.connection == Connection::Open {
+            let is_fresh = self.connection == Connection::Open;
+            self.round_trips.keep_only(self.status.peers.iter().map(|peer| peer.id));
+            for peer in &self.status.peers {
+                // A peer that doesn't answer gets a gap, as do all while the status is old.
+                let answers = is_fresh && peer.link == Link::Connected;
+                self.round_trips.push(peer.id, peer.rtt_ms.filter(|_| answers));
+            }
+            if is_fresh {
                 self.trends.sample(&self.status.editors);
             }
         }
@@ -125,8 +122,8 @@ impl Model {
         self.status.peers.iter().find(|peer| peer.id == id)
     }
 
-    pub(crate) fn suspect_peers(&self) -> usize {
-        self.status.peers.iter().filter(|peer| peer.link == Link::Suspect).count()
+    pub(crate) fn count_peers(&self, link: Link) -> usize {
+        self.status.peers.iter().filter(|peer| peer.link == link).count()
     }
 
     /// A node's name, with the start of its id where the name alone would not tell it apart.

@@ -9,9 +9,10 @@ use super::odd::{Tally, is_odd_side};
 use super::{Model, duration};
 
 /// How much something should stand out.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Tone {
     Quiet,
+    #[default]
     Plain,
     Good,
     Accent,
@@ -86,9 +87,8 @@ impl<'a> Notes<'a> {
             self.standing(editor).map(|text| note((Tone::Quiet, text.to_owned()))),
         ];
         let countdown = self.countdown(editor).map(note);
-        let mut notes = Vec::from_iter(
-            countdown.into_iter().chain(findings).chain(others.into_iter().flatten()),
-        );
+        let all = countdown.into_iter().chain(findings).chain(others.into_iter().flatten());
+        let mut notes = Vec::from_iter(all);
         // A narrow screen cuts off the last ones.
         notes.sort_by_key(|note| note.tone < Tone::Warning);
         notes

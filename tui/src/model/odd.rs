@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
 use playsync_protocol::status::EditorStatus;
 use playsync_protocol::values::{CheckedValue, Desync};
 
@@ -17,42 +18,38 @@ pub(crate) fn is_odd_side(desync: &Desync, editor: &EditorStatus) -> bool {
     desync.values.iter().any(|side| side.editor == editor.id && is_odd_value(desync, side))
 }
 
+type Fact = fn(&EditorStatus) -> Option<&str>;
+
 /// How many running editors have each value of one fact.
 ///
 /// Engines are counted apart: a server written in Rust never has a Unity client's scene.
 pub(super) struct Tally<'a> {
-    fact: fn(&EditorStatus) -> Option<&str>,
-    counts: HashMap<Option<&'a str>, HashMap<&'a str, usize>>,
+    fact: Fact,
+    /// By engine and value.
+    counts: HashMap<(Option<&'a str>, &'a str), usize>,
 }
 
 impl<'a> Tally<'a> {
-    pub(super) fn new(
-        editors: &[&'a EditorStatus],
-        fact: fn(&EditorStatus) -> Option<&str>,
-    ) -> Self {
-        let mut tally = Self { fact, counts: HashMap::new() };
-        for editor in editors {
-            if let Some(value) = tally.value(editor) {
-                let counts = tally.counts.entry(editor.engine.as_deref()).or_default();
-                *counts.entry(value).or_default() += 1;
-            }
-        }
-        tally
+    pub(super) fn new(editors: &[&'a EditorStatus], fact: Fact) -> Self {
+        let values = editors
+            .iter()
+            .filter_map(|editor| Some((editor.engine.as_deref(), value(editor, fact)?)));
+        Self { fact, counts: values.counts() }
     }
 
     /// The editor's value and the commonest other one, unless its own is commoner still.
     ///
     /// In a tie nobody can say who is right, so both sides are odd.
     pub(super) fn odd(&self, editor: &'a EditorStatus) -> Option<(&'a str, &'a str)> {
-        let own = self.value(editor)?;
-        let counts = self.counts.get(&editor.engine.as_deref())?;
-        let others = counts.iter().filter(|(value, _)| **value != own);
-        let (other, count) = others.max_by_key(|(value, count)| (**count, **value))?;
-        (count >= counts.get(own)?).then_some((own, other))
+        let engine = editor.engine.as_deref();
+        let own = value(editor, self.fact)?;
+        let others = self.counts.iter().filter(|(key, _)| key.0 == engine && key.1 != own);
+        let ((_, other), count) = others.max_by_key(|(key, count)| (**count, **key))?;
+        (count >= self.counts.get(&(engine, own))?).then_some((own, other))
     }
+}
 
-    fn value(&self, editor: &'a EditorStatus) -> Option<&'a str> {
-        let takes_part = !editor.state.is_absent() && !editor.follow.is_solo();
-        (self.fact)(editor).filter(|value| takes_part && !value.is_empty())
-    }
+fn value(editor: &EditorStatus, fact: Fact) -> Option<&str> {
+    let takes_part = !editor.state.is_absent() && !editor.follow.is_solo();
+    fact(editor).filter(|value| takes_part && !value.is_empty())
 }

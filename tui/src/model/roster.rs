@@ -4,6 +4,7 @@ use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::net::SocketAddr;
 
+use itertools::Itertools;
 use playsync_protocol::status::{EditorStatus, Link, SessionStatus};
 use playsync_protocol::{EditorState, NodeId};
 
@@ -49,13 +50,15 @@ pub(crate) struct Row {
 }
 
 /// The order of the editors on a machine, and of machines by their first editor.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, strum::Display, strum::FromRepr)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Sort {
     #[default]
     Name,
     Trouble,
     State,
     Leaks,
+    #[strum(to_string = "time to enter")]
     Slowest,
 }
 
@@ -76,13 +79,12 @@ impl Roster {
         roster.total = editors.len();
         roster.present = editors.iter().filter(|editor| !editor.state.is_absent()).count();
         roster.simulated = editors.iter().filter_map(|editor| bad_network(editor)).count();
-        roster
-            .watching
-            .extend(hosts.values().flatten().filter(|index| !all[**index].values.is_empty()));
+        let watches = |index: &usize| !all[*index].values.is_empty();
+        roster.watching = hosts.values().flatten().copied().filter(watches).collect();
         roster.watching.sort_by_cached_key(|index| {
             (all[*index].role.as_deref() != Some("server"), natural(&all[*index].name))
         });
-        let namesakes = count_names(editors.iter().copied());
+        let namesakes = editors.iter().counts_by(|editor| editor.name.as_str());
 
         for (host, indices) in hosts {
             let mut machine = Machine::new(model, host, &indices, &notes);
@@ -127,7 +129,7 @@ impl Machine {
         let silent =
             node.and_then(|id| model.peer(id)).is_some_and(|peer| peer.link != Link::Connected);
         let editors = indices.iter().map(|index| (*index, &model.status.editors[*index]));
-        let namesakes = count_names(editors.clone().map(|(_, editor)| editor));
+        let namesakes = editors.clone().counts_by(|(_, editor)| editor.name.as_str());
 
         let rows = editors.map(|(index, editor)| {
             let stale = silent || editor.state == EditorState::Unreachable;
@@ -157,23 +159,7 @@ impl Row {
 
 impl Sort {
     pub(crate) fn next(self) -> Self {
-        match self {
-            Self::Name => Self::Trouble,
-            Self::Trouble => Self::State,
-            Self::State => Self::Leaks,
-            Self::Leaks => Self::Slowest,
-            Self::Slowest => Self::Name,
-        }
-    }
-
-    pub(crate) fn as_str(self) -> &'static str {
-        match self {
-            Self::Name => "name",
-            Self::Trouble => "trouble",
-            Self::State => "state",
-            Self::Leaks => "leaks",
-            Self::Slowest => "time to enter",
-        }
+        Self::from_repr(self as usize + 1).unwrap_or_default()
     }
 
     /// Ties are left in the order of names.
@@ -204,14 +190,6 @@ fn host(editor: &EditorStatus) -> Host {
         Ok(socket) => Host::Legacy(socket.ip().to_string()),
         Err(_) => Host::Legacy(address.to_owned()),
     })
-}
-
-fn count_names<'a>(editors: impl Iterator<Item = &'a EditorStatus>) -> HashMap<&'a str, usize> {
-    let mut counts = HashMap::new();
-    for editor in editors {
-        *counts.entry(editor.name.as_str()).or_default() += 1;
-    }
-    counts
 }
 
 /// Puts `client-2` before `client-10`.

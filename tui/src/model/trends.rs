@@ -1,12 +1,12 @@
 //! Each game's frame rate, memory and processor use over its play, sampled once a second.
 
 use std::cmp::Ordering;
-use std::collections::{HashMap, VecDeque};
 
 use playsync_protocol::EditorState;
 use playsync_protocol::status::EditorStatus;
 
-const SAMPLES_KEPT: usize = 120;
+use super::samples::Samples;
+
 /// A direction compares this many of the latest samples with those that begin the window.
 const COMPARED: usize = 3;
 const WINDOW: usize = 30;
@@ -19,7 +19,7 @@ pub(crate) enum Gauge {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Trends(HashMap<String, [VecDeque<f64>; 3]>);
+pub(crate) struct Trends([Samples<String, f64>; 3]);
 
 impl Gauge {
     pub(crate) const ALL: [Self; 3] = [Self::Fps, Self::Memory, Self::Cpu];
@@ -46,11 +46,11 @@ impl Gauge {
 impl Trends {
     /// Forgets the plays that are over.
     pub(super) fn observe(&mut self, editors: &[EditorStatus]) {
-        let mut earlier = std::mem::take(&mut self.0);
-        let measured = editors
-            .iter()
-            .filter(|editor| editor.fps.or(editor.memory_mb).or(editor.cpu).is_some());
-        self.0.extend(measured.filter_map(|editor| earlier.remove_entry(&editor.id)));
+        let is_measured =
+            |editor: &&EditorStatus| editor.fps.or(editor.memory_mb).or(editor.cpu).is_some();
+        for samples in &mut self.0 {
+            samples.keep_only(editors.iter().filter(is_measured).map(|editor| editor.id.clone()));
+        }
     }
 
     /// Pauses are left out.
@@ -59,25 +59,18 @@ impl Trends {
         for editor in editors.iter().filter(|editor| runs(editor.state)) {
             for gauge in Gauge::ALL {
                 let Some(figure) = gauge.read(editor) else { continue };
-                let samples = &mut self.0.entry(editor.id.clone()).or_default()[gauge as usize];
-                if samples.len() == SAMPLES_KEPT {
-                    samples.pop_front();
-                }
-                samples.push_back(figure);
+                self.0[gauge as usize].push(editor.id.clone(), figure);
             }
         }
     }
 
     /// The last `count` samples, oldest first.
-    pub(crate) fn latest(&self, editor: &str, gauge: Gauge, count: usize) -> Vec<f64> {
-        let Some(samples) = self.0.get(editor).map(|all| &all[gauge as usize]) else {
-            return Vec::new();
-        };
-        samples.range(samples.len().saturating_sub(count)..).copied().collect()
+    pub(crate) fn latest(&self, editor: &String, gauge: Gauge, count: usize) -> Vec<f64> {
+        self.0[gauge as usize].latest(editor, count)
     }
 
     /// Whether the figure has risen or fallen in the last half minute.
-    pub(crate) fn direction(&self, editor: &str, gauge: Gauge) -> Ordering {
+    pub(crate) fn direction(&self, editor: &String, gauge: Gauge) -> Ordering {
         let samples = self.latest(editor, gauge, WINDOW);
         if samples.len() < 2 * COMPARED {
             return Ordering::Equal;
@@ -88,10 +81,7 @@ impl Trends {
             few.sort_by(f64::total_cmp);
             few[COMPARED / 2]
         });
-        if (now - before).abs() < gauge.noise(before) {
-            Ordering::Equal
-        } else {
-            now.total_cmp(&before)
-        }
+        let is_noise = (now - before).abs() < gauge.noise(before);
+        if is_noise { Ordering::Equal } else { now.total_cmp(&before) }
     }
 }

@@ -4,11 +4,10 @@ use playsync_protocol::EditorState;
 use playsync_protocol::findings::{Finding, FindingKind};
 use playsync_protocol::network::Traffic;
 use playsync_protocol::status::{EditorStatus, Link};
-use ratatui::layout::Rect;
-use ratatui::text::{Line, Span};
+use ratatui::prelude::*;
 
 use super::canvas::{Canvas, cells, cut_bottom};
-use super::{text, theme};
+use super::text;
 use crate::app::{App, Page};
 use crate::model::{Connection, Lane, Tone, bad_network, duration, some_of};
 
@@ -25,7 +24,7 @@ pub(super) fn draw(canvas: &mut Canvas, area: &mut Rect, app: &App) {
     let width = usize::from(area.width);
     let wrap = |(tone, notice): (Tone, String)| {
         let mark = if tone == Tone::Accent { " » " } else { " ! " };
-        text::wrap(Span::styled(format!("{mark}{notice}"), theme::style(tone)).into(), width, 3)
+        text::wrap(tone.paint(format!("{mark}{notice}")).into(), width, 3)
     };
     let errors =
         errors(app).into_iter().flat_map(|error| text::clip(wrap(error), ERROR_ROWS, width));

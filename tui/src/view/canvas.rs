@@ -3,11 +3,8 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
-use ratatui::style::{Style, Stylize};
-use ratatui::text::Line;
-use ratatui::widgets::{Block, BorderType, Clear, Widget};
+use ratatui::prelude::*;
+use ratatui::widgets::{Block, BorderType, Clear};
 
 use super::text;
 use super::theme::QUIET;
@@ -15,16 +12,13 @@ use crate::app::Target;
 
 pub(super) struct Canvas<'a> {
     buffer: &'a mut Buffer,
-    targets: Vec<(Rect, Target)>,
+    /// What can be clicked, the topmost last.
+    pub(super) targets: Vec<(Rect, Target)>,
 }
 
 impl<'a> Canvas<'a> {
     pub(super) fn new(buffer: &'a mut Buffer) -> Self {
         Self { buffer, targets: Vec::new() }
-    }
-
-    pub(super) fn into_targets(self) -> Vec<(Rect, Target)> {
-        self.targets
     }
 
     /// Writes `line` in the first row of `area`, and returns the cells that it took.
@@ -43,8 +37,7 @@ impl<'a> Canvas<'a> {
     /// Writes `line` at the start of `row`, and leaves in `row` what follows a `gap`.
     pub(super) fn write_left(&mut self, row: &mut Rect, line: Line, gap: u16) -> Rect {
         let taken = self.write(*row, line);
-        let used = (taken.width + gap).min(row.width);
-        *row = Rect { x: row.x + used, width: row.width - used, ..*row };
+        cut_left(row, taken.width + gap);
         taken
     }
 
@@ -62,10 +55,14 @@ impl<'a> Canvas<'a> {
         }
     }
 
+    /// Writes `line` over as many rows of `area` as it takes.
+    pub(super) fn write_wrapped<'l>(&mut self, area: Rect, line: impl Into<Line<'l>>) {
+        self.write_all(area, text::wrap(line.into(), area.width.into(), 0));
+    }
+
     /// Writes the `lines` from `top` on, and corrects a `top` that is past their end.
     pub(super) fn write_scrolled(&mut self, area: Rect, lines: Vec<Line>, top: &Cell<usize>) {
-        let shown = scroll(top, 0..0, lines.len(), area.height);
-        self.scrollbar(area, &shown, lines.len());
+        let shown = self.scroll(area, top, 0..0, lines.len());
         self.write_all(area, lines.into_iter().skip(shown.start));
     }
 
@@ -87,12 +84,25 @@ impl<'a> Canvas<'a> {
         self.frame(area, title, Line::default(), border)
     }
 
-    /// Marks on the frame around `inside` which part of `total` lines is `shown`.
-    pub(super) fn scrollbar(&mut self, inside: Rect, shown: &Range<usize>, total: usize) {
-        if shown.len() >= total || inside.is_empty() {
-            return;
-        }
+    /// Moves `top` as little as shows the lines `wanted` of `total`, and returns those shown.
+    /// It marks their place on the frame around `inside`.
+    pub(super) fn scroll(
+        &mut self,
+        inside: Rect,
+        top: &Cell<usize>,
+        wanted: Range<usize>,
+        total: usize,
+    ) -> Range<usize> {
         let height = usize::from(inside.height);
+        let mut first = top.get().min(total.saturating_sub(height));
+        if !wanted.is_empty() {
+            first = first.max(wanted.end.saturating_sub(height)).min(wanted.start);
+        }
+        top.set(first);
+        let shown = first..total.min(first + height);
+        if shown.len() >= total || inside.is_empty() {
+            return shown;
+        }
         let length = (height * shown.len() / total).max(1);
         let start = (height - length) * shown.start / (total - shown.len());
         for row in inside.rows().skip(start).take(length) {
@@ -101,6 +111,7 @@ impl<'a> Canvas<'a> {
                 cell.set_char('┃');
             }
         }
+        shown
     }
 
     pub(super) fn restyle(&mut self, area: Rect, style: Style) {
@@ -126,7 +137,7 @@ impl<'a> Canvas<'a> {
             let x = if at_end { row.right().saturating_sub(width) } else { row.x };
             Clear.render(Rect { x, width, ..*row }, self.buffer);
             self.write(Rect { x, width, ..*row }, line);
-            *row = Rect { x: row.x + width, width: row.width.saturating_sub(width), ..*row };
+            cut_left(row, width);
         };
         heading(&mut top, title.bold().into(), false);
         if !remark.spans.is_empty() && top.width >= 8 {
@@ -150,20 +161,11 @@ pub(super) fn cut_bottom(area: &mut Rect, height: u16) -> Rect {
     Rect { y: area.bottom(), height, ..*area }
 }
 
-/// Moves `top` as little as shows the lines `wanted` of `total`, and returns those shown.
-pub(super) fn scroll(
-    top: &Cell<usize>,
-    wanted: Range<usize>,
-    total: usize,
-    height: u16,
-) -> Range<usize> {
-    let height = usize::from(height);
-    let mut first = top.get().min(total.saturating_sub(height));
-    if !wanted.is_empty() {
-        first = first.max(wanted.end.saturating_sub(height)).min(wanted.start);
-    }
-    top.set(first);
-    first..total.min(first + height)
+/// Takes up to `width` columns off the left of `area`.
+pub(super) fn cut_left(area: &mut Rect, width: u16) -> Rect {
+    let left = Rect { width: width.min(area.width), ..*area };
+    *area = Rect { x: left.right(), width: area.width - left.width, ..*area };
+    left
 }
 
 /// Converts a count of rows or columns, saturating at the largest size of a screen.

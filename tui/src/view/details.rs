@@ -1,11 +1,10 @@
 //! Everything that is known of the selected editor.
 
+use itertools::Itertools;
 use playsync_protocol::errors::PlayError;
 use playsync_protocol::report::{Declared, Leak};
 use playsync_protocol::status::{EditorStatus, Transport};
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-use ratatui::text::{Line, Span};
+use ratatui::prelude::*;
 
 use super::canvas::Canvas;
 use super::text::{self, quiet, sparkline};
@@ -58,12 +57,12 @@ fn condition<'a>(
     let mut state = vec![theme::state(editor.state)];
     state.extend(editors::frame(editor).map(|frame| format!("frame {frame}").into()));
     state.extend(editor.enter_ms.map(|ms| format!("entered Play in {}", millis(ms as f64)).into()));
-    state.extend(editor.unsaved.then(|| toned(Tone::Warning, "unsaved work".to_owned())));
+    state.extend(editor.unsaved.then(|| Tone::Warning.paint("unsaved work")));
     if app.model.is_lost() {
         state.push(quiet(format!("as of {} ago", duration(app.model.status_age_ms()))));
     }
     let notes = row.notes.iter().filter(|note| !note.is_summary);
-    let notes = notes.map(|note| Span::styled(&note.text, theme::style(note.tone)).into());
+    let notes = notes.map(|note| note.tone.paint(&note.text).into());
     let stop = editor.stop_method.map(|_| {
         let reason = editor.stop_reason.as_ref().map(|reason| format!(": {reason}").into());
         std::iter::once(editors::stop_method(editor)).chain(reason).collect()
@@ -81,17 +80,19 @@ fn condition<'a>(
 
 fn findings(editor: &EditorStatus) -> Vec<Section<'_>> {
     let report = &editor.report;
-    let warning = |text: &String| toned(Tone::Warning, text.clone()).into();
+    let warning = |text: &String| Tone::Warning.paint(text.clone()).into();
     let refused = list(&report.refused, |refusal| {
-        let name = toned(Tone::Bad, refusal.name.clone()).bold();
+        let name = Tone::Bad.paint(refusal.name.clone()).bold();
         vec![name, format!(": {}", refusal.reason).into()].into()
     });
+    let suspects = report.suspects.iter().flatten().map(|entry| leak(entry, Tone::Plain));
     let dropped = editor.dropped.iter().filter(|(key, count)| **count > 0 && *key != "errors");
     let dropped =
         dropped.map(|(key, count)| warning(&format!("{count} of its {key}, over the limit")));
-    let verdict = editor.verdict.iter();
-    let verdict =
-        verdict.map(|verdict| toned(Tone::of_verdict(verdict.passed), verdict.to_string()).into());
+    let verdict = editor
+        .verdict
+        .iter()
+        .map(|said| Tone::of_verdict(said.passed).paint(said.to_string()).into());
     vec![
         ("Texts", editor.withheld.iter().map(|how| quiet(how.clone()).into()).collect()),
         ("Verdict", verdict.collect()),
@@ -99,10 +100,7 @@ fn findings(editor: &EditorStatus) -> Vec<Section<'_>> {
         ("Differs", differs(editor)),
         ("Leaks", list(&report.leaks, |entry| leak(entry, Tone::Bad))),
         ("Leak trend", trend(&editor.leak_history)),
-        (
-            "May leak",
-            report.suspects.iter().flatten().map(|entry| leak(entry, Tone::Plain)).collect(),
-        ),
+        ("May leak", suspects.collect()),
         ("Refused", refused),
         ("Ordering", list(&report.ordering, warning)),
         ("Unsupported", list(&report.unsupported, warning)),
@@ -114,7 +112,7 @@ fn findings(editor: &EditorStatus) -> Vec<Section<'_>> {
 fn differs(editor: &EditorStatus) -> Vec<Line<'_>> {
     let more = editor.differs_more.filter(|more| *more > 0).map(|more| format!("{more} not named"));
     let files = editor.differs.iter().cloned().chain(more);
-    files.map(|file| toned(Tone::Warning, file).into()).collect()
+    files.map(|file| Tone::Warning.paint(file).into()).collect()
 }
 
 /// Whole, where the page of values has to cut them.
@@ -154,7 +152,7 @@ fn identity(editor: &EditorStatus) -> Vec<Section<'_>> {
 fn list<'a, T>(items: &'a Option<Vec<T>>, line: impl Fn(&'a T) -> Line<'a>) -> Vec<Line<'a>> {
     match items.as_deref() {
         None => Vec::new(),
-        Some([]) => vec![toned(Tone::Good, "none".to_owned()).into()],
+        Some([]) => vec![Tone::Good.paint("none").into()],
         Some(items) => items.iter().map(line).collect(),
     }
 }
@@ -165,9 +163,9 @@ fn errors(editor: &EditorStatus) -> Vec<Line<'_>> {
     }
     let mut lines = Vec::from_iter(editor.errors.iter().flat_map(error));
     match editor.dropped.get("errors").copied().unwrap_or(0) {
-        0 if lines.is_empty() => lines.push(toned(Tone::Good, "none".to_owned()).into()),
+        0 if lines.is_empty() => lines.push(Tone::Good.paint("none").into()),
         0 => {}
-        count => lines.push(toned(Tone::Warning, format!("{count} more, over the limit")).into()),
+        count => lines.push(Tone::Warning.paint(format!("{count} more, over the limit")).into()),
     }
     lines
 }
@@ -177,7 +175,7 @@ fn error(error: &PlayError) -> impl Iterator<Item = Line<'_>> {
     let what = format!("{}× {}", error.count, error.kind);
     let first = text::dotted(match error.ignored {
         true => [quiet(format!("{what}, ignored")), quiet(error.to_string())],
-        false => [toned(Tone::Bad, what).bold(), error.to_string().into()],
+        false => [Tone::Bad.paint(what).bold(), error.to_string().into()],
     });
     let rest = error.text.lines().skip(1).map(|line| quiet(format!("  {line}")).into());
     let callers = error.stack.iter().map(|caller| quiet(format!("  at {caller}")).into());
@@ -187,7 +185,7 @@ fn error(error: &PlayError) -> impl Iterator<Item = Line<'_>> {
 fn leak(leak: &Leak, tone: Tone) -> Line<'_> {
     let what = match leak.ignored {
         true => quiet(format!("{} {}, ignored", leak.count, leak.category)),
-        false => toned(tone, format!("{} {}", leak.count, leak.category)).bold(),
+        false => tone.paint(format!("{} {}", leak.count, leak.category)).bold(),
     };
     text::dotted(std::iter::once(what).chain(leak.detail.as_ref().map(Span::raw)))
 }
@@ -203,26 +201,17 @@ fn trend(history: &[u64]) -> Vec<Line<'static>> {
         _ => (Tone::Warning, "steady"),
     };
     let values: Vec<_> = recent.iter().map(|count| Some(*count as f64)).collect();
-    let counts: Vec<_> = recent.iter().map(u64::to_string).collect();
-    let plays = quiet(format!(" over {} plays: {}", recent.len(), counts.join(" ")));
-    vec![
-        vec![sparkline(&values, 1.0, theme::style(tone)), toned(tone, format!(" {word}")), plays]
-            .into(),
-    ]
+    let plays = quiet(format!(" over {} plays: {}", recent.len(), recent.iter().join(" ")));
+    let bars = sparkline(&values, 1.0, tone.style());
+    vec![vec![bars, tone.paint(format!(" {word}")), plays].into()]
 }
 
 fn declared(declared: &Declared) -> Vec<Line<'_>> {
     let missing = declared.missing.iter().map(|system| {
-        let name = toned(Tone::Warning, format!("{} is missing", system.name));
+        let name = Tone::Warning.paint(format!("{} is missing", system.name));
         vec![name, format!(": needs {}", system.needs.join(", ")).into()].into()
     });
-    let running = [
-        format!("{} running: ", declared.running.len()).into(),
-        quiet(declared.running.join(", ")),
-    ];
+    let count = format!("{} running: ", declared.running.len());
+    let running = [count.into(), quiet(declared.running.join(", "))];
     missing.chain([Line::from_iter(running)]).collect()
-}
-
-fn toned(tone: Tone, text: String) -> Span<'static> {
-    Span::styled(text, theme::style(tone))
 }

@@ -1,15 +1,13 @@
 //! Questions, prompts and the pairing code, in the middle of the screen.
 
 use crossterm::event::KeyCode;
-use ratatui::layout::{Constraint, Rect};
-use ratatui::style::Stylize;
-use ratatui::text::{Line, Span};
+use ratatui::prelude::*;
 
 use super::canvas::{Canvas, cells, cut_bottom};
 use super::footer::hint;
 use super::help;
 use super::text::{self, quiet};
-use super::theme::{self, KEY};
+use super::theme::KEY;
 use crate::app::{App, Dialog, Prompt, Question, Target, key_name};
 use crate::model::Tone;
 
@@ -43,7 +41,7 @@ pub(super) fn draw(canvas: &mut Canvas, screen: Rect, app: &App, dialog: &Dialog
     let buttons = [&content.buttons[..], &[CANCEL]].concat();
     let rows = buttons.chunks(if buttons.len() > BUTTONS_IN_A_ROW { 1 } else { buttons.len() });
     let area = centred(screen, width, cells(lines.len() + rows.len() + 3));
-    let mut inside = canvas.overlay(area, content.title, theme::style(content.tone));
+    let mut inside = canvas.overlay(area, content.title, content.tone.style());
     let bottom = cut_bottom(&mut inside, cells(rows.len()));
     canvas.write_all(inside, lines);
     for (mut row, buttons) in bottom.rows().zip(rows) {
@@ -75,7 +73,7 @@ fn prompt(prompt: &Prompt) -> Content<'_> {
     let (title, hint) = prompt.title_and_hint();
     let typed = vec![Span::styled("> ", KEY), prompt.text.as_str().bold(), "█".into()];
     let mut lines = vec![hint.into(), Line::default(), typed.into()];
-    lines.extend(prompt.error.iter().map(|error| Line::styled(error, theme::style(Tone::Bad))));
+    lines.extend(prompt.error.iter().map(|error| Line::styled(error, Tone::Bad.style())));
     Content { title, tone: Tone::Accent, lines, buttons: vec![(KeyCode::Enter, "go")] }
 }
 

@@ -3,11 +3,9 @@
 use playsync_protocol::EditorState;
 use playsync_protocol::network::Network;
 use playsync_protocol::status::{EditorStatus, Link, StopMethod, Transport};
-use ratatui::layout::Rect;
-use ratatui::style::{Modifier, Stylize};
-use ratatui::text::{Line, Span};
+use ratatui::prelude::*;
 
-use super::canvas::{Canvas, cells, cut_top, scroll};
+use super::canvas::{Canvas, cells, cut_top};
 use super::table::{Column, Table};
 use super::text::{self, compact, count, quiet};
 use super::theme::{self, KEY, SELECTED};
@@ -50,15 +48,15 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
         let title = titles.into_iter().find(|title| title.chars().count() <= rest.width.into());
         canvas.write(rest, quiet(title.unwrap_or_default()));
     }
-    let shown =
-        scroll(&app.scroll.editors, wanted(app, &items, inside), items.len(), inside.height);
-    canvas.scrollbar(inside, &shown, items.len());
+    let wanted = wanted(app, &items, inside);
+    let shown = canvas.scroll(inside, &app.scroll.editors, wanted, items.len());
     let editors = items[shown.clone()].iter().filter(|item| matches!(item, Item::Editor(..)));
     app.scroll.page_size.set(editors.count());
 
     let mut visible: Vec<_> = items[shown.clone()].iter().collect();
     // A heading that has scrolled out stays at the top for as long as its editors are listed.
     if let [first, Item::Editor(..) | Item::Notes(..), _, ..] = &mut visible[..] {
+        let is_heading = |item: &&Item| matches!(item, Item::Machine(_));
         *first = items[..=shown.start].iter().rfind(is_heading).unwrap_or(first);
     }
     for (line, item) in inside.rows().zip(visible) {
@@ -88,7 +86,7 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
 pub(super) fn name<'a>(app: &App, row: &Row, name: &'a str) -> Line<'a> {
     let editor = app.editor_of(row);
     let is_selected = app.editor.is(&editor.id);
-    let style = row.trouble.map(theme::style).unwrap_or_default();
+    let style = row.trouble.map(Tone::style).unwrap_or_default();
     Line::from_iter([
         Span::styled(if is_selected { "▌" } else { " " }, KEY),
         Span::styled(if row.trouble.is_some() { "!" } else { " " }, style.bold()),
@@ -101,13 +99,12 @@ pub(super) fn remark(app: &App) -> Line<'_> {
     let listed = app.roster.rows().count();
     let total = app.roster.total;
     let session = app.session();
-    let mut parts = Vec::new();
-    parts.extend(text::filter_remark(app.filter()));
-    parts.extend((app.sort != Sort::Name).then(|| format!("by {}", app.sort.as_str()).into()));
+    let mut parts = Vec::from_iter(text::filter_remark(app.filter()));
+    parts.extend((app.sort != Sort::Name).then(|| format!("by {}", app.sort).into()));
     parts.extend(session.start_spread_ms.map(|ms| format!("start spread {}", millis(ms)).into()));
     parts.extend(session.frame_spread.map(|frames| match frames {
         0 => "on one frame".into(),
-        _ => Span::styled(format!("frame spread {frames}"), theme::style(Tone::Warning)),
+        _ => Tone::Warning.paint(format!("frame spread {frames}")),
     }));
     parts.extend((total > 0).then(|| match listed == total {
         true => quiet(count(total, "editor")),
@@ -148,16 +145,13 @@ fn items<'a>(app: &'a App, table: &Table<10>, width: u16) -> Vec<Item<'a>> {
         for row in &machine.rows {
             let editor = app.editor_of(row);
             let stop = has_stop(editor).then(|| stop_method(editor));
-            let notes =
-                row.notes.iter().map(|note| Span::styled(&note.text, theme::style(note.tone)));
+            let notes = row.notes.iter().map(|note| note.tone.paint(&note.text));
             let all = text::dotted(stop.clone().into_iter().chain(notes.clone()));
             if room >= NOTES_AT_LEAST || text::width(&all) <= room.into() {
                 items.push(Item::Editor(row, all));
             } else if stop.as_ref().is_some_and(|stop| stop.width() <= room.into()) {
-                items.extend([
-                    Item::Editor(row, text::dotted(stop)),
-                    Item::Notes(row, text::dotted(notes)),
-                ]);
+                items.push(Item::Editor(row, text::dotted(stop)));
+                items.push(Item::Notes(row, text::dotted(notes)));
             } else {
                 items.extend([Item::Editor(row, Line::default()), Item::Notes(row, all)]);
             }
@@ -165,10 +159,6 @@ fn items<'a>(app: &'a App, table: &Table<10>, width: u16) -> Vec<Item<'a>> {
         }
     }
     items
-}
-
-fn is_heading(item: &&Item) -> bool {
-    matches!(item, Item::Machine(_))
 }
 
 /// The selected editor, with its notes, and a line above it for a heading if there is room.
@@ -182,6 +172,7 @@ fn wanted(app: &App, items: &[Item], inside: Rect) -> std::ops::Range<usize> {
 }
 
 fn heading<'a>(app: &'a App, machine: &'a Machine) -> Line<'a> {
+    let is_here = machine.node == Some(app.model.status.node.id);
     let mut facts = Vec::new();
     match machine.node.map(|id| app.model.peer(id)) {
         None => facts.push(quiet("legacy script")),
@@ -190,10 +181,7 @@ fn heading<'a>(app: &'a App, machine: &'a Machine) -> Line<'a> {
             facts.extend(peer.rtt_ms.map(|ms| quiet(millis(ms))));
             facts.push(quiet(peer.trust.as_str()));
         }
-        Some(None) if machine.node == Some(app.model.status.node.id) => {
-            facts.push(quiet("this machine"));
-        }
-        Some(None) => {}
+        Some(None) => facts.extend(is_here.then(|| quiet("this machine"))),
     }
     [vec![machine.label.as_str().bold(), "  ".into()], text::dotted(facts).spans].concat().into()
 }
@@ -235,7 +223,7 @@ fn finding(count: Option<u64>) -> Line<'static> {
     Line::from(match count {
         None => quiet("–"),
         Some(0) => "0".into(),
-        Some(count) => Span::styled(compact(count, 5), theme::style(Tone::Bad).bold()),
+        Some(count) => Tone::Bad.paint(compact(count, 5)).bold(),
     })
 }
 
@@ -247,9 +235,7 @@ pub(super) fn network(label: &str, network: Network) -> Line<'static> {
 
 pub(super) fn stop_method(editor: &EditorStatus) -> Span<'static> {
     match editor.stop_method {
-        Some(method @ StopMethod::ForceKill) => {
-            Span::styled(method.as_str(), theme::style(Tone::Bad).bold())
-        }
+        Some(method @ StopMethod::ForceKill) => Tone::Bad.paint(method.as_str()).bold(),
         method => method.map_or("", StopMethod::as_str).into(),
     }
 }

@@ -1,13 +1,12 @@
 //! The bottom rows: the keys that matter here, and the answer to the last one.
 
-use playsync_protocol::status::{EditorStatus, Transport, Trust};
+use playsync_protocol::status::{EditorStatus, PeerStatus, Transport, Trust};
 use playsync_protocol::{EditorState, SessionState};
-use ratatui::layout::Rect;
-use ratatui::text::{Line, Span};
+use ratatui::prelude::*;
 
 use super::canvas::{Canvas, cells, cut_bottom};
 use super::text::{self, quiet};
-use super::theme::{self, KEY};
+use super::theme::KEY;
 use crate::app::{Action, App, Page, Target, key_name};
 use crate::model::Tone;
 
@@ -22,7 +21,7 @@ pub(super) fn draw(canvas: &mut Canvas, area: &mut Rect, app: &App) {
     }
     if let Some(message) = &app.message {
         let mark = if message.tone >= Tone::Warning { '!' } else { '»' };
-        let line = Span::styled(format!(" {mark} {}", message.text), theme::style(message.tone));
+        let line = message.tone.paint(format!(" {mark} {}", message.text));
         let lines = text::wrap(line.into(), area.width.into(), 3);
         let height = cells(lines.len()).min(area.height.div_ceil(4));
         canvas.write_all(cut_bottom(area, height), lines);
@@ -36,8 +35,7 @@ pub(super) fn hint(key: &str, label: &str) -> Line<'static> {
 fn draw_keys(canvas: &mut Canvas, mut row: Rect, app: &App) {
     let hint_of = |action: Action| {
         let binding = action.binding()?;
-        let resumes =
-            action == Action::PauseOrResume && app.session().state == SessionState::Paused;
+        let resumes = action == Action::PauseOrResume && app.is_paused();
         let label = if resumes { "resume" } else { binding.label };
         Some((action, hint(&key_name(binding.keys[0]), label)))
     };
@@ -64,14 +62,10 @@ fn actions(app: &App) -> Vec<Action> {
         SessionState::Editing => &[Play, PlayTogether],
         _ => &[PauseOrResume, Step, Stop],
     };
+    let is_paired = |peer: &PeerStatus| peer.trust == Trust::Paired;
     let can_reach = |editor: &EditorStatus| match editor.transport {
         Transport::Local => true,
-        Transport::Quic => app
-            .model
-            .status
-            .peers
-            .iter()
-            .any(|peer| Some(peer.id) == editor.node && peer.trust == Trust::Paired),
+        Transport::Quic => editor.node.and_then(|id| app.model.peer(id)).is_some_and(is_paired),
         _ => false,
     };
     let process: &[_] = match app.selected() {
@@ -83,21 +77,20 @@ fn actions(app: &App) -> Vec<Action> {
             _ => &[Quit, Restart],
         },
     };
-    let details: &[_] = if app.selected().is_some() { &[Open(Page::Details)] } else { &[] };
-    let follow: &[_] = if app.anchor.is_some() { &[Shift(isize::MAX)] } else { &[] };
+    let details = app.selected().map(|_| Open(Page::Details));
+    let follow = app.anchor.map(|_| Shift(isize::MAX));
     let errors: &[_] = match app.marked_error {
         Some(_) => &[NextError, PreviousError],
         None if app.first_error().is_some() => &[NextError],
         None => &[],
     };
-    let values: &[_] = match app.session().desync.is_some() || !app.roster.watching.is_empty() {
-        true => &[Open(Page::Values)],
-        false => &[],
-    };
-    let network: &[_] = match app.selected() {
-        Some((_, editor)) if editor.network.is_some() && can_reach(editor) => &[Network],
-        _ => &[],
-    };
+    let has_values = app.session().desync.is_some() || !app.roster.watching.is_empty();
+    let values = has_values.then_some(Open(Page::Values));
+    let relayed =
+        app.selected().filter(|(_, editor)| editor.network.is_some() && can_reach(editor));
+    let network = relayed.map(|_| Network);
+    let [details, follow, values, network] =
+        [&details, &follow, &values, &network].map(Option::as_slice);
     match app.page {
         Page::Editors => {
             [session, network, values, details, errors, process, &[Filter, Sort]].concat()

@@ -3,10 +3,9 @@
 use std::cmp::Ordering;
 
 use playsync_protocol::status::EditorStatus;
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
 use super::text::{compact, quiet, sparkline};
-use super::theme;
 use crate::app::App;
 use crate::model::{Gauge, Tone};
 
@@ -26,7 +25,7 @@ pub(super) fn cell(app: &App, editor: &EditorStatus, gauge: Gauge) -> Line<'stat
         Ordering::Equal => "",
         Ordering::Greater => "↑",
     };
-    Span::styled(format!("{arrow}{}", figure(gauge, now)), theme::style(tone)).into()
+    tone.paint(format!("{arrow}{}", figure(gauge, now))).into()
 }
 
 /// The figure, as many seconds of its past as fit in `cells`, and its range over all of that past.
@@ -46,7 +45,7 @@ pub(super) fn history(
         let [least, most] = range.map(|value| figure(gauge, value));
         let left_out = samples.len().saturating_sub(cells.saturating_sub(WORD_CELLS));
         let bars = Vec::from_iter(samples.into_iter().skip(left_out).map(Some));
-        line.push_span(sparkline(&bars, top, theme::style(Tone::Accent)));
+        line.push_span(sparkline(&bars, top, Tone::Accent.style()));
         line.extend((least != most).then(|| quiet(format!(" {least} to {most}"))));
     }
     Some(line)

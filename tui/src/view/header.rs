@@ -1,10 +1,8 @@
 //! The two top rows: mode, session and health; then the pages.
 
 use playsync_protocol::findings::{Finding, FindingKind};
-use playsync_protocol::status::Mode;
-use ratatui::layout::Rect;
-use ratatui::style::{Style, Stylize};
-use ratatui::text::{Line, Span};
+use playsync_protocol::status::{Link, Mode};
+use ratatui::prelude::*;
 
 use super::canvas::Canvas;
 use super::text::{self, count, quiet};
@@ -54,16 +52,12 @@ pub(super) fn draw_tabs(canvas: &mut Canvas, mut row: Rect, app: &App) {
         let is_open = app.page.tab() == index;
         let mut tab = Line::from(Span::styled(format!(" {}", index + 1), KEY));
         if is_open || !is_narrow {
-            tab.push_span(" ");
-            tab.push_span(if is_open {
-                page.title().bold().underlined()
-            } else {
-                page.title().into()
-            });
+            let style = if is_open { Style::new().bold().underlined() } else { Style::new() };
+            tab.extend([" ".into(), Span::styled(page.title(), style)]);
         }
         if page == Page::Rejected && !status.rejected.is_empty() {
             let badge = format!("({})", status.rejected.len());
-            tab.push_span(Span::styled(badge, theme::style(Tone::Warning)));
+            tab.push_span(Tone::Warning.paint(badge));
         }
         let taken = canvas.write_left(&mut row, tab, 0);
         canvas.on_click(taken, Target::Action(Action::Open(page)));
@@ -98,20 +92,20 @@ fn health(app: &App) -> Line<'static> {
     let problems = app.roster.troubled
         + session.findings.iter().filter(|finding| finding.fails && !is_in_a_row(finding)).count()
         + session.problems.len()
-        + model.suspect_peers()
+        + model.count_peers(Link::Suspect)
         + status.warnings.len();
     let is_trouble = |found: &Finding| {
         found.fails || matches!(found.kind, FindingKind::LoggedError | FindingKind::Differs)
     };
     let is_broken_elsewhere = status.findings().any(is_trouble);
-    let alarm = theme::style(Tone::Bad).reversed().bold();
+    let alarm = Tone::Bad.style().reversed().bold();
     Line::from(match problems {
         _ if model.is_lost() => Span::styled(" no node ", alarm),
-        0 if is_broken_elsewhere => Span::styled("errors elsewhere ", theme::style(Tone::Warning)),
+        0 if is_broken_elsewhere => Tone::Warning.paint("errors elsewhere "),
         0 if app.roster.total == 0 => quiet("no editors "),
         0 if app.roster.present == 0 => quiet("none running "),
         0 if session.comparing => quiet("comparing files "),
-        0 => Span::styled("all well ", theme::style(Tone::Good)),
+        0 => Tone::Good.paint("all well "),
         _ => Span::styled(format!(" ! {} ", count(problems, "problem")), alarm),
     })
 }

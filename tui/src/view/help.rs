@@ -1,14 +1,13 @@
 //! Every key, from the key table.
 
 use crossterm::event::KeyCode;
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-use ratatui::text::{Line, Span};
+use itertools::Itertools;
+use ratatui::prelude::*;
 
 use super::canvas::{Canvas, cells};
 use super::dialog::centred;
 use super::text;
-use super::theme::{self, KEY};
+use super::theme::KEY;
 use crate::app::{App, BINDINGS, Binding, Group, Target, key_name};
 use crate::model::Tone;
 
@@ -23,7 +22,7 @@ pub(super) fn draw(canvas: &mut Canvas, screen: Rect, app: &App) {
         false => ([commands, vec![Line::default()], looking].concat(), COLUMN_CELLS),
     };
     let area = centred(screen, cells(width + 4), cells(lines.len() + 2));
-    let inside = canvas.overlay(area, "Keys", theme::style(Tone::Accent));
+    let inside = canvas.overlay(area, "Keys", Tone::Accent.style());
     canvas.write_scrolled(inside, lines, &app.scroll.help);
     canvas.on_click(screen, Target::Key(KeyCode::Esc));
 }
@@ -34,15 +33,17 @@ fn column(groups: &[Group], key_cells: usize) -> Vec<Line<'static>> {
     };
     let mut lines = Vec::new();
     for group in groups {
-        lines.push(group.title().bold().into());
+        lines.push(group.to_string().bold().into());
         let bindings: Vec<&Binding> =
             BINDINGS.iter().filter(|binding| binding.group == *group).collect();
         for sharing in bindings.chunk_by(|_, next| next.help.is_empty()) {
-            let keys = sharing.iter().flat_map(|binding| binding.keys).map(|key| key_name(*key));
-            lines.push(line(keys.collect::<Vec<_>>().join(" "), sharing[0].help));
+            let mut keys =
+                sharing.iter().flat_map(|binding| binding.keys).map(|key| key_name(*key));
+            lines.push(line(keys.join(" "), sharing[0].help));
         }
-        lines
-            .extend((*group == Group::Move).then(|| line("1 to 7".to_owned(), "a page by number")));
+        if *group == Group::Move {
+            lines.push(line("1 to 7".to_owned(), "a page by number"));
+        }
     }
     lines
 }

@@ -4,13 +4,11 @@ use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use playsync_protocol::status::Mode;
-use ratatui::layout::Rect;
-use ratatui::style::{Color, Style};
-use ratatui::text::{Line, Span};
+use ratatui::prelude::*;
 
 use super::canvas::Canvas;
 use super::text::{self, quiet};
-use super::theme::{self, KEY, SELECTED};
+use super::theme::{KEY, SELECTED};
 use crate::app::{App, Page};
 use crate::model::{Entry, Position, Tone, find};
 
@@ -84,14 +82,13 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App, page: Page) {
 }
 
 fn remark(app: &App) -> Line<'_> {
-    let mut parts = Vec::new();
-    parts.extend(text::filter_remark(app.filter()));
+    let mut parts = Vec::from_iter(text::filter_remark(app.filter()));
     let only = app.selected().filter(|_| app.one_editor);
     parts.extend(only.map(|(row, _)| Span::styled(format!("only {}", row.label), KEY)));
-    let dropped = app.journal(app.page).dropped();
+    let dropped = app.journal(app.page).dropped;
     parts.extend((dropped > 0).then(|| quiet(format!("{dropped} older dropped"))));
     parts.push(match app.anchor {
-        Some(_) => Span::styled("scrolled back", theme::style(Tone::Warning)),
+        Some(_) => Tone::Warning.paint("scrolled back"),
         None => quiet("following"),
     });
     text::dotted(parts)
@@ -111,7 +108,7 @@ fn line<'a>(
     search: &str,
     name_cells: usize,
 ) -> Line<'a> {
-    let style = theme::style(entry.tone);
+    let style = entry.tone.style();
     let time = app.model.clock.time_of_day(entry.time_ms);
     let mut line = Line::from_iter(match app.marked_error == Some(*at) {
         true => [Span::styled(time, SELECTED), Span::styled("▌", KEY)],
@@ -146,7 +143,7 @@ fn line<'a>(
 fn ruled(line: Line, width: usize) -> Line<'static> {
     let mut line = text::fit(line, width);
     let rule = "─".repeat(width.saturating_sub(text::width(&line) + 1));
-    line.push_span(Span::styled(format!(" {rule}"), theme::style(Tone::Accent)));
+    line.push_span(Tone::Accent.paint(format!(" {rule}")));
     line
 }
 

@@ -19,9 +19,7 @@ mod timeline;
 mod values;
 mod welcome;
 
-use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
-use ratatui::style::Modifier;
+use ratatui::prelude::*;
 
 use canvas::{Canvas, cut_bottom, cut_top};
 
@@ -52,7 +50,7 @@ pub(crate) fn draw(app: &App, buffer: &mut Buffer) -> Vec<(Rect, Target)> {
     if let Some(dialog) = &app.dialog {
         dialog::draw(&mut canvas, screen, app, dialog);
     }
-    let targets = canvas.into_targets();
+    let targets = canvas.targets;
     theme::adapt(buffer, &app.options);
     targets
 }

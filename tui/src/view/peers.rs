@@ -2,14 +2,12 @@
 
 use playsync_protocol::NodeId;
 use playsync_protocol::status::{Link, Mode, Trust};
-use ratatui::layout::Rect;
-use ratatui::style::Style;
-use ratatui::text::{Line, Span};
+use ratatui::prelude::*;
 
-use super::canvas::{Canvas, cells, cut_bottom, cut_top, scroll};
+use super::canvas::{Canvas, cells, cut_bottom, cut_top};
 use super::table::{Column, Table};
 use super::text::{self, quiet, sparkline};
-use super::theme::{self, KEY, SELECTED};
+use super::theme::{KEY, SELECTED};
 use crate::app::{App, Page, Target};
 use crate::model::{Tone, millis};
 
@@ -26,9 +24,9 @@ pub(super) fn height(app: &App) -> u16 {
 
 pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     let listed = app.listed_peers();
-    let linked = app.model.status.peers.iter().filter(|peer| peer.link == Link::Connected);
+    let linked = app.model.count_peers(Link::Connected);
     let filter = text::filter_remark(app.filter());
-    let remark = filter.into_iter().chain([quiet(format!("{} connected", linked.count()))]);
+    let remark = filter.into_iter().chain([quiet(format!("{linked} connected"))]);
     let mut inside = canvas.panel(area, Page::Peers.title(), text::dotted(remark));
     let selected = listed.iter().position(|id| app.peer.is(id));
     if inside.height >= FACT_ROWS + 3 {
@@ -36,7 +34,7 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
         canvas.write_all(cut_bottom(&mut inside, FACT_ROWS), facts);
     }
     if listed.is_empty() {
-        return canvas.write_all(inside, text::wrap(nobody(app).into(), inside.width.into(), 0));
+        return canvas.write_wrapped(inside, nobody(app));
     }
 
     let table = table(app, &listed, inside.width.saturating_sub(SPARKLINE_AT_LEAST));
@@ -45,13 +43,12 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
         canvas.write(rest, quiet(format!("LAST {}s", rest.width.min(120))));
     }
     let wanted = selected.map_or(0..0, |index| index..index + 1);
-    let shown = scroll(&app.scroll.peers, wanted, listed.len(), inside.height);
-    canvas.scrollbar(inside, &shown, listed.len());
+    let shown = canvas.scroll(inside, &app.scroll.peers, wanted, listed.len());
     app.scroll.page_size.set(shown.len());
     for (line, id) in inside.rows().zip(&listed[shown]) {
         let rest = table.draw(canvas, line, columns(app, *id));
-        let samples = app.model.round_trips.latest(*id, rest.width.into());
-        canvas.write(rest, sparkline(&samples, CALM_MS, theme::style(Tone::Accent)));
+        let samples = app.model.round_trips.latest(id, rest.width.into());
+        canvas.write(rest, sparkline(&samples, CALM_MS, Tone::Accent.style()));
         canvas.on_click(line, Target::Peer(*id));
     }
 }
@@ -62,7 +59,7 @@ pub(super) fn link(link: Link) -> Span<'static> {
         Link::Suspect => Tone::Warning,
         _ => Tone::Bad,
     };
-    Span::styled(link.as_str(), theme::style(tone))
+    tone.paint(link.as_str())
 }
 
 fn table(app: &App, listed: &[NodeId], width: u16) -> Table<5> {

@@ -3,13 +3,10 @@
 use std::cell::Cell;
 use std::cmp::Reverse;
 
-use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-use ratatui::text::{Line, Span};
+use ratatui::prelude::*;
 
 use super::canvas::Canvas;
 use super::text::{self, compact, quiet};
-use super::theme;
 use crate::app::{App, Page};
 use crate::model::{Tone, contains};
 
@@ -26,7 +23,7 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     let mut lines = Vec::new();
     for entry in listed {
         let count = format!("{:>5}× ", compact(entry.count, 5));
-        let count = Span::styled(count, theme::style(Tone::Warning));
+        let count = Tone::Warning.paint(count);
         let line = vec![count, entry.source.as_str().bold(), "  ".into(), (&entry.reason).into()];
         lines.extend(text::wrap(line.into(), inside.width.into(), 7));
     }

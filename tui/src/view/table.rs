@@ -1,9 +1,8 @@
 //! Columns that give way, the least needed first, as the screen narrows.
 
-use ratatui::layout::Rect;
-use ratatui::text::Line;
+use ratatui::prelude::*;
 
-use super::canvas::Canvas;
+use super::canvas::{Canvas, cut_left};
 use super::text::quiet;
 
 #[derive(Clone, Copy)]
@@ -48,12 +47,10 @@ impl<const N: usize> Table<N> {
         columns[0].width = wanted.min(FIRST_AT_LEAST);
         let mut table = Self(columns.map(|column| column.is_wanted.then_some(column)));
         while table.width() > width + GAP {
-            let droppable =
-                table.0.iter_mut().filter(|column| column.is_some_and(|column| column.rank > 0));
-            match droppable.max_by_key(|column| column.map(|column| column.rank)) {
-                Some(column) => *column = None,
-                None => break,
-            }
+            let rank = |column: &Option<Column>| column.map_or(0, |column| column.rank);
+            let droppable = table.0.iter_mut().filter(|column| rank(column) > 0);
+            let Some(column) = droppable.max_by_key(|column| rank(column)) else { break };
+            *column = None;
         }
         let others = table.width() - columns[0].span();
         let first = width.saturating_sub(others).max(width / 2).min(wanted);
@@ -75,14 +72,13 @@ impl<const N: usize> Table<N> {
     pub(super) fn draw(&self, canvas: &mut Canvas, mut row: Rect, cells: [Line; N]) -> Rect {
         for (column, line) in self.0.iter().zip(cells) {
             let Some(column) = column else { continue };
-            let mut cell = Rect { width: column.width.min(row.width), ..row };
+            let mut cell = cut_left(&mut row, column.width);
             if column.is_number {
                 canvas.write_right(&mut cell, line, 0);
             } else {
                 canvas.write(cell, line);
             }
-            let used = column.span().min(row.width);
-            row = Rect { x: row.x + used, width: row.width - used, ..row };
+            cut_left(&mut row, column.span() - column.width);
         }
         row
     }

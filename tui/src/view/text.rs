@@ -1,8 +1,7 @@
 //! Measures, cuts and wraps styled text by the cells that it takes.
 
 use playsync_protocol::text::printable;
-use ratatui::style::Style;
-use ratatui::text::{Line, Span};
+use ratatui::prelude::*;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 

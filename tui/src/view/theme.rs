@@ -4,9 +4,7 @@
 //! owner's scheme, dark or light, stays readable.
 
 use playsync_protocol::{EditorState, SessionState};
-use ratatui::buffer::Buffer;
-use ratatui::style::{Color, Style};
-use ratatui::text::Span;
+use ratatui::prelude::*;
 
 use crate::Options;
 use crate::model::Tone;
@@ -15,14 +13,20 @@ pub(super) const QUIET: Style = Style::new().dim();
 pub(super) const KEY: Style = Style::new().cyan().bold();
 pub(super) const SELECTED: Style = Style::new().reversed().bold();
 
-pub(super) fn style(tone: Tone) -> Style {
-    match tone {
-        Tone::Quiet => QUIET,
-        Tone::Plain => Style::new(),
-        Tone::Good => Style::new().green(),
-        Tone::Accent => Style::new().cyan(),
-        Tone::Warning => Style::new().yellow(),
-        Tone::Bad => Style::new().red(),
+impl Tone {
+    pub(super) fn style(self) -> Style {
+        match self {
+            Self::Quiet => QUIET,
+            Self::Plain => Style::new(),
+            Self::Good => Style::new().green(),
+            Self::Accent => Style::new().cyan(),
+            Self::Warning => Style::new().yellow(),
+            Self::Bad => Style::new().red(),
+        }
+    }
+
+    pub(super) fn paint<'a>(self, text: impl Into<std::borrow::Cow<'a, str>>) -> Span<'a> {
+        Span::styled(text, self.style())
     }
 }
 

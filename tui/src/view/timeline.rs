@@ -1,10 +1,9 @@
 //! One lane an editor: its states over time, with the present at the right.
 
 use playsync_protocol::EditorState;
-use ratatui::layout::Rect;
-use ratatui::text::{Line, Span};
+use ratatui::prelude::*;
 
-use super::canvas::{Canvas, cells, cut_bottom, scroll};
+use super::canvas::{Canvas, cells, cut_bottom};
 use super::table::{Column, Table};
 use super::text::{self, quiet};
 use super::{editors, theme, welcome};
@@ -47,8 +46,7 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     }
     let selected = rows.iter().position(|row| app.editor.is(&app.editor_of(row).id));
     let wanted = selected.map_or(0..0, |index| index..index + 1);
-    let shown = scroll(&app.scroll.lanes, wanted, rows.len(), inside.height);
-    canvas.scrollbar(inside, &shown, rows.len());
+    let shown = canvas.scroll(inside, &app.scroll.lanes, wanted, rows.len());
     app.scroll.page_size.set(shown.len());
 
     for (line, (row, name)) in inside.rows().zip(rows.iter().zip(names).skip(shown.start)) {
@@ -70,13 +68,11 @@ fn name<'a>(app: &'a App, row: &'a Row) -> Line<'a> {
 /// Columns are cut at fixed times, so that a stretch keeps its shape as it moves left.
 fn stretches(app: &App, lane: &Lane, width: u16) -> Line<'static> {
     let last = app.model.clock.now_ms / app.column_ms;
-    let states: Vec<_> = (0..u64::from(width))
-        .rev()
-        .map(|back| {
-            let start_ms = last.checked_sub(back)? * app.column_ms;
-            lane.during(start_ms, start_ms + app.column_ms)
-        })
-        .collect();
+    let state = |back| {
+        let start_ms = last.checked_sub(back)? * app.column_ms;
+        lane.during(start_ms, start_ms + app.column_ms)
+    };
+    let states = Vec::from_iter((0..u64::from(width)).rev().map(state));
     states.chunk_by(|a, b| a == b).map(|run| stretch(run[0], run.len())).collect()
 }
 

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use playsync_protocol::findings::{Finding, FindingKind};
 use playsync_protocol::status::{EditorStatus, SessionStatus};
 use playsync_protocol::values::Desync;
 use playsync_protocol::{EditorState, SessionState};
-use ratatui::layout::Rect;
-use ratatui::style::{Style, Stylize};
-use ratatui::text::{Line, Span};
+use ratatui::prelude::*;
 use serde_json::Value;
 
-use super::canvas::{Canvas, cells, cut_top, scroll};
+use super::canvas::{Canvas, cells, cut_left, cut_top};
 use super::text::{self, quiet};
 use super::theme;
 use crate::app::{App, Page};
@@ -28,9 +27,8 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     let editors = Vec::from_iter(editors);
     let keys: BTreeSet<&String> = editors.iter().flat_map(|editor| editor.values.keys()).collect();
     let keys = Vec::from_iter(keys.into_iter().filter(|key| contains(&[key], app.filter())));
-    let is_paused = app.session().state == SessionState::Paused;
 
-    let mut inside = canvas.panel(area, Page::Values.title(), remark(app, &editors, is_paused));
+    let mut inside = canvas.panel(area, Page::Values.title(), remark(app, &editors));
     let mut checks = checks(app.session(), inside.width.into());
     if !keys.is_empty() {
         checks = text::clip(checks, usize::from(inside.height / 2).max(1), inside.width.into());
@@ -40,9 +38,9 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     }
     if keys.is_empty() {
         let why = if editors.is_empty() { NOTHING } else { "No key matches; esc shows all." };
-        return canvas.write_all(inside, text::wrap(quiet(why).into(), inside.width.into(), 0));
+        return canvas.write_wrapped(inside, quiet(why));
     }
-    draw_table(canvas, inside, app, &editors, &keys, is_paused);
+    draw_table(canvas, inside, app, &editors, &keys);
 }
 
 /// Games that do not fit side by side go on in a further band below.
@@ -52,7 +50,6 @@ fn draw_table(
     app: &App,
     editors: &[&EditorStatus],
     keys: &[&String],
-    is_paused: bool,
 ) {
     let widest = keys.iter().map(|key| text::width(&key.as_str().into())).max().unwrap_or(0);
     let key_cells = cells(widest.max("frame".len()) + 4).min(inside.width / 3);
@@ -61,8 +58,7 @@ fn draw_table(
     let bands = Vec::from_iter(editors.chunks(usize::from(room / column).max(1)));
     let band_rows = HEAD_ROWS + keys.len() + 1;
     let total = bands.len() * band_rows - 1;
-    let shown = scroll(&app.scroll.text, 0..0, total, inside.height);
-    canvas.scrollbar(inside, &shown, total);
+    let shown = canvas.scroll(inside, &app.scroll.text, 0..0, total);
     app.scroll.page_size.set(shown.len().saturating_sub(1));
 
     for (mut line, index) in inside.rows().zip(shown.clone()) {
@@ -75,7 +71,7 @@ fn draw_table(
             1 => (quiet("  frame").into(), band.iter().map(|editor| frame(app, editor)).collect()),
             _ => {
                 let Some(key) = keys.get(row - HEAD_ROWS) else { continue };
-                let is_marked = is_paused && differ(app, editors, key);
+                let is_marked = app.is_paused() && differ(app, editors, key);
                 let style = if is_marked { theme::KEY } else { Style::new() };
                 let value = |editor: &&EditorStatus| match editor.values.get(*key) {
                     Some(value) if is_left_behind(app, editor) => quiet(value.to_string()).into(),
@@ -88,25 +84,20 @@ fn draw_table(
         };
         let widths = std::iter::once(key_cells).chain(std::iter::repeat(column));
         for (content, width) in std::iter::once(label).chain(values).zip(widths) {
-            let width = width.min(line.width);
-            canvas.write(Rect { width: width.saturating_sub(1), ..line }, content);
-            line = Rect { x: line.x + width, width: line.width - width, ..line };
+            let cell = cut_left(&mut line, width);
+            canvas.write(Rect { width: cell.width.saturating_sub(1), ..cell }, content);
         }
     }
 }
 
-fn remark<'a>(app: &'a App, editors: &[&EditorStatus], is_paused: bool) -> Line<'a> {
+fn remark<'a>(app: &'a App, editors: &[&EditorStatus]) -> Line<'a> {
     let dropped = editors.iter().filter_map(|editor| editor.dropped.get("values").copied());
     let dropped = dropped.fold(0, u64::saturating_add);
     let mut parts = Vec::from_iter(text::filter_remark(app.filter()));
-    parts.extend(
-        (dropped > 0).then(|| {
-            Span::styled(format!("{dropped} over the limit"), theme::style(Tone::Warning))
-        }),
-    );
+    parts.extend((dropped > 0).then(|| Tone::Warning.paint(format!("{dropped} over the limit"))));
     let present = editors.iter().filter(|editor| !is_left_behind(app, editor));
     let frames = BTreeSet::from_iter(present.filter_map(|editor| editor.values_frame));
-    parts.extend((editors.len() > 1).then(|| match is_paused {
+    parts.extend((editors.len() > 1).then(|| match app.is_paused() {
         true if frames.len() > 1 => quiet("≠ differs · not on one frame: t starts together"),
         true => quiet("≠ differs, which need not be wrong"),
         false => quiet("differences are marked on a pause"),
@@ -140,16 +131,16 @@ fn checks(session: &SessionStatus, width: usize) -> Vec<Line<'static>> {
     // The earliest is shown in full.
     let desyncs = session.findings.iter().filter(|found| found.kind == FindingKind::Desync);
     for later in desyncs.skip(session.desync.iter().count()).take(LATER_DESYNCS) {
-        let line = Span::styled(format!("! {}", later.message), theme::style(Tone::Bad));
+        let line = Tone::Bad.paint(format!("! {}", later.message));
         lines.push(text::fit(line.into(), width));
     }
     if let Some(counts) = session.checks {
         let tone = if counts.dropped > 0 { Tone::Warning } else { Tone::Plain };
-        let mut line = Line::from(Span::styled(counts.to_string(), theme::style(tone)));
+        let mut line = Line::from(tone.paint(counts.to_string()));
         let casts_doubt =
             |found: &Finding| matches!(found.kind, FindingKind::Desync | FindingKind::Unchecked);
         if counts.compared > 0 && counts.dropped == 0 && !session.findings.iter().any(casts_doubt) {
-            line.push_span(Span::styled(" · no desync", theme::style(Tone::Good)));
+            line.push_span(Tone::Good.paint(" · no desync"));
         }
         lines.extend(text::wrap(line, width, 0));
     }
@@ -159,7 +150,7 @@ fn checks(session: &SessionStatus, width: usize) -> Vec<Line<'static>> {
 /// Each game's differing part, and after it the whole value. The odd ones come first.
 fn desync(desync: &Desync, width: usize) -> Vec<Line<'static>> {
     let Desync { key, tick, part, values, healed, .. } = desync;
-    let bad = theme::style(Tone::Bad).bold();
+    let bad = Tone::Bad.style().bold();
     let mut title = Line::from(Span::styled(format!("! Desync on tick {tick}: {key}"), bad));
     title.extend((!part.is_empty()).then(|| Span::raw(format!(" differs at {part}"))));
     title.extend(healed.map(|tick| quiet(format!(", healed on tick {tick}"))));
@@ -183,6 +174,5 @@ fn desync(desync: &Desync, width: usize) -> Vec<Line<'static>> {
 /// Whether the games that watch `key` have different values. The node writes equal values alike.
 fn differ(app: &App, editors: &[&EditorStatus], key: &str) -> bool {
     let present = editors.iter().filter(|editor| !is_left_behind(app, editor));
-    let mut values = present.filter_map(|editor| editor.values.get(key));
-    values.next().is_some_and(|first| values.any(|other| other != first))
+    !present.filter_map(|editor| editor.values.get(key)).all_equal()
 }

@@ -1,8 +1,7 @@
 //! What to do next, where there are no editors to list.
 
 use playsync_protocol::status::{Link, Mode};
-use ratatui::style::Stylize;
-use ratatui::text::{Line, Span};
+use ratatui::prelude::*;
 
 use super::text::{self, count};
 use super::theme::KEY;
@@ -12,17 +11,15 @@ use crate::model::Connection;
 const COMMAND_CELLS: usize = 28;
 
 pub(super) fn lines(app: &App, width: u16) -> Vec<Line<'static>> {
-    let status = &app.model.status;
     let mut steps = Vec::new();
     let headline = if app.roster.total > 0 {
         steps.push(("esc", "clears the filter".to_owned()));
         "No editor matches the filter.".to_owned()
     } else if app.model.connection == Connection::Open {
         steps = first_steps(app);
-        let linked = status.peers.iter().filter(|peer| peer.link == Link::Connected).count();
-        let machines = match linked {
+        let machines = match app.model.count_peers(Link::Connected) {
             0 => "No other machine is in sight".to_owned(),
-            _ => format!("Linked with {}", count(linked, "other machine")),
+            linked => format!("Linked with {}", count(linked, "other machine")),
         };
         format!("No editors in this session yet. {machines}.")
     } else {
