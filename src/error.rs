@@ -29,3 +29,14 @@ impl Error {
         Self::Stored(error.to_string())
     }
 }
+
+/// Wrong usage or configuration: exit status 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(crate) struct Usage(String);
+
+impl Usage {
+    pub(crate) fn new(message: impl ToString) -> Self {
+        Self(message.to_string())
+    }
+}

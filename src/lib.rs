@@ -22,6 +22,7 @@ pub mod fuzzing;
 mod address;
 mod client;
 mod clone;
+mod disk;
 mod engines;
 mod error;
 mod install;

@@ -31,9 +31,8 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let original = original(&args.project)?;
     let mut spinner = Spinner::new(context);
     let mut show = |progress: Progress<'_>| {
-        let detail = progress
-            .percent()
-            .map(|percent| format!("{percent}% of {}", HumanBytes(progress.total)));
+        let total = HumanBytes(progress.total);
+        let detail = progress.percent().map(|percent| format!("{percent}% of {total}"));
         spinner.say(progress.doing, &detail.unwrap_or_default());
         Ok(())
     };
@@ -47,7 +46,7 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
 }
 
 fn original(path: &Path) -> anyhow::Result<PathBuf> {
-    let (engine, project) = install::recognise(path).map_err(super::install::classify)?;
+    let (engine, project) = install::recognise(path)?;
     let project = project::normalize(&project);
     let shown = project.display();
     let mistake = match (engine.facts().name, clone::original_of(&project)) {

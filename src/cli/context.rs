@@ -6,12 +6,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Once;
 
+use itertools::Itertools;
 use playsync_protocol::api::RpcError;
 use playsync_protocol::text::printable;
 use serde::Serialize;
 use serde_json::json;
 
 use crate::client::{self, Client};
+pub(crate) use crate::error::Usage;
 use crate::node::build::Build;
 
 pub(crate) struct Context {
@@ -20,21 +22,10 @@ pub(crate) struct Context {
     pub json: bool,
 }
 
-/// Wrong usage or configuration: exit status 2.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub(crate) struct Usage(String);
-
 /// A failure whose JSON document has been printed already: exit status 1, and no second one.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 struct Reported(String);
-
-impl Usage {
-    pub(crate) fn new(message: impl ToString) -> Self {
-        Self(message.to_string())
-    }
-}
 
 impl Context {
     pub(super) fn new(home: Option<PathBuf>, json: bool) -> anyhow::Result<Self> {
@@ -92,7 +83,12 @@ pub(super) fn fail(error: &anyhow::Error, json: bool) -> ExitCode {
 }
 
 fn printable_lines(text: &impl Display) -> String {
-    text.to_string().lines().map(printable).collect::<Vec<_>>().join("\n")
+    one_a_line(text.to_string().lines())
+}
+
+/// Joins `lines`, so that a line break in a peer's text starts no line of its own.
+pub(super) fn one_a_line(lines: impl IntoIterator<Item: AsRef<str>>) -> String {
+    lines.into_iter().map(|line| printable(line.as_ref()).into_owned()).join("\n")
 }
 
 /// JSON leaves C1 controls and reordering marks as they are, and a terminal obeys them.

@@ -6,6 +6,7 @@ use playsync_protocol::status::Status;
 
 /// Who, what and how often.
 pub(super) fn describe(status: &Status, finding: &Finding) -> String {
+    use FindingKind::{Differs, Error, Leak, Quit, Refusal, Suspect};
     let row = finding.editor.as_ref().and_then(|id| status.editor(id));
     let who = row.map(|row| status.label(row)).or_else(|| finding.name.clone());
     let who = who.map(|who| format!("{who}: ")).unwrap_or_default();
@@ -15,15 +16,7 @@ pub(super) fn describe(status: &Status, finding: &Finding) -> String {
     let what = match (row.and_then(|row| row.errors.iter().find(is_it)), finding.kind) {
         (Some(error), _) => describe_error(error),
         // These findings' messages need no label.
-        (
-            None,
-            FindingKind::Error
-            | FindingKind::Leak
-            | FindingKind::Suspect
-            | FindingKind::Refusal
-            | FindingKind::Quit
-            | FindingKind::Differs,
-        ) => finding.message.clone(),
+        (None, Error | Leak | Suspect | Refusal | Quit | Differs) => finding.message.clone(),
         (None, kind) => format!("{}: {}", kind.as_str().replace('-', " "), finding.message),
     };
     who + &what

@@ -1,6 +1,6 @@
 //! `playsync id`.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use playsync_certs::Identity;
 use playsync_node::team::TeamMethod;
@@ -11,6 +11,7 @@ use super::{Context, conclude};
 use crate::client;
 use crate::node::home::HomeLock;
 use crate::node::team::renew;
+use crate::sync::wait_until;
 
 const RESTART: Duration = Duration::from_secs(10);
 const NOT_BACK: &str = "the key is new, but the node has not come back with it; \
@@ -31,7 +32,9 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let (renewal, is_back) = match context.connect() {
         Ok(mut node) => {
             let renewal: Renewal = node.call(TeamMethod::Renew.name(), json!({}))?;
-            let is_back = await_restart(context, &renewal);
+            // The next command is likely to be `pair`, which needs the node back.
+            let running_as = || Some(context.connect().ok()?.status().ok()?.node.id);
+            let is_back = wait_until(RESTART, || running_as() == Some(renewal.id));
             (renewal, is_back)
         }
         Err(client::Error::NoNode(_)) => {
@@ -45,17 +48,4 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     lines.push("This key is in no team yet; `playsync pair` joins one.".to_owned());
     lines.extend(renewal.kept.iter().map(|path| format!("Kept {path}")));
     conclude(context.report(&renewal, lines.join("\n")), (!is_back).then(|| NOT_BACK.to_owned()))
-}
-
-/// Whether the node came back under its new key. The next command is likely to be `pair`.
-fn await_restart(context: &Context, renewal: &Renewal) -> bool {
-    let start = Instant::now();
-    let running_as = || Some(context.connect().ok()?.status().ok()?.node.id);
-    while running_as() != Some(renewal.id) {
-        if start.elapsed() > RESTART {
-            return false;
-        }
-        std::thread::sleep(Duration::from_millis(50));
-    }
-    true
 }

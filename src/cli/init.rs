@@ -6,7 +6,7 @@ use playsync_protocol::limits;
 use serde::Serialize;
 
 use super::Context;
-use super::install::{classify, describe};
+use super::install::describe;
 use crate::engines::Facts;
 use crate::install::{self, Outcome};
 use crate::project::FILE_NAME;
@@ -29,16 +29,14 @@ struct Document {
 }
 
 pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
-    let bridge = install::add(&std::env::current_dir()?, false).map_err(classify)?;
+    let bridge = install::add(&std::env::current_dir()?, false)?;
     let Facts { template, next_steps, .. } = bridge.engine.facts();
     let file = bridge.project.join(FILE_NAME);
     // An empty file holds nothing of the user's.
     let created = !fs::metadata(&file).is_ok_and(|file| file.len() > 0);
     if created {
-        install::disk::write(
-            &file,
-            template.replace("PLAYERS", &args.players.to_string()).as_bytes(),
-        )?;
+        let text = template.replace("PLAYERS", &args.players.to_string());
+        install::disk::write(&file, text.as_bytes())?;
     }
 
     // The last run tells a bridge where this program is, which need not be on the editor's PATH.

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Context, Usage};
+use super::Context;
 use crate::install::{self, Action, Outcome};
 
 #[derive(Debug, clap::Args)]
@@ -22,16 +22,8 @@ pub(super) struct Args {
 
 pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let change = if args.remove { install::remove } else { install::add };
-    let outcome = change(&args.project, args.force).map_err(classify)?;
+    let outcome = change(&args.project, args.force)?;
     Ok(context.report(&outcome, describe(&outcome))?)
-}
-
-/// A path that is no project is wrong usage.
-pub(super) fn classify(error: install::Error) -> anyhow::Error {
-    match error {
-        install::Error::Project(_) => Usage::new(error).into(),
-        error => error.into(),
-    }
 }
 
 pub(super) fn describe(outcome: &Outcome) -> String {
@@ -48,9 +40,8 @@ pub(super) fn describe(outcome: &Outcome) -> String {
     if !outcome.changed.is_empty() {
         lines.extend(facts.bridge.after_install.map(str::to_owned));
     }
-    lines.extend(
-        outcome.clones.iter().map(|clone| format!("Updated its clone {}.", clone.display())),
-    );
+    let clones = outcome.clones.iter().map(|clone| clone.display());
+    lines.extend(clones.map(|clone| format!("Updated its clone {clone}.")));
     lines.extend(outcome.notes.iter().map(|note| format!("Note: {note}.")));
     lines.join("\n")
 }

@@ -1,9 +1,10 @@
 //! `playsync status`.
 
+use itertools::Itertools;
 use playsync_protocol::status::{EditorStatus, Rejected, Status};
-use playsync_protocol::text::printable;
 use serde_json::{Value, json};
 
+use super::context::one_a_line;
 use super::{Context, findings, table};
 
 pub(super) fn run(context: &Context) -> anyhow::Result<()> {
@@ -21,11 +22,7 @@ pub(super) fn by_name(editor: &EditorStatus) -> impl Ord {
 
 fn describe(status: &Status) -> String {
     let sections = [heading(status), peers(status), editors(status), trouble(status)];
-    let sections = sections
-        .iter()
-        .filter(|lines| !lines.is_empty())
-        .map(|lines| lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n"));
-    sections.collect::<Vec<_>>().join("\n\n")
+    sections.iter().filter(|lines| !lines.is_empty()).map(one_a_line).join("\n\n")
 }
 
 fn heading(status: &Status) -> Vec<String> {
@@ -59,44 +56,32 @@ fn editors(status: &Status) -> Vec<String> {
     }
     let mut editors = Vec::from_iter(&status.editors);
     editors.sort_by_key(|editor| by_name(editor));
+    let whole = |figure: f64| format!("{figure:.0}");
     let rows = editors.into_iter().map(|editor| {
         let node = editor.node.and_then(|id| status.node_name(id));
         let legacy = || format!("{} (legacy)", editor.address.as_deref().unwrap_or_default());
         [
-            editor.name.clone(),
-            editor.id.clone(),
-            node.map_or_else(legacy, str::to_owned),
-            editor.session.clone(),
-            editor.state.to_string(),
-            editor.frame.map(|frame| frame.to_string()).unwrap_or_default(),
-            Some(editor.error_count())
-                .filter(|n| *n > 0)
-                .map(|n| n.to_string())
-                .unwrap_or_default(),
-            editor.fps.map(|fps| format!("{fps:.0}")).unwrap_or_default(),
-            editor.memory_mb.map(|mb| format!("{mb:.0} MB")).unwrap_or_default(),
-            editor.cpu.map(|cpu| format!("{cpu:.0}%")).unwrap_or_default(),
-            editor.network.map(|network| network.to_string()).unwrap_or_default(),
-            editor.stop_method.map(|method| method.to_string()).unwrap_or_default(),
+            ("EDITOR", editor.name.clone()),
+            ("ID", editor.id.clone()),
+            ("NODE", node.map_or_else(legacy, str::to_owned)),
+            ("SESSION", editor.session.clone()),
+            ("STATE", editor.state.to_string()),
+            ("FRAME", cell(editor.frame, "")),
+            ("ERRORS", cell(Some(editor.error_count()).filter(|count| *count > 0), "")),
+            ("FPS", cell(editor.fps.map(whole), "")),
+            ("MEMORY", cell(editor.memory_mb.map(whole), " MB")),
+            ("CPU", cell(editor.cpu.map(whole), "%")),
+            ("NETWORK", cell(editor.network, "")),
+            ("STOPPED BY", cell(editor.stop_method, "")),
         ]
     });
-    table::lay_out(
-        [
-            "EDITOR",
-            "ID",
-            "NODE",
-            "SESSION",
-            "STATE",
-            "FRAME",
-            "ERRORS",
-            "FPS",
-            "MEMORY",
-            "CPU",
-            "NETWORK",
-            "STOPPED BY",
-        ],
-        rows,
-    )
+    let rows = Vec::from_iter(rows);
+    let titles = rows[0].each_ref().map(|(title, _)| *title);
+    table::lay_out(titles, rows.into_iter().map(|row| row.map(|(_, text)| text)))
+}
+
+fn cell(value: Option<impl std::fmt::Display>, unit: &str) -> String {
+    value.map(|value| format!("{value}{unit}")).unwrap_or_default()
 }
 
 fn trouble(status: &Status) -> Vec<String> {

@@ -127,9 +127,9 @@ fn explain(Removal { removed, admitted, joined }: &Removal) -> String {
     ] {
         if !members.is_empty() {
             text += &format!("\n{heading}");
-            text.extend(
-                members.iter().map(|member| format!("\n    {}", describe(member.id, &member.name))),
-            );
+            for Member { id, name, .. } in members {
+                text += &format!("\n    {}", describe(*id, name));
+            }
         }
     }
     text

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use playsync_protocol::findings::FindingKind;
 use playsync_protocol::status::{EditorStatus, SessionStatus, Status};
 use playsync_protocol::{SessionState, text};
 use serde_json::{Value, json};
 
+use super::context::one_a_line;
 use super::{Context, Usage, table};
 
 /// Bytes shown of one value.
@@ -22,11 +24,9 @@ pub(super) struct Args {
 pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let status = context.connect()?.status()?;
     let name = args.session.as_ref().unwrap_or(&status.session.name);
-    let session =
-        status.sessions.iter().find(|session| session.name == *name).ok_or_else(|| {
-            let known: Vec<_> = status.sessions.iter().map(|session| &*session.name).collect();
-            Usage::new(format!("no session is named {name}; there are {}", known.join(", ")))
-        })?;
+    let known = status.sessions.iter().map(|session| &session.name).join(", ");
+    let unknown = Usage::new(format!("no session is named {name}; there are {known}"));
+    let session = status.sessions.iter().find(|session| session.name == *name).ok_or(unknown)?;
     let mut editors: Vec<_> =
         status.editors.iter().filter(|editor| editor.session == *name).collect();
     editors.retain(|editor| !editor.values.is_empty());
@@ -34,8 +34,8 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let keys: BTreeSet<_> = editors.iter().flat_map(|editor| editor.values.keys()).collect();
     // While it plays, each game is on another frame.
     let is_paused = session.state == SessionState::Paused;
-    let differing: Vec<_> =
-        keys.iter().copied().filter(|key| is_paused && differs(&editors, key)).collect();
+    let agrees = |key: &str| editors.iter().filter_map(|editor| editor.values.get(key)).all_equal();
+    let differing = Vec::from_iter(keys.iter().copied().filter(|key| is_paused && !agrees(key)));
 
     let describe = |editor: &&EditorStatus| json!({"id": editor.id, "name": editor.name, "frame": editor.values_frame, "values": editor.values});
     let document = json!({
@@ -46,24 +46,12 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         "desync": session.desync,
         "checks": session.checks,
     });
-    let lines = side_by_side(&status, &editors, &keys, &differing).into_iter().chain(footnotes(
-        session,
-        &differing,
-        !keys.is_empty(),
-    ));
-    let rows = status.editors.iter().filter(|editor| editor.session == *name);
-    let withheld =
-        rows.filter_map(|row| Some(format!("{}: {}", status.label(row), row.withheld.as_ref()?)));
-    let lines = lines.chain(withheld);
-    Ok(context.report(
-        &document,
-        lines.map(|line| text::printable(&line).into_owned()).collect::<Vec<_>>().join("\n"),
-    )?)
-}
-
-fn differs(editors: &[&EditorStatus], key: &str) -> bool {
-    let mut values = editors.iter().filter_map(|editor| editor.values.get(key));
-    values.next().is_some_and(|first| values.any(|value| value != first))
+    let mut lines = side_by_side(&status, &editors, &keys, &differing);
+    lines.extend(footnotes(session, &differing, !keys.is_empty()));
+    for row in status.editors.iter().filter(|editor| editor.session == *name) {
+        lines.extend(row.withheld.iter().map(|how| format!("{}: {how}", status.label(row))));
+    }
+    Ok(context.report(&document, one_a_line(lines))?)
 }
 
 fn side_by_side(

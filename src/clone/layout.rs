@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::cannot;
+use crate::disk;
 use crate::text_file;
 
 /// ParrelSync sees `_clone_0` to `_clone_9`, so no others are made.
@@ -90,7 +91,7 @@ pub(super) fn write_markers(clone: &Path, markers: &[(&str, &str)]) -> Result<()
 
 /// Whether Unity has imported `project`.
 pub(super) fn has_library(project: &Path) -> bool {
-    let mut entries = fs::read_dir(project.join(LIBRARY)).into_iter().flatten().flatten();
+    let mut entries = disk::entries(project.join(LIBRARY));
     entries.any(|entry| entry.file_name() != ADDRESSABLES)
 }
 

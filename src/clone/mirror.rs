@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 
 use super::staging::rename;
 use super::{Progress, Reporter, cannot, link};
+use crate::disk::unless_absent;
 
 const MAX_ITEMS: usize = 2_000_000;
 /// The room that the smallest file or folder takes on most disks.
@@ -207,9 +208,7 @@ impl Mirror {
             let removed =
                 if *item == Item::Folder { fs::remove_dir(&path) } else { link::remove(&path) };
             // A file that was set aside has gone already.
-            if !removed.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
-                removed.with_context(cannot("remove", &path))?;
-            }
+            unless_absent(removed).with_context(cannot("remove", &path))?;
         }
         let total = self.missing.iter().map(|(_, item)| item.size()).sum();
         let mut progress = Progress { doing, done: 0, total };

@@ -28,6 +28,7 @@ pub(crate) use self::make::{Wanted, make};
 pub(crate) use self::open::{LOCK_FILE, find_editor};
 pub(crate) use self::remove::remove;
 pub(crate) use self::update::{check_folder, update_before_launch, update_folder};
+use crate::disk::cannot;
 
 /// What was done.
 #[derive(Debug, Serialize)]
@@ -96,9 +97,4 @@ impl<'a> Progress<'a> {
 /// The last part of a project's path, for messages.
 pub(crate) fn name(project: &Path) -> String {
     project.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// The context of an error about a file.
-fn cannot(verb: &'static str, path: &Path) -> impl FnOnce() -> String {
-    move || format!("cannot {verb} {}", path.display())
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufReader};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -62,16 +62,9 @@ impl Stamp {
             hasher.update(b"/");
         }
         hasher.update(b"\0");
-        let mut read = || {
-            let mut reader = BufReader::with_capacity(64 << 10, File::open(&path)?);
-            while let bytes @ [_, ..] = reader.fill_buf()? {
-                hasher.update(bytes);
-                let length = bytes.len();
-                reader.consume(length);
-            }
-            io::Result::Ok(())
-        };
-        read().with_context(cannot("read", &path))?;
+        let file = File::open(&path).with_context(cannot("read", &path))?;
+        let mut file = BufReader::with_capacity(64 << 10, file);
+        io::copy(&mut file, &mut hasher).with_context(cannot("read", &path))?;
         Ok(Self(format!("{:032x}", hasher.digest128())))
     }
 }

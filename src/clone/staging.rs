@@ -4,7 +4,6 @@
 //! apart. So neither playsync nor ParrelSync ever sees half a clone.
 
 use std::fs::{self, File, TryLockError};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -13,6 +12,7 @@ use anyhow::{Context, Result};
 use same_file::Handle;
 
 use super::{Outcome, Progress, Reporter, cannot, layout};
+use crate::disk::unless_absent;
 
 const RETRY: Duration = Duration::from_millis(100);
 const RENAME_PATIENCE: Duration = Duration::from_secs(10);
@@ -75,10 +75,7 @@ pub(super) fn rename(from: &Path, to: &Path) -> std::io::Result<()> {
 
 /// Removes a folder, if it is there. Links and junctions are removed, and never followed.
 pub(super) fn remove_tree(folder: &Path) -> Result<()> {
-    match fs::remove_dir_all(folder) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        result => result.with_context(cannot("remove", folder)),
-    }
+    unless_absent(fs::remove_dir_all(folder)).map(drop).with_context(cannot("remove", folder))
 }
 
 fn paths(original: &Path) -> [PathBuf; 2] {

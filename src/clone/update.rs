@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::HumanBytes;
+use itertools::Itertools;
 
 use super::layout::{self, INCOMING, MARKER, MARKERS, PACKAGES, REPLACED, STEAM_APP_ID};
 use super::mirror::{Listing, Mirror, Source};
@@ -130,12 +131,10 @@ fn replace(
         mirror.stage(&incoming, &doing, report)?;
         let apply = || mirror.apply(Source::Staged(&incoming), "", &mut |_| Ok(()));
         let Some(mut receipt) = receipt else { return apply() };
-        let mut old = Vec::new();
-        for file in mirror.obsolete_files().filter(|file| clone.join(file).exists()) {
-            old.push(Stamp::of(clone, file)?);
-        }
-        let new = mirror.missing_files().map(|file| Stamp::of(&incoming, file));
-        let new = new.collect::<Result<Vec<_>>>()?;
+        let old = mirror.obsolete_files().filter(|file| clone.join(file).exists());
+        let old: Vec<_> = old.map(|file| Stamp::of(clone, file)).try_collect()?;
+        let new: Vec<_> =
+            mirror.missing_files().map(|file| Stamp::of(&incoming, file)).try_collect()?;
         receipt.copies.extend(old.iter().chain(&new).cloned());
         receipt.write(clone)?;
         apply()?;

@@ -3,14 +3,16 @@
 //! Bevy looks for `assets` in `CARGO_MANIFEST_DIR`, and otherwise beside the program. With its
 //! feature `dynamic_linking`, the program also loads libraries from Cargo's and Rust's folders.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use super::Entry;
+use crate::disk;
 use crate::process::Launch;
 use crate::project::plan::{find_on_path, set_variable, variable};
 
+pub(crate) const MANIFEST: &str = "Cargo.toml";
 const MANIFEST_FOLDER: &str = "CARGO_MANIFEST_DIR";
 const LIBRARY_PATH: &str = if cfg!(windows) {
     "PATH"
@@ -22,14 +24,13 @@ const LIBRARY_PATH: &str = if cfg!(windows) {
 
 pub(crate) fn complete(launch: &mut Launch, entry: &Entry) {
     let Some(deps) = deps_of(&launch.program) else { return };
-    let package = launch.cwd.ancestors().find(|folder| folder.join("Cargo.toml").is_file());
+    let package = launch.cwd.ancestors().find(|folder| folder.join(MANIFEST).is_file());
     if let Some(package) = package.and_then(Path::to_str)
         && !entry.env.contains_key(MANIFEST_FOLDER)
     {
         set_variable(&mut launch.env, MANIFEST_FOLDER, package.to_owned());
     }
-    let mut built = fs::read_dir(&deps).into_iter().flatten().flatten();
-    if !built.any(|file| file.file_name().to_string_lossy().contains("bevy_dylib")) {
+    if !disk::entries(&deps).any(|file| file.file_name().to_string_lossy().contains("bevy_dylib")) {
         return;
     }
     let known = variable(&launch.env, LIBRARY_PATH);

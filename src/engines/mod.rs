@@ -17,7 +17,7 @@ use playsync_node::supervisor::project::{Entry, Environment, Instance, Program};
 use playsync_protocol::errors::{ErrorKind, PlayError};
 
 use self::output::Message;
-use crate::install::{self, Installation};
+use crate::install::Installation;
 use crate::process::{Launch, Process};
 
 pub(crate) const ALL: [&dyn Engine; 2] = [&unity::Unity, &godot::Godot];
@@ -34,6 +34,8 @@ pub(crate) struct Facts {
     pub project_file: &'static str,
     /// The flag that names a project on its command line.
     pub project_flag: &'static str,
+    /// The flag that names its editor's pid, on the command line of a game that is another process.
+    pub editor_flag: Option<&'static str>,
     /// Whether it can run a project without its editor, as `player = true` asks.
     pub runs_players: bool,
     /// Patterns of the files that differ between machines that run the same game.
@@ -105,9 +107,9 @@ pub(crate) trait Engine: Sync {
     fn bridge_manifest(&self, project: &Path) -> Option<PathBuf>;
 
     /// Writes the bridge and enables it. What it refuses, it refuses before it touches a file.
-    fn install(&self, installation: &mut Installation) -> Result<(), install::Error>;
+    fn install(&self, installation: &mut Installation) -> Result<()>;
 
-    fn uninstall(&self, installation: &mut Installation) -> Result<(), install::Error>;
+    fn uninstall(&self, installation: &mut Installation) -> Result<()>;
 
     /// Whether `file` has only what the engine writes by itself, and so is no edit of the user's.
     fn is_own_metadata(&self, file: &Path) -> bool;
@@ -160,6 +162,11 @@ pub(crate) fn named(name: &str) -> Option<&'static dyn Engine> {
 pub(crate) fn of(entry: &Entry) -> Option<(&'static dyn Engine, &Path)> {
     let Program::Engine { name, project } = &entry.program else { return None };
     Some((named(name)?, project))
+}
+
+/// The pid of the editor that has started `process` as its game.
+pub(crate) fn editor_of(process: &Process) -> Option<u32> {
+    ALL.iter().find_map(|engine| process.value_of(engine.facts().editor_flag?)?.parse().ok())
 }
 
 /// The first two numbers of a version such as `2022.3.10f1`.

@@ -4,38 +4,32 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use super::Error;
+use anyhow::{Context, Result, ensure};
+
+use crate::disk::{cannot, unless_absent};
 
 /// The contents of a file, or `None` if there is none.
-pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
-    match fs::read(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        other => other.map(Some).map_err(failed("read", path)),
-    }
+pub(crate) fn read(path: &Path) -> Result<Option<Vec<u8>>> {
+    unless_absent(fs::read(path)).with_context(cannot("read", path))
 }
 
 /// Replaces a file in one step, keeping its permissions, or creates it and its folders.
-pub(crate) fn write(path: &Path, contents: &[u8]) -> Result<(), Error> {
-    replace(path, contents).map_err(failed("write", path))
+pub(crate) fn write(path: &Path, contents: &[u8]) -> Result<()> {
+    replace(path, contents).with_context(cannot("write", path))
 }
 
 /// Removes a file, and says whether there was one.
-pub(crate) fn remove(path: &Path) -> Result<bool, Error> {
+pub(crate) fn remove(path: &Path) -> Result<bool> {
     // There is one only if a write was killed.
     let _ = fs::remove_file(partial(path));
-    match fs::remove_file(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
-        other => other.map(|()| true).map_err(failed("remove", path)),
-    }
+    Ok(unless_absent(fs::remove_file(path)).with_context(cannot("remove", path))?.is_some())
 }
 
 /// Perforce and its like keep a file read-only until it is checked out, and a rename would
 /// go around them.
-pub(crate) fn check_writable(path: &Path) -> Result<(), Error> {
-    if fs::metadata(path).is_ok_and(|file| file.permissions().readonly()) {
-        let path = path.display();
-        return Err(Error::Conflict(format!("{path} is read-only; check it out or unlock it")));
-    }
+pub(crate) fn check_writable(path: &Path) -> Result<()> {
+    let is_read_only = fs::metadata(path).is_ok_and(|file| file.permissions().readonly());
+    ensure!(!is_read_only, "{} is read-only; check it out or unlock it", path.display());
     Ok(())
 }
 
@@ -62,8 +56,4 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
 fn partial(path: &Path) -> PathBuf {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     path.with_file_name(format!(".{name}.playsync-partial"))
-}
-
-fn failed(verb: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {
-    move |cause| Error::Io { verb, path: path.to_owned(), cause }
 }

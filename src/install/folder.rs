@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use anyhow::{Result, bail, ensure};
+
 use super::receipt::{self, Receipt, fingerprint};
-use super::{Engine, Error, disk};
+use super::{Engine, disk};
 
 pub(crate) struct Folder {
     pub receipt: Receipt,
@@ -18,11 +20,7 @@ pub(crate) struct Folder {
 
 impl Folder {
     /// Takes stock, and unless `force` is given refuses files that the user has edited.
-    pub(crate) fn open(
-        project: &Path,
-        engine: &'static dyn Engine,
-        force: bool,
-    ) -> Result<Self, Error> {
+    pub(crate) fn open(project: &Path, engine: &'static dyn Engine, force: bool) -> Result<Self> {
         let path = project.join(engine.facts().bridge.folder);
         let receipt = Receipt::read(&path)?;
         let shipped = shipped_files(engine);
@@ -50,7 +48,7 @@ impl Folder {
     }
 
     /// Refuses if a file that is to be replaced is read-only.
-    pub(crate) fn check_writable(&self) -> Result<(), Error> {
+    pub(crate) fn check_writable(&self) -> Result<()> {
         for (name, _) in self.stale_files() {
             disk::check_writable(&self.path.join(name))?;
         }
@@ -61,7 +59,7 @@ impl Folder {
     }
 
     /// Brings the files to this release, and returns those that changed.
-    pub(crate) fn fill(&mut self) -> Result<Vec<String>, Error> {
+    pub(crate) fn fill(&mut self) -> Result<Vec<String>> {
         let (parent, parent_name) = self.parent();
         if fs::read_dir(parent).is_ok_and(|mut entries| entries.next().is_none()) {
             self.receipt.found_empty.insert(parent_name.to_owned());
@@ -77,7 +75,7 @@ impl Folder {
 
     /// Writes the receipt, and returns its name if it changed. Call it last, so that an
     /// interrupted update still has the receipt of the old files.
-    pub(crate) fn save_receipt(&self) -> Result<Option<String>, Error> {
+    pub(crate) fn save_receipt(&self) -> Result<Option<String>> {
         let Some(bytes) = self.stale_receipt() else { return Ok(None) };
         disk::write(&self.path.join(receipt::FILE_NAME), &bytes)?;
         Ok(Some(self.in_project(receipt::FILE_NAME)))
@@ -97,7 +95,7 @@ impl Folder {
     }
 
     /// Removes our files and the folders that this empties, and returns the files.
-    pub(crate) fn clear(&self) -> Result<Vec<String>, Error> {
+    pub(crate) fn clear(&self) -> Result<Vec<String>> {
         let receipt = receipt::FILE_NAME.to_owned();
         // Also those that are absent, for what an interrupted installation left of them.
         let names: BTreeSet<_> = self.bridge_files().chain(self.shipped.keys()).collect();
@@ -110,7 +108,7 @@ impl Folder {
         Ok(removed)
     }
 
-    fn remove<'a>(&self, names: impl Iterator<Item = &'a String>) -> Result<Vec<String>, Error> {
+    fn remove<'a>(&self, names: impl Iterator<Item = &'a String>) -> Result<Vec<String>> {
         let mut removed = Vec::new();
         for name in names {
             let file = self.path.join(name);
@@ -127,7 +125,7 @@ impl Folder {
         Ok(removed)
     }
 
-    fn refuse_edits(&self) -> Result<(), Error> {
+    fn refuse_edits(&self) -> Result<()> {
         let is_edited = |name: &&String| {
             let now = self.present.get(*name);
             now != self.receipt.files.get(*name)
@@ -135,15 +133,14 @@ impl Folder {
                 && !self.engine.is_own_metadata(&self.path.join(name))
         };
         let edited: Vec<_> = self.bridge_files().filter(is_edited).map(String::as_str).collect();
-        if edited.is_empty() {
-            return Ok(());
-        }
-        Err(Error::Conflict(format!(
+        ensure!(
+            edited.is_empty(),
             "{} has files that were edited or that playsync did not install: {}; \
              keep a copy if you need them, and pass --force",
             self.path.display(),
             edited.join(", ")
-        )))
+        );
+        Ok(())
     }
 
     fn bridge_files(&self) -> impl Iterator<Item = &String> {
@@ -168,12 +165,8 @@ pub(crate) fn unchanged_files(project: &Path, engine: &'static dyn Engine) -> BT
     let is_unchanged = |(name, now): &(&String, &String)| {
         vouched.get(*name) == Some(now) || *name == receipt::FILE_NAME && !vouched.is_empty()
     };
-    folder
-        .present
-        .iter()
-        .filter(is_unchanged)
-        .map(|(name, _)| folder.in_project(name).into())
-        .collect()
+    let unchanged = folder.present.iter().filter(is_unchanged);
+    unchanged.map(|(name, _)| folder.in_project(name).into()).collect()
 }
 
 /// The bridge's files, by their paths within its folder.
@@ -190,12 +183,10 @@ fn shipped_files(engine: &dyn Engine) -> BTreeMap<String, &'static [u8]> {
 }
 
 /// A link leads to a copy that is kept elsewhere, and is not ours to change.
-fn refuse_links(folder: &Path, name: &str) -> Result<(), Error> {
+fn refuse_links(folder: &Path, name: &str) -> Result<()> {
     let file = folder.join(name);
     match file.ancestors().take_while(|up| up.starts_with(folder)).find(|up| up.is_symlink()) {
-        Some(link) => {
-            Err(Error::Conflict(format!("{} is a link; remove it first", link.display())))
-        }
+        Some(link) => bail!("{} is a link; remove it first", link.display()),
         None => Ok(()),
     }
 }

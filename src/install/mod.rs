@@ -7,9 +7,9 @@ mod folder;
 mod receipt;
 mod recognise;
 
-use std::io;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use serde::Serialize;
 
 use self::folder::Folder;
@@ -53,22 +53,8 @@ pub(crate) enum Action {
     Absent,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Error {
-    /// The path is not a project that can take a bridge.
-    #[error("{0}")]
-    Project(String),
-    /// Going on would lose something.
-    #[error("{0}")]
-    Conflict(String),
-    #[error("cannot {verb} {}: {cause}", path.display())]
-    Io { verb: &'static str, path: PathBuf, cause: io::Error },
-    #[error("the project is done, but its clone {} is not: {cause:#}", path.display())]
-    Clone { path: PathBuf, cause: anyhow::Error },
-}
-
 impl Installation {
-    fn begin(path: &Path, force: bool) -> Result<Self, Error> {
+    fn begin(path: &Path, force: bool) -> Result<Self> {
         let (engine, project) = recognise(path)?;
         let folder = Folder::open(&project, engine, force)?;
         let outcome = Outcome {
@@ -85,7 +71,7 @@ impl Installation {
 }
 
 /// Installs or updates the bridge of the project at `path`. `force` replaces edited files.
-pub(crate) fn add(path: &Path, force: bool) -> Result<Outcome, Error> {
+pub(crate) fn add(path: &Path, force: bool) -> Result<Outcome> {
     let mut installation = Installation::begin(path, force)?;
     installation.outcome.engine.install(&mut installation)?;
     let Installation { is_new, mut outcome, .. } = installation;
@@ -96,7 +82,7 @@ pub(crate) fn add(path: &Path, force: bool) -> Result<Outcome, Error> {
 }
 
 /// Undoes [`add`]. `force` removes edited files too.
-pub(crate) fn remove(path: &Path, force: bool) -> Result<Outcome, Error> {
+pub(crate) fn remove(path: &Path, force: bool) -> Result<Outcome> {
     let mut installation = Installation::begin(path, force)?;
     installation.outcome.engine.uninstall(&mut installation)?;
     let mut outcome = installation.outcome;

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Error, disk};
+use super::disk;
 use crate::text_file::split_mark;
 
 /// Engines overlook a name that begins with a dot.
@@ -30,15 +31,13 @@ struct Versioned<'a> {
 
 impl Receipt {
     /// Reads the receipt in `folder`. One that is missing or damaged vouches for no file.
-    pub(super) fn read(folder: &Path) -> Result<Self, Error> {
+    pub(super) fn read(folder: &Path) -> Result<Self> {
         let path = folder.join(FILE_NAME);
         let bytes = disk::read(&path)?.unwrap_or_default();
         let (_, json) = split_mark(&bytes);
         let json: serde_json::Value = serde_json::from_slice(json).unwrap_or_default();
-        if json["version"].as_u64() > Some(VERSION) {
-            let path = path.display();
-            return Err(Error::Conflict(format!("{path} is from a newer playsync; use that one")));
-        }
+        let is_newer = json["version"].as_u64() > Some(VERSION);
+        ensure!(!is_newer, "{} is from a newer playsync; use that one", path.display());
         let mut receipt: Self = serde_json::from_value(json).unwrap_or_default();
         // It comes with the project, so it may not point out of the folder.
         receipt.files.retain(|path, _| is_plain(path));
@@ -79,7 +78,7 @@ mod tests {
 }
 "#;
 
-    fn read(text: &str) -> Result<Receipt, Error> {
+    fn read(text: &str) -> Result<Receipt> {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join(FILE_NAME), text).unwrap();
         Receipt::read(folder.path())

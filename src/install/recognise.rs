@@ -3,15 +3,16 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Error;
-use crate::engines::{self, Engine};
+use crate::disk;
+use crate::engines::{self, Engine, Facts};
+use crate::error::Usage;
 
 /// Entries looked at for a project beside a wrong path.
 const NEIGHBOURS: usize = 1000;
 
 /// The engine and the absolute folder of the project that `path` names.
-pub(crate) fn recognise(path: &Path) -> Result<(&'static dyn Engine, PathBuf), Error> {
-    let refuse = |why: String| Error::Project(format!("{} {why}", path.display()));
+pub(crate) fn recognise(path: &Path) -> Result<(&'static dyn Engine, PathBuf), Usage> {
+    let refuse = |why: String| Usage::new(format!("{} {why}", path.display()));
     let mut project = std::path::absolute(path).map_err(|e| refuse(format!("is no path: {e}")))?;
     fs::metadata(&project).map_err(|error| refuse(format!("cannot be opened: {error}")))?;
     let is_named =
@@ -28,15 +29,11 @@ pub(crate) fn recognise(path: &Path) -> Result<(&'static dyn Engine, PathBuf), E
             Some(near) => format!("is not a project's folder; did you mean {}?", near.display()),
             None => {
                 let [others @ .., last] = engines::ALL.map(Engine::facts);
-                let others = others.map(|facts| {
+                let nor = |facts: &Facts| {
                     format!(" nor a {} one (with {})", facts.title, facts.project_file)
-                });
-                format!(
-                    "is neither a {} project (with {}){}",
-                    last.title,
-                    last.project_file,
-                    others.concat()
-                )
+                };
+                let others = others.map(nor).concat();
+                format!("is neither a {} project (with {}){others}", last.title, last.project_file)
             }
         })),
         [first, .., last] => Err(refuse(format!(
@@ -54,7 +51,7 @@ fn engines_of(folder: &Path) -> Vec<&'static dyn Engine> {
 
 /// A project around `folder` or just inside it.
 fn project_near(folder: &Path) -> Option<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten().take(NEIGHBOURS);
+    let entries = disk::entries(folder).take(NEIGHBOURS);
     let mut inside: Vec<_> = entries.map(|entry| entry.path()).collect();
     inside.sort();
     folder.ancestors().map(Path::to_owned).chain(inside).find(|near| !engines_of(near).is_empty())

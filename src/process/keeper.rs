@@ -17,8 +17,9 @@ use portable_pty::{Child, MasterPty};
 use serde::{Deserialize, Serialize};
 
 use super::output::{Splitter, Writer};
-use super::terminal::{Keyboard, Terminal};
+use super::terminal::{self, Keyboard};
 use super::{Exit, Launch, Process, ProcessId, ProcessIdExt, own, platform};
+use crate::disk;
 use crate::sync::lock;
 
 /// The variable by which a launch's descendants are known, even once they are orphans.
@@ -44,16 +45,17 @@ pub(crate) struct RunFile {
 }
 
 /// A program that has been started.
-struct Started {
-    child: Box<dyn Child + Send + Sync>,
-    output: Box<dyn Read + Send>,
-    end: End,
-    keyboard: Option<Keyboard>,
+pub(super) struct Started {
+    pub child: Box<dyn Child + Send + Sync>,
+    pub output: Box<dyn Read + Send>,
+    pub end: End,
+    pub keyboard: Option<Keyboard>,
 }
 
 /// The keeper's own hold on a program's output.
-enum End {
+pub(super) enum End {
     Pipe(PipeWriter),
+    /// On Windows the output ends only when this is dropped.
     Terminal(Box<dyn MasterPty + Send>),
 }
 
@@ -83,7 +85,7 @@ impl RunFile {
 
     /// Every launch's folder in `home`, and what its keeper has written.
     pub(crate) fn all(home: &Path) -> impl Iterator<Item = (PathBuf, Self)> {
-        let folders = std::fs::read_dir(home.join(FOLDER)).into_iter().flatten().flatten();
+        let folders = disk::entries(home.join(FOLDER));
         folders.filter_map(|folder| Some((folder.path(), Self::read(&folder.path()).ok()??)))
     }
 
@@ -217,8 +219,7 @@ fn keep(launch: &Launch, folder: &Path, awaited: Option<&str>) -> Result<()> {
 
 fn spawn(launch: &Launch, mark: &str) -> Result<Started> {
     if launch.terminal {
-        let Terminal { child, output, keyboard, master } = Terminal::spawn(launch, mark)?;
-        return Ok(Started { child, output, end: End::Terminal(master), keyboard: Some(keyboard) });
+        return terminal::spawn(launch, mark);
     }
     // One pipe for both streams keeps their lines in order.
     let (output, input) = io::pipe()?;

@@ -25,6 +25,8 @@ pub(crate) use output::Tail;
 #[cfg(unix)]
 pub(crate) use platform::allow_more_descriptors;
 pub(crate) use platform::kill;
+#[cfg(feature = "bevy")]
+pub(crate) use platform::spawn_detached;
 pub(crate) use ports::{Socket, has_tcp_listener, is_bound, sockets_on};
 pub(crate) use table::scan;
 pub(crate) use tree::Tree;

@@ -10,12 +10,12 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use portable_pty::{Child, CommandBuilder, MasterPty, PtyPair, PtySize};
+use portable_pty::{CommandBuilder, PtyPair, PtySize};
 use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 
 use super::Launch;
-use super::keeper::MARK;
+use super::keeper::{End, MARK, Started};
 
 /// macOS takes no more than 1024 bytes of one line.
 pub(crate) const LINE_BYTES: usize = 1000;
@@ -35,41 +35,31 @@ pub(crate) struct Keyboard {
     secret: String,
 }
 
-/// A program in its terminal.
-pub(super) struct Terminal {
-    pub child: Box<dyn Child + Send + Sync>,
-    pub output: Box<dyn Read + Send>,
-    pub keyboard: Keyboard,
-    /// On Windows the output ends only when this is dropped.
-    pub master: Box<dyn MasterPty + Send>,
-}
-
 /// A terminal's output, whose questions are answered as they pass.
 struct Screen {
     output: Box<dyn Read + Send>,
     keys: SyncSender<String>,
 }
 
-impl Terminal {
-    /// Starts `launch` as the leader of a new session and process group.
-    pub(super) fn spawn(launch: &Launch, mark: &str) -> Result<Self> {
-        let PtyPair { master, slave } = portable_pty::native_pty_system().openpty(SIZE)?;
-        let (keys, queue) = mpsc::sync_channel::<String>(QUEUED_LINES);
-        let output = Box::new(Screen { output: master.try_clone_reader()?, keys: keys.clone() });
-        let mut input = master.take_writer()?;
-        let write = move || queue.iter().try_for_each(|text| input.write_all(text.as_bytes()));
-        thread::Builder::new().spawn(write)?;
-        let keyboard = Keyboard::listen(keys)?;
+/// Starts `launch` as the leader of a new session and process group.
+pub(super) fn spawn(launch: &Launch, mark: &str) -> Result<Started> {
+    let PtyPair { master, slave } = portable_pty::native_pty_system().openpty(SIZE)?;
+    let (keys, queue) = mpsc::sync_channel::<String>(QUEUED_LINES);
+    let output = Box::new(Screen { output: master.try_clone_reader()?, keys: keys.clone() });
+    let mut input = master.take_writer()?;
+    let write = move || queue.iter().try_for_each(|text| input.write_all(text.as_bytes()));
+    thread::Builder::new().spawn(write)?;
+    let keyboard = Keyboard::listen(keys)?;
 
-        let mut command = CommandBuilder::new(&launch.program);
-        command.args(&launch.args);
-        command.cwd(&launch.cwd);
-        for (name, value) in &launch.env {
-            command.env(name, value);
-        }
-        command.env(MARK, mark);
-        Ok(Self { child: slave.spawn_command(command)?, output, keyboard, master })
+    let mut command = CommandBuilder::new(&launch.program);
+    command.args(&launch.args);
+    command.cwd(&launch.cwd);
+    for (name, value) in &launch.env {
+        command.env(name, value);
     }
+    command.env(MARK, mark);
+    let child = slave.spawn_command(command)?;
+    Ok(Started { child, output, end: End::Terminal(master), keyboard: Some(keyboard) })
 }
 
 impl Keyboard {

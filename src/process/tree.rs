@@ -5,6 +5,7 @@ use std::io;
 
 use super::keeper::{self, RunFile};
 use super::{Process, ProcessId, ProcessIdExt, platform, scan};
+use crate::engines::editor_of;
 
 /// The processes of one editor. A member stays one after its parent has exited.
 #[derive(Debug)]
@@ -32,9 +33,9 @@ impl Tree {
         tree
     }
 
-    /// The pids of the games that Godot runs beside its editor, or else of all members.
+    /// The pids of the games that run beside their editor, or else of all members.
     pub(super) fn games(&self) -> impl Iterator<Item = u32> {
-        let is_game = |process: &Process| process.value_of("--editor-pid").is_some();
+        let is_game = |process: &Process| editor_of(process).is_some();
         let has_games = self.members.values().any(is_game);
         let games = self.members.values().filter(move |process| !has_games || is_game(process));
         games.map(|process| process.id.pid)
@@ -76,7 +77,7 @@ impl Tree {
                 let holder = holders.get(&process.parent);
                 let parent = holder.filter(|parent| parent.started <= process.id.started);
                 // On macOS a Godot game is not its editor's child, and may not have its mark.
-                let editor = process.value_of("--editor-pid").and_then(|pid| pid.parse().ok());
+                let editor = editor_of(process);
                 let is_its_editor = |id: &ProcessId| {
                     Some(id.pid) == editor
                         && id.started <= process.id.started
@@ -105,10 +106,10 @@ impl Tree {
         self.members.values().filter(|process| process.id.is_running())
     }
 
-    /// Whether the editor itself still runs, or the game that Godot runs beside it.
+    /// Whether the editor itself still runs, or the game that it runs beside itself.
     pub(crate) fn editor_runs(&self) -> bool {
         self.roots.iter().any(|root| root.is_running())
-            || self.running().any(|process| process.value_of("--editor-pid").is_some())
+            || self.running().any(|process| editor_of(process).is_some())
     }
 
     /// Whether anything still runs that [`Tree::terminate`] was addressed to.

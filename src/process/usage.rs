@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use playsync_node::readings::Usage;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
 
@@ -35,19 +36,15 @@ impl Meter {
             self.scanned = Some(Instant::now());
         }
         let Ok(mut system) = System::new() else { return Vec::new() };
-        let mut pids: Vec<_> = self.games.values().flatten().copied().collect();
-        pids.sort();
-        pids.dedup();
+        let pids = Vec::from_iter(self.games.values().flatten().copied().unique());
         let details = ProcessRefreshKind::nothing().with_memory().with_cpu().without_tasks();
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&pids), true, details);
         let now = Instant::now();
         let usages =
             editors.iter().map(|roots| self.usage(&self.games[*roots], &system, now)).collect();
-        let used = system
-            .processes()
-            .iter()
-            .map(|(pid, process)| (*pid, (process.accumulated_cpu_time(), now)));
-        self.used = used.collect();
+        let used =
+            |process: &sysinfo::Process| (process.pid(), (process.accumulated_cpu_time(), now));
+        self.used = system.processes().values().map(used).collect();
         if self.used.len() < pids.len() {
             // A game has ended, and its editor may have started the next.
             self.scanned = None;

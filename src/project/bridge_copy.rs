@@ -40,14 +40,11 @@ pub(crate) fn check_entry(entry: &Entry) -> Result<(), Outdated> {
         let path = entry.args.iter().skip_while(|arg| !arg.eq_ignore_ascii_case(flag)).nth(1)?;
         Some(super::normalize(&entry.cwd.join(path)))
     };
-    let on_command_line = || {
-        engines::ALL
-            .into_iter()
-            .find_map(|engine| Some((engine, named(engine.facts().project_flag)?)))
-    };
+    let of_engine =
+        |engine: &'static dyn Engine| Some((engine, named(engine.facts().project_flag)?));
     if let Some((engine, project)) = engines::of(entry) {
         check(project, engine)?;
-    } else if let Some((engine, project)) = on_command_line() {
+    } else if let Some((engine, project)) = engines::ALL.into_iter().find_map(of_engine) {
         check(&project, engine)?;
     } else if entry.player {
         for engine in engines::ALL {

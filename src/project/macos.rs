@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 
 use crate::process::own::INSTALL_FOLDERS;
 
@@ -25,13 +25,13 @@ pub(super) fn open_bundle(path: PathBuf) -> Result<PathBuf> {
     // macOS, too, falls back on the bundle's own name.
     let name = name.map(OsStr::new).or(path.file_stem()).unwrap_or_default();
     let program = path.join("Contents").join("MacOS").join(name);
-    program.is_file().then_some(program).with_context(|| {
-        format!(
-            "{} has no Contents/MacOS/{}; build or install it again",
-            path.display(),
-            name.display()
-        )
-    })
+    ensure!(
+        program.is_file(),
+        "{} has no Contents/MacOS/{}; build or install it again",
+        path.display(),
+        name.display()
+    );
+    Ok(program)
 }
 
 /// `path`, and after it the folders that a shell would have added.

@@ -12,8 +12,8 @@ use playsync_protocol::{limits, text};
 
 pub(crate) use self::last_run::LastRun;
 pub(crate) use self::options::Options;
-use self::values::StartMode;
 pub(crate) use self::values::{PeerAddress, Wait, time};
+use self::values::{StartMode, Switch};
 use crate::Error;
 use crate::node::mesh::Scope;
 
@@ -120,22 +120,20 @@ impl Settings {
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {
-        let wrong = |what: &str, why: &dyn ToString| {
-            Err(Error::Settings(format!("{what} {}", why.to_string())))
-        };
+        let wrong = |message: String| Err(Error::Settings(message));
         for (what, name) in [("name", Some(&self.name)), ("session", self.session.as_ref())] {
             if let Some(Err(why)) = name.map(|name| text::check_name(name)) {
-                return wrong(&format!("the node's {what}"), &why);
+                return wrong(format!("the node's {what} {why}"));
             }
         }
         if self.legacy_port == 0 {
-            return wrong("--legacy-port", &"cannot be 0; use `--legacy off` to do without it");
+            return wrong("--legacy-port cannot be 0; use `--legacy off` to do without it".into());
         }
         for (what, wait) in
             [("--follow-delay", self.follow_delay), ("--start-timeout", self.start_timeout)]
         {
             if wait > limits::LONGEST_WAIT {
-                return wrong(what, &"can be ten minutes at most");
+                return wrong(format!("{what} can be ten minutes at most"));
             }
         }
         Ok(())
@@ -156,8 +154,8 @@ impl Settings {
         set(&mut self.peers, given(options.peers.into_iter().map(String::from).collect()));
         set(&mut self.port, options.port.map(Some));
         set(&mut self.interfaces, given(options.interfaces));
-        set(&mut self.discovery, options.discovery.map(bool::from));
-        set(&mut self.legacy, options.legacy.map(bool::from));
+        set(&mut self.discovery, options.discovery.map(|switch| switch == Switch::On));
+        set(&mut self.legacy, options.legacy.map(|switch| switch == Switch::On));
         set(&mut self.legacy_port, options.legacy_port);
         set(&mut self.follow_delay, options.follow_delay.map(Duration::from));
         set(&mut self.together, options.start.map(|start| start == StartMode::Together));

@@ -4,6 +4,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use crate::address;
 
@@ -12,12 +13,6 @@ use crate::address;
 pub(crate) enum Switch {
     On,
     Off,
-}
-
-impl From<Switch> for bool {
-    fn from(switch: Switch) -> Self {
-        switch == Switch::On
-    }
 }
 
 impl TryFrom<toml::Value> for Switch {
@@ -40,8 +35,10 @@ pub(crate) enum StartMode {
 }
 
 /// A length of time, such as `1s`, `1.5s` or `250ms`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, derive_more::Display, SerializeDisplay, DeserializeFromStr,
+)]
+#[display("{}", humantime::format_duration(*_0))]
 pub(crate) struct Wait(pub Duration);
 
 impl Wait {
@@ -56,20 +53,6 @@ impl FromStr for Wait {
     fn from_str(text: &str) -> Result<Self, String> {
         let wait = humantime::parse_duration(text);
         wait.map(Self).map_err(|_| "expected a time with its unit, such as 1s or 250ms".to_owned())
-    }
-}
-
-impl TryFrom<String> for Wait {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        text.parse()
-    }
-}
-
-impl From<Wait> for String {
-    fn from(wait: Wait) -> Self {
-        humantime::format_duration(wait.0).to_string()
     }
 }
 

@@ -6,11 +6,8 @@ use std::sync::mpsc::{self, SyncSender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use playsync_protocol::api::Lead;
-use playsync_protocol::network::NetworkChange;
 use playsync_tui::{Command, Feed, Update};
-use serde::Serialize;
-use serde::de::IgnoredAny;
+use serde_json::{Value, json};
 
 use super::processes;
 use super::team::{self, Pairing};
@@ -33,10 +30,8 @@ pub(super) struct Commands {
     pairing: Pairing,
 }
 
-enum Ordered {
-    Lead(Lead),
-    Network(NetworkChange),
-}
+/// What the user calls it, and the method and parameters that do it.
+type Ordered = (&'static str, &'static str, Value);
 
 impl Commands {
     pub(super) fn start(home: PathBuf, file: Option<PathBuf>, feed: Feed) -> io::Result<Self> {
@@ -45,16 +40,8 @@ impl Commands {
             let home = home.clone();
             let feed = feed.clone();
             move || {
-                for (pressed, wish) in waiting {
-                    let (name, sent) = match &wish {
-                        Ordered::Lead(lead) => {
-                            (lead.action.as_str(), call(&home, pressed, "lead", lead))
-                        }
-                        Ordered::Network(change) => {
-                            ("network", call(&home, pressed, "network", change))
-                        }
-                    };
-                    if let Err(error) = sent {
+                for (pressed, (name, method, params)) in waiting {
+                    if let Err(error) = call(&home, pressed, method, params) {
                         feed.send(Update::Failed(format!("{name}: {error:#}")));
                     }
                 }
@@ -65,8 +52,8 @@ impl Commands {
 
     pub(super) fn give(&mut self, command: Command) {
         let given = match command {
-            Command::Lead(lead) => self.queue(Ordered::Lead(lead)),
-            Command::Network(change) => self.queue(Ordered::Network(change)),
+            Command::Lead(lead) => self.queue((lead.action.as_str(), "lead", json!(lead))),
+            Command::Network(change) => self.queue(("network", "network", json!(change))),
             Command::Pair { code } => {
                 self.pairing = Pairing::default();
                 let pairing = self.pairing.clone();
@@ -118,7 +105,7 @@ impl Commands {
 }
 
 /// Success needs no message: the editors' rows show it.
-fn call(home: &Path, pressed: Instant, method: &str, params: impl Serialize) -> anyhow::Result<()> {
+fn call(home: &Path, pressed: Instant, method: &str, params: Value) -> anyhow::Result<()> {
     let in_time = || {
         anyhow::ensure!(pressed.elapsed() < LEAD_EXPIRES, "not sent, as the node took too long");
         Ok(())
@@ -126,6 +113,6 @@ fn call(home: &Path, pressed: Instant, method: &str, params: impl Serialize) -> 
     in_time()?;
     let mut client = Client::connect(home)?;
     in_time()?;
-    client.call::<IgnoredAny>(method, params)?;
+    client.call::<Value>(method, params)?;
     Ok(())
 }

@@ -54,15 +54,11 @@ impl Pairing {
                 feed.send(update);
             }
         };
-        let paired = match code {
-            Some(code) => {
-                client.call_with_progress(TeamMethod::Join.name(), json!({"code": code}), show)
-            }
-            None => {
-                client.call_with_progress(TeamMethod::Offer.name(), api::Offer::default(), show)
-            }
+        let (method, params) = match code {
+            Some(code) => (TeamMethod::Join, json!({"code": code})),
+            None => (TeamMethod::Offer, json!(api::Offer::default())),
         };
-        Ok(paired?)
+        Ok(client.call_with_progress(method.name(), params, show)?)
     }
 }
 

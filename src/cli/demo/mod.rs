@@ -132,11 +132,8 @@ fn project_file(home: &Path, editors: &[DemoEditor]) -> Result<String> {
 fn warm_up(home: &Path) -> Result<()> {
     let mut client = Client::connect(home)?;
     let terms = Terms { answer_timeout_ms: Some(300), ..Terms::default() };
-    manage(
-        &mut client,
-        Verb::Restart,
-        &Params { name: Some("hangs".into()), terms, ..Params::default() },
-    )?;
+    let hangs = Params { name: Some("hangs".into()), terms, ..Params::default() };
+    manage(&mut client, Verb::Restart, &hangs)?;
 
     let expected: usize = MACHINES.iter().map(|(_, editors)| editors.len()).sum();
     wait(&mut client, "the nodes cannot reach each other on 127.0.0.1", |status| {

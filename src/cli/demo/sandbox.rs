@@ -11,8 +11,9 @@ use std::{env, fs, thread};
 
 use anyhow::{Context, Result};
 
+use crate::disk;
 use crate::process::keeper::RunFile;
-use crate::process::{ProcessIdExt, Tree};
+use crate::process::{ProcessIdExt, Tree, spawn_detached};
 
 /// An editor whose launch was under way when the demo ended appears within this time.
 const SETTLE: Duration = Duration::from_millis(200);
@@ -28,16 +29,14 @@ impl Sandbox {
         let mut command = Command::new(env::current_exe()?);
         command.args(["demo", "--janitor"]);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut janitor = detach(&mut command).spawn().context("cannot start a process")?;
+        // Neither Ctrl-C nor a closing terminal reaches it.
+        let mut janitor = spawn_detached(&mut command).context("cannot start a process")?;
 
         let mut line = String::new();
         BufReader::new(janitor.stdout.take().context("no pipe")?).read_line(&mut line)?;
-        let folder = line.strip_suffix('\n').map(PathBuf::from).with_context(|| {
-            format!(
-                "cannot make a folder in {}; set TMPDIR, or on Windows TMP, to another",
-                env::temp_dir().display()
-            )
-        })?;
+        let fix = "set TMPDIR, or on Windows TMP, to another";
+        let why = || format!("cannot make a folder in {}; {fix}", env::temp_dir().display());
+        let folder = line.strip_suffix('\n').map(PathBuf::from).with_context(why)?;
         Ok(Self { folder, janitor })
     }
 
@@ -70,7 +69,7 @@ pub(super) fn be_janitor() -> Result<()> {
 fn sweep(folder: &Path) -> io::Result<()> {
     let began = Instant::now();
     while began.elapsed() < PATIENCE {
-        let homes = fs::read_dir(folder).into_iter().flatten().flatten().map(|home| home.path());
+        let homes = disk::entries(folder).map(|home| home.path());
         let mut runs = Vec::from_iter(homes.flat_map(|home| Vec::from_iter(RunFile::all(&home))));
         runs.retain(|(_, run)| run.keeper.is_running() || run.program.is_running());
         if runs.is_empty() && began.elapsed() >= SETTLE {
@@ -81,20 +80,5 @@ fn sweep(folder: &Path) -> io::Result<()> {
         }
         thread::sleep(Duration::from_millis(20));
     }
-    match fs::remove_dir_all(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        removed => removed,
-    }
-}
-
-/// Keeps Ctrl-C and a closing terminal from reaching the janitor.
-#[cfg(unix)]
-fn detach(command: &mut Command) -> &mut Command {
-    std::os::unix::process::CommandExt::process_group(command, 0)
-}
-
-#[cfg(windows)]
-fn detach(command: &mut Command) -> &mut Command {
-    const DETACHED_PROCESS: u32 = 0x8;
-    std::os::windows::process::CommandExt::creation_flags(command, DETACHED_PROCESS)
+    disk::unless_absent(fs::remove_dir_all(folder)).map(drop)
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use playsync_certs::Identity;
 use playsync_certs::team::Team;
 
-use super::finding::{Check, Finding, cause_and_fix};
+use super::finding::{Check, Finding};
 use super::setup::Setup;
 use crate::node::home::read_peers;
 use crate::settings::LastRun;
@@ -18,10 +18,8 @@ pub(super) fn check(setup: &Setup) -> Vec<Finding> {
     let team = setup.identity.as_ref().and_then(|own| Team::load(home, own.id()).err());
     let unreadable =
         [Identity::load(home).err(), team, read_peers(home).err(), LastRun::read(home).err()];
-    let mut findings: Vec<_> = (unreadable.into_iter().flatten())
-        .map(|error| cause_and_fix(error, "choose another --home"))
-        .map(|(cause, fix)| Check::Files.problem(cause, fix))
-        .collect();
+    let explain = |error| Check::Files.explained(error, "choose another --home");
+    let mut findings = Vec::from_iter(unreadable.into_iter().flatten().map(explain));
     if let Err(error) = can_write(home) {
         let text = format!("cannot write in {}: {error}", home.display());
         findings.push(Check::Files.problem(text, "make it writable, or choose another --home"));

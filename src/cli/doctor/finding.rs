@@ -8,14 +8,15 @@ use serde::Serialize;
 pub(super) struct Finding {
     pub(super) check: Check,
     pub(super) level: Level,
-    text: String,
+    pub(super) text: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    fix: Option<String>,
+    pub(super) fix: Option<String>,
 }
 
 /// What was looked at, in the order of the report.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(super) enum Check {
     Config,
     Node,
@@ -31,13 +32,15 @@ pub(super) enum Check {
     Session,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(super) enum Level {
     Ok,
     /// It may be meant.
     Warning,
     /// It keeps something from working, or from being safe.
+    #[strum(to_string = "PROBLEM")]
     Problem,
 }
 
@@ -53,23 +56,18 @@ impl Check {
     pub(super) fn problem(self, text: impl Display, fix: impl Display) -> Finding {
         Finding { level: Level::Problem, ..self.warning(text, fix) }
     }
-}
 
-/// Parts one of playsync's own messages, which read "cause; fix".
-pub(super) fn cause_and_fix(message: impl Display, otherwise: &str) -> (String, String) {
-    let message = message.to_string();
-    let (cause, fix) = message.split_once("; ").unwrap_or((&message, otherwise));
-    (cause.to_owned(), fix.to_owned())
+    /// The problem that one of playsync's own messages tells of. Those read "cause; fix".
+    pub(super) fn explained(self, message: impl Display, otherwise: &str) -> Finding {
+        let message = message.to_string();
+        let (cause, fix) = message.split_once("; ").unwrap_or((&message, otherwise));
+        self.problem(cause, fix)
+    }
 }
 
 impl Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let level = match self.level {
-            Level::Ok => "ok",
-            Level::Warning => "warning",
-            Level::Problem => "PROBLEM",
-        };
-        let check = format!("{:?}", self.check).to_lowercase();
+        let Self { level, check, .. } = self;
         // A line break in a peer's name must not start a finding of its own.
         write!(f, "{level:8} {check:11} {}", printable(&self.text))?;
         if let Some(fix) = &self.fix {

@@ -10,9 +10,10 @@ mod sessions;
 mod setup;
 mod survey;
 
+use itertools::Itertools;
 use serde_json::json;
 
-use self::finding::{Finding, Level};
+use self::finding::Level;
 use self::setup::Setup;
 use self::survey::Survey;
 use super::{Context, conclude};
@@ -41,11 +42,10 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let problems = findings.iter().filter(|finding| finding.level == Level::Problem).count();
     let document =
         json!({"ok": problems == 0, "configuration": setup.to_json(), "findings": findings});
-    let lines: Vec<_> = findings.iter().map(Finding::to_string).collect();
     let failure = match problems {
         0 => None,
         1 => Some("found a problem".to_owned()),
         _ => Some(format!("found {problems} problems")),
     };
-    conclude(context.report(&document, lines.join("\n")), failure)
+    conclude(context.report(&document, findings.iter().join("\n")), failure)
 }

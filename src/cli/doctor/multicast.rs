@@ -9,9 +9,9 @@ use if_addrs::Interface;
 
 use super::finding::{Check, Finding};
 use super::firewall;
-use super::network::bind_shared;
 use super::setup::Setup;
 use super::survey::Survey;
+use crate::node::legacy::bind_shared;
 
 const PORT: u16 = 5353;
 const GROUP_V4: Ipv4Addr = Ipv4Addr::new(224, 0, 0, 251);

@@ -1,29 +1,15 @@
 //! This machine's interfaces and ports.
 
-use std::io;
-use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
+use std::net::{Ipv4Addr, UdpSocket};
 
-use socket2::{Domain, Socket, Type};
-
-use super::finding::{Check, Finding, cause_and_fix};
+use super::finding::{Check, Finding};
 use super::firewall;
 use super::setup::Setup;
 use crate::address::DEFAULT_PORT;
+use crate::node::legacy::bind_shared;
 
 pub(super) fn check(setup: &Setup) -> [Finding; 3] {
     [interfaces(setup), port(setup), legacy_port(setup)]
-}
-
-/// A socket that shares `address` with other programs, as legacy editors and mDNS responders do.
-pub(super) fn bind_shared(address: SocketAddr) -> io::Result<Socket> {
-    let socket = Socket::new(Domain::for_address(address), Type::DGRAM, None)?;
-    socket.set_reuse_address(true)?;
-    #[cfg(unix)]
-    socket.set_reuse_port(true)?;
-    if address.is_ipv6() {
-        socket.set_only_v6(true)?;
-    }
-    socket.bind(&address.into()).map(|()| socket)
 }
 
 fn interfaces(setup: &Setup) -> Finding {
@@ -31,8 +17,7 @@ fn interfaces(setup: &Setup) -> Finding {
         return Check::Interfaces.ok("loopback only: other machines are not looked for");
     }
     if let Some(warning) = setup.scope.warning() {
-        let (cause, fix) = cause_and_fix(warning, "leave --interface out");
-        return Check::Interfaces.problem(cause, fix);
+        return Check::Interfaces.explained(warning, "leave --interface out");
     }
     let usable = setup.scope.interfaces().into_iter().filter(|one| !one.is_loopback());
     let addresses: Vec<_> = usable.map(|one| format!("{} {}", one.name, one.ip())).collect();
@@ -47,10 +32,8 @@ fn interfaces(setup: &Setup) -> Finding {
 
 fn port(setup: &Setup) -> Finding {
     let wanted = setup.settings.port.unwrap_or(DEFAULT_PORT);
-    let fix = format!(
-        "find its holder with `{}` and close that, or choose a --port",
-        firewall::find_holder(wanted)
-    );
+    let holder = firewall::find_holder(wanted);
+    let fix = format!("find its holder with `{holder}` and close that, or choose a --port");
     if let Some(port) = setup.status.as_ref().map(|status| status.node.port) {
         if port == wanted || setup.settings.port.is_some() {
             return Check::Port.ok(format!("the node listens on UDP {port}"));
@@ -78,14 +61,12 @@ fn legacy_port(setup: &Setup) -> Finding {
     if setup.settings.secure || !setup.settings.legacy {
         return Check::Legacy.ok("legacy editors are neither followed nor led, as configured");
     }
+    let holder = firewall::find_holder(port);
     match bind_shared((own_address(setup), port).into()) {
         Ok(_) => Check::Legacy.ok(format!("UDP {port} can be shared with legacy editors")),
         Err(error) => Check::Legacy.problem(
             format!("legacy editors cannot be heard, because UDP {port} cannot be shared: {error}"),
-            format!(
-                "find its holder with `{}` and close that, or pass `--legacy off`",
-                firewall::find_holder(port)
-            ),
+            format!("find its holder with `{holder}` and close that, or pass `--legacy off`"),
         ),
     }
 }

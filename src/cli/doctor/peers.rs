@@ -1,5 +1,6 @@
 //! What stands between this node and each of the others.
 
+use itertools::Itertools;
 use playsync_certs::team::{Standing, Team};
 use playsync_node::membership::CLONE_FIX;
 use playsync_node::wire::{Close, Failure, Refusal};
@@ -124,8 +125,7 @@ fn refused(who: String, refusal: Refusal) -> Finding {
 }
 
 fn silent(setup: &Setup, node: &Probed) -> Finding {
-    let addresses: Vec<_> = node.addresses.iter().map(ToString::to_string).collect();
-    let at = addresses.join(", ");
+    let at = node.addresses.iter().join(", ");
     let port = node.addresses.first().map_or(DEFAULT_PORT, |address| address.port());
     match &node.source {
         Source::Announced(sighting) => {

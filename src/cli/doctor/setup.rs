@@ -6,7 +6,7 @@ use playsync_certs::Identity;
 use playsync_protocol::status::{Mode, Status};
 use serde_json::{Value, json};
 
-use super::finding::{Check, Finding, cause_and_fix};
+use super::finding::{Check, Finding, Level};
 use crate::cli::Context;
 use crate::client::Client;
 use crate::node::build::Build;
@@ -34,8 +34,7 @@ impl Setup {
         let last = LastRun::read(home).ok().flatten().filter(|_| *flags == Options::default());
         let flags = last.as_ref().map_or(flags, |last| &last.flags);
         let mut settings = Settings::resolve(home, flags).unwrap_or_else(|error| {
-            let (cause, fix) = cause_and_fix(error, "correct it: no node starts until then");
-            findings.push(Check::Config.problem(cause, fix));
+            findings.push(Check::Config.explained(error, "correct it: no node starts until then"));
             // The file may have kept this machine off the network, so the doctor stays off it too.
             let mut fallback = Settings::new(home);
             fallback.interfaces = vec!["loopback".to_owned()];
@@ -48,11 +47,9 @@ impl Setup {
         let status = judge_node(home, status, findings);
         if let Some(node) = status.as_ref().map(|status| &status.node) {
             if usable && node.mode != settings.mode() {
-                let text = format!(
-                    "the node runs in {} mode, but the settings now say {}",
-                    node.mode,
-                    settings.mode()
-                );
+                let now = settings.mode();
+                let text =
+                    format!("the node runs in {} mode, but the settings now say {now}", node.mode);
                 findings.push(Check::Config.problem(text, "restart the node"));
             }
             settings.secure = node.mode == Mode::Secure;
@@ -119,9 +116,8 @@ fn judge_node(
         Ok(status) => status,
         Err(error) => {
             let absent = matches!(error, client::Error::NoNode(_));
-            let (cause, fix) = cause_and_fix(error, "restart the node");
-            let finding = if absent { Check::warning } else { Check::problem };
-            findings.push(finding(Check::Node, cause, fix));
+            let level = if absent { Level::Warning } else { Level::Problem };
+            findings.push(Finding { level, ..Check::Node.explained(error, "restart the node") });
             return None;
         }
     };
@@ -130,8 +126,8 @@ fn judge_node(
     findings.push(Check::Node.ok(text));
     let outdated = Build::check(home).map(|outdated| outdated.to_string());
     for warning in outdated.iter().chain(&status.warnings) {
-        let (cause, fix) = cause_and_fix(warning, "see the node's output");
-        findings.push(Check::Node.warning(cause, fix));
+        let problem = Check::Node.explained(warning, "see the node's output");
+        findings.push(Finding { level: Level::Warning, ..problem });
     }
     Some(status)
 }

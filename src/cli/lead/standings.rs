@@ -7,11 +7,11 @@ use playsync_protocol::errors::{PlayError, Verdict};
 use playsync_protocol::findings::{Finding, FindingKind};
 use playsync_protocol::report::Leak;
 use playsync_protocol::status::{EditorStatus, Outcome, SessionStatus, Status};
-use playsync_protocol::text::printable;
 use playsync_protocol::values::Desync;
 use playsync_protocol::{Action, EditorState, SessionState};
 use serde::Serialize;
 
+use crate::cli::context::one_a_line;
 use crate::cli::findings::{describe, describe_error};
 
 /// Where a command stands for the editors that it concerns.
@@ -180,35 +180,30 @@ impl Standings {
         }
         let mut lines = vec![first];
         lines.extend(self.described(false));
-        for editor in &self.editors {
-            let ignored = editor.play.errors.iter().filter(|error| error.ignored);
-            lines.extend(
-                ignored.map(|error| format!("{}: {}", editor.label, describe_error(error))),
-            );
+        for Standing { label, play, .. } in &self.editors {
+            let ignored = play.errors.iter().filter(|error| error.ignored);
+            lines.extend(ignored.map(|error| format!("{label}: {}", describe_error(error))));
         }
         lines.extend(self.uncompared.clone());
         if self.is_comparing && reached == asked {
             lines
                 .push("the projects' files are still being compared; see `playsync status`".into());
         }
-        printed(&lines)
+        one_a_line(&lines)
     }
 
     /// One line for each finding that fails the play, and for each editor that did not get there.
     pub(crate) fn failure(&self) -> Option<String> {
         let mut lines: Vec<_> = self.described(true).collect();
-        for Standing { label, state, reason, .. } in
-            self.editors.iter().filter(|editor| !editor.has_followed())
-        {
-            lines.push(format!(
-                "{label} is {state}: {}",
-                reason.as_deref().unwrap_or("it did not follow")
-            ));
+        let laggards = self.editors.iter().filter(|editor| !editor.has_followed());
+        for Standing { label, state, reason, .. } in laggards {
+            let reason = reason.as_deref().unwrap_or("it did not follow");
+            lines.push(format!("{label} is {state}: {reason}"));
         }
         if self.is_judging {
             lines.push("the last checks have not been judged yet; raise --timeout".to_owned());
         }
-        (!lines.is_empty()).then(|| printed(&lines))
+        (!lines.is_empty()).then(|| one_a_line(&lines))
     }
 
     fn described(&self, fails: bool) -> impl Iterator<Item = String> {
@@ -225,12 +220,8 @@ impl Standing {
 
 impl OfPlay {
     fn new(action: Action, row: &EditorStatus) -> Self {
-        let leaks = row
-            .report
-            .leaks
-            .iter()
-            .flatten()
-            .filter(|leak| leak.count > 0 && action == Action::Stop);
+        let leaks = row.report.leaks.iter().flatten();
+        let leaks = leaks.filter(|leak| leak.count > 0 && action == Action::Stop);
         Self {
             leaks: leaks.cloned().collect(),
             errors: row.errors.clone(),
@@ -238,10 +229,6 @@ impl OfPlay {
             differs: if action == Action::Play { row.differs.clone() } else { Vec::new() },
         }
     }
-}
-
-fn printed(lines: &[String]) -> String {
-    lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")
 }
 
 fn outcome(

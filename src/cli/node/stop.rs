@@ -1,8 +1,7 @@
 //! `playsync node --stop`.
 
 use std::path::Path;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context as _, ensure};
 use playsync_editor::read_node_file;
@@ -15,6 +14,7 @@ use crate::node::build::Build;
 use crate::node::home;
 use crate::process;
 use crate::settings::LastRun;
+use crate::sync::wait_until;
 
 const STOP_TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -47,12 +47,13 @@ fn stop(home: &Path) -> anyhow::Result<bool> {
         }
         (Err(error), _) => return Err(error.into()),
     };
-    let deadline = Instant::now() + STOP_TIMEOUT;
     // An editor may have started the next node already.
-    while home::is_locked(home) && !read_node_file(home).is_ok_and(|next| next != file) {
-        ensure!(Instant::now() < deadline, "the node has not stopped; end process {}", file.pid);
-        thread::sleep(Duration::from_millis(10));
-    }
+    let is_gone = || !home::is_locked(home) || read_node_file(home).is_ok_and(|next| next != file);
+    ensure!(
+        wait_until(STOP_TIMEOUT, is_gone),
+        "the node has not stopped; end process {}",
+        file.pid
+    );
     Ok(true)
 }
 

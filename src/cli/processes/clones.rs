@@ -56,13 +56,8 @@ pub(super) fn prepare(
             }
             Ok(())
         })?;
-        remarks.extend(
-            outcome
-                .notes
-                .iter()
-                .filter(|note| note.contains(clone::REPLACED))
-                .map(|note| waiting(entry.name.clone(), note.clone())),
-        );
+        let replaced = outcome.notes.iter().filter(|note| note.contains(clone::REPLACED));
+        remarks.extend(replaced.map(|note| waiting(entry.name.clone(), note.clone())));
         let bare =
             outcome.clones.iter().filter(|made| made.action == Action::Made && !made.has_library);
         let slow = "no Library could be copied, so Unity imports all assets";

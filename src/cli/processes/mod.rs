@@ -6,6 +6,7 @@ mod progress;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use itertools::Itertools;
 use playsync_node::supervisor::api::{CallProgress, EditorResult};
 use playsync_node::supervisor::ladder::Unsaved;
 use playsync_protocol::api::RpcError;
@@ -162,15 +163,12 @@ pub(super) fn run(context: &Context, command: Command) -> anyhow::Result<()> {
     let only = outcomes.editors.first().filter(|_| outcomes.editors.len() == 1);
     let (failed, done): (Vec<_>, Vec<_>) =
         outcomes.editors.iter().partition(|outcome| outcome.error.is_some());
-    let lines = |all: Vec<&EditorResult>| {
-        all.iter().map(|outcome| outcome.to_string()).collect::<Vec<_>>().join("\n")
-    };
     let printed = if context.json || !done.is_empty() {
-        context.report(&Document { all: &outcomes, only }, lines(done))
+        context.report(&Document { all: &outcomes, only }, done.iter().join("\n"))
     } else {
         Ok(())
     };
-    conclude(printed, (!outcomes.ok).then(|| lines(failed)))
+    conclude(printed, (!outcomes.ok).then(|| failed.iter().join("\n")))
 }
 
 /// Parameters that hand the node `file`, or else the working directory's if there is one,

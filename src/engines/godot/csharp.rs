@@ -3,10 +3,10 @@
 //! The command is that of `BuildManager.EditorBuildCallback` in Godot's source.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, SystemTime};
-use std::{fmt, fs};
 
 use anyhow::{Context, Result};
 
@@ -23,8 +23,10 @@ const MOST_ERRORS: usize = 16;
 /// Where Godot looks before `PATH`.
 const MACOS_DOTNET: &str = "/usr/local/share/dotnet/dotnet";
 
-/// One error of the compiler's.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// One error of the compiler's. It is shown as Godot prints a script's error, which the node reads
+/// from a player's output.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, derive_more::Display)]
+#[display("SCRIPT ERROR: {text}\n   at: build ({file}:{line})")]
 struct CompileError {
     file: String,
     line: u32,
@@ -60,16 +62,12 @@ pub(super) fn build(project: &Path, godot: &Path, start: SystemTime) -> Result<(
     for error in errors.iter().take(MOST_ERRORS) {
         eprintln!("{error}");
     }
-    match errors.first() {
-        Some(CompileError { file, line, text }) => {
-            anyhow::bail!("the C# build failed: {file}:{line}: {text}")
-        }
-        None => {
-            eprintln!("{}", output.trim());
-            let first = output.lines().find(|line| line.contains(" error "));
-            anyhow::bail!("the C# build failed: {}", first.unwrap_or("see its log").trim())
-        }
+    if let Some(CompileError { file, line, text }) = errors.first() {
+        anyhow::bail!("the C# build failed: {file}:{line}: {text}");
     }
+    eprintln!("{}", output.trim());
+    let first = output.lines().find(|line| line.contains(" error "));
+    anyhow::bail!("the C# build failed: {}", first.unwrap_or("see its log").trim())
 }
 
 fn project_file(project: &Path) -> Option<PathBuf> {
@@ -115,11 +113,4 @@ fn parse(output: &str, project: &Path) -> Option<CompileError> {
     let line = position.split(',').next()?.parse().ok()?;
     let text = text.rsplit_once(" [").map_or(text, |(text, _)| text).to_owned();
     Some(CompileError { file, line, text })
-}
-
-/// As Godot prints a script's error, which the node reads from a player's output.
-impl fmt::Display for CompileError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "SCRIPT ERROR: {}\n   at: build ({}:{})", self.text, self.file, self.line)
-    }
 }

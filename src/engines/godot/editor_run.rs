@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::import;
+use crate::engines::editor_of;
 use crate::process::{self, Process};
 
 /// The addon writes this when its editor has built the project, and has started its games.
@@ -36,9 +37,8 @@ impl EditorRun {
     /// The file outlasts its run, so it counts only while a game of that editor does.
     pub(super) fn find(project: &Path) -> Option<Self> {
         let written: Written = serde_json::from_slice(&fs::read(project.join(FILE)).ok()?).ok()?;
-        let pid = written.pid.to_string();
         let mut processes = process::scan().into_iter();
-        let game = processes.find(|process| process.value_of("--editor-pid") == Some(&pid))?;
+        let game = processes.find(|process| editor_of(process) == Some(written.pid))?;
         Some(Self { written, game })
     }
 

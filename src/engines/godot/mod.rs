@@ -22,7 +22,7 @@ use playsync_protocol::text::{check_name, join_lines};
 use self::project_file::ProjectFile;
 use super::output::Message;
 use super::{Bridge, Engine, Entry, Environment, Facts, Instance};
-use crate::install::{self, Installation};
+use crate::install::Installation;
 use crate::process::{Launch, Process};
 use crate::project::macos::is_bundle;
 use crate::project::plan::{find_on_path, text, variable};
@@ -39,6 +39,7 @@ static FACTS: Facts = Facts {
     example: r#""../game""#,
     project_file: PROJECT_FILE,
     project_flag: "--path",
+    editor_flag: Some("--editor-pid"),
     runs_players: true,
     left_out: &[
         "*.uid",
@@ -119,7 +120,7 @@ impl Engine for Godot {
         self.has_bridge(project).then(|| project.join(ADDON_MANIFEST))
     }
 
-    fn install(&self, installation: &mut Installation) -> Result<(), install::Error> {
+    fn install(&self, installation: &mut Installation) -> Result<()> {
         let Installation { folder, is_new, outcome, .. } = installation;
         let mut settings = ProjectFile::open(&outcome.project)?;
         // The receipt is written last, so without one the last attempt may have been cut short.
@@ -136,7 +137,7 @@ impl Engine for Godot {
         Ok(())
     }
 
-    fn uninstall(&self, installation: &mut Installation) -> Result<(), install::Error> {
+    fn uninstall(&self, installation: &mut Installation) -> Result<()> {
         let Installation { folder, outcome, .. } = installation;
         let mut settings = ProjectFile::open(&outcome.project)?;
         settings.disable(&folder.receipt.found_empty)?;

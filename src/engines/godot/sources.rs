@@ -7,9 +7,11 @@ use std::io::Read;
 use std::path::Path;
 use std::time::SystemTime;
 
+use itertools::Itertools;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::PROJECT_FILE;
+use crate::disk;
 use crate::project::changed_at;
 
 /// A project with more files and folders than this is imported for every play.
@@ -93,11 +95,8 @@ fn uid(resource: &Path) -> Option<String> {
 }
 
 fn visible_names(folder: &Path) -> Vec<OsString> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut names: Vec<_> = entries.map(|entry| entry.file_name()).collect();
-    names.retain(|name| !name.as_encoded_bytes().starts_with(b"."));
-    names.sort();
-    names
+    let names = disk::entries(folder).map(|entry| entry.file_name());
+    names.filter(|name| !name.as_encoded_bytes().starts_with(b".")).sorted().collect()
 }
 
 fn change_time(path: &Path) -> SystemTime {

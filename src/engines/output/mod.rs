@@ -83,9 +83,9 @@ impl Message {
     fn new(line: &str) -> (Self, usize) {
         if let Some((level, text)) = cargo::logged(line) {
             let kind = (level == "error").then_some(ErrorKind::Logged);
-            let level = Some(level);
+            let text = text.to_owned();
             return (
-                Self { text: text.to_owned(), kind, level, has_trace: true, ..Self::default() },
+                Self { text, kind, level: Some(level), has_trace: true, ..Self::default() },
                 0,
             );
         }

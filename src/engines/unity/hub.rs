@@ -1,11 +1,14 @@
 //! The editors that Unity Hub installed, or was shown.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use itertools::Itertools;
 use serde_json::Value;
 
+use crate::disk;
 use crate::engines::Environment;
 use crate::project::macos;
 use crate::project::plan::variable;
@@ -48,38 +51,32 @@ pub(super) fn find(version: &str, env: &Environment) -> Result<PathBuf> {
     let lists = read("editors-v2.json").chain(read("editors.json"));
     let editors = folders.iter().flat_map(|folder| installed(folder));
     let editors = editors.chain(lists.flat_map(|list| located(&list)));
-    let mut versions = Vec::new();
-    for editor in
-        editors.filter(|editor| editor.program.is_file() || macos::is_bundle(&editor.program))
-    {
-        if editor.version == version {
-            return Ok(editor.program);
+    let mut versions = BTreeSet::new();
+    for Editor { version: found, program } in editors {
+        if program.is_file() || macos::is_bundle(&program) {
+            if found == version {
+                return Ok(program);
+            }
+            versions.insert(found);
         }
-        versions.push(editor.version);
     }
-    versions.sort();
-    versions.dedup();
-    let searched: Vec<_> = folders.iter().map(|folder| folder.display().to_string()).collect();
     bail!(
         "Unity {version} is not installed (found {} in {} and the Hub's list); \
          install it with Unity Hub, or set {EDITORS_VARIABLE} or `executable`",
-        if versions.is_empty() { "none".to_owned() } else { versions.join(", ") },
-        searched.join(", "),
+        if versions.is_empty() { "none".to_owned() } else { versions.iter().join(", ") },
+        folders.iter().map(|folder| folder.display()).join(", "),
     )
 }
 
 /// A folder is called `VERSION`, or `VERSION-x86_64` for the other architecture, which comes second.
 fn installed(folder: &Path) -> Vec<Editor> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut names: Vec<_> =
-        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    names.sort();
-    let editor = |name: &String| {
+    let names = disk::entries(folder).filter_map(|entry| entry.file_name().into_string().ok());
+    let editor = |name: String| {
         let version = ["-x86_64", "-arm64"].iter().find_map(|ending| name.strip_suffix(ending));
-        let version = version.unwrap_or(name).to_owned();
+        let version = version.unwrap_or(&name).to_owned();
         Editor { version, program: folder.join(name).join(EXECUTABLE) }
     };
-    names.iter().map(editor).collect()
+    names.sorted().map(editor).collect()
 }
 
 /// The editors that were located by hand. Hub 3 lists them under `data`, and Hub 2 by version.

@@ -2,9 +2,12 @@
 
 use std::path::Path;
 
+use anyhow::{Context, Result, bail};
+
 use super::{FACTS, PACKAGE_NAME, version};
 use crate::engines::major_minor;
-use crate::install::{Error, Installation, Outcome, disk, fingerprint};
+use crate::error::Usage;
+use crate::install::{Installation, Outcome, disk, fingerprint};
 use crate::project::normalize;
 use crate::{clone, text_file};
 
@@ -13,14 +16,13 @@ const OLDEST_UNITY: (u32, u32) = (2021, 3);
 const FILE: &str = "ProjectSettings/Playsync.json";
 const ASKING: &[u8] = b"{\"version\":1,\"ask\":true}\n";
 
-pub(super) fn add(installation: &mut Installation) -> Result<(), Error> {
+pub(super) fn add(installation: &mut Installation) -> Result<()> {
     let Installation { folder, force, is_new, outcome } = installation;
     let version = version(&outcome.project).ok().and_then(|version| major_minor(&version));
     if let Some((year, release)) = version.filter(|version| *version < OLDEST_UNITY) {
-        return Err(Error::Project(format!(
-            "{} is a Unity {year}.{release} project; the package needs 2021.3 or later",
-            outcome.project.display()
-        )));
+        let project = outcome.project.display();
+        let why = format!("{project} is a Unity {year}.{release} project");
+        bail!(Usage::new(format!("{why}; the package needs 2021.3 or later")));
     }
     check_clones(&outcome.project, *force)?;
     folder.check_writable()?;
@@ -34,7 +36,7 @@ pub(super) fn add(installation: &mut Installation) -> Result<(), Error> {
     update_clones(outcome)
 }
 
-pub(super) fn remove(installation: &mut Installation) -> Result<(), Error> {
+pub(super) fn remove(installation: &mut Installation) -> Result<()> {
     let Installation { folder, force, outcome, .. } = installation;
     check_clones(&outcome.project, *force)?;
     outcome.changed.extend(folder.clear()?);
@@ -45,7 +47,7 @@ pub(super) fn remove(installation: &mut Installation) -> Result<(), Error> {
 
 /// Makes editors ask before they follow another machine, unless the project has chosen.
 /// Returns the file's name if it was written.
-fn ask(project: &Path) -> Result<Option<String>, Error> {
+fn ask(project: &Path) -> Result<Option<String>> {
     let path = project.join(FILE);
     if disk::read(&path)?.is_some() {
         return Ok(None);
@@ -54,7 +56,7 @@ fn ask(project: &Path) -> Result<Option<String>, Error> {
 }
 
 /// Undoes [`ask`], unless the user has changed the settings since.
-fn remove_settings(project: &Path) -> Result<Option<String>, Error> {
+fn remove_settings(project: &Path) -> Result<Option<String>> {
     let path = project.join(FILE);
     let is_ours = disk::read(&path)?.is_some_and(|text| fingerprint(&text) == fingerprint(ASKING));
     Ok((is_ours && disk::remove(&path)?).then(|| FILE.to_owned()))
@@ -63,28 +65,24 @@ fn remove_settings(project: &Path) -> Result<Option<String>, Error> {
 /// A note, if the project also gets the package from Unity's Package Manager.
 fn other_copy(project: &Path) -> Option<String> {
     let manifest = text_file::read(project.join("Packages/manifest.json")).ok()?;
-    manifest.contains(&format!("\"{PACKAGE_NAME}\"")).then(|| {
-        format!(
-            "Packages/manifest.json lists {PACKAGE_NAME} too, \
-             which Unity uses when there is no installed copy"
-        )
-    })
+    let why = "which Unity uses when there is no installed copy";
+    let is_listed = manifest.contains(&format!("\"{PACKAGE_NAME}\""));
+    is_listed.then(|| format!("Packages/manifest.json lists {PACKAGE_NAME} too, {why}"))
 }
 
 /// Refuses files of the user's in a clone's bridge. With `force` they are moved out of the way.
-fn check_clones(project: &Path, force: bool) -> Result<(), Error> {
+fn check_clones(project: &Path, force: bool) -> Result<()> {
     if !force {
         let project = normalize(project);
         for path in clone::list(&project) {
-            clone::check_folder(&project, &path, FACTS.bridge.folder)
-                .map_err(|cause| Error::Conflict(format!("{cause:#}")))?;
+            clone::check_folder(&project, &path, FACTS.bridge.folder)?;
         }
     }
     Ok(())
 }
 
 /// Makes the bridge's folder in each clone equal to the project's.
-fn update_clones(Outcome { project, clones, notes, .. }: &mut Outcome) -> Result<(), Error> {
+fn update_clones(Outcome { project, clones, notes, .. }: &mut Outcome) -> Result<()> {
     let project = normalize(project);
     if let Some(original) = clone::original_of(&project) {
         let original = original.display();
@@ -92,10 +90,11 @@ fn update_clones(Outcome { project, clones, notes, .. }: &mut Outcome) -> Result
             .push(format!("this is a clone, which gets the packages of {original} at each launch"));
     }
     for path in clone::list(&project) {
-        match clone::update_folder(&project, &path, FACTS.bridge.folder, notes) {
-            Ok(has_changed) => clones.extend(has_changed.then_some(path)),
-            Err(cause) => return Err(Error::Clone { path, cause }),
-        }
+        let has_changed = clone::update_folder(&project, &path, FACTS.bridge.folder, notes)
+            .with_context(|| {
+                format!("the project is done, but its clone {} is not", path.display())
+            })?;
+        clones.extend(has_changed.then_some(path));
     }
     Ok(())
 }

@@ -3,8 +3,8 @@
 mod hub;
 mod install;
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::{Context, Result, bail};
 use include_dir::{Dir, include_dir};
@@ -12,10 +12,10 @@ use playsync_protocol::errors::{ErrorKind, PlayError};
 
 use super::output::{Message, trace};
 use super::{Bridge, Engine, Environment, Facts, Instance};
-use crate::install::{Error, Installation};
+use crate::install::Installation;
 use crate::process::Process;
 use crate::project::plan::text;
-use crate::{clone, text_file};
+use crate::{clone, disk, text_file};
 
 pub(crate) const NAME: &str = "unity";
 const VERSION_FILE: &str = "ProjectSettings/ProjectVersion.txt";
@@ -35,6 +35,7 @@ static FACTS: Facts = Facts {
     example: r#""../Game""#,
     project_file: VERSION_FILE,
     project_flag: "-projectPath",
+    editor_flag: None,
     runs_players: false,
     left_out: &["/Packages/com.playsync.bridge/"],
     builds: &[],
@@ -97,7 +98,7 @@ impl Engine for Unity {
     fn has_bridge(&self, project: &Path) -> bool {
         let packages = clone::original_of(project).as_deref().unwrap_or(project).join("Packages");
         let manifest = text_file::read(packages.join("manifest.json")).unwrap_or_default();
-        let mut embedded = fs::read_dir(packages).into_iter().flatten().flatten();
+        let mut embedded = disk::entries(packages);
         manifest.contains("playsync")
             || embedded.any(|entry| entry.file_name().to_string_lossy().contains("playsync"))
     }
@@ -105,19 +106,18 @@ impl Engine for Unity {
     /// That of the embedded package, or else of the one that Unity fetched from git.
     fn bridge_manifest(&self, project: &Path) -> Option<PathBuf> {
         let embedded = project.join(FACTS.bridge.folder);
-        let cache =
-            fs::read_dir(project.join("Library/PackageCache")).into_iter().flatten().flatten();
+        let cache = disk::entries(project.join("Library/PackageCache"));
         let is_ours = |name: &str| name.split('@').next() == Some(PACKAGE_NAME);
         let mut fetched = cache.filter(|entry| entry.file_name().to_str().is_some_and(is_ours));
         let fetched = fetched.next().filter(|_| !embedded.exists());
         Some(fetched.map_or(embedded, |entry| entry.path()).join("package.json"))
     }
 
-    fn install(&self, installation: &mut Installation) -> Result<(), Error> {
+    fn install(&self, installation: &mut Installation) -> Result<()> {
         install::add(installation)
     }
 
-    fn uninstall(&self, installation: &mut Installation) -> Result<(), Error> {
+    fn uninstall(&self, installation: &mut Installation) -> Result<()> {
         install::remove(installation)
     }
 
@@ -184,12 +184,9 @@ fn prepare(project: &Path) -> Result<()> {
         bail!("{editor} has {} open already; a second editor needs a clone", project.display());
     }
     let lock = project.join(clone::LOCK_FILE);
-    match fs::remove_file(&lock) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error).with_context(|| {
-            format!("cannot remove {}; close the editor that holds it", lock.display())
-        }),
-        _ => clone::update_before_launch(project),
-    }
+    let held = || format!("cannot remove {}; close the editor that holds it", lock.display());
+    disk::unless_absent(fs::remove_file(&lock)).with_context(held)?;
+    clone::update_before_launch(project)
 }
 
 /// The arguments that open `project`, to go before the user's `own`.
@@ -209,10 +206,8 @@ fn version(project: &Path) -> Result<String> {
     let text = text_file::read(&file).with_context(|| {
         format!("{} is not a Unity project: cannot read {}", project.display(), file.display())
     })?;
-    let version = text
-        .split(['\r', '\n'])
-        .find_map(|line| line.strip_prefix("m_EditorVersion:"))
-        .map(str::trim);
+    let mut lines = text.split(['\r', '\n']);
+    let version = lines.find_map(|line| line.strip_prefix("m_EditorVersion:")).map(str::trim);
     // The version becomes part of the path of a program to run.
     let is_plain = |version: &&str| {
         version.starts_with(|c: char| c.is_ascii_digit())

@@ -3,6 +3,7 @@
 mod socket;
 
 use std::io;
+use std::net::Ipv4Addr;
 use std::time::Duration;
 
 use playsync_node::Time;
@@ -60,14 +61,11 @@ impl LegacyPort {
                     clock::sleep_until(Some(*retry_at)).await;
                     self.state = bind(self.port);
                     if let State::Open(_) = self.state {
-                        let text = format!(
-                            "UDP port {} is free again: legacy editors are heard",
-                            self.port
-                        );
-                        return vec![
-                            Input::Notice(text),
-                            Input::Warning(Topic::LegacyPort, self.warning()),
-                        ];
+                        let port = self.port;
+                        let text =
+                            format!("UDP port {port} is free again: legacy editors are heard");
+                        let warning = Input::Warning(Topic::LegacyPort, self.warning());
+                        return vec![Input::Notice(text), warning];
                     }
                 }
             }
@@ -100,5 +98,10 @@ impl LegacyPort {
 
 fn bind(port: u16) -> State {
     let refused = |cause| State::Refused { cause, retry_at: clock::now() + RETRY };
-    bind_shared(port).and_then(UdpSocket::from_std).map_or_else(refused, State::Open)
+    let open = || {
+        let socket = bind_shared((Ipv4Addr::UNSPECIFIED, port).into())?;
+        socket.set_nonblocking(true)?;
+        UdpSocket::from_std(socket.into())
+    };
+    open().map_or_else(refused, State::Open)
 }

@@ -59,9 +59,8 @@ impl Dialer {
     pub(crate) async fn probe(&self, address: SocketAddr) -> Result<Answer, Failure> {
         let (mut channel, Preface { mode, .. }) = self.ask(address, Purpose::Probe).await?;
         let frame = timeout(ANSWER_TIMEOUT, channel.read_frame(Summary::FRAME_BYTES)).await;
-        let summary = Envelope::from_bytes(&frame.map_err(|_| Failure::Unreachable)??);
-        let summary =
-            summary.and_then(|envelope| envelope.open()).map_err(|_| Refusal::Malformed)?;
+        let envelope = Envelope::from_bytes(&frame.or(Err(Failure::Unreachable))??);
+        let summary = envelope.and_then(|envelope| envelope.open()).or(Err(Refusal::Malformed))?;
         Ok(Answer { address, id: channel.peer, mode, summary })
     }
 

@@ -60,8 +60,8 @@ async fn browse(
         tokio::select! {
             command = commands.recv() => match command {
                 Some(MdnsCommand::Announce(is_pairing)) => mdns.advertise(advert, is_pairing)?,
-                Some(MdnsCommand::Ask) => mdns.ask_again()?,
-                Some(MdnsCommand::Listen) => mdns.stop_asking()?,
+                Some(MdnsCommand::Ask) => mdns.set_asking(true)?,
+                Some(MdnsCommand::Listen) => mdns.set_asking(false)?,
                 None => return Ok(()),
             },
             _ = checks.tick() => {

@@ -4,6 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use if_addrs::{IfAddr, Interface};
+use itertools::Itertools;
 use playsync_node::Time;
 
 /// The interfaces that a node may use.
@@ -54,10 +55,7 @@ impl Scope {
         let Self::Only(choices) = self else { return None };
         let all = interfaces();
         let missing = choices.iter().find(|choice| !all.iter().any(|one| is_named(one, choice)))?;
-        let mut names: Vec<_> = all.iter().map(|one| one.name.as_str()).collect();
-        names.sort_unstable();
-        names.dedup();
-        let names = names.join(", ");
+        let names = all.iter().map(|one| &one.name).sorted().dedup().join(", ");
         Some(format!("interface {missing} is missing or down; set --interface to one of: {names}"))
     }
 }

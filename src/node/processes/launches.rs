@@ -74,12 +74,11 @@ impl Launches {
         home: &Path,
         store: Store,
     ) -> Result<(Self, Option<PathBuf>, Vec<Inherited>), Error> {
-        let stored = Default::default();
         let mut this = Self {
             store,
             home: home.to_owned(),
             launches: Default::default(),
-            stored,
+            stored: Saved::default(),
             unstored: Default::default(),
             damage: Default::default(),
         };

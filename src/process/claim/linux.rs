@@ -4,14 +4,14 @@ use std::fs;
 use std::path::PathBuf;
 
 use super::speaks_for;
+use crate::disk;
 use crate::process::{ProcessId, ProcessIdExt};
 
 /// The process that a bridge means by `pid`, on the connection from `port`.
 pub(crate) fn confirm(pid: u32, port: u16) -> Option<ProcessId> {
     let sockets = sockets_from(port);
     let holds = |process: &u32| {
-        let descriptors =
-            fs::read_dir(format!("/proc/{process}/fd")).into_iter().flatten().flatten();
+        let descriptors = disk::entries(format!("/proc/{process}/fd"));
         descriptors
             .filter_map(|descriptor| fs::read_link(descriptor.path()).ok())
             .any(|target| sockets.contains(&target))

@@ -4,6 +4,7 @@
 use std::fs;
 use std::sync::LazyLock;
 
+use crate::disk;
 use crate::process::keeper::MARK;
 use crate::process::{Process, ProcessId};
 
@@ -20,7 +21,7 @@ pub(crate) fn identify(pid: u32) -> Option<(ProcessId, u32)> {
 }
 
 pub(crate) fn scan() -> Vec<Process> {
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let entries = disk::entries("/proc");
     let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
     pids.filter_map(stat).map(describe).collect()
 }

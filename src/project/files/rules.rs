@@ -7,12 +7,10 @@ use std::process::{Command, Stdio};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::text_file;
+use crate::{engines, text_file};
 
 /// Has the syntax of `.gitignore`, and also leaves out committed files.
 pub(super) const IGNORE_FILE: &str = ".playsyncignore";
-/// A repository that ignores all of these ignores whatever project they would be in.
-const PROJECT_FILES: [&str; 3] = ["project.godot", "ProjectVersion.txt", "Cargo.toml"];
 
 /// The rules that apply in a folder, the outermost first.
 #[derive(Clone, Default)]
@@ -39,8 +37,11 @@ impl Rules {
                 return None;
             }
         }
-        let is_ignored = |file: &&str| rules.git_ignores(&project.join(file), false);
-        (!PROJECT_FILES.iter().all(is_ignored)).then_some((rules, repository))
+        // A repository that ignores all of these ignores whatever project they would be in.
+        let files = engines::ALL.map(|engine| engine.facts().project_file);
+        let names = files.iter().filter_map(|file| file.rsplit('/').next());
+        let is_ignored = |name| rules.git_ignores(&project.join(name), false);
+        (!names.chain([engines::cargo::MANIFEST]).all(is_ignored)).then_some((rules, repository))
     }
 
     /// Adds the ignore files that are in `folder`.

@@ -8,10 +8,13 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use anyhow::{Error, Result, bail, ensure};
+
 use self::syntax::{Entry, Layout};
 use super::PROJECT_FILE;
 use crate::engines::major_minor;
-use crate::install::{Error, disk};
+use crate::error::Usage;
+use crate::install::disk;
 use crate::text_file::split_mark;
 
 const AUTOLOAD: &str = "autoload/Playsync";
@@ -33,21 +36,18 @@ pub(super) struct ProjectFile {
 }
 
 impl ProjectFile {
-    pub(super) fn open(project: &Path) -> Result<Self, Error> {
+    pub(super) fn open(project: &Path) -> Result<Self> {
         let path = project.join(PROJECT_FILE);
         let original = disk::read(&path)?.unwrap_or_default();
         Self::new(path, original)
     }
 
-    fn new(path: PathBuf, original: Vec<u8>) -> Result<Self, Error> {
+    fn new(path: PathBuf, original: Vec<u8>) -> Result<Self> {
         let mut text = split_mark(&original).1.to_vec();
         let first_break = text.iter().position(|byte| *byte == b'\n');
-        if text.contains(&0) || (first_break.is_none() && text.contains(&b'\r')) {
-            return Err(Error::Project(format!(
-                "Godot cannot read {}; save it as UTF-8, with LF or CRLF line ends",
-                path.display()
-            )));
-        }
+        let is_readable = !text.contains(&0) && (first_break.is_some() || !text.contains(&b'\r'));
+        let fix = "save it as UTF-8, with LF or CRLF line ends";
+        ensure!(is_readable, Usage::new(format!("Godot cannot read {}; {fix}", path.display())));
         let is_crlf = first_break.is_some_and(|at| text[..at].ends_with(b"\r"));
         let newline = if is_crlf { "\r\n" } else { "\n" };
         if !text.ends_with(b"\n") {
@@ -58,18 +58,16 @@ impl ProjectFile {
 
     /// Adds our two settings. Records in `found_empty` what [`Self::disable`] must leave, and
     /// returns a note for the user if there is one.
-    pub(super) fn enable(
-        &mut self,
-        found_empty: &mut BTreeSet<String>,
-    ) -> Result<Option<String>, Error> {
+    pub(super) fn enable(&mut self, found_empty: &mut BTreeSet<String>) -> Result<Option<String>> {
         let note = self.check_version()?;
         match self.layout()?.entry(AUTOLOAD) {
             None => self.add_setting(AUTOLOAD, &format!("\"*{AUTOLOAD_PATH}\""), found_empty)?,
             Some(entry) if self.is_our_autoload(entry) => {}
             Some(_) => {
-                let path = self.path.display();
-                let why = format!("{path} has another autoload named Playsync; rename that one");
-                return Err(Error::Conflict(why));
+                bail!(
+                    "{} has another autoload named Playsync; rename that one",
+                    self.path.display()
+                )
             }
         }
         match self.layout()?.entry(PLUGINS) {
@@ -97,7 +95,7 @@ impl ProjectFile {
     }
 
     /// Makes editors ask before they follow another machine, unless the project has chosen.
-    pub(super) fn ask(&mut self, found_empty: &mut BTreeSet<String>) -> Result<(), Error> {
+    pub(super) fn ask(&mut self, found_empty: &mut BTreeSet<String>) -> Result<()> {
         if self.layout()?.entry(ASK).is_none() {
             self.add_setting(ASK, "true", found_empty)?;
             disk::check_writable(&self.path)?;
@@ -106,7 +104,7 @@ impl ProjectFile {
     }
 
     /// Takes our settings out, with the key and the sections that only they needed.
-    pub(super) fn disable(&mut self, found_empty: &BTreeSet<String>) -> Result<(), Error> {
+    pub(super) fn disable(&mut self, found_empty: &BTreeSet<String>) -> Result<()> {
         if let Some(entry) = self.layout()?.entry(ASK) {
             self.remove_setting(entry, found_empty)?;
         }
@@ -128,7 +126,7 @@ impl ProjectFile {
     }
 
     /// Writes the file if it changed, and then returns its name.
-    pub(super) fn save(self) -> Result<Option<String>, Error> {
+    pub(super) fn save(self) -> Result<Option<String>> {
         let bytes = self.to_bytes();
         if bytes == self.original {
             return Ok(None);
@@ -146,7 +144,7 @@ impl ProjectFile {
         [split_mark(&self.original).0, text].concat()
     }
 
-    fn check_version(&self) -> Result<Option<String>, Error> {
+    fn check_version(&self) -> Result<Option<String>> {
         let layout = self.layout()?;
         let format = layout.entry("config_version").map(|e| self.slice(&(e.value..e.lines.end)));
         if format.and_then(|format| format.trim().parse().ok()).is_some_and(|n: u32| n < 5) {
@@ -166,7 +164,7 @@ impl ProjectFile {
         setting: &str,
         value: &str,
         found_empty: &mut BTreeSet<String>,
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         let (name, key) = setting.split_once('/').unwrap_or_default();
         let layout = self.layout()?;
         let nl = self.newline;
@@ -189,7 +187,7 @@ impl ProjectFile {
         Ok(())
     }
 
-    fn remove_setting(&mut self, entry: &Entry, keep: &BTreeSet<String>) -> Result<(), Error> {
+    fn remove_setting(&mut self, entry: &Entry, keep: &BTreeSet<String>) -> Result<()> {
         self.text.drain(entry.lines.clone());
         let layout = self.layout()?;
         let section = layout.sections.iter().rfind(|s| s.header.end <= entry.lines.start);
@@ -227,14 +225,14 @@ impl ProjectFile {
         plugins.strings.iter().position(|text| self.slice(text) == PLUGIN)
     }
 
-    fn layout(&self) -> Result<Layout, Error> {
+    fn layout(&self) -> Result<Layout> {
         Layout::of(&self.text).map_err(|mistake| {
             self.unusable(&format!("line {}: {}; mend that first", mistake.line, mistake.what))
         })
     }
 
     fn unusable(&self, why: &str) -> Error {
-        Error::Project(format!("{}: {why}", self.path.display()))
+        Usage::new(format!("{}: {why}", self.path.display())).into()
     }
 
     fn slice(&self, range: &Range<usize>) -> String {

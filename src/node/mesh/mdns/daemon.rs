@@ -72,13 +72,9 @@ impl Daemon {
         Ok(self.daemon.register(service)?)
     }
 
-    pub(super) fn ask_again(&mut self) -> anyhow::Result<()> {
-        self.services = self.daemon.browse(SERVICE)?;
-        Ok(())
-    }
-
-    pub(super) fn stop_asking(&mut self) -> anyhow::Result<()> {
-        self.services = self.daemon.browse_cache(SERVICE)?;
+    pub(super) fn set_asking(&mut self, asks: bool) -> anyhow::Result<()> {
+        let browse = if asks { ServiceDaemon::browse } else { ServiceDaemon::browse_cache };
+        self.services = browse(&self.daemon, SERVICE)?;
         Ok(())
     }
 

@@ -67,14 +67,10 @@ impl Mdns {
         self.daemons.iter().try_for_each(|daemon| daemon.advertise(advert, is_pairing))
     }
 
-    /// Starts the series of queries over: now, and after 1, 3 and 7 seconds and so on.
-    pub(super) fn ask_again(&mut self) -> anyhow::Result<()> {
-        self.daemons.iter_mut().try_for_each(Daemon::ask_again)
-    }
-
-    /// Ends the series of queries. Announcements, and answers to others, are still heard.
-    pub(super) fn stop_asking(&mut self) -> anyhow::Result<()> {
-        self.daemons.iter_mut().try_for_each(Daemon::stop_asking)
+    /// Starts the series of queries over (now, and after 1, 3 and 7 seconds and so on), or ends it.
+    /// Announcements, and answers to others, are heard either way.
+    pub(super) fn set_asking(&mut self, asks: bool) -> anyhow::Result<()> {
+        self.daemons.iter_mut().try_for_each(|daemon| daemon.set_asking(asks))
     }
 
     /// How many nodes are announced.
