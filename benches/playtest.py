@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures a host and three clients under playsync beside Godot's own Run Instances.
 
-Prints a Markdown table; docs/reference/performance.md explains it. It needs Xvfb and openbox.
+Prints a Markdown table; docs/reference/performance.md explains it. It needs Xvfb, openbox and xdotool.
 GODOT names the editor, and PLAYSYNC_BIN a binary to measure in place of a fresh `dist` build.
 """
 
@@ -58,6 +58,12 @@ enabled=PackedStringArray("res://addons/user/plugin.cfg")
 """
 
 
+class Side(NamedTuple):
+    host: int
+    folder: Path
+    window: str
+
+
 class Play(NamedTuple):
     drawn_seconds: float
     met_seconds: float
@@ -74,11 +80,16 @@ def main() -> int:
     project = options.project.resolve()
     if "LANLAB_HOSTS" not in os.environ:
         flags = [f"--plays={options.plays}", f"--port={options.port}"]
-        return lab.run_inside(1, lab.release_binary(), [__file__, str(project), *flags])
+        return lab.run_inside(2, lab.release_binary(), [__file__, str(project), *flags])
 
     start_desktop()
-    theirs = measure(with_run_instances(project, options.port), options.plays)
-    ours = measure(with_playsync(project, options.port), options.plays)
+    sides = [
+        open_editor(1, with_playsync(project, options.port)),
+        open_editor(2, with_run_instances(project, options.port)),
+    ]
+    # The first round fills the shader cache, and is not counted.
+    rounds = [[play(side) for side in sides] for _ in range(options.plays + 1)][1:]
+    ours, theirs = zip(*rounds)
     print("| Median (range) | playsync | Run Instances | Ratio |\n|---|--:|--:|--:|")
     rows = ["Last game's first frame, s", "All connected, s", "Memory, MB"]
     for column, row in enumerate(rows):
@@ -132,23 +143,27 @@ def with_playsync(project: Path, port: int) -> Path:
     return folder
 
 
-def measure(folder: Path, plays: int) -> list[Play]:
-    """The first play fills the shader cache, and is not counted."""
-    godot = lab.on(1, GODOT, "--path", str(folder))
+def open_editor(host: int, folder: Path) -> Side:
+    godot = lab.on(host, GODOT, "--path", str(folder))
     subprocess.run([*godot, "--headless", "--import"], check=True, capture_output=True)
     quiet = subprocess.DEVNULL
-    editor = subprocess.Popen([*godot, "--editor"], stdout=quiet, stderr=quiet)
+    subprocess.Popen([*godot, "--editor"], stdout=quiet, stderr=quiet)
     if (folder / "playsync.toml").exists():
         lab.wait("the addon", lambda: "connected" in order(folder, "status") or None)
     else:
         lab.wait("the editor", lambda: order(folder, "is_ready") == "true" or None)
-    measured = [play(folder) for _ in range(plays + 1)][1:]
-    editor.kill()
-    editor.wait()
-    return measured
+    return Side(host, folder, xdotool("getactivewindow"))
 
 
-def play(folder: Path) -> Play:
+def xdotool(*words: str) -> str:
+    done = subprocess.run(["xdotool", *words], check=True, capture_output=True, text=True)
+    return done.stdout.strip()
+
+
+def play(side: Side) -> Play:
+    """The other side's editor idles meanwhile, minimised."""
+    folder = side.folder
+    xdotool("windowactivate", "--sync", side.window)
     notes = folder / ".notes"
     shutil.rmtree(notes, ignore_errors=True)
     notes.mkdir()
@@ -163,10 +178,11 @@ def play(folder: Path) -> Play:
         sys.exit(f"the games of {folder.name} did not all meet within a minute")
     drawn, met = (max(it.stat().st_mtime for it in notes.glob(f"{n}-*")) for n in ("drawn", "met"))
     time.sleep(SETTLE_SECONDS)
-    memory = memory_mb()
+    memory = memory_mb(side.host)
     order(folder, "press:Stop Running Project")
     games = [Path("/proc", note.name.partition("-")[2]) for note in notes.iterdir()]
     lab.wait("the games to end", lambda: not any(map(Path.exists, games)) or None)
+    xdotool("windowminimize", side.window)
     return Play(drawn - pressed, met - pressed, memory)
 
 
@@ -190,11 +206,12 @@ def take_answer(folder: Path) -> str:
     return answer
 
 
-def memory_mb() -> float:
-    """The proportional set size of the lab's Godot and playsync processes: shared pages once."""
+def memory_mb(host: int) -> float:
+    """The proportional set size of the host's Godot and playsync processes: shared pages once."""
     programs = {Path(GODOT).resolve(), Path(os.environ["PLAYSYNC_BIN"]).resolve()}
     processes = [it for it in Path("/proc").glob("[0-9]*") if (it / "exe").exists()]
     ours = [it for it in processes if (it / "exe").resolve() in programs]
+    ours = [it for it in ours if (it / "ns/net").samefile(f"/run/netns/h{host}")]
     lines = [line for it in ours for line in (it / "smaps_rollup").read_text().splitlines()]
     return sum(int(line.split()[1]) for line in lines if line.startswith("Pss:")) * 1024 / 1e6
 
