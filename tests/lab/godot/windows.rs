@@ -12,14 +12,24 @@ const SCENE: &str = r#"[gd_scene format=3]
 [node name="Main" type="Node"]
 script = ExtResource("1")
 "#;
-/// It listens once H is pressed.
+/// It listens once H is pressed. Like many games, it heeds its focus and tiles its own window.
 const MENU: &str = r#"extends Node
 var _door: TCPServer = TCPServer.new()
+func _ready() -> void:
+	await get_tree().create_timer(0.3).timeout
+	get_window().size = Vector2i(1400, 900)
+	get_window().position = Vector2i.ZERO
+	await get_tree().process_frame
+	get_window().title = "Tiled"
+func _notification(what: int) -> void:
+	if what in [NOTIFICATION_WM_WINDOW_FOCUS_IN, NOTIFICATION_APPLICATION_FOCUS_IN]:
+		assert(is_node_ready())
 func _input(event: InputEvent) -> void:
 	if event is InputEventKey and event.keycode == KEY_H and event.pressed:
 		_door.listen(Playsync.server_port)
 "#;
 const SETTINGS: &str = "[application]\nrun/max_fps=10\n[editor]\nrun/main_run_args=\"--headless\"\n\
+                        [audio]\ndriver/driver=\"Dummy\"\n\
                         [rendering]\nrenderer/rendering_method=\"gl_compatibility\"\n";
 const ENTRIES: &str = "[[editor]]
 name = 'host'
@@ -62,23 +72,34 @@ fn a_waiting_godot_player_has_its_tile_and_f8_in_its_window_stops_the_play() {
         let mut up = host.command(binary());
         up.arg("up").env("GODOT", godot()).env("DISPLAY", ":1").env_remove("WAYLAND_DISPLAY");
         Process::run("up", &mut up).expect_code(0);
-        host.ok(&["play"]);
-
-        host.wait_editor("host", Playing);
         let waiting = "search --name '^guest .client. waits for the server to listen on port 7777'";
-        let place = wait_for(&format!("{waiting} getwindowgeometry --shell"));
-        assert!(place.contains("X=0\nY=450\nWIDTH=800\n"), "{place}");
-
-        let press = |title: &str, key: &str| {
-            let window = wait_for(&format!("search --name '^{title} .* - Lab Racer'"));
-            xdotool(&format!("windowfocus --sync {} key {key}", window.trim()));
+        let running = |name: &str| format!("search --name '^{name} .* - Tiled'");
+        let expect_tile = |search: &str| {
+            let place = wait_for(&format!("{search} getwindowgeometry --shell"));
+            assert!(place.contains("X=0\nY=450\nWIDTH=800\n"), "{place}");
         };
-        press("host", "h");
+        let press = |search: &str, key: &str| {
+            xdotool(&format!("windowfocus --sync {} key {key}", wait_for(search).trim()));
+        };
+        let stop_with_f8 = |search: &str| {
+            press(search, "F8");
+            for name in ["host", "guest"] {
+                assert_eq!(host.wait_editor(name, Stopped).errors, []);
+            }
+        };
+
+        host.ok(&["play"]);
+        host.wait_editor("host", Playing);
+        expect_tile(waiting);
+        stop_with_f8(waiting);
+
+        host.ok(&["play"]);
+        // A key that is not F8 does nothing there.
+        press(waiting, "h");
+        press(&running("host"), "h");
         host.wait_editor("guest", Playing);
+        expect_tile(&running("guest"));
         assert_eq!(xdotool(waiting), "");
-        press("guest", "F8");
-        for name in ["host", "guest"] {
-            host.wait_editor(name, Stopped);
-        }
+        stop_with_f8(&running("guest"));
     });
 }

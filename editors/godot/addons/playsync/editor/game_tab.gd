@@ -15,4 +15,5 @@ static func place(tile: Array) -> void:
 	if game == null or game.get_window() == game.get_tree().root:
 		return
 	var window: Window = game.get_window()
-	Tiles.place(window, tile, Tiles.project_shape(), window.size.y - int(game.size.y))
+	if window.visible:
+		Tiles.place(window, tile, Tiles.project_shape(), window.size.y - int(game.size.y))

@@ -19,7 +19,7 @@ const Recorder := preload("recorder.gd")
 const UserData := preload("user_data.gd")
 
 const PROGRESS_EVERY_MS: int = 100
-const KNOCK_EVERY_MS: int = 20
+const KNOCK_EVERY_MS: int = 10
 const SLOW_FRAME_MS: int = 100
 const VERDICT_CHARACTERS: int = 2048
 
@@ -35,6 +35,7 @@ var _netfox: RefCounted
 var _driver: RefCounted
 var _hand: RefCounted
 var _knocks: bool
+var _stop: Shortcut = _usual_stop_shortcut()
 ## The text of the first success and of the first failure, by whether it passed.
 var _verdicts: Dictionary = {}
 var _announced: bool = false
@@ -56,6 +57,9 @@ func _init(link: RefCounted) -> void:
 	_window = GameWindow.new(link)
 	_knocks = link.identity.get("knocks", false)
 	process_mode = PROCESS_MODE_ALWAYS
+	_window.input_received.connect(_on_input_while_waiting)
+	_window.closed.connect(_on_closed_while_waiting)
+	Engine.get_main_loop().root.child_order_changed.connect(_on_root_changed)
 	if link.identity.has("fresh_saves"):
 		UserData.move_to_fresh(link.identity.fresh_saves)
 	elif link.identity.has("folder"):
@@ -70,15 +74,8 @@ func _init(link: RefCounted) -> void:
 
 ## The scene has loaded, and no node has had its `_ready`, which is where games connect.
 func _enter_tree() -> void:
-	Engine.print_error_messages = true
 	_window.size_if_headless(get_tree().root)
-	while _knocks and _link.ask(Channel.KNOCK, []) == Channel.WAIT:
-		_window.show_waiting(get_tree().root)
-		# Otherwise the desktop offers to end a window that does not respond.
-		DisplayServer.force_process_and_drop_events()
-		OS.delay_msec(KNOCK_EVERY_MS)
-	_window.end_waiting(get_tree().root)
-	_knocks = false
+	_wait()
 	admitted.emit(_link.identity)
 
 
@@ -124,6 +121,37 @@ func give_verdict(passed: bool, text: String) -> void:
 		_send_verdicts()
 
 
+## Godot adds the main scene last. Its window can be served only until the tree begins.
+func _on_root_changed() -> void:
+	if Engine.get_main_loop().current_scene:
+		_wait()
+
+
+func _wait() -> void:
+	var root: Window = Engine.get_main_loop().root
+	if not root.child_order_changed.is_connected(_on_root_changed):
+		return
+	root.child_order_changed.disconnect(_on_root_changed)
+	Engine.print_error_messages = true
+	while _knocks and _link.ask(Channel.KNOCK, []) == Channel.WAIT and not _link.told_to_halt:
+		_window.show_waiting(root)
+		OS.delay_msec(KNOCK_EVERY_MS)
+	_window.end_waiting(root)
+
+
+func _on_input_while_waiting(event: InputEvent) -> void:
+	_take_over_stop_shortcut()
+	if _is_stop(event):
+		_link.send(Channel.STOP, [false])
+
+
+func _on_closed_while_waiting() -> void:
+	if _link.closing_is_stop():
+		_link.send(Channel.STOP, [false])
+	else:
+		_link.leave()
+
+
 func _on_physics_frame() -> void:
 	# Ticks come before a frame's network poll, so a game that was slow hears of a halt before that.
 	if not _announced or Time.get_ticks_msec() - _listened_at_ms > SLOW_FRAME_MS:
@@ -167,6 +195,7 @@ func _listen() -> void:
 		# Before the first tick, because a hold can be called for while the game is loading.
 		_link.ask(Channel.READY, [])
 		_take_over_stop_shortcut()
+		get_tree().root.window_input.connect(_on_window_input)
 	_listened_at_ms = Time.get_ticks_msec()
 	_link.poll()
 	if _link.told_to_halt and not _closer.has_begun:
@@ -205,14 +234,12 @@ func _send_verdicts() -> void:
 
 ## Godot's own handler has the game killed, and a game with no debugger has none.
 func _take_over_stop_shortcut() -> void:
-	var input: Signal = get_tree().root.window_input
-	var stop: Shortcut = _usual_stop_shortcut()
+	var input: Signal = Engine.get_main_loop().root.window_input
 	for connection: Dictionary in input.get_connections():
 		var bound: Array = connection.callable.get_bound_arguments()
 		if str(connection.callable).ends_with("::_handle_input") and bound.size() == 1:
 			input.disconnect(connection.callable)
-			stop = bound[0]
-	input.connect(_on_window_input.bind(stop))
+			_stop = bound[0]
 
 
 func _usual_stop_shortcut() -> Shortcut:
@@ -224,11 +251,15 @@ func _usual_stop_shortcut() -> Shortcut:
 	return stop
 
 
-func _on_window_input(event: InputEvent, stop: Shortcut) -> void:
+func _is_stop(event: InputEvent) -> bool:
+	var is_press: bool = event is InputEventKey and event.is_pressed() and not event.is_echo()
+	return is_press and _stop != null and _stop.matches_event(event)
+
+
+func _on_window_input(event: InputEvent) -> void:
 	if event.has_meta(Channel.INJECTED):
 		return
-	var is_press: bool = event is InputEventKey and event.is_pressed() and not event.is_echo()
-	if stop and is_press and stop.matches_event(event):
+	if _is_stop(event):
 		_link.send(Channel.STOP, [false])
 	elif _hand or (_link.has_node and event.is_pressed()):
 		_loaded_hand().see(event, get_tree().root)

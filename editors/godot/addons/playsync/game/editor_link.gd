@@ -96,6 +96,12 @@ func stand() -> void:
 		_poll()
 
 
+## Has the game exit as if it had been told to.
+func leave() -> void:
+	told_to_halt = true
+	_told_to_quit = true
+
+
 ## Whether closing this game's window ends the play for other games.
 func closing_is_stop() -> bool:
 	return has_node and _instance == 0

@@ -4,18 +4,27 @@ extends RefCounted
 @warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
 @warning_ignore_start("unsafe_method_access", "unsafe_property_access")
 
+## The user has done this in the window while the game waits.
+signal input_received(event: InputEvent)
+signal closed
+
 const Channel := preload("../channel.gd")
 const Tiles := preload("../shared/tiles.gd")
-const WaitingSign := preload("waiting_sign.gd")
 
 ## A shorter wait is not worth a word, nor the time that drawing it takes.
 const SIGN_AFTER_MS: int = 500
+## For how many seconds of a play a window goes back to its tile when a script moves it.
+const GUARD_SECONDS: int = 5
 
 var _link: RefCounted
 ## The game's own title when it was last looked at.
 var _title: Variant = null
 var _waits_since_ms: int = 0
-var _sign: RefCounted
+var _room: RefCounted
+## The window's tile, and its `_geometry` there.
+var _placed: Array = []
+var _before_scripts: Array = []
+var _scale: float = 1.0
 ## The window's own `content_scale_factor`, and the one that its tile has given it.
 var _factors: Array[float] = []
 
@@ -40,29 +49,56 @@ func show_waiting(window: Window) -> void:
 		_show_title("%s - %s" % [_label(), window.title])
 	if Time.get_ticks_msec() - _waits_since_ms < SIGN_AFTER_MS:
 		return
-	if _sign == null:
-		_sign = WaitingSign.new(window)
+	if window.is_inside_tree():
+		# It has no main scene. The desktop would offer to end a window that does not respond.
+		DisplayServer.force_process_and_drop_events()
+		return
+	if _room == null:
+		_room = load("res://addons/playsync/game/waiting_room.gd").new(window)
+		_room.input_received.connect(input_received.emit)
+		_room.closed.connect(closed.emit)
 		_show_title("%s waits for %s - %s" % [_label(), _awaited(), window.title])
-	_sign.draw(window, "%s\nwaits for %s" % [_label(), _awaited()])
+	_room.poll("%s\nwaits for %s" % [_label(), _awaited()])
 
 
 func end_waiting(window: Window) -> void:
-	if _waits_since_ms != 0:
-		_sign = null
+	if _room:
+		_room.leave()
+		_room = null
 		_show_title(window.title)
 
 
-## Call once a frame. The game's `_ready` has run by then, and cannot undo this.
+## Call as each frame begins. The game's `_ready` has run by then, and cannot undo this.
 func poll(window: Window) -> void:
-	if _title == window.title or DisplayServer.get_name() == "headless":
+	if DisplayServer.get_name() == "headless":
 		return
 	var identity: Dictionary = _link.identity
 	var tile: Array = identity.get("tile", [])
 	if _title == null:
 		_place(window)
-	_title = window.title
-	if identity.role or identity.count > 1 or tile:
-		_show_title("%s - %s" % [_label(), _title])
+	elif _placed and Engine.get_physics_frames() < GUARD_SECONDS * Engine.physics_ticks_per_second:
+		_guard()
+	if _title != window.title:
+		_title = window.title
+		if identity.role or identity.count > 1 or tile:
+			_show_title("%s - %s" % [_label(), _title])
+
+
+## The user and the desktop move a window between frames, and a script that tiles it within one.
+func _guard() -> void:
+	_before_scripts = _geometry()
+	if not RenderingServer.frame_pre_draw.is_connected(_on_scripts_done):
+		RenderingServer.frame_pre_draw.connect(_on_scripts_done, CONNECT_ONE_SHOT)
+
+
+func _on_scripts_done() -> void:
+	if _geometry() != _before_scripts:
+		_place(Engine.get_main_loop().root)
+
+
+func _geometry() -> Array:
+	var mode: int = DisplayServer.window_get_mode()
+	return [mode, DisplayServer.window_get_position(), DisplayServer.window_get_size()]
 
 
 func _label() -> String:
@@ -86,11 +122,13 @@ func _place(window: Window) -> void:
 		return
 	if _factors and window.content_scale_factor == _factors[1]:
 		window.content_scale_factor = _factors[0]
-	var scale: float = Tiles.place(window, tile, Tiles.project_shape())
+	if _placed != [tile, _geometry()]:
+		_scale = Tiles.place(window, tile, Tiles.project_shape())
+		_placed = [tile, _geometry()]
 	# A game that does not stretch would lose its edges.
 	if window.content_scale_mode == Window.CONTENT_SCALE_MODE_DISABLED:
 		_factors = [window.content_scale_factor]
-		window.content_scale_factor *= scale
+		window.content_scale_factor *= _scale
 		_factors.append(window.content_scale_factor)
 
 

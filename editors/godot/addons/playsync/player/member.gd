@@ -163,6 +163,13 @@ func stand() -> void:
 	_told_to_quit = true
 
 
+## Has the game exit as if it had been told to.
+func leave() -> void:
+	told_to_halt = true
+	_debugger.release(true)
+	_told_to_quit = true
+
+
 ## A player that is closed leaves, and the others play on.
 func closing_is_stop() -> bool:
 	return false
@@ -198,9 +205,7 @@ func _on_request(id: Variant, method: String, params: Dictionary) -> void:
 			told_to_halt = true
 			_debugger.release(true)
 		"quit", "stop":
-			told_to_halt = true
-			_debugger.release(true)
-			_told_to_quit = true
+			leave()
 		"drive":
 			_drive(id, params)
 			return

@@ -11,18 +11,27 @@ extends RefCounted
 ## `shape` is the size of a game's window, which must be the same for all that share the screen.
 ## `bar` is the height of what the window has above its game. Returns how much the game has shrunk.
 static func place(window: Window, tile: Array, shape: Vector2, bar: int = 0) -> float:
-	if window.mode != Window.MODE_WINDOWED:
-		window.mode = Window.MODE_WINDOWED
-	var screen: Rect2i = DisplayServer.screen_get_usable_rect(window.current_screen)
-	var area: Rect2i = cell(screen, tile[0], tile[1], shape)
-	var frame: Vector2i = window.get_size_with_decorations() - window.size
-	var inset: Vector2i = window.position - window.get_position_with_decorations()
+	# Until the root has entered the tree, it knows nothing of the main window.
+	var id: int = (
+		window.get_window_id() if window.is_inside_tree() else DisplayServer.MAIN_WINDOW_ID
+	)
+	if DisplayServer.window_get_mode(id) != DisplayServer.WINDOW_MODE_WINDOWED:
+		DisplayServer.window_set_mode(DisplayServer.WINDOW_MODE_WINDOWED, id)
+	var screen: int = DisplayServer.window_get_current_screen(id)
+	var area: Rect2i = cell(DisplayServer.screen_get_usable_rect(screen), tile[0], tile[1], shape)
+	var frame: Vector2i = DisplayServer.window_get_size_with_decorations(id)
+	frame -= DisplayServer.window_get_size(id)
+	var inset: Vector2i = DisplayServer.window_get_position(id)
+	inset -= DisplayServer.window_get_position_with_decorations(id)
 	var room: Vector2 = area.size - frame - Vector2i(0, bar)
 	var scale: float = clampf(minf(room.x / shape.x, room.y / shape.y), 0.05, 1.0)
 	var size: Vector2i = Vector2i(shape * scale) + Vector2i(0, bar)
 	window.min_size = window.min_size.clamp(Vector2i.ZERO, size)
 	window.size = size
 	window.position = area.position + inset
+	if not window.is_inside_tree():
+		DisplayServer.window_set_size(size, id)
+		DisplayServer.window_set_position(window.position, id)
 	return scale
 
 
