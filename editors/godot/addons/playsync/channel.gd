@@ -15,7 +15,8 @@ const UNLIMITED: int = -1
 ## The metadata of an input event that is playsync's, and not the user's.
 const INJECTED: StringName = &"_playsync"
 
-## From the game: [number]. Which of several Run Instances it is, or 0. It says this first.
+## From the game: [number]. Which of several Run Instances it is, or 0. It says this first,
+## and gets RUN_TO from then on.
 const INSTANCE: String = "instance"
 ## From the game: it has inherited nothing from the editor, and so is not its child.
 const UNRELATED: String = "unrelated"
@@ -23,7 +24,7 @@ const UNRELATED: String = "unrelated"
 const TILE: String = "tile"
 ## From the game: its scene is about to enter the tree, and it waits for GO or WAIT.
 const KNOCK: String = "knock"
-## From the game: its scene is ready, and it waits for RUN_TO.
+## From the game: its scene is ready, and it waits for RUN_TO if it has had none.
 const READY: String = "ready"
 ## From the game: [frame, frozen, suspended, orphan nodes].
 const PROGRESS: String = "progress"

@@ -7,7 +7,9 @@ extends RefCounted
 
 ## The game has loaded its scene, which enters the tree after `admit(true)`.
 signal knocked
-## The game's scene is ready, and waits for `run_to`.
+## The game takes `run_to` from now on, and runs no frame until it has had one.
+signal greeted
+## The game's scene is ready.
 signal loaded
 ## The game is embedded in a window of the editor's, which is to take this tile.
 signal tile_wanted(tile: Array)
@@ -41,6 +43,8 @@ var alive: bool = false
 var running: bool = false
 ## Whether it has the autoload, without which it can only be started and killed.
 var has_agent: bool = false
+## Whether it has `greeted`, which is known long before that.
+var listens: bool = false
 var frame: int = 0
 var frozen: bool = false
 ## Whether the Game tab's Suspend button holds it.
@@ -121,6 +125,7 @@ func reset() -> void:
 	alive = false
 	running = false
 	has_agent = false
+	listens = false
 	frame = 0
 	frozen = false
 	suspended = false
@@ -152,6 +157,8 @@ func receive(message: String, data: Array) -> void:
 			visitor.receive(message, data)
 		Channel.INSTANCE:
 			instance = data[0]
+			listens = true
+			greeted.emit()
 		Channel.UNRELATED:
 			process.watch_from_outside()
 		Channel.TILE:

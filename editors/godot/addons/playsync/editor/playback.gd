@@ -199,7 +199,7 @@ func _aim(limit: int, wanted: String, is_step: bool = false) -> void:
 	# A released game is held until it reports that it runs.
 	_held = _held and limit == Channel.UNLIMITED
 	for game: RefCounted in _games.alive():
-		if game.has_agent:
+		if game.listens:
 			var lead: int = game.frame - frame if _stepping and limit > 0 else 0
 			game.run_to(maxi(limit + lead, 0) if limit != Channel.UNLIMITED else limit, is_step)
 
@@ -225,6 +225,7 @@ func _on_run_began() -> void:
 func _on_game_added(game: RefCounted) -> void:
 	# Bound to an id, because a game that held itself would never be freed.
 	game.knocked.connect(_on_game_knocked.bind(game.get_instance_id()))
+	game.greeted.connect(_on_game_greeted.bind(game.get_instance_id()))
 	game.loaded.connect(_on_game_loaded.bind(game.get_instance_id()))
 
 
@@ -246,7 +247,11 @@ func _awaits_first_instance(game: RefCounted) -> bool:
 
 
 func _on_game_loaded(id: int) -> void:
-	var game: RefCounted = instance_from_id(id)
 	if _run.phase >= Run.Phase.HALTING:
-		game.halt()
+		instance_from_id(id).halt()
+
+
+## Now, so that its first frame need not wait for one of the editor's.
+func _on_game_greeted(id: int) -> void:
+	var game: RefCounted = instance_from_id(id)
 	game.run_to(_limit, _is_step)

@@ -16,8 +16,8 @@ const FrameGate := preload("frame_gate.gd")
 const GameWindow := preload("game_window.gd")
 const LastWord := preload("last_word.gd")
 const Recorder := preload("recorder.gd")
-const UserData := preload("user_data.gd")
 
+const USER_DATA: String = "res://addons/playsync/game/user_data.gd"
 const PROGRESS_EVERY_MS: int = 100
 const KNOCK_EVERY_MS: int = 10
 const SLOW_FRAME_MS: int = 100
@@ -61,9 +61,9 @@ func _init(link: RefCounted) -> void:
 	_window.closed.connect(_on_closed_while_waiting)
 	Engine.get_main_loop().root.child_order_changed.connect(_on_root_changed)
 	if link.identity.has("fresh_saves"):
-		UserData.move_to_fresh(link.identity.fresh_saves)
+		load(USER_DATA).move_to_fresh(link.identity.fresh_saves)
 	elif link.identity.has("folder"):
-		UserData.move_to(link.identity.folder)
+		load(USER_DATA).move_to(link.identity.folder)
 	link.flush_needed.connect(_flush)
 	link.asked.connect(_send_progress)
 	link.asked.connect(gate.on_held)

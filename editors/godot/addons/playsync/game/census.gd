@@ -5,12 +5,11 @@ extends RefCounted
 @warning_ignore_start("unsafe_method_access", "unsafe_property_access")
 
 const Newcomers := preload("newcomers.gd")
-const Statics := preload("statics.gd")
 
+## Some of its scripts are loaded on demand, so their objects are as new as the game's.
+const ADDON: String = "res://addons/playsync/"
 ## What scripts build their own data from. The engine looks after its other classes.
 const PLAIN_CLASSES: PackedStringArray = ["Object", "RefCounted", "Resource"]
-## These scripts are loaded while the game runs, so their objects are as new as its own.
-const DRIVE: String = "res://addons/playsync/drive/"
 
 var _newcomers: RefCounted
 
@@ -33,7 +32,7 @@ func take() -> Dictionary:
 	var node_ids: Array = Node.get_orphan_node_ids()
 	var objects: Array = _newcomers.find(node_ids).filter(_is_the_games)
 	if not objects.is_empty():
-		var kept: Dictionary = Statics.reachable()
+		var kept: Dictionary = load(ADDON + "game/statics.gd").reachable()
 		objects = objects.filter(func(object: Object) -> bool: return not _is_in(kept, object))
 	return {
 		"orphans": orphans,
@@ -49,7 +48,7 @@ func _is_the_games(object: Object) -> bool:
 		return false
 	if object is Resource and object.resource_path:
 		return false
-	if object.get_script() and object.get_script().resource_path.begins_with(DRIVE):
+	if object.get_script() and object.get_script().resource_path.begins_with(ADDON):
 		return false
 	return object.get_script() is GDScript or (not object is RefCounted and not object.get_script())
 

@@ -26,6 +26,7 @@ var has_node: bool = false
 ## The data of each DRIVE that the game has yet to carry out.
 var drives: Array = []
 
+var _has_limit: bool = false
 var _told_to_quit: bool = false
 var _answer: String = ""
 ## Which of several Run Instances this is, or 0.
@@ -79,6 +80,8 @@ func ask(message: String, data: Array) -> String:
 	send(message, data)
 	var deadline: int = Time.get_ticks_msec() + PATIENCE_MS
 	while _answer.is_empty() and Time.get_ticks_msec() < deadline:
+		if message == Channel.READY and _has_limit:
+			break
 		OS.delay_msec(1)
 		_poll()
 	return _answer
@@ -137,7 +140,7 @@ func _on_message(message: String, data: Array) -> bool:
 		Channel.RUN_TO:
 			limit = data[0]
 			is_step = data[1]
-			_answer = message
+			_has_limit = true
 		Channel.GO, Channel.WAIT:
 			_answer = message
 		Channel.DRIVE:

@@ -7,8 +7,6 @@ extends RefCounted
 @warning_ignore_start("unsafe_method_access", "unsafe_property_access")
 
 const Channel := preload("../channel.gd")
-const Encoder := preload("encoder.gd")
-const Snapshot := preload("snapshot.gd")
 
 const CHECKS_EVERY_MS: int = 50
 const VALUES_EVERY_MS: int = 100
@@ -30,7 +28,9 @@ const QUEUE_BYTES: int = 1 << 26
 const NO_TASK: int = -1
 
 var _link: RefCounted
-var _encoder: RefCounted = Encoder.new()
+## `encoder.gd` and `snapshot.gd`, from the first value on. Many games have none.
+var _encoder: RefCounted
+var _snapshot: GDScript
 var _mutex: Mutex = Mutex.new()
 var _watched: Dictionary = {}
 var _has_new_values: bool = false
@@ -60,11 +60,13 @@ func _init(link: RefCounted) -> void:
 func watch(key: String, value: Variant) -> void:
 	if not _link.has_node:
 		return
+	if _encoder == null:
+		_load_encoder()
 	if typeof(value) > TYPE_NODE_PATH:
-		var room: Array = [Encoder.VALUE_BYTES]
-		value = Snapshot.of(value, room)
+		var room: Array = [_encoder.VALUE_BYTES]
+		value = _snapshot.of(value, room)
 		if room[0] < 0:
-			value = Encoder.TOO_LARGE
+			value = _encoder.TOO_LARGE
 	_mutex.lock()
 	if _watched.has(key) or (_watched.size() < MOST_KEYS and key.length() <= KEY_CHARACTERS):
 		_watched[key] = value
@@ -86,6 +88,8 @@ func watched() -> Dictionary:
 func check(key: String, tick: int, value: Variant, tolerance: float) -> void:
 	if not _link.has_node:
 		return
+	if _encoder == null:
+		_load_encoder()
 	var entry: Array = [key, tick, value, false]
 	var bytes: int = _copy_value(entry) if typeof(value) > TYPE_NODE_PATH else 0
 	_mutex.lock()
@@ -135,6 +139,15 @@ func flush(frame: int) -> void:
 	_is_sending = false
 
 
+func _load_encoder() -> void:
+	var script: GDScript = load("res://addons/playsync/game/encoder.gd")
+	_mutex.lock()
+	if _encoder == null:
+		_snapshot = script.Snapshot
+		_encoder = script.new()
+	_mutex.unlock()
+
+
 ## Gives a check a value that the game cannot change. Returns its bytes, or -1 if it cannot.
 func _copy_value(entry: Array) -> int:
 	var value: Variant = entry[2]
@@ -142,19 +155,19 @@ func _copy_value(entry: Array) -> int:
 		entry[2] = value.duplicate()
 		return value.size()
 	var room: Array = [WALKED_ITEMS]
-	entry[2] = Snapshot.of(value, room)
+	entry[2] = _snapshot.of(value, room)
 	if room[0] >= 0:
 		return (WALKED_ITEMS - room[0]) * ITEM_BYTES
-	if room[0] <= Snapshot.TOO_DEEP:
+	if room[0] <= _snapshot.TOO_DEEP:
 		return -1
 	var packed: PackedByteArray = var_to_bytes(value)
 	if packed and not packed.to_int32_array().has(OBJECT_HEADER):
 		entry[2] = packed
 		entry[3] = true
 		return packed.size()
-	room[0] = Snapshot.MOST_ITEMS
-	entry[2] = Snapshot.of(value, room)
-	return (Snapshot.MOST_ITEMS - room[0]) * ITEM_BYTES if room[0] >= 0 else -1
+	room[0] = _snapshot.MOST_ITEMS
+	entry[2] = _snapshot.of(value, room)
+	return (_snapshot.MOST_ITEMS - room[0]) * ITEM_BYTES if room[0] >= 0 else -1
 
 
 ## Returns whether it is one.

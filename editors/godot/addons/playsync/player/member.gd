@@ -18,7 +18,6 @@ const DebuggerLink := preload("debugger_link.gd")
 const Faults := preload("faults.gd")
 const Fields := preload("../shared/fields.gd")
 const Identity := preload("../shared/identity.gd")
-const Leaks := preload("../shared/leaks.gd")
 const SavedScripts := preload("saved_scripts.gd")
 
 const REPORT_EVERY_MS: int = 100
@@ -152,7 +151,8 @@ func ask(message: String, data: Array) -> String:
 			_debugger.on_closing()
 		Channel.LEAVING:
 			_report_exiting()
-			_client.notify("report", {"leaks": Leaks.of([{"census": data[0], "orphans": 0}])})
+			var leaks: GDScript = load("res://addons/playsync/shared/leaks.gd")
+			_client.notify("report", {"leaks": leaks.of([{"census": data[0], "orphans": 0}])})
 	return Channel.GO
 
 
