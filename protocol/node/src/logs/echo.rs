@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use playsync_protocol::limits;
 
-use super::{Part, Scanned};
+use super::line::{Part, Scanned};
 use crate::Time;
 
 const WAIT: Duration = Duration::from_millis(500);

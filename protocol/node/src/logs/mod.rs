@@ -2,8 +2,8 @@
 
 mod call;
 mod echo;
-mod queue;
-mod remote;
+mod line;
+mod readers;
 mod store;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -18,8 +18,9 @@ use serde::{Deserialize, Serialize};
 use self::call::Call;
 pub use self::call::{Lines, Params};
 use self::echo::Echoes;
-use self::queue::Queue;
-use self::store::Store;
+use self::line::LogLine;
+pub use self::line::{Line, Part, Scanned, Written};
+use self::store::{Queue, Store};
 use crate::Time;
 use crate::callers::{Callers, Reply};
 use crate::membership::Links;
@@ -31,60 +32,9 @@ pub const OUTPUT: &str = "output";
 /// The level of the line that marks the start of a play.
 pub const PLAY: &str = "play";
 
-/// Lines in one message.
-const BATCH: usize = 250;
 /// Lines that a subscriber begins with, and gets of one burst.
 const RECENT: usize = 1000;
 const BUSY: Duration = Duration::from_millis(100);
-
-/// A line of output.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Line {
-    /// When it was written, on the wall clock.
-    pub time_ms: u64,
-    /// The line.
-    pub text: String,
-}
-
-/// A line of output, and what it is.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Scanned {
-    /// The line.
-    pub line: Line,
-    /// What it is part of.
-    pub part: Part,
-    /// `error` or `warning`, where the line or its message says so.
-    pub level: Option<&'static str>,
-}
-
-/// Whether a line begins a message, or continues one.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Part {
-    /// The text after this many bytes of the engine's own is what the game said.
-    Message {
-        /// The number of bytes.
-        prefix: usize,
-    },
-    /// Part of the trace of the last message.
-    Trace,
-}
-
-/// What a launched program has written since it was last looked at.
-#[derive(Debug)]
-pub struct Written {
-    /// Its editor.
-    pub id: EditorId,
-    /// Its name in the project file.
-    pub name: String,
-    /// The lines.
-    pub lines: Vec<Scanned>,
-    /// The number of lines before these that went unread.
-    pub lost: u64,
-    /// The engine's errors among the lines.
-    pub errors: Vec<PlayError>,
-    /// The line or the error which says that its bridge failed to load.
-    pub bridge_fault: Option<String>,
-}
 
 #[derive(Default)]
 pub(crate) struct Logs {
@@ -107,19 +57,6 @@ pub(crate) struct Logs {
     last_call: u64,
     /// The peers whose logs can be read, and who may read ours.
     paired: BTreeSet<NodeId>,
-}
-
-/// One line. A burst's lines share their labels.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-struct LogLine {
-    time_ms: u64,
-    #[serde(with = "shared")]
-    id: Arc<str>,
-    #[serde(with = "shared")]
-    name: Arc<str>,
-    #[serde(with = "shared")]
-    level: Arc<str>,
-    text: String,
 }
 
 impl Logs {
@@ -223,16 +160,17 @@ impl Logs {
     /// Whether this `game` of the editor `id` has logged `text` in its latest play.
     pub(crate) fn has_logged(&self, id: &EditorId, game: u8, text: &str) -> bool {
         let game_of = |name: &str| name.rsplit_once('#').and_then(|(_, game)| game.parse().ok());
-        let mut lines = self.store.backwards(id).take_while(|line| &*line.level != PLAY);
+        let lines = self.store.get(id).into_iter().flat_map(|log| &log.entries);
+let mut lines = lines.rev().take_while(|line| &*line.level != PLAY);
         lines.any(|line| line.text.contains(text) && game_of(&line.name).unwrap_or(1) == game)
     }
 
     pub(crate) fn history(&self) -> Vec<Event> {
-        self.store.latest(|_| true, RECENT).0.iter().map(LogLine::to_event).collect()
+        self.store.latest(|_| true, RECENT).entries.iter().map(LogLine::to_event).collect()
     }
 
     pub(crate) fn forget(&mut self, id: &EditorId) {
-        self.store.forget(id);
+        self.store.remove(id);
         self.echoes.remove(id);
     }
 
@@ -253,7 +191,7 @@ impl Logs {
 
     fn is_busy(&self) -> bool {
         !self.calls.is_empty()
-            || self.readers.values().any(|queue| !queue.is_empty())
+            || self.readers.values().any(|queue| !queue.entries.is_empty())
             || self.echoes.values().any(|(_, echoes)| echoes.is_waiting())
     }
 
@@ -315,42 +253,5 @@ impl Logs {
         if self.is_watched {
             self.unpublished.extend_from_slice(&entries[entries.len().saturating_sub(RECENT)..]);
         }
-    }
-}
-
-impl LogLine {
-    fn new([id, name, level]: [Arc<str>; 3], Line { time_ms, mut text }: Line) -> Self {
-        text::shorten(&mut text, limits::TEXT_BYTES);
-        Self { time_ms, id, name, level, text }
-    }
-
-    fn is_of(&self, name: &str) -> bool {
-        *self.id == *name || is_instance(&self.name, name)
-    }
-
-    fn to_event(&self) -> Event {
-        let [id, name, level] = [&self.id, &self.name, &self.level].map(ToString::to_string);
-        Event::new(self.time_ms, EventKind::new_log(id, name, level, self.text.clone()))
-    }
-}
-
-/// Whether `name` is `wanted`, or that of one of its numbered instances.
-fn is_instance(name: &str, wanted: &str) -> bool {
-    name == wanted
-        || name.rsplit_once('-').is_some_and(|(base, n)| base == wanted && n.parse::<u8>().is_ok())
-}
-
-/// `Arc<str>` as a plain string.
-mod shared {
-    use std::sync::Arc;
-
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    pub(crate) fn serialize<S: Serializer>(text: &str, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_str(text)
-    }
-
-    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Arc<str>, D::Error> {
-        String::deserialize(from).map(Arc::from)
     }
 }

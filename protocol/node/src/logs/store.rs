@@ -1,23 +1,24 @@
-//! The latest lines of each editor of this machine.
+//! The lines that are kept: the latest of each editor, and those that wait for a slow reader.
 
 use std::collections::{BTreeMap, VecDeque};
 
 use playsync_protocol::limits;
 
-use super::LogLine;
-use crate::session::EditorId;
+use super::line::{LogLine, Page};
+use crate::model::EditorId;
 
 /// Text kept for one editor. Lines of 400 bytes reach it and the limit on lines together.
 const EDITOR_BYTES: usize = 4 << 20;
 
-#[derive(Default)]
-pub(super) struct Store {
-    logs: BTreeMap<EditorId, Log>,
-}
+/// The latest lines of each editor of this machine.
+#[derive(Default, derive_more::Deref, derive_more::DerefMut)]
+pub(super) struct Store(BTreeMap<EditorId, Queue>);
 
+/// Lines up to a limit. The oldest give way, so that the last always arrive.
 #[derive(Default)]
-struct Log {
-    entries: VecDeque<LogLine>,
+pub(super) struct Queue {
+    pub entries: VecDeque<LogLine>,
+    capacity: usize,
     bytes: usize,
     dropped: u64,
 }
@@ -25,89 +26,64 @@ struct Log {
 impl Store {
     /// Adds one editor's `entries`, and returns how many of its lines have been dropped in all.
     pub(super) fn add(&mut self, id: &EditorId, entries: Vec<LogLine>, lost: u64) -> u64 {
-        let log = self.logs.entry(id.clone()).or_default();
+        let log = self.entry(id.clone()).or_insert_with(|| Queue::new(limits::LOG_LINES));
         log.dropped = log.dropped.saturating_add(lost);
         for entry in entries {
-            log.bytes += entry.text.len();
-            while (log.entries.len() >= limits::LOG_LINES || log.bytes > EDITOR_BYTES)
-                && let Some(oldest) = log.entries.pop_front()
-            {
-                log.bytes -= oldest.text.len();
-                log.dropped = log.dropped.saturating_add(1);
-            }
-            log.entries.push_back(entry);
+            log.push(entry, EDITOR_BYTES);
         }
         log.dropped
     }
 
-    pub(super) fn forget(&mut self, id: &EditorId) {
-        self.logs.remove(id);
-    }
-
-    /// The lines of the editor `id`, latest first.
-    pub(super) fn backwards(&self, id: &EditorId) -> impl Iterator<Item = &LogLine> {
-        self.logs.get(id).into_iter().flat_map(|log| log.entries.iter().rev())
-    }
-
     /// The editors that have written a line under `name`.
     pub(super) fn named(&self, name: &str) -> impl Iterator<Item = &EditorId> {
-        let logs = self.logs.iter();
-        logs.filter(move |(_, log)| log.entries.iter().any(|e| e.is_of(name))).map(|(id, _)| id)
+        let has_it = |log: &Queue| log.entries.iter().any(|entry| entry.is_of(name));
+        self.iter().filter(move |(_, log)| has_it(log)).map(|(id, _)| id)
     }
 
-    /// The last `count` lines of the editors that are `wanted`, merged by time,
-    /// and how many came before them.
-    pub(super) fn latest(
-        &self,
-        wanted: impl Fn(&str) -> bool,
-        count: usize,
-    ) -> (Vec<LogLine>, u64) {
+    /// The last `count` lines of the editors that are `wanted`, merged by time.
+    pub(super) fn latest(&self, wanted: impl Fn(&str) -> bool, count: usize) -> Page {
         let mut entries = Vec::new();
         let mut total = 0u64;
-        for (_, log) in self.logs.iter().filter(|(id, _)| wanted(id.as_str())) {
+        for (_, log) in self.iter().filter(|(id, _)| wanted(id.as_str())) {
             entries.extend(&log.entries);
             total = total.saturating_add(log.dropped).saturating_add(log.entries.len() as u64);
         }
         entries.sort_by_key(|entry| entry.time_ms);
         let latest = &entries[entries.len().saturating_sub(count)..];
-        (latest.iter().copied().cloned().collect(), total - latest.len() as u64)
+        let dropped = total - latest.len() as u64;
+        Page { entries: latest.iter().copied().cloned().collect(), dropped }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn add(store: &mut Store, id: &str, lines: impl Iterator<Item = (u64, String)>) -> u64 {
-        let entry = |(time_ms, text)| LogLine {
-            time_ms,
-            id: id.into(),
-            name: id.into(),
-            level: "info".into(),
-            text,
-        };
-        store.add(&id.to_owned().into(), lines.map(entry).collect(), 0)
+impl Queue {
+    pub(super) fn new(capacity: usize) -> Self {
+        Self { capacity, ..Self::default() }
     }
 
-    #[test]
-    fn editors_are_merged_by_time_and_keep_their_own_order() {
-        let mut store = Store::default();
-        add(
-            &mut store,
-            "a",
-            [(1, "a1"), (3, "a2"), (3, "a3")].map(|(t, s)| (t, s.into())).into_iter(),
-        );
-        add(&mut store, "b", [(2, "b1".to_owned())].into_iter());
-        let (entries, earlier) = store.latest(|_| true, 3);
-        assert_eq!(entries.iter().map(|e| &*e.text).collect::<Vec<_>>(), ["b1", "a2", "a3"]);
-        assert_eq!(earlier, 1);
+    /// Adds `entries`, before which `lost` others never arrived.
+    pub(super) fn extend(&mut self, entries: &[LogLine], lost: u64) {
+        let (excess, fitting) = entries.split_at(entries.len().saturating_sub(self.capacity));
+        self.dropped = self.dropped.saturating_add(excess.len() as u64).saturating_add(lost);
+        for entry in fitting {
+            self.push(entry.clone(), usize::MAX);
+        }
     }
 
-    #[test]
-    fn the_oldest_lines_give_way_at_either_bound_and_are_counted() {
-        let mut store = Store::default();
-        assert_eq!(add(&mut store, "many", (0..10_001).map(|n| (n, n.to_string()))), 1);
-        assert_eq!(store.latest(|id| id == "many", usize::MAX).0[0].text, "1");
-        assert_eq!(add(&mut store, "long", (0..2050).map(|n| (n, "x".repeat(2048)))), 2);
+    /// Takes out up to `count` lines, if there are any.
+    pub(super) fn take(&mut self, count: usize) -> Option<Page> {
+        let entries: Vec<_> = self.entries.drain(..count.min(self.entries.len())).collect();
+        self.bytes -= entries.iter().map(|entry| entry.text.len()).sum::<usize>();
+        (!entries.is_empty()).then(|| Page { entries, dropped: std::mem::take(&mut self.dropped) })
+    }
+
+    fn push(&mut self, entry: LogLine, most_bytes: usize) {
+        self.bytes += entry.text.len();
+        while (self.entries.len() >= self.capacity || self.bytes > most_bytes)
+            && let Some(oldest) = self.entries.pop_front()
+        {
+            self.bytes -= oldest.text.len();
+            self.dropped = self.dropped.saturating_add(1);
+        }
+        self.entries.push_back(entry);
     }
 }

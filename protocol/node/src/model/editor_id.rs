@@ -42,6 +42,12 @@ impl EditorId {
     }
 }
 
+/// Whether `name` is `wanted`, or that of one of its numbered instances.
+pub(crate) fn is_instance(name: &str, wanted: &str) -> bool {
+    name == wanted
+        || name.rsplit_once('-').is_some_and(|(base, n)| base == wanted && n.parse::<u8>().is_ok())
+}
+
 /// FNV-1a. Digests are stored and compared between releases, which rules out `std`'s hasher.
 pub(crate) fn digest(text: &str) -> u64 {
     let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);

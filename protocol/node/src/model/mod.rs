@@ -11,7 +11,7 @@ mod record;
 
 pub(crate) use self::canonical::Canonical;
 pub use self::editor_id::EditorId;
-pub(crate) use self::editor_id::digest;
+pub(crate) use self::editor_id::{digest, is_instance};
 pub use self::ignores::Ignores;
 pub use self::intent::CommandId;
 pub(crate) use self::intent::{

@@ -18,7 +18,7 @@ use super::persisted::Member;
 use super::process::SupervisorCommand;
 use super::sleep::Sleep;
 use crate::Time;
-use crate::model::{EditorId, Ignores, LINGER};
+use crate::model::{EditorId, Ignores, LINGER, is_instance};
 use crate::timer::{Timer, Timers};
 
 /// The session of editors that name none, on a node that was given none.
@@ -142,12 +142,8 @@ impl LocalEditors {
 
     /// The ids and names of the editors with this id or name, or of this entry.
     pub(crate) fn named(&self, name: &str) -> Vec<(&EditorId, &str)> {
-        let is_of_entry = |own: &str| {
-            let number = own.strip_prefix(name).and_then(|rest| rest.strip_prefix('-'));
-            number.is_some_and(|number| number.parse::<u8>().is_ok())
-        };
         let all = self.iter().map(|editor| (&editor.id, editor.name()));
-        all.filter(|(id, own)| id.as_str() == name || *own == name || is_of_entry(own)).collect()
+        all.filter(|(id, own)| id.as_str() == name || is_instance(own, name)).collect()
     }
 
     /// Whether the project's own editor asks, and so speaks for the project's programs too.
