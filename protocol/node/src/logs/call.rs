@@ -1,23 +1,17 @@
 //! One call of the `logs` method: it gathers the past from this node and its peers, and then may follow.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
-use playsync_protocol::api::{Message, RpcError};
+use playsync_protocol::NodeId;
+use playsync_protocol::api::RpcError;
 use playsync_protocol::event::Event;
-use playsync_protocol::status::Status;
-use playsync_protocol::{NodeId, limits};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::line::{LogLine, Page};
 use super::store::Queue;
 use crate::Time;
 use crate::callers::{Callers, Reply};
-use crate::membership::Links;
-use crate::requests::Place;
 use crate::session::Connection;
-use crate::wire::Envelope;
 
 /// Lines in one message.
 pub(super) const BATCH: usize = 250;

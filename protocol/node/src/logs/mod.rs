@@ -11,9 +11,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use playsync_protocol::errors::{PlayError, Verdict};
-use playsync_protocol::event::{Event, EventKind};
+use playsync_protocol::event::Event;
 use playsync_protocol::{NodeId, limits, text};
-use serde::{Deserialize, Serialize};
 
 use self::call::Call;
 pub use self::call::{Lines, Params};
@@ -161,7 +160,7 @@ impl Logs {
     pub(crate) fn has_logged(&self, id: &EditorId, game: u8, text: &str) -> bool {
         let game_of = |name: &str| name.rsplit_once('#').and_then(|(_, game)| game.parse().ok());
         let lines = self.store.get(id).into_iter().flat_map(|log| &log.entries);
-let mut lines = lines.rev().take_while(|line| &*line.level != PLAY);
+        let mut lines = lines.rev().take_while(|line| &*line.level != PLAY);
         lines.any(|line| line.text.contains(text) && game_of(&line.name).unwrap_or(1) == game)
     }
 

@@ -269,7 +269,8 @@ mod tests {
 
     #[test]
     fn a_page_keeps_the_last_lines_that_fit_in_a_message() {
-        let page = Page::fitting(((0..2000).map(|n| entry(format!("{n:2048}"))).collect(), 1));
+        let entries = (0..2000).map(|n| entry(format!("{n:2048}"))).collect();
+        let page = Page { entries, dropped: 1 }.fitting();
         assert!(Envelope::seal(&page).body.len() < limits::MESSAGE_BYTES);
         assert_eq!(page.entries.last().unwrap().text.trim(), "1999");
         assert_eq!(page.dropped + page.entries.len() as u64, 2001);

@@ -276,7 +276,9 @@ impl Node {
         self.membership.advance(timers);
         self.handle_membership_events();
         for (id, count) in self.logs.take_dropped() {
-            self.sessions.local.set_dropped_logs(&id, count);
+            if let Some(editor) = self.sessions.local.get_mut(&id) {
+                editor.reports.count_dropped("logs", count);
+            }
             self.has_session_news = true;
         }
         let is_due = self.sessions.poll_timeout().is_some_and(|at| at <= now.time);

@@ -117,6 +117,11 @@ impl Replication {
         self.flush(timers, access, has_room);
     }
 
+    /// Queues a message for the streams of the peers `to`.
+    pub(crate) fn send(&mut self, to: Vec<NodeId>, envelope: Envelope) {
+        self.transmits.push_back(Transmit { to, envelope, is_datagram: false });
+    }
+
     /// The peer `id`, while it is linked.
     pub(crate) fn peer(&mut self, id: NodeId) -> Option<&mut Peer> {
         self.peers.get_mut(&id).filter(|peer| peer.is_linked())

@@ -14,7 +14,7 @@ use crate::play::{Play, Witness};
 impl Lineup<'_> {
     /// Completes the row of `record` with what depends on this machine's project and play.
     pub(super) fn finish_row(&self, record: &Record, mut row: EditorStatus) -> EditorStatus {
-        let ignores = self.local.ignores();
+        let ignores = &self.local.ignores;
         ignores.mark_leaks(&mut row.report);
         row.withheld = record.about.is_withheld.then(|| self.machines.how_to_share(record.node));
         if row.withheld.is_some() && row.reason.as_deref() == Some(WITHHELD) {
@@ -60,7 +60,7 @@ impl Lineup<'_> {
                 report: row.map(|row| &row.report),
                 withheld: withheld.as_deref(),
             };
-            session.findings.extend(witness.findings(self.local.ignores()));
+            session.findings.extend(witness.findings(&self.local.ignores));
         }
         session.play = Some(build!(PlayStatus {
             id: play.id.to_string(),

@@ -137,7 +137,7 @@ impl Sessions {
         let project_asks = self.local.project_asks();
         let waiting = self.lineup().waiting_their_turn(timers);
         let mut has_come_further = false;
-        self.local.update(|editor, outputs| {
+        self.local.update(|editor| {
             let (paused_at, is_aligning) = match alignments.get(&editor.session) {
                 Some((frames, is_aligning)) => (frames.as_slice(), *is_aligning),
                 None => (&[][..], false),
@@ -154,7 +154,7 @@ impl Sessions {
             editor.choose_saves(course.map(|course| course.intent));
             let intent = course.filter(|course| !course.is_stale).map(|course| course.intent);
             if let Some(number) = editor.watch_for_play(intent) {
-                outputs.push_back(SupervisorCommand::PlayBegan(editor.id.clone(), number).into());
+                editor.outputs.push(SupervisorCommand::PlayBegan(editor.id.clone(), number).into());
             }
             let follow_delay = self.config.follow_delay;
             let situation = Situation {
@@ -166,10 +166,10 @@ impl Sessions {
                 is_aligning,
                 consent,
             };
-            let presence = editor.as_bridge().map(|bridge| bridge.presence);
-            editor.reconcile(timers, situation, outputs);
-            if editor.as_bridge().map(|bridge| bridge.presence) != presence {
-                outputs.push_back(SupervisorCommand::BridgeChanged(editor.id.clone()).into());
+            let presence = editor.presence();
+            editor.reconcile(timers, situation);
+            if editor.presence() != presence {
+                editor.outputs.push(SupervisorCommand::BridgeChanged(editor.id.clone()).into());
             }
             let record = editor.to_record(timers.now, self.config.id, situation);
             let is_absent = record.activity.state.is_absent();
@@ -191,7 +191,7 @@ impl Sessions {
     /// Says whether there was one.
     fn note_missing_servers(&mut self) -> bool {
         let mut started = Vec::new();
-        self.local.update(|editor, _| {
+        self.local.update(|editor| {
             if editor.has_just_been_told_its_server() && editor.games.play.is_some() {
                 started.push(editor.id.clone());
             }

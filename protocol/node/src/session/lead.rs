@@ -12,7 +12,6 @@ use super::state::Session;
 use crate::Time;
 use crate::build::build;
 use crate::model::{Command, CommandId, CommandOptions, EditorId, Intent, NotPlaying};
-use crate::replication::Transmit;
 use crate::wire::{Envelope, Only};
 
 impl Sessions {
@@ -236,7 +235,8 @@ impl Sessions {
         let session = self.local[id].session.clone();
         let is_outdated = self.session(&session).is_outdated(now, command);
         if let Some(editor) = self.local.get_mut(id).filter(|_| is_outdated) {
-            editor.overrule();
+            // The press came too late to lead, so the editor is taken back to its session's command.
+            editor.reconciler().reopen();
         }
         is_outdated
     }
@@ -257,18 +257,14 @@ impl Sessions {
         if node == self.config.id {
             return self.move_alone(&editor, command, frames).map_err(|_| refuse("is not playing"));
         }
-        let envelope = Envelope::seal(&Only::new(editor, &command, frames));
-        self.replication.transmits.push_back(Transmit {
-            to: vec![node],
-            envelope,
-            is_datagram: false,
-        });
+        let only = Only { editor, command: command.id, action: command.action, frames };
+        self.replication.send(vec![node], Envelope::seal(&only));
         Ok(())
     }
 
     fn why_it_cannot_lead(&self, id: &EditorId) -> Option<&'static str> {
         let editor = &self.local[id];
-        let is_solo = editor.as_bridge().is_some_and(|bridge| bridge.profile.follow.is_solo());
+        let is_solo = editor.profile().is_some_and(|profile| profile.follow.is_solo());
         let solo = is_solo.then_some("it is solo");
         solo.or(editor.is_quitting().then_some("it is being quit"))
             .or(self.local.never_leads(editor))

@@ -11,7 +11,7 @@ use super::editor::Editor;
 use super::io::Connection;
 use super::local::LocalEditors;
 use super::machines::Machines;
-use super::process::{InstanceKind, Schedule};
+use super::process::Schedule;
 use super::start::BINDING;
 use super::state::Session;
 use super::table::SessionTable;
@@ -20,6 +20,7 @@ use crate::build::build;
 use crate::model::{EditorId, Record, Stage};
 use crate::replication::Replication;
 use crate::setup::Setup;
+use crate::supervisor::project::InstanceKind;
 use crate::timer::{Timer, Timers};
 
 /// What decides who plays, and what each game is told of the others.
@@ -194,7 +195,7 @@ impl Lineup<'_> {
         let records: Vec<_> =
             self.replication.records(&editor.session).filter(would_play).collect();
         Setup {
-            entry: editor.entry().cloned(),
+            entry: editor.entry().map(|instance| instance.to_setup()),
             playtest: self.playtest_of(editor, &records),
             offer: own.and_then(|record| record.about.offer.clone()),
         }
@@ -239,9 +240,9 @@ fn games(records: &[&Record]) -> u32 {
 
 /// Whether it has a window, and can be told where to put it.
 fn has_window(editor: &Editor) -> bool {
-    let profile = editor.bridge.as_ref().map(|bridge| &bridge.profile);
+    let profile = editor.profile();
     let can_be_told = editor.kind() == Some(InstanceKind::Player)
         || profile.is_some_and(|profile| profile.can.contains(&Capability::Setup));
-    let is_untiled = editor.process.as_ref().is_some_and(|process| process.untiled);
+    let is_untiled = editor.settings().is_some_and(|entry| !entry.is_tiled());
     can_be_told && !is_untiled && !profile.is_some_and(|profile| profile.headless)
 }

@@ -37,6 +37,7 @@ use playsync_protocol::event::EventKind;
 
 pub(crate) use self::audience::Audience;
 use self::consent::Consents;
+pub(crate) use self::editor::AttachedBridge;
 pub use self::find::find_editor;
 pub(crate) use self::io::Output;
 pub use self::io::{Config, Connection, RelayPort};
@@ -46,7 +47,7 @@ pub(crate) use self::machines::{Machine, Machines};
 pub use self::persisted::PersistedState;
 pub(crate) use self::plays::Plays;
 pub(crate) use self::process::{
-    Bridge, InstanceKind, Lifecycle, Presence, Process, Schedule, SupervisorCommand,
+    Lifecycle, Listed, Opening, Presence, Process, Schedule, SupervisorCommand,
 };
 use self::sleep::{Sleep, SleepWatch};
 pub use self::survey::{Survey, Surveyed};
@@ -140,7 +141,7 @@ impl Sessions {
     pub(crate) fn advance(&mut self, now: Time, has_room: impl Fn(NodeId) -> bool) {
         let timers = &mut Timers::new(now);
         if let Some(sleep) = self.notice_sleep(now) {
-            self.local.mark_backlogs(timers, sleep);
+            self.local.update(|editor| editor.mark_backlog(timers, sleep));
         }
         self.sleep.note_advance(timers);
         // Intents go first, since other machines wait for them.
@@ -204,7 +205,7 @@ impl Sessions {
     /// in a queue. Returns the sleep while its queues may still hold something.
     fn notice_sleep(&mut self, now: Time) -> Option<Sleep> {
         if let Some(sleep) = self.sleep.wake_if_late(now, &mut self.timeout) {
-            self.local.wake(now);
+            self.local.update(|editor| editor.wake(now));
             self.legacy.deferred = None;
             if sleep.is_long() {
                 self.legacy.woke = Some(now);

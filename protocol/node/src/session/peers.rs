@@ -70,7 +70,7 @@ impl Sessions {
                 id,
                 envelope.open()?,
                 envelope.body.len(),
-                self.local.ignores(),
+                &self.local.ignores,
             )?,
             Digest::KIND => replication.handle_digest(now, id, envelope.open()?)?,
             EditorList::KIND => replication.handle_editor_list(id, envelope.open()?),

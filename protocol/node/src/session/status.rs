@@ -18,11 +18,7 @@ impl Sessions {
     pub(crate) fn status(&self, now: Time) -> Status {
         let current = self.current_session();
         let local = self.local.iter().filter_map(|editor| {
-            let heard = editor
-                .bridge
-                .as_ref()
-                .filter(|bridge| bridge.is_live())
-                .map_or(now, |bridge| bridge.heard);
+            let heard = editor.live_bridge().map_or(now, |bridge| bridge.heard);
             let record = self.replication.local_record(&editor.id)?;
             Some((record, record.to_status(now, heard, &editor.reports.report)))
         });

@@ -7,7 +7,7 @@ use super::process::ProcessId;
 use super::supervised::{Attached, Supervised};
 use super::system::Origin;
 use crate::Time;
-use crate::session::{Bridge, Connection, EditorId, Lifecycle, LocalEditors};
+use crate::session::{AttachedBridge, Connection, EditorId, Lifecycle, LocalEditors, Presence};
 
 impl Supervisor {
     /// Registers a bridge with `local`, in the row of the project entry that it runs for.
@@ -36,7 +36,7 @@ impl Supervisor {
         editor.bridge = Some(Attached {
             profile: bridge.profile.clone(),
             presence: bridge.presence,
-            unsaved: bridge.unsaved,
+            unsaved: bridge.is_unsaved(),
             process: process.or(earlier.and_then(|earlier| earlier.process)),
             folder: origin.folder,
         });
@@ -85,22 +85,25 @@ impl Supervisor {
 }
 
 impl Supervised {
+    /// Its bridge, if that is connected or has said that it will be.
     pub(super) fn present_bridge(&self) -> Option<&Attached> {
-        self.bridge.as_ref().filter(|bridge| bridge.is_present())
+        let is_present =
+            |presence: Presence| presence.is_connected() || presence == Presence::Reloading;
+        self.bridge.as_ref().filter(|bridge| is_present(bridge.presence))
     }
 
     /// Takes what the session logic now knows of its bridge, unless that is an earlier process's.
-    pub(super) fn update_bridge(&mut self, now: Time, news: Bridge<'_>) {
+    pub(super) fn update_bridge(&mut self, now: Time, news: &AttachedBridge) {
         let bridge =
             self.bridge.as_mut().filter(|bridge| bridge.profile.instance == news.profile.instance);
         let Some(bridge) = bridge else { return };
         bridge.presence = news.presence;
-        bridge.unsaved = news.unsaved;
+        bridge.unsaved = news.is_unsaved();
         if let Some(launch) = &mut self.launch {
             launch.notes.had_bridge = true;
-            launch.notes.unsaved = news.unsaved;
+            launch.notes.unsaved = news.is_unsaved();
         }
-        if let Some(stop) = self.stop.as_mut().filter(|_| !bridge.is_connected()) {
+        if let Some(stop) = self.stop.as_mut().filter(|_| !bridge.presence.is_connected()) {
             stop.ladder.hung_up(now);
         }
     }

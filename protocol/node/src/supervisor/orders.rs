@@ -74,11 +74,13 @@ impl Supervisor {
             if editor.advance_stop(now, self.young_until, &seen) {
                 stopped.push(editor.id.clone());
             }
-            if editor.play_checks.is_some() {
-                local.set_port_taken(&editor.id, seen.taken.get(&editor.id).copied());
-            }
-            if editor.passes_play_checks(now, &seen) {
-                local.set_ready(&editor.id);
+            let is_checked = editor.play_checks.is_some();
+            let is_ready = editor.passes_play_checks(now, &seen);
+            if let Some(row) = local.get_mut(&editor.id).filter(|_| is_checked) {
+                row.taken_port = seen.taken.get(&editor.id).copied();
+                if is_ready {
+                    row.set_ready();
+                }
             }
         }
         self.stop_orphans(now, &seen.ended);
@@ -100,8 +102,11 @@ impl Supervisor {
         // Show an editor as stopping before asking it to quit, or its leaving Play would stop the
         // session.
         self.show_rows(now, local);
-        for id in stopped.iter() {
-            local.note_stopped(id);
+        // The count announces, here and on every peer, the `last_stop` that was just shown.
+        for id in &stopped {
+            if let Some(row) = local.get_mut(id) {
+                row.stops += 1;
+            }
         }
         for editor in self.editors.values_mut() {
             if let Some(save) = editor.stop.as_mut().and_then(|stop| stop.take_question()) {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use playsync_protocol::network::Conditions;
 
-use crate::session::Ignores;
+use crate::model::{Ignores, is_server};
 use crate::setup::SetupEntry;
 
 /// The name that commands look for in the working directory.
@@ -31,7 +31,7 @@ pub struct Project {
 }
 
 /// One process that an `[[editor]]` table describes.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Instance {
     /// The table's name, followed by `-INDEX` when it has several instances.
     pub name: String,
@@ -51,6 +51,17 @@ pub struct Instance {
     pub depth: usize,
     /// Whether a server comes `after` it, so that it cannot wait for the servers.
     pub precedes_a_server: bool,
+}
+
+/// What an instance is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum InstanceKind {
+    /// An engine's editor, which is asked to play through its bridge.
+    Editor,
+    /// A game with a bridge, through which it holds, pauses and steps.
+    Player,
+    /// Anything else. It may bring a bridge, but is not expected to.
+    Program,
 }
 
 /// An `[[editor]]` table. Its paths are absolute, and its ports are those of one instance.
@@ -125,17 +136,7 @@ impl Instance {
             _ => format!("{}-{index}", entry.name),
         };
         let work_tree = entry.cwd.clone();
-        Self {
-            name,
-            index,
-            entry,
-            folder: None,
-            work_tree,
-            has_bridge: false,
-            session: None,
-            depth: 0,
-            precedes_a_server: false,
-        }
+        Self { name, index, entry, work_tree, ..Self::default() }
     }
 
     /// Whether it is started before the clients, and stopped after them.
@@ -143,12 +144,16 @@ impl Instance {
         self.entry.is_server() || self.precedes_a_server
     }
 
-    /// Whether it is a player that can be held, paused and stepped.
-    pub(super) fn is_bridged_player(&self) -> bool {
-        self.entry.player && self.entry.ready.bridge.unwrap_or(self.has_bridge)
+    pub(crate) fn kind(&self) -> InstanceKind {
+        let Entry { player, ready, program, .. } = &self.entry;
+        match program {
+            _ if *player && ready.bridge.unwrap_or(self.has_bridge) => InstanceKind::Player,
+            Program::Engine { .. } if !player => InstanceKind::Editor,
+            _ => InstanceKind::Program,
+        }
     }
 
-    pub(super) fn to_setup(&self) -> SetupEntry {
+    pub(crate) fn to_setup(&self) -> SetupEntry {
         let Entry { role, count, tags, args, scene, .. } = self.entry.clone();
         SetupEntry { name: self.name.clone(), role, index: self.index, count, tags, args, scene }
     }
@@ -162,7 +167,7 @@ impl Instance {
 impl Entry {
     /// Whether its role is `server`.
     pub fn is_server(&self) -> bool {
-        self.role.as_deref().is_some_and(|role| role.eq_ignore_ascii_case("server"))
+        is_server(self.role.as_deref())
     }
 
     /// Whether a play runs a program of its, which the user must have asked for.
@@ -179,8 +184,13 @@ impl Entry {
     }
 
     /// For an engine's player: the project that it runs.
-    pub(super) fn player_project(&self) -> Option<String> {
-        self.project().filter(|_| self.player)?.to_str().map(str::to_owned)
+    pub(crate) fn player_project(&self) -> Option<&str> {
+        self.project().filter(|_| self.player)?.to_str()
+    }
+
+    /// Whether its windows take part in the tiling.
+    pub(crate) fn is_tiled(&self) -> bool {
+        self.tile && !self.args.iter().any(|arg| arg == "--headless")
     }
 
     /// The engine's name, as its bridge gives it.

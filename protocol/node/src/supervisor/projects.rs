@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use playsync_protocol::api::Server;
 
 use super::Supervisor;
-use super::project::{Entry, Instance, Project};
+use super::project::{Instance, InstanceKind, Project};
 use super::supervised::{Slot, Supervised};
 use super::system::OpenEditor;
 use crate::Time;
-use crate::session::{EditorId, InstanceKind, Lifecycle, LocalEditors, Process, Schedule};
+use crate::session::{EditorId, Lifecycle, Listed, LocalEditors, Opening, Process, Schedule};
 
 impl Supervisor {
     /// Names the node's project file, which has this mistake for now.
@@ -60,12 +60,14 @@ impl Supervisor {
 
     /// The editors of the node's project, in the file's order.
     pub(super) fn project_editors(&self) -> Vec<&Supervised> {
-        let is_ours = |slot: &Slot| slot.file.is_some() && slot.file == self.file;
-        let editors =
-            self.editors.values().filter(|editor| editor.slot.as_ref().is_some_and(is_ours));
-        let mut editors: Vec<_> = editors.collect();
+        let mut editors: Vec<_> =
+            self.editors.values().filter(|editor| self.is_in_project(editor)).collect();
         editors.sort_by_key(|editor| editor.slot.as_ref().map(|slot| slot.order));
         editors
+    }
+
+    fn is_in_project(&self, editor: &Supervised) -> bool {
+        self.file.is_some() && editor.slot.as_ref().is_some_and(|slot| slot.file == self.file)
     }
 
     /// The project's one server, or the one of its servers that `connect` names.
@@ -224,18 +226,19 @@ impl Supervisor {
         let entry = instance.map(|instance| &instance.entry);
         let slot = editor.slot.as_ref();
         let during_play = entry.is_some_and(|entry| entry.during_play);
-        let ready = entry.map(|entry| &entry.ready).filter(|_| !editor.was_checked_at_launch());
         let own = editor.stands_for.as_ref().and_then(|id| self.editors.get(id)).unwrap_or(editor);
-        let is_ours =
-            own.slot.as_ref().is_some_and(|slot| slot.file.is_some() && slot.file == self.file);
+        let is_ours = self.is_in_project(own);
         let kill_at = editor.stopping().map(|stop| stop.ladder.kill_at());
         let lifecycle = kill_at.map_or(editor.lifecycle, |kill_at| Lifecycle::Stopping { kill_at });
-        let kind = match instance {
-            Some(instance) if instance.is_bridged_player() => InstanceKind::Player,
-            Some(instance) if instance.entry.engine().is_some() && !instance.entry.player => {
-                InstanceKind::Editor
-            }
-            _ => InstanceKind::Program,
+        let listed = match slot.map_or(instance.is_some(), |slot| slot.file.is_some()) {
+            false => Listed::Nowhere,
+            true if is_ours => Listed::InThePresentProject,
+            true => Listed::InAnEarlierProject,
+        };
+        let opening = match editor.launch {
+            None => Opening::ByHand,
+            Some(_) if editor.was_checked_at_launch() => Opening::LaunchedAndChecked,
+            Some(_) => Opening::Launched,
         };
         let schedule = match slot.filter(|_| during_play).map(|slot| slot.armed) {
             _ if editor.is_alive() && editor.runs_for_play() => Schedule::DuringPlay,
@@ -246,32 +249,15 @@ impl Supervisor {
         };
         Some(Process {
             name: editor.name().to_owned(),
-            role: entry.and_then(|entry| entry.role.clone()),
-            tags: entry.map(|entry| entry.tags.clone()).unwrap_or_default(),
-            engine: entry.and_then(|entry| entry.engine()).map(str::to_owned),
-            pid: editor.pid(),
-            managed: slot.map_or(instance.is_some(), |slot| slot.file.is_some()),
-            kind,
+            instance: instance.cloned(),
+            listed,
             schedule,
-            session: instance.filter(|_| is_ours).and_then(|instance| instance.session.clone()),
-            launched: editor.launch.is_some(),
-            entry: instance.filter(|_| is_ours).map(Instance::to_setup),
-            port: entry.and_then(|entry| entry.port),
-            project: entry.and_then(Entry::player_project),
-            network: entry.and_then(|entry| entry.network),
-            after: entry.map(|entry| entry.after.clone()).unwrap_or_default(),
-            connect: entry.and_then(|entry| entry.connect.clone()),
-            precedes_a_server: instance.is_some_and(|instance| instance.precedes_a_server),
+            opening,
+            pid: editor.pid(),
             prepares,
-            keeps_saves: entry.is_some_and(|entry| entry.keeps_saves),
-            untiled: entry.is_some_and(|entry| {
-                !entry.tile || entry.args.iter().any(|arg| arg == "--headless")
-            }),
-            ready_check: ready.is_some_and(|ready| ready.port.is_some() || ready.log.is_some()),
             lifecycle,
             reason: if editor.is_alive() { editor.doing() } else { editor.reason.clone() },
             ended: editor.ended.clone(),
-            judge: entry.is_some_and(|entry| entry.judge),
             last_stop: editor.last_stop.clone(),
         })
     }
@@ -281,8 +267,7 @@ impl Supervisor {
         let idle =
             idle.filter(|editor| !editor.is_alive() && *self.stand_in(&editor.id) == editor.id);
         let idle = idle.filter_map(|editor| Some((editor.id.clone(), editor.instance()?)));
-        let editors = idle
-            .filter(|(_, instance)| instance.entry.engine().is_some() && !instance.entry.player);
+        let editors = idle.filter(|(_, instance)| instance.kind() == InstanceKind::Editor);
         editors.map(|(id, instance)| (id, instance.clone())).collect()
     }
 }

@@ -86,17 +86,6 @@ pub(super) struct Attached {
     pub folder: Option<PathBuf>,
 }
 
-impl Attached {
-    pub(super) fn is_connected(&self) -> bool {
-        matches!(self.presence, Presence::Connected | Presence::Frozen)
-    }
-
-    /// Whether it is connected, or has said that it will be.
-    pub(super) fn is_present(&self) -> bool {
-        self.is_connected() || self.presence == Presence::Reloading
-    }
-}
-
 impl Slot {
     pub(super) fn new(file: Option<PathBuf>, instance: Instance) -> Self {
         Self { file, name: instance.name.clone(), instance: Some(instance), ..Self::default() }
@@ -313,7 +302,7 @@ impl Supervised {
     }
 
     pub(super) fn is_connected(&self) -> bool {
-        self.bridge.as_ref().is_some_and(Attached::is_connected)
+        self.bridge.as_ref().is_some_and(|bridge| bridge.presence.is_connected())
     }
 
     fn is_known_to_run(&self) -> bool {

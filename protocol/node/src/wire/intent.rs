@@ -135,12 +135,6 @@ impl IntentMessage {
     }
 }
 
-impl Only {
-    pub(crate) fn new(editor: EditorId, command: &Command, frames: u64) -> Self {
-        Self { editor, command: command.id, action: command.action, frames }
-    }
-}
-
 pub(super) fn check_session(name: &str) -> Result<(), Malformed> {
     text::check_name(name).map_err(|_| Malformed("a session's name is invalid"))
 }

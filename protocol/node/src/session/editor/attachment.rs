@@ -54,9 +54,9 @@ impl AttachedBridge {
         }
     }
 
-    /// Whether it can be sent a request.
-    pub(crate) fn is_live(&self) -> bool {
-        matches!(self.presence, Presence::Connected | Presence::Frozen)
+    /// Whether it last reported unsaved work.
+    pub(crate) fn is_unsaved(&self) -> bool {
+        self.reported.unsaved == Some(true)
     }
 
     pub(super) fn merge(&mut self, mut report: StateReport) {
@@ -103,7 +103,7 @@ impl AttachedBridge {
         self.asked.is_none()
     }
 
-    pub(super) fn handle_bye(&mut self, now: Time, reason: ByeReason) {
+    pub(crate) fn handle_bye(&mut self, now: Time, reason: ByeReason) {
         self.heard = now;
         self.presence = match reason {
             ByeReason::Reload => Presence::Reloading,
@@ -111,9 +111,9 @@ impl AttachedBridge {
         };
     }
 
-    pub(super) fn disconnect(&mut self) {
+    pub(crate) fn disconnect(&mut self) {
         self.connection = None;
-        if self.is_live() {
+        if self.presence.is_connected() {
             self.presence = Presence::Lost;
         }
     }
@@ -122,10 +122,7 @@ impl AttachedBridge {
     pub(super) fn advance(&mut self, timers: &mut Timers) -> bool {
         match self.presence {
             Presence::Connected => {
-                if self
-                    .asked
-                    .is_some_and(|asked| timers.is_due(Timer::Frozen, asked + FROZEN_AFTER))
-                {
+                if timers.is_due(Timer::Frozen, self.asked.map(|asked| asked + FROZEN_AFTER)) {
                     self.presence = Presence::Frozen;
                 }
                 let is_due = !self.is_pinged && timers.is_due(Timer::Ping, self.heard + PING_AFTER);

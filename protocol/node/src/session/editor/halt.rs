@@ -3,15 +3,12 @@
 //! A game whose bridge can `halt` first stands still with its connections open, and reports
 //! `exiting`. It is ended once every such game of the play has got there.
 
-use std::collections::VecDeque;
-
 use playsync_protocol::EditorState;
 use playsync_protocol::api::{Capability, Request};
 
 use super::Editor;
 use super::following::Halt;
 use super::goal::Goal;
-use crate::session::io::Output;
 use crate::session::process::{Lifecycle, Presence, SupervisorCommand};
 use crate::timer::Timers;
 
@@ -22,12 +19,7 @@ impl Editor {
     }
 
     /// Halts its game if `goal` is a stop, and ends a halted game when nobody is waited for.
-    pub(super) fn advance_halt(
-        &mut self,
-        timers: &mut Timers,
-        goal: Option<Goal<'_>>,
-        outputs: &mut VecDeque<Output>,
-    ) {
+    pub(super) fn advance_halt(&mut self, timers: &mut Timers, goal: Option<Goal<'_>>) {
         let bridge = self.bridge.as_ref().filter(|bridge| bridge.presence == Presence::Connected);
         let Some(connection) = bridge.and_then(|bridge| bridge.connection) else { return };
         if !self.capabilities().contains(&Capability::Halt) {
@@ -41,7 +33,7 @@ impl Editor {
         if self.is_in_play() {
             if is_waiting && halt != Halt::Asked(connection) {
                 self.following.halt = Halt::Asked(connection);
-                self.send(timers, Request::HALT, outputs);
+                self.send(timers, Request::HALT);
             }
         } else if !self.has_halted() {
             self.following.halt = Halt::Unasked;
@@ -53,13 +45,10 @@ impl Editor {
             }
             match self.lifecycle() {
                 Some(Lifecycle::Stopping { .. }) => {}
-                _ if self.program().is_none() => _ = self.send(timers, Request::STOP, outputs),
+                _ if self.program().is_none() => _ = self.send(timers, Request::STOP),
                 // A player that is on its way out by itself is left to exit.
                 _ if halt == Halt::Unasked => {}
-                _ => {
-                    let stop = SupervisorCommand::Stop(self.id.clone());
-                    outputs.push_back(Output::SupervisorCommand(stop));
-                }
+                _ => self.tell_supervisor(SupervisorCommand::Stop),
             }
         }
     }

@@ -1,7 +1,7 @@
 //! What an editor's bridge and its supervisor say about it.
 
 use playsync_protocol::api::StateReport;
-use playsync_protocol::api::{Answer, By, ByeReason, EditorProfile, Ended, Request, RpcError};
+use playsync_protocol::api::{Answer, By, EditorProfile, Ended, Request, RpcError};
 use playsync_protocol::status::Outcome;
 use playsync_protocol::{Action, EditorState, limits, text};
 
@@ -28,7 +28,7 @@ impl Editor {
         (profile, state): (EditorProfile, StateReport),
         ignores: &Ignores,
     ) -> Option<Connection> {
-        let replaced = self.bridge.as_ref().and_then(|bridge| bridge.connection);
+        let replaced = self.connection();
         let old = self.bridge.take().filter(|old| old.profile.instance == profile.instance);
         let is_new = old.is_none();
         let mut bridge = AttachedBridge::new(now, connection, profile);
@@ -58,18 +58,6 @@ impl Editor {
         }
         self.handle_state(now, build!(StateReport { by: None, ..state }), ignores);
         replaced.filter(|&replaced| replaced != connection)
-    }
-
-    pub(crate) fn handle_bye(&mut self, now: Time, reason: ByeReason) {
-        if let Some(bridge) = &mut self.bridge {
-            bridge.handle_bye(now, reason);
-        }
-    }
-
-    pub(crate) fn disconnect(&mut self) {
-        if let Some(bridge) = &mut self.bridge {
-            bridge.disconnect();
-        }
     }
 
     /// Takes a `state`, and returns the commands that its user gave by it.
@@ -135,22 +123,20 @@ impl Editor {
     }
 
     /// Takes the answer to the request `id`. That to `quit` is the supervisor's.
-    pub(crate) fn handle_answer(
-        &mut self,
-        now: Time,
-        id: &str,
-        answer: Answer,
-    ) -> Option<SupervisorCommand> {
-        let bridge = self.bridge.as_mut()?;
+    pub(crate) fn handle_answer(&mut self, now: Time, id: &str, answer: Answer) {
+        let Some(bridge) = &mut self.bridge else { return };
         bridge.hear(now);
         if let Some(marker) = &mut bridge.marker {
             marker.unanswered.take_if(|ping| ping == id);
         }
         if bridge.quit_id.as_deref() == Some(id) {
             bridge.quit_id.take_if(|_| !matches!(answer, Answer::Result(_)));
-            return Some(SupervisorCommand::QuitAnswered(self.id.clone(), answer));
+            return self
+                .outputs
+                .push(SupervisorCommand::QuitAnswered(self.id.clone(), answer).into());
         }
-        let pending = self.following.pending.as_mut().filter(|pending| pending.id == id)?;
+        let pending = self.following.pending.as_mut().filter(|pending| pending.id == id);
+        let Some(pending) = pending else { return };
         match answer {
             Answer::Error(_) if pending.is_overtaken => self.following.pending = None,
             Answer::Error(error) if error.code == RpcError::NO_METHOD => {
@@ -163,7 +149,6 @@ impl Editor {
             }
             Answer::Result(_) | Answer::Empty => pending.answer(now),
         }
-        None
     }
 
     pub(crate) fn handle_process(&mut self, now: Time, process: Process) {
@@ -179,7 +164,7 @@ impl Editor {
             let is_between_plays = !is_program && !self.seen.is_session_playing;
             self.games.at_start = is_between_plays.then(Ledger::default);
         }
-        self.process = Some(Process { schedule: process.schedule, kind: process.kind, ..old });
+        self.process = Some(Process { lifecycle: old.lifecycle, ..process.clone() });
         let was = self.play_state();
         self.process = Some(process);
         self.watch_for_game();

@@ -17,12 +17,12 @@ mod saves;
 mod steps;
 mod waking;
 
-use playsync_protocol::api::{Capability, Follow, Request};
+use playsync_protocol::api::{Capability, EditorProfile, Follow, Request};
 use playsync_protocol::network::Conditions;
 use playsync_protocol::status::PausedBy;
 use playsync_protocol::{EditorState, text};
 
-use self::attachment::AttachedBridge;
+pub(crate) use self::attachment::AttachedBridge;
 use self::following::{Following, ReadyCheck, Seen};
 use self::games::Games;
 pub(super) use self::goal::Situation;
@@ -30,11 +30,12 @@ use self::reconciler::Reconciler;
 use self::reports::Reports;
 use super::io::{Connection, Output, RelayPort};
 use super::persisted::Member;
-use super::process::{Bridge, InstanceKind, Lifecycle, Presence, Process, Schedule};
+use super::process::{Lifecycle, Listed, Opening, Presence, Process, Schedule, SupervisorCommand};
 use super::survey::Surveyed;
 use crate::Time;
-use crate::model::{self, CommandId, EditorId};
-use crate::setup::{Setup, SetupEntry};
+use crate::model::{self, EditorId};
+use crate::setup::Setup;
+use crate::supervisor::project::{Entry, Instance, InstanceKind};
 use crate::supervisor::system::Taken;
 
 #[derive(Debug, Default)]
@@ -63,6 +64,8 @@ pub(crate) struct Editor {
     pub relay: Option<RelayPort>,
     /// The program that ran already when its relay opened, and so was told another address.
     pub pid_before_relay: Option<u32>,
+    /// What it and the supervisor are to be told, until `LocalEditors` collects that.
+    pub outputs: Vec<Output>,
     following: Following,
     requests: u64,
 }
@@ -88,28 +91,68 @@ impl Editor {
         if let Some(entry) = self.entry().filter(|_| !self.is_launched()) {
             return &entry.name;
         }
-        let of_bridge = self.bridge.as_ref().map(|bridge| &bridge.profile.name);
+        let of_bridge = self.profile().map(|profile| &profile.name);
         of_bridge.or(self.process.as_ref().map(|process| &process.name)).map_or("", String::as_str)
     }
 
     pub(super) fn role(&self) -> Option<&str> {
-        let of_bridge = self.bridge.as_ref().and_then(|bridge| bridge.profile.role.as_deref());
-        of_bridge.or_else(|| self.process.as_ref()?.role.as_deref())
+        let of_entry = || self.settings()?.role.as_deref();
+        self.profile().and_then(|profile| profile.role.as_deref()).or_else(of_entry)
+    }
+
+    /// What its bridge said in `hello`.
+    pub(super) fn profile(&self) -> Option<&EditorProfile> {
+        self.bridge.as_ref().map(|bridge| &bridge.profile)
+    }
+
+    /// The same, unless it is a program, which follows by being started and stopped.
+    fn follower(&self) -> Option<&EditorProfile> {
+        self.profile().filter(|_| self.program().is_none())
+    }
+
+    /// The instance that it runs for, in whichever project.
+    fn instance(&self) -> Option<&Instance> {
+        self.process.as_ref()?.instance.as_ref()
+    }
+
+    /// The `[[editor]]` table of that instance.
+    pub(super) fn settings(&self) -> Option<&Entry> {
+        self.instance().map(|instance| &instance.entry)
     }
 
     /// Its entry in the node's present project.
-    pub(super) fn entry(&self) -> Option<&SetupEntry> {
-        self.process.as_ref()?.entry.as_ref()
+    pub(super) fn entry(&self) -> Option<&Instance> {
+        self.process.as_ref().filter(|process| process.listed == Listed::InThePresentProject)?;
+        self.instance()
     }
 
     /// What its entry says of its network. A server has none.
     pub(super) fn network(&self) -> Option<Conditions> {
-        self.process.as_ref()?.network.filter(|_| !self.is_server())
+        self.settings()?.network.filter(|_| !self.is_server())
     }
 
-    /// Takes the result of its `prepare` for `play`.
-    pub(super) fn set_prepared(&mut self, play: CommandId, result: Result<(), String>) {
-        self.reconciler().set_prepared(play, result);
+    pub(super) fn engine(&self) -> Option<&str> {
+        let of_entry = self.settings().and_then(Entry::engine);
+        self.profile().and_then(|profile| profile.engine.as_deref()).or(of_entry)
+    }
+
+    /// Its project's folder. A player's bridge need not know that.
+    pub(super) fn project(&self) -> Option<&str> {
+        let of_entry = || self.settings()?.player_project();
+        self.profile().and_then(|profile| profile.project.as_deref()).or_else(of_entry)
+    }
+
+    /// Whether it has a process that no engine runs, and so may have no bridge.
+    fn is_command(&self) -> bool {
+        self.process.is_some() && !self.expects_a_bridge()
+    }
+
+    fn expects_a_bridge(&self) -> bool {
+        self.settings().is_some_and(|entry| entry.engine().is_some())
+    }
+
+    fn is_running(&self) -> bool {
+        matches!(self.lifecycle(), Some(Lifecycle::Starting | Lifecycle::Running))
     }
 
     pub(super) fn is_unprepared_server(&self) -> bool {
@@ -121,10 +164,7 @@ impl Editor {
         match self.play_state() {
             Some(EditorState::Editing | EditorState::Exiting) => false,
             Some(_) => self.absent_since.is_none(),
-            None => self.process.as_ref().is_some_and(|process| {
-                process.engine.is_none()
-                    && matches!(process.lifecycle, Lifecycle::Starting | Lifecycle::Running)
-            }),
+            None => self.is_command() && self.is_running(),
         }
     }
 
@@ -135,8 +175,8 @@ impl Editor {
 
     /// Whether its user wants to be asked before it follows another machine.
     pub(super) fn asks(&self) -> bool {
-        let profile = self.bridge.as_ref().map(|bridge| &bridge.profile);
-        profile.is_some_and(|profile| profile.ask && !profile.headless) && !self.is_launched()
+        self.profile().is_some_and(|profile| profile.ask && !profile.headless)
+            && !self.is_launched()
     }
 
     /// Whether it follows only accepted machines. An editor that asks speaks for its project's programs.
@@ -146,25 +186,24 @@ impl Editor {
 
     /// What the supervisor takes it for.
     pub(super) fn kind(&self) -> Option<InstanceKind> {
-        self.process.as_ref().map(|process| process.kind)
+        self.process.as_ref().map(|_| self.instance().map_or(InstanceKind::Program, Instance::kind))
     }
 
     /// Whether it starts after `other`, and stops before it.
     pub(super) fn comes_after(&self, other: &Self) -> bool {
-        let both = self.process.as_ref().zip(other.entry());
-        both.is_some_and(|(process, other)| process.after.contains(&other.name))
+        self.settings()
+            .zip(other.entry())
+            .is_some_and(|(own, other)| own.after.contains(&other.name))
     }
 
     /// The name of the server whose address it is to be told.
     pub(super) fn connects_to(&self) -> Option<&str> {
-        self.process.as_ref()?.connect.as_deref()
+        self.settings()?.connect.as_deref()
     }
 
     /// Whether its entry has an `after` or a `connect`.
     pub(super) fn names_others(&self) -> bool {
-        self.process
-            .as_ref()
-            .is_some_and(|process| !process.after.is_empty() || process.connect.is_some())
+        self.settings().is_some_and(|entry| !entry.after.is_empty() || entry.connect.is_some())
     }
 
     /// Whether it is to be told where a server is.
@@ -174,7 +213,7 @@ impl Editor {
 
     /// Whether it is started with the servers, and never waits for them.
     fn starts_first(&self) -> bool {
-        self.is_server() || self.process.as_ref().is_some_and(|process| process.precedes_a_server)
+        self.is_server() || self.instance().is_some_and(|instance| instance.precedes_a_server)
     }
 
     /// Whether it has a bridge, and has not left.
@@ -203,7 +242,7 @@ impl Editor {
     }
 
     pub(super) fn is_managed(&self) -> bool {
-        self.process.as_ref().is_some_and(|process| process.managed)
+        self.process.as_ref().is_some_and(|process| process.listed != Listed::Nowhere)
     }
 
     pub(super) fn is_in_play(&self) -> bool {
@@ -216,23 +255,18 @@ impl Editor {
             || self.bridge.as_ref().is_some_and(|bridge| bridge.quit_id.is_some())
     }
 
-    pub(super) fn as_bridge(&self) -> Option<Bridge<'_>> {
-        let AttachedBridge { profile, presence, reported, .. } = self.bridge.as_ref()?;
-        Some(Bridge { profile, presence: *presence, unsaved: reported.unsaved == Some(true) })
-    }
-
     /// The membership to store, so that the node still treats it as a member after a restart.
     pub(super) fn membership(&self) -> Option<Member> {
         self.following.is_member.then(|| Member {
             session: self.session.clone(),
-            instance: self.instance().to_owned(),
+            instance: self.bridge_instance().to_owned(),
             checkpoint: self.following.reconciler.checkpoint(),
         })
     }
 
     /// Takes up where `member` left off, if that is this editor.
     pub(super) fn restore(&mut self, member: &Member) -> bool {
-        let is_same = member.session == self.session && member.instance == self.instance();
+        let is_same = member.session == self.session && member.instance == self.bridge_instance();
         if is_same {
             self.following.is_member = true;
             self.following.reconciler = Reconciler::from_checkpoint(&member.checkpoint);
@@ -240,44 +274,55 @@ impl Editor {
         is_same
     }
 
-    pub(super) fn set_ready(&mut self) {
+    /// Notes that the check asked for by [`SupervisorCommand::CheckReady`] has passed.
+    pub(crate) fn set_ready(&mut self) {
         if self.following.readiness == ReadyCheck::Checking {
             self.following.readiness = ReadyCheck::Ready;
         }
     }
 
     /// Sends `quit`, if there is a bridge to send it to.
-    pub(super) fn ask_to_quit(&mut self, save: bool) -> Option<Output> {
-        let (id, output) = self.request(Request::new_quit(save))?;
-        self.bridge.as_mut()?.quit_id = Some(id);
-        Some(output)
+    pub(super) fn ask_to_quit(&mut self, save: bool) {
+        if let Some((id, bridge)) = self.request(Request::new_quit(save)).zip(self.bridge.as_mut())
+        {
+            bridge.quit_id = Some(id);
+        }
     }
 
-    fn request(&mut self, request: Request) -> Option<(String, Output)> {
-        let connection = self.bridge.as_ref().filter(|bridge| bridge.is_live())?.connection?;
+    /// Sends `request` if it can be asked, and returns the id that its answer will bear.
+    fn request(&mut self, request: Request) -> Option<String> {
+        let connection = self.live_bridge()?.connection?;
         self.requests += 1;
-        let id = self.requests.to_string();
-        Some((id.clone(), Output::Request(connection, id, request)))
+        self.outputs.push(Output::Request(connection, self.requests.to_string(), request));
+        Some(self.requests.to_string())
     }
 
-    fn instance(&self) -> &str {
-        let bridge = self.bridge.as_ref().filter(|_| self.program().is_none());
-        bridge.map_or("", |bridge| &bridge.profile.instance)
+    fn tell_supervisor(&mut self, command: fn(EditorId) -> SupervisorCommand) {
+        self.outputs.push(command(self.id.clone()).into());
+    }
+
+    /// Its bridge, while that can be sent a request.
+    pub(super) fn live_bridge(&self) -> Option<&AttachedBridge> {
+        self.bridge.as_ref().filter(|bridge| bridge.presence.is_connected())
+    }
+
+    fn bridge_instance(&self) -> &str {
+        self.follower().map_or("", |profile| &profile.instance)
     }
 
     /// Which commands it follows. A program follows them all.
     fn follow(&self) -> Follow {
-        let bridge = self.bridge.as_ref().filter(|_| self.program().is_none());
-        bridge.map_or(Follow::ALL, |bridge| bridge.profile.follow)
+        self.follower().map_or(Follow::ALL, |profile| profile.follow)
     }
 
     fn is_launched(&self) -> bool {
-        self.process.as_ref().is_some_and(|process| process.launched)
+        self.process.as_ref().is_some_and(|process| process.opening != Opening::ByHand)
     }
 
+    /// The port that it serves on. Its entry's outranks its bridge's.
     fn port(&self) -> Option<u16> {
-        let of_bridge = || self.bridge.as_ref()?.profile.port.filter(|port| *port != 0);
-        self.process.as_ref().and_then(|process| process.port).or_else(of_bridge)
+        let of_bridge = || self.profile()?.port.filter(|port| *port != 0);
+        self.settings().and_then(|entry| entry.port).or_else(of_bridge)
     }
 
     fn position(&self) -> pending::Position {
@@ -293,7 +338,7 @@ impl Editor {
         self.process.as_ref().map(|process| process.lifecycle)
     }
 
-    fn presence(&self) -> Option<Presence> {
+    pub(super) fn presence(&self) -> Option<Presence> {
         self.bridge.as_ref().map(|bridge| bridge.presence)
     }
 

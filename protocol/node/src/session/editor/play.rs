@@ -102,7 +102,7 @@ impl Editor {
 
     /// Notes how its game has ended, if not by an ordinary stop.
     pub(crate) fn note_end(&mut self, ended: Ended, reason: Option<&str>, ignores: &Ignores) {
-        let is_judge = self.process.as_ref().is_some_and(|process| process.judge);
+        let is_judge = self.settings().is_some_and(|entry| entry.judge);
         let has_bridge = self.bridge.is_some() || self.is_player();
         let has_verdict = self.games.ledger().verdict.is_some();
         let ledger = &mut self.games.latest;

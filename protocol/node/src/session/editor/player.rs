@@ -9,7 +9,8 @@ use playsync_protocol::{EditorState, SessionState};
 
 use super::Editor;
 use super::goal::Goal;
-use crate::session::process::{InstanceKind, Presence};
+use crate::session::process::Presence;
+use crate::supervisor::project::InstanceKind;
 
 /// The capabilities assumed of a player until its bridge attaches, so that a start together waits
 /// for it.
@@ -18,8 +19,8 @@ const CAPABILITIES: &[Capability] =
 
 impl Editor {
     pub(crate) fn is_player(&self) -> bool {
-        let says_so = self.bridge.as_ref().is_some_and(|bridge| bridge.profile.player);
-        self.program().is_some_and(|program| program.kind == InstanceKind::Player || says_so)
+        let says_so = self.profile().is_some_and(|profile| profile.player);
+        self.program().is_some() && (self.kind() == Some(InstanceKind::Player) || says_so)
     }
 
     /// What it can be asked beside play and stop.

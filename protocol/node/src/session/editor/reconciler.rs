@@ -191,7 +191,7 @@ impl Reconciler {
         self.refusal.as_deref()
     }
 
-    pub(crate) fn checkpoint(&self) -> Checkpoint {
+    pub(super) fn checkpoint(&self) -> Checkpoint {
         let done =
             |id, phase| if let Phase::Done(outcome) = phase { Some((id, outcome)) } else { None };
         Checkpoint {
@@ -201,7 +201,7 @@ impl Reconciler {
         }
     }
 
-    pub(crate) fn from_checkpoint(checkpoint: &Checkpoint) -> Self {
+    pub(super) fn from_checkpoint(checkpoint: &Checkpoint) -> Self {
         let phase =
             |done: Option<_>| done.map(|(id, to)| (id, Phase::Done(to))).unwrap_or_default();
         let (round, entry) = phase(checkpoint.round);

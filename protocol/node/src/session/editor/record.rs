@@ -8,16 +8,17 @@ use super::following::ReadyCheck;
 use super::goal::Situation;
 use crate::Time;
 use crate::model::{Activity, CommandId, Description, Intent, Record, Stage};
-use crate::session::process::{InstanceKind, Lifecycle, Presence};
+use crate::session::process::{Lifecycle, Presence};
+use crate::supervisor::project::InstanceKind;
 
 impl Editor {
     pub(crate) fn to_record(&self, now: Time, node: NodeId, situation: Situation<'_>) -> Record {
         let (state, trouble) = self.condition();
         let bridge = self.bridge.as_ref();
         let process = self.process.as_ref();
-        let profile = bridge.map(|bridge| &bridge.profile);
+        let profile = self.profile();
         let reported = bridge.map(|bridge| &bridge.reported);
-        let follower = profile.filter(|_| self.program().is_none());
+        let follower = self.follower();
         let consent = situation.consent;
         let is_invited = situation.declined.is_some_and(|intent| {
             self.following.is_member || intent.round.began >= self.following.joined
@@ -49,21 +50,16 @@ impl Editor {
             stops: self.stops,
             follow: self.follow(),
             can: self.capabilities().to_vec(),
-            unsaved: reported.is_some_and(|reported| reported.unsaved == Some(true))
-                && !state.is_absent(),
+            unsaved: bridge.is_some_and(|bridge| bridge.is_unsaved()) && !state.is_absent(),
             managed: self.is_managed(),
             during_play: self.program().is_some(),
-            engine: profile
-                .and_then(|profile| profile.engine.clone())
-                .or_else(|| process?.engine.clone()),
+            engine: self.engine().map(str::to_owned),
             pid: process.and_then(|process| process.pid).or(pid),
-            project: profile
-                .and_then(|profile| profile.project.clone())
-                .or_else(|| process?.project.clone()),
+            project: self.project().map(str::to_owned),
             scene: reported.and_then(|reported| reported.scene.clone()),
             revision: (reported.and_then(|reported| reported.revision.clone()))
                 .or_else(|| self.surveyed.revision.clone()),
-            tags: tags.or(process.map(|process| &process.tags)).cloned().unwrap_or_default(),
+            tags: tags.or(self.settings().map(|entry| &entry.tags)).cloned().unwrap_or_default(),
             player: self.kind() == Some(InstanceKind::Player) || self.is_player(),
             port: self.port(),
             games: follower.and_then(|profile| profile.games),
@@ -105,11 +101,7 @@ impl Editor {
         use EditorState::{Starting, Stopped, Unreachable};
         let why = self.process.as_ref().and_then(|process| process.reason.as_deref());
         let is_program = self.program().is_some();
-        let is_plain = self.process.as_ref().is_some_and(|process| process.engine.is_none());
-        let is_running = matches!(self.lifecycle(), Some(Lifecycle::Starting | Lifecycle::Running));
-        let is_heard = self.is_player()
-            && is_running
-            && self.bridge.as_ref().is_some_and(|bridge| bridge.is_live());
+        let is_heard = self.is_player() && self.is_running() && self.live_bridge().is_some();
         match (self.presence().filter(|_| !is_program || is_heard), self.lifecycle()) {
             (Some(Presence::Connected), _) => (self.play_state().unwrap_or_default(), None),
             (Some(Presence::Frozen), _) => (Frozen, Some("its main thread does not answer")),
@@ -121,7 +113,7 @@ impl Editor {
             (Some(Presence::Lost), _) | (None, None) => (Unreachable, Some("its connection ended")),
             (None, Some(Lifecycle::Starting)) => (Starting, why),
             (None, Some(Lifecycle::Running)) if is_program => (self.position().0, why),
-            (None, Some(Lifecycle::Running)) if is_plain => (Running, why),
+            (None, Some(Lifecycle::Running)) if self.is_command() => (Running, why),
             (None, Some(Lifecycle::Running)) => {
                 (Unreachable, Some("no bridge has attached; run `playsync install` on its project"))
             }
@@ -204,9 +196,5 @@ impl Editor {
             play: self.games.play,
             play_number: self.games.play_number,
         }
-    }
-
-    fn expects_a_bridge(&self) -> bool {
-        self.process.as_ref().is_some_and(|process| process.engine.is_some())
     }
 }

@@ -1,6 +1,5 @@
 //! Sends an editor what its reconciler needs, one request at a time.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use playsync_protocol::api::{Capability, Follow, Request};
@@ -14,8 +13,7 @@ use super::pending::{Completion, PendingRequest, leads_to};
 use super::reconciler::Reconciler;
 use super::saves;
 use crate::model::{Command, CommandId, CommandOptions, Intent, NotPlaying};
-use crate::session::io::Output;
-use crate::session::process::{Presence, SupervisorCommand};
+use crate::session::process::{Opening, Presence, Process, SupervisorCommand};
 use crate::session::state::Course;
 use crate::timer::{Timer, Timers};
 
@@ -26,12 +24,7 @@ const LONGEST_HOLD: Duration = Duration::from_secs(5);
 const MISSING_BRIDGE: Duration = Duration::from_secs(5);
 
 impl Editor {
-    pub(crate) fn reconcile(
-        &mut self,
-        timers: &mut Timers,
-        situation: Situation<'_>,
-        outputs: &mut VecDeque<Output>,
-    ) {
+    pub(crate) fn reconcile(&mut self, timers: &mut Timers, situation: Situation<'_>) {
         let intent = situation.course.map(|course| course.intent);
         self.update_membership(intent);
         if !self.has_loaded_files() {
@@ -41,23 +34,23 @@ impl Editor {
         let goal = self.goal(timers, situation);
         let is_open = !situation.awaits_another
             && (self.starts_first() || situation.course.is_none_or(|course| course.start.is_open));
-        self.advance_halt(timers, goal, outputs);
+        self.advance_halt(timers, goal);
         if let Some(request) = self.next_request(timers, goal) {
             if self.would_use_usual_saves(request) {
                 self.give_up(Outcome::Failed, Some(saves::REFUSAL.to_owned()));
             } else {
-                self.send_tracked(timers, request, outputs);
+                self.send_tracked(timers, request);
             }
         } else if let Some(play) = self.release_player(goal, is_open) {
-            self.send(timers, play, outputs);
+            self.send(timers, play);
         }
         if let Some(play) = self.reconciler().poll_prepare() {
-            outputs.push_back(SupervisorCommand::Prepare(self.id.clone(), play).into());
+            self.outputs.push(SupervisorCommand::Prepare(self.id.clone(), play).into());
         }
         if self.bridge.as_mut().is_some_and(|bridge| bridge.advance(timers)) {
-            self.send(timers, Request::PING, outputs);
+            self.send(timers, Request::PING);
         }
-        self.check_readiness(outputs);
+        self.check_readiness();
         self.give_up_on_missing_bridge(timers, intent);
         self.watch_for_shortfalls(timers, intent);
     }
@@ -104,7 +97,7 @@ impl Editor {
     }
 
     /// The reconciler that it is on.
-    pub(super) fn reconciler(&mut self) -> &mut Reconciler {
+    pub(crate) fn reconciler(&mut self) -> &mut Reconciler {
         let following = &mut self.following;
         following.alone.as_mut().map_or(&mut following.reconciler, |alone| &mut alone.reconciler)
     }
@@ -148,10 +141,8 @@ impl Editor {
         }
         // An editor that is frozen or away is shown as such, and its request does not time out.
         let has_excuse = self.program().is_none()
-            && self
-                .bridge
-                .as_ref()
-                .is_some_and(|bridge| !bridge.is_responsive() || !bridge.is_live());
+            && self.bridge.is_some()
+            && !self.live_bridge().is_some_and(|bridge| bridge.is_responsive());
         let has_timed_out =
             |pending: &mut PendingRequest| pending.has_timed_out(timers) && !has_excuse;
         let Some(pending) = self.following.pending.take_if(has_timed_out) else { return };
@@ -181,13 +172,13 @@ impl Editor {
         let is_passing = matches!(state, EditorState::Entering | EditorState::Exiting);
         let is_busy = !is_present || is_passing || self.following.pending.is_some();
         let has_led = intent.is_some_and(|intent| self.following.led == Some(intent.command.id));
-        let bridge = self.bridge.as_ref().filter(|_| !is_program);
+        let connection = self.connection().filter(|_| !is_program);
         let can = self.capabilities().to_vec();
         let subject = Steered {
             state,
             frame: self.position().1,
             can: &can,
-            follow: bridge.filter(|_| !has_led).map_or(Follow::ALL, |bridge| bridge.profile.follow),
+            follow: if has_led { Follow::ALL } else { self.follow() },
             is_busy,
             prepares: self.process.as_ref().is_some_and(|process| process.prepares),
         };
@@ -214,7 +205,6 @@ impl Editor {
             .held_since
             .take_if(|_| state != EditorState::Held || must_wait || request.is_some());
         let can_hold = is_present && subject.can.contains(&Capability::Hold);
-        let connection = bridge.and_then(|bridge| bridge.connection);
         let is_untold = following.enters_unasked && following.told_to_hold != connection;
         if must_wait && can_hold && is_untold && following.pending.is_none() {
             following.told_to_hold = connection;
@@ -245,12 +235,7 @@ impl Editor {
         })
     }
 
-    fn send_tracked(
-        &mut self,
-        timers: &mut Timers,
-        request: Request,
-        outputs: &mut VecDeque<Output>,
-    ) {
+    fn send_tracked(&mut self, timers: &mut Timers, request: Request) {
         let now = timers.now;
         let is_play = matches!(request, Request::Play { .. });
         // If the user pressed Play, that press has already overtaken a request to hold.
@@ -261,12 +246,12 @@ impl Editor {
         let is_for_process = is_play || request == Request::STOP;
         let mut pending = if self.program().is_some() && is_for_process {
             let command = if is_play { SupervisorCommand::Start } else { SupervisorCommand::Stop };
-            outputs.push_back(Output::SupervisorCommand(command(self.id.clone())));
+            self.tell_supervisor(command);
             let mut pending = PendingRequest::new(now, String::new(), request);
             pending.answer(now);
             Some(pending)
         } else {
-            self.send(timers, request, outputs).map(|id| PendingRequest::new(now, id, request))
+            self.send(timers, request).map(|id| PendingRequest::new(now, id, request))
         };
         if let Some(pending) = &mut pending {
             pending.is_overtaken = is_overtaken;
@@ -277,22 +262,15 @@ impl Editor {
         self.following.abandoned = None;
     }
 
-    pub(super) fn send(
-        &mut self,
-        timers: &mut Timers,
-        request: Request,
-        outputs: &mut VecDeque<Output>,
-    ) -> Option<String> {
-        let (id, output) = self.request(request)?;
+    pub(super) fn send(&mut self, timers: &mut Timers, request: Request) -> Option<String> {
+        let id = self.request(request)?;
         self.bridge.as_mut()?.note_request(timers);
-        outputs.push_back(output);
         Some(id)
     }
 
     /// A release build never attaches, so it can only be started and stopped.
     fn give_up_on_missing_bridge(&mut self, timers: &mut Timers, intent: Option<&Intent>) {
-        let is_build = self.process.as_ref().is_some_and(|process| process.engine.is_none());
-        let is_mute = self.is_player() && self.bridge.is_none() && is_build;
+        let is_mute = self.is_player() && self.bridge.is_none() && self.is_command();
         let Some(intent) = intent.filter(|intent| is_mute && intent.command.id != intent.round.id)
         else {
             return;
@@ -302,18 +280,20 @@ impl Editor {
         }
     }
 
-    fn check_readiness(&mut self, outputs: &mut VecDeque<Output>) {
+    fn check_readiness(&mut self) {
         // A program without a bridge is checked as it is launched.
-        let plays_by_bridge = self.bridge.as_ref().is_some_and(|bridge| bridge.is_live())
-            && (self.program().is_none() || self.is_player());
-        let has_check = plays_by_bridge
-            && (self.port().is_some()
-                || self.process.as_ref().is_some_and(|process| process.ready_check));
+        let plays_by_bridge =
+            self.live_bridge().is_some() && (self.program().is_none() || self.is_player());
+        let is_checked = |process: &Process| process.opening == Opening::LaunchedAndChecked;
+        let entry = self.settings().filter(|_| !self.process.as_ref().is_some_and(is_checked));
+        let has_ready =
+            entry.is_some_and(|entry| entry.ready.port.is_some() || entry.ready.log.is_some());
+        let has_check = plays_by_bridge && (self.port().is_some() || has_ready);
         let is_entering = self.following.began_entering.is_some() || self.is_in_play();
         let is_unchecked = self.following.readiness == ReadyCheck::Unchecked;
         if has_check && self.starts_first() && is_entering && is_unchecked {
             self.following.readiness = ReadyCheck::Checking;
-            outputs.push_back(SupervisorCommand::CheckReady(self.id.clone()).into());
+            self.tell_supervisor(SupervisorCommand::CheckReady);
         }
     }
 }

@@ -5,7 +5,7 @@ use playsync_protocol::api::{Capability, Request};
 
 use super::Editor;
 use crate::model::{Incident, IncidentKind, Intent};
-use crate::session::process::InstanceKind;
+use crate::supervisor::project::InstanceKind;
 
 /// Why an editor that cannot keep its game off the usual saves stays out of the play.
 pub(super) const REFUSAL: &str = "this editor cannot give its game fresh saves; play a build \
@@ -23,7 +23,7 @@ pub(crate) struct Saves {
 impl Editor {
     /// Takes the intent that it goes by.
     pub(crate) fn choose_saves(&mut self, intent: Option<&Intent>) {
-        let keeps_saves = self.process.as_ref().is_some_and(|process| process.keeps_saves);
+        let keeps_saves = self.settings().is_some_and(|entry| entry.keeps_saves);
         let takes_them = !keeps_saves && !self.follow().is_solo();
         self.saves.due = intent.and_then(|intent| intent.fresh).filter(|_| takes_them);
     }

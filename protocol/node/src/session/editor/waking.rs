@@ -1,13 +1,10 @@
 //! An editor whose node has slept, while it and its user may have carried on.
 
-use std::collections::VecDeque;
-
 use playsync_protocol::api::Request;
 
 use super::Editor;
 use super::attachment::Marker;
 use crate::Time;
-use crate::session::io::Output;
 use crate::session::sleep::Sleep;
 use crate::timer::Timers;
 
@@ -24,14 +21,9 @@ impl Editor {
     }
 
     /// Marks the end of what it reported during `sleep`, once for each connection.
-    pub(crate) fn mark_backlog(
-        &mut self,
-        timers: &mut Timers,
-        sleep: Sleep,
-        outputs: &mut VecDeque<Output>,
-    ) {
+    pub(crate) fn mark_backlog(&mut self, timers: &mut Timers, sleep: Sleep) {
         if self.marker(sleep).is_none()
-            && let Some(id) = self.send(timers, Request::PING, outputs)
+            && let Some(id) = self.send(timers, Request::PING)
             && let Some(bridge) = &mut self.bridge
         {
             bridge.marker = Some(Marker { woke: sleep.ended, unanswered: Some(id) });
@@ -41,11 +33,6 @@ impl Editor {
     /// Whether what it says now may have been reported during `sleep`.
     pub(crate) fn has_backlog(&self, sleep: Sleep) -> bool {
         self.marker(sleep).is_none_or(|marker| marker.unanswered.is_some())
-    }
-
-    /// Takes it back to its session's command, after a press that came too late to lead.
-    pub(crate) fn overrule(&mut self) {
-        self.reconciler().reopen();
     }
 
     fn marker(&self, sleep: Sleep) -> Option<&Marker> {

@@ -9,7 +9,7 @@ use super::LocalEditors;
 use crate::Time;
 use crate::build::build;
 use crate::model::{EditorId, Ignores};
-use crate::session::editor::Editor;
+use crate::session::editor::{AttachedBridge, Editor};
 use crate::session::io::{Connection, Output};
 use crate::session::process::SupervisorCommand;
 use crate::session::survey::{Survey, Surveyed};
@@ -54,7 +54,7 @@ impl LocalEditors {
         let replaced = editor.attach(now, connection, session, (profile, state), &self.ignores);
         self.restore_member(&id);
         self.outputs.extend(replaced.map(Output::Close));
-        self.tell_supervisor(SupervisorCommand::BridgeChanged(id.clone()));
+        self.outputs.push_back(SupervisorCommand::BridgeChanged(id.clone()).into());
         let never_leads = self.never_leads(&self.editors[&id]).map(str::to_owned);
         Ok(build!(Welcome { api: api::VERSION, id: id.to_string(), mode: self.mode, never_leads }))
     }
@@ -79,7 +79,9 @@ impl LocalEditors {
 
     /// Takes an editor's `bye`.
     pub(crate) fn handle_bye(&mut self, now: Time, connection: Connection, reason: ByeReason) {
-        self.with_bridge(connection, |editor, _| editor.handle_bye(now, reason));
+        self.with_bridge(connection, |editor, _| {
+            editor.bridge.as_mut().map(|bridge| bridge.handle_bye(now, reason))
+        });
     }
 
     /// Takes an editor's answer to the request `id`.
@@ -90,14 +92,14 @@ impl LocalEditors {
         id: &str,
         answer: Answer,
     ) {
-        let command =
-            self.with_bridge(connection, |editor, _| editor.handle_answer(now, id, answer));
-        self.outputs.extend(command.flatten().map(Output::SupervisorCommand));
+        self.with_bridge(connection, |editor, _| editor.handle_answer(now, id, answer));
     }
 
     /// Notes that a connection has ended.
     pub(crate) fn handle_close(&mut self, connection: Connection) {
-        self.with_bridge(connection, |editor, _| editor.disconnect());
+        self.with_bridge(connection, |editor, _| {
+            editor.bridge.as_mut().map(AttachedBridge::disconnect)
+        });
     }
 
     /// The id and the name of the editor on `connection`.
@@ -117,15 +119,8 @@ impl LocalEditors {
     /// The survey of an editor's project, if it has one.
     pub(crate) fn survey_of(&self, id: &EditorId) -> Option<Survey> {
         let editor = self.editors.get(id)?;
-        let profile = editor.bridge.as_ref().map(|bridge| &bridge.profile);
-        let process = editor.process.as_ref();
-        let project = profile.and_then(|profile| profile.project.clone());
-        let engine = profile.and_then(|profile| profile.engine.clone());
-        Some(Survey {
-            id: id.clone(),
-            folder: project.or_else(|| process?.project.clone())?.into(),
-            engine: engine.or_else(|| process?.engine.clone()),
-        })
+        let engine = editor.engine().map(str::to_owned);
+        Some(Survey { id: id.clone(), folder: editor.project()?.into(), engine })
     }
 
     pub(crate) fn handle_survey(&mut self, id: &EditorId, found: Surveyed) {
@@ -154,7 +149,7 @@ impl LocalEditors {
 
     /// Why `editor` may not lead, if that is not its own choice.
     pub(in crate::session) fn never_leads(&self, editor: &Editor) -> Option<&'static str> {
-        let has_script = editor.bridge.as_ref().is_some_and(|bridge| bridge.profile.legacy_script);
+        let has_script = editor.profile().is_some_and(|profile| profile.legacy_script);
         (has_script && self.mode == Mode::Secure).then_some(OBEYS_ANYONE)
     }
 
@@ -173,7 +168,7 @@ impl LocalEditors {
     /// An editor that is opened again takes the place of its last process.
     fn remove_predecessor(&mut self, id: &EditorId, new: &api::EditorProfile) {
         let is_predecessor = |editor: &&Editor| {
-            let old = editor.bridge.as_ref().map(|bridge| &bridge.profile);
+            let old = editor.profile();
             editor.id != *id
                 && editor.absent_since.is_some()
                 && !editor.is_managed()
@@ -194,13 +189,15 @@ impl LocalEditors {
     ) -> Option<T> {
         let id = self.on(connection)?.id.clone();
         let editor = self.editors.get_mut(&id)?;
-        let facts =
-            |editor: &Editor| editor.as_bridge().map(|bridge| (bridge.presence, bridge.unsaved));
+        let facts = |editor: &Editor| {
+            editor.bridge.as_ref().map(|bridge| (bridge.presence, bridge.is_unsaved()))
+        };
         let before = facts(editor);
         let result = change(editor, &self.ignores);
         if facts(editor) != before {
-            self.tell_supervisor(SupervisorCommand::BridgeChanged(id));
+            self.outputs.push_back(SupervisorCommand::BridgeChanged(id).into());
         }
+        self.outputs.extend(editor.outputs.drain(..));
         Some(result)
     }
 }

@@ -7,7 +7,7 @@ use playsync_protocol::status::PausedBy;
 
 use super::LocalEditors;
 use crate::model::{EditorId, Ignores};
-use crate::session::process::InstanceKind;
+use crate::supervisor::project::InstanceKind;
 
 impl LocalEditors {
     /// Takes an editor's `error`, and returns how many of its occurrences are news.
@@ -47,11 +47,6 @@ impl LocalEditors {
             editor.games.apply(&ignores);
         }
         self.ignores = ignores;
-    }
-
-    /// Those, which also apply to other nodes' editors.
-    pub(in crate::session) fn ignores(&self) -> &Ignores {
-        &self.ignores
     }
 
     /// Tells each editor, once, why somebody else has paused it. `pauses` are by session.

@@ -16,7 +16,6 @@ use super::editor::Editor;
 use super::io::{Config, Connection, Output};
 use super::persisted::Member;
 use super::process::SupervisorCommand;
-use super::sleep::Sleep;
 use crate::Time;
 use crate::model::{EditorId, Ignores, LINGER, is_instance};
 use crate::timer::{Timer, Timers};
@@ -25,7 +24,7 @@ use crate::timer::{Timer, Timers};
 pub(super) const DEFAULT_SESSION: &str = "default";
 
 /// What bridges and the supervisor have said of this machine's editors, and what they are to be told.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct LocalEditors {
     node: NodeId,
     mode: Mode,
@@ -35,7 +34,7 @@ pub(crate) struct LocalEditors {
     /// The session of processes, which never name one.
     programs_session: String,
     /// The project's `ignore_errors` and `ignore_leaks`.
-    ignores: Ignores,
+    pub ignores: Ignores,
     /// The project's `pause_on_desync`.
     pub pauses_on_desync: bool,
     awaited: Awaited,
@@ -47,7 +46,7 @@ pub(crate) struct LocalEditors {
 }
 
 /// What the last run knew of editors that have not come back yet.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Awaited {
     members: BTreeMap<EditorId, Member>,
     relay_ports: BTreeMap<EditorId, u16>,
@@ -65,15 +64,10 @@ impl LocalEditors {
         Self {
             node: config.id,
             mode: config.mode,
-            editors: BTreeMap::new(),
             default_session: default_session.to_owned(),
             programs_session: default_session.to_owned(),
-            ignores: Ignores::default(),
-            pauses_on_desync: false,
             awaited: Awaited { members, relay_ports, until: now + LINGER },
-            removed: Vec::new(),
-            outputs: VecDeque::new(),
-            has_changed: false,
+            ..Self::default()
         }
     }
 
@@ -81,7 +75,7 @@ impl LocalEditors {
         self.editors.get(id)
     }
 
-    pub(super) fn get_mut(&mut self, id: &EditorId) -> Option<&mut Editor> {
+    pub(crate) fn get_mut(&mut self, id: &EditorId) -> Option<&mut Editor> {
         self.editors.get_mut(id)
     }
 
@@ -98,10 +92,11 @@ impl LocalEditors {
         self.iter().filter(move |editor| editor.session == session)
     }
 
-    /// Lets `change` act on each editor, and queue what that is to be told.
-    pub(super) fn update(&mut self, mut change: impl FnMut(&mut Editor, &mut VecDeque<Output>)) {
+    /// Lets `change` act on each editor, and collects what that has to say.
+    pub(super) fn update(&mut self, mut change: impl FnMut(&mut Editor)) {
         for editor in self.editors.values_mut() {
-            change(editor, &mut self.outputs);
+            change(editor);
+            self.outputs.extend(editor.outputs.drain(..));
         }
     }
 
@@ -157,8 +152,7 @@ impl LocalEditors {
         let attached =
             self.iter().filter(|editor| !editor.starts_on_play() && editor.bridge.is_some());
         let latest = attached.max_by_key(|editor| (editor.absent_since.is_none(), editor.joined()));
-        let of_players =
-            || self.iter().find_map(|editor| editor.process.as_ref()?.session.as_ref());
+        let of_players = || self.iter().find_map(|editor| editor.entry()?.session.as_ref());
         latest.map(|editor| &editor.session).or_else(of_players)
     }
 
@@ -167,16 +161,6 @@ impl LocalEditors {
         let members =
             self.iter().filter_map(|editor| Some((editor.id.clone(), editor.membership()?)));
         self.awaited.members.clone().into_iter().take(limits::EDITORS).chain(members).collect()
-    }
-
-    /// Starts anew the waits that ran out during a sleep.
-    pub(super) fn wake(&mut self, now: Time) {
-        self.update(|editor, _| editor.wake(now));
-    }
-
-    /// Marks the end of what each editor reported during `sleep`.
-    pub(super) fn mark_backlogs(&mut self, timers: &mut Timers, sleep: Sleep) {
-        self.update(|editor, outputs| editor.mark_backlog(timers, sleep, outputs));
     }
 
     /// Drops the rows of editors that left long ago, and what was kept for those that never came back.
@@ -225,7 +209,7 @@ impl LocalEditors {
 
     fn remove(&mut self, id: &EditorId) {
         if self.editors.remove(id).is_some() {
-            self.tell_supervisor(SupervisorCommand::Forgotten(id.clone()));
+            self.outputs.push_back(SupervisorCommand::Forgotten(id.clone()).into());
             self.removed.push(id.clone());
         }
     }
@@ -238,10 +222,6 @@ impl LocalEditors {
         {
             self.awaited.members.remove(id);
         }
-    }
-
-    fn tell_supervisor(&mut self, command: SupervisorCommand) {
-        self.outputs.push_back(Output::SupervisorCommand(command));
     }
 }
 

@@ -5,11 +5,9 @@ use playsync_protocol::api::RpcError;
 use super::LocalEditors;
 use crate::Time;
 use crate::model::{CommandId, EditorId};
-use crate::session::editor::Editor;
-use crate::session::process::{
-    Bridge, InstanceKind, Presence, Process, Schedule, SupervisorCommand,
-};
-use crate::supervisor::system::Taken;
+use crate::session::editor::{AttachedBridge, Editor};
+use crate::session::process::{Presence, Process, Schedule, SupervisorCommand};
+use crate::supervisor::project::InstanceKind;
 
 impl LocalEditors {
     /// The fresh saves that a game of the editor `id` is to begin with.
@@ -38,20 +36,12 @@ impl LocalEditors {
         Ok(())
     }
 
-    /// Announces, here and on every peer, the [`Process::last_stop`] that was just set.
-    pub(crate) fn note_stopped(&mut self, id: &EditorId) {
-        if let Some(editor) = self.editors.get_mut(id) {
-            editor.stops += 1;
-        }
-    }
-
     /// Forgets an editor's process. Its row stays only for a bridge's sake, and not for an entry's
     /// that has left.
     pub(crate) fn forget_process(&mut self, id: &EditorId) {
-        let has_left =
-            |bridge: Bridge<'_>| matches!(bridge.presence, Presence::Quit | Presence::Lost);
-        let stays = |editor: &Editor| {
-            editor.as_bridge().is_some_and(|bridge| !editor.is_managed() || !has_left(bridge))
+        let stays = |editor: &Editor| match editor.presence() {
+            Some(Presence::Quit | Presence::Lost) => !editor.is_managed(),
+            presence => presence.is_some(),
         };
         match self.editors.get_mut(id) {
             Some(editor) if stays(editor) => editor.process = None,
@@ -60,27 +50,15 @@ impl LocalEditors {
     }
 
     /// The bridge of an editor on this node, if it ever had one.
-    pub(crate) fn bridge(&self, id: &EditorId) -> Option<Bridge<'_>> {
-        self.editors.get(id)?.as_bridge()
+    pub(crate) fn bridge(&self, id: &EditorId) -> Option<&AttachedBridge> {
+        self.editors.get(id)?.bridge.as_ref()
     }
 
     /// Sends an editor `quit`, if it has a connection to send it on.
     pub(crate) fn ask_to_quit(&mut self, id: &EditorId, save: bool) {
-        self.outputs.extend(self.editors.get_mut(id).and_then(|editor| editor.ask_to_quit(save)));
-    }
-
-    /// Notes that the check asked for by [`SupervisorCommand::CheckReady`] has passed.
-    pub(crate) fn set_ready(&mut self, id: &EditorId) {
-        if let Some(editor) = self.editors.get_mut(id) {
-            editor.set_ready();
-        }
-    }
-
-    /// Notes whether that check has found the server's port bound by another process.
-    pub(crate) fn set_port_taken(&mut self, id: &EditorId, taken: Option<Taken>) {
-        if let Some(editor) = self.editors.get_mut(id) {
-            editor.taken_port = taken;
-        }
+        let Some(editor) = self.editors.get_mut(id) else { return };
+        editor.ask_to_quit(save);
+        self.outputs.extend(editor.outputs.drain(..));
     }
 
     /// Takes the result of a [`SupervisorCommand::Prepare`].
@@ -90,7 +68,8 @@ impl LocalEditors {
         play: CommandId,
         result: Result<(), String>,
     ) {
-        self.editors.entry(id.clone()).and_modify(|editor| editor.set_prepared(play, result));
+        let Some(editor) = self.editors.get_mut(id) else { return };
+        editor.reconciler().set_prepared(play, result);
     }
 
     /// Says why the game that the editor `id` runs now, if it runs one, has files that are out of date.
@@ -103,13 +82,6 @@ impl LocalEditors {
         let session = editor.session.clone();
         editor.old_files = Some(reason);
         self.tell(&session, &line);
-    }
-
-    /// Shows how many of an editor's log lines have been dropped in all.
-    pub(crate) fn set_dropped_logs(&mut self, id: &EditorId, count: u64) {
-        if let Some(editor) = self.editors.get_mut(id) {
-            editor.reports.count_dropped("logs", count);
-        }
     }
 
     /// The user of the editor `id` presses Play. If the project names it, its programs start too.
@@ -129,7 +101,7 @@ impl LocalEditors {
                 armed.push(program.id.clone());
             }
         }
-        self.tell_supervisor(SupervisorCommand::Arm(id.clone()));
+        self.outputs.push_back(SupervisorCommand::Arm(id.clone()).into());
         armed
     }
 
