@@ -17,7 +17,7 @@ use crate::membership::Links;
 use crate::model::{Canonical, CommandId, EditorId};
 use crate::session::Plays;
 use crate::timer::{Timer, Timers};
-use crate::wire::{Encoding, Envelope, Kind, Malformed, Payload};
+use crate::wire::{Encoding, Envelope, Kind, Malformed, Payload, payload};
 
 /// The least time between two messages about one editor, and that for each peer in a large mesh.
 const FOR_VALUES: (Duration, Duration) = (Duration::from_millis(200), Duration::from_millis(20));
@@ -84,10 +84,7 @@ struct Message {
     reading: Reading,
 }
 
-impl Payload for Message {
-    const KIND: Kind = Kind(Kind::READINGS.start);
-    const ENCODING: Encoding = Encoding::MessagePack;
-}
+payload!(Message, Kind::READINGS.start, MessagePack);
 
 impl Readings {
     /// Takes an editor's `values`. Those of its further games go under `KEY#2`.

@@ -5,7 +5,19 @@ use std::time::Duration;
 ///
 /// It is signed because a command can be older than the node that hears of it.
 /// Arithmetic saturates, since durations may come from a peer that lies.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 pub struct Time(i64);
 
 impl Time {
@@ -22,6 +34,11 @@ impl Time {
     /// How long after `earlier` this is; zero if it is before.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_micros(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))
+    }
+
+    /// This instant on another clock, which read `there` when this one's read `here`.
+    pub(crate) fn on_other_clock(self, here: Self, there: Self) -> Self {
+        Self(there.0.saturating_add(self.0.saturating_sub(here.0)))
     }
 
     /// [`Time::since`] in whole milliseconds.

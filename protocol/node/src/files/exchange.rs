@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::listing::{Hashes, Listing};
 use crate::membership::Links;
 use crate::model::Disclosure;
-use crate::wire::{Envelope, Kind, Malformed, Payload};
+use crate::wire::{Envelope, Kind, Malformed, Payload, payload};
 
 /// Files in one message, and bytes of a path in it.
 const PAGE: usize = 1000;
@@ -52,13 +52,8 @@ struct Page {
     paths: Vec<String>,
 }
 
-impl Payload for Ask {
-    const KIND: Kind = Kind(Kind::FILES.start);
-}
-
-impl Payload for Page {
-    const KIND: Kind = Kind(Kind::FILES.start + 1);
-}
+payload!(Ask, Kind::FILES.start);
+payload!(Page, Kind::FILES.start + 1);
 
 impl Exchange {
     /// Keeps the listing of a project on this machine, and returns its digest.

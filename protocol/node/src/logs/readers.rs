@@ -20,7 +20,7 @@ use crate::model::is_instance;
 use crate::rejections::Reason;
 use crate::requests::Place;
 use crate::session::EditorId;
-use crate::wire::{Envelope, Kind, Malformed, Payload};
+use crate::wire::{Envelope, Kind, Malformed, Payload, payload};
 
 /// Lines that wait for one peer.
 const BACKLOG: usize = 1000;
@@ -45,21 +45,10 @@ struct Fetched {
 #[derive(Serialize, Deserialize)]
 struct Follow(bool);
 
-impl Payload for Fetch {
-    const KIND: Kind = Kind(128);
-}
-
-impl Payload for Fetched {
-    const KIND: Kind = Kind(129);
-}
-
-impl Payload for Follow {
-    const KIND: Kind = Kind(130);
-}
-
-impl Payload for Page {
-    const KIND: Kind = Kind(131);
-}
+payload!(Fetch, 128);
+payload!(Fetched, 129);
+payload!(Follow, 130);
+payload!(Page, 131);
 
 impl Logs {
     /// Queues a call for [`Logs::answer_oldest`], and says whether it did.

@@ -13,13 +13,15 @@ use crate::Time;
 pub(crate) const CLOSE: Duration = Duration::from_secs(1);
 
 /// What a session should be: one small value that can be repeated without harm.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Intent {
     /// The logical clock. It wraps, so that no value is the last.
     pub counter: u64,
     /// The node that set the counter. It breaks ties.
     pub stamper: NodeId,
     pub command: Command,
+    /// It follows from the command's action, so peers are not sent it.
+    #[serde(skip)]
     pub state: SessionState,
     pub round: Round,
     /// The command that began this pause, and the frames stepped since.
@@ -30,10 +32,11 @@ pub(crate) struct Intent {
 }
 
 /// What a user asked for.
-#[derive(Debug, Clone, PartialEq, Display)]
+#[derive(Debug, Clone, PartialEq, Display, Serialize, Deserialize)]
 #[display("{action} from {source:?} on {}", by.short())]
 pub(crate) struct Command {
     pub id: CommandId,
+    #[serde(deserialize_with = "Action::deserialize_known")]
     pub action: Action,
     pub by: NodeId,
     /// Who asked, for people to read.
@@ -42,7 +45,7 @@ pub(crate) struct Command {
 }
 
 /// A play or a stop, which lasts through the pauses and steps that follow it.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Round {
     pub id: CommandId,
     pub by: NodeId,

@@ -17,9 +17,11 @@ use crate::build::build;
 pub(crate) const LINGER: Duration = Duration::from_secs(10 * 60);
 
 /// An editor without its report, which is large and seldom changes.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Record {
     pub id: EditorId,
+    #[serde(skip)]
     pub node: NodeId,
     pub about: Description,
     pub activity: Activity,
@@ -27,6 +29,7 @@ pub(crate) struct Record {
     pub stale_since: Option<Time>,
     pub kill_at: Option<Time>,
     /// When its node was found to be gone.
+    #[serde(skip)]
     pub lost_at: Option<Time>,
 }
 
@@ -74,7 +77,7 @@ pub(crate) struct Description {
 }
 
 /// What changes in every play. It travels in digests.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Activity {
     pub state: EditorState,

@@ -142,7 +142,7 @@ impl Replication {
         let readers: Vec<_> = self.linked().filter(|&id| has_room(id)).collect();
         let Some(session) = self.sessions.get_mut(name) else { return };
         let (awaited, audience): (Vec<_>, Vec<_>) =
-            readers.into_iter().partition(|&id| session.deliveries.is_awaiting(id));
+            readers.into_iter().partition(|&id| session.unacknowledged.contains_key(&id));
         let digests = &mut session.digests;
         let covered: BTreeSet<_> = audience.iter().copied().map(short_id).collect();
         let is_new_audience = covered != digests.covered || !audience.iter().eq(&digests.listeners);
@@ -175,14 +175,13 @@ impl Replication {
         changed: Option<&BTreeSet<Handle>>,
     ) {
         let local = self.editors.values().filter(|local| local.record.about.session == name);
+        let local = local.map(|local| (local.version, &local.record.activity));
         let remote = self.peers.values().flat_map(|peer| peer.editors.values());
         let remote = remote.filter(|remote| remote.record.about.session == name);
-        let editors: Vec<_> = (local.map(|local| (local.version, &local.record.activity)))
-            .chain(remote.filter_map(|remote| {
-                remote.direct.as_ref().map(|(version, activity)| (*version, activity))
-            }))
-            .filter(|(version, _)| changed.is_none_or(|changed| changed.contains(&version.handle)))
-            .collect();
+        let remote = remote.flat_map(|remote| &remote.direct).map(|direct| (direct.0, &direct.1));
+        let mut editors: Vec<_> = local.chain(remote).collect();
+        editors
+            .retain(|(version, _)| changed.is_none_or(|changed| changed.contains(&version.handle)));
         let stamp = self.sessions[name].intent.stamp();
         let mut rest = &editors[..];
         while !to.is_empty() && (audience.is_some() || !rest.is_empty()) {

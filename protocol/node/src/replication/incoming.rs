@@ -22,8 +22,7 @@ impl Replication {
         bytes: usize,
         ignores: &Ignores,
     ) -> Result<(), Malformed> {
-        let version = update.version;
-        let (mut record, report) = update.read(now, sender)?;
+        let Update { version, mut record, report, .. } = update.checked(now, sender)?;
         for error in &mut record.about.ledger.errors {
             error.ignored |= ignores.covers_error(error);
         }
@@ -73,10 +72,8 @@ impl Replication {
     }
 
     fn has_room_for_report(&self, bytes: usize) -> bool {
-        let remotes = self.peers.values().flat_map(|peer| peer.editors.values());
-        let large = remotes
-            .filter_map(|remote| remote.report_bytes)
-            .filter(|&bytes| bytes > SMALL_REPORT_BYTES);
+        let sizes = self.remotes().filter_map(|remote| remote.report_bytes);
+        let large = sizes.filter(|&bytes| bytes > SMALL_REPORT_BYTES);
         bytes <= SMALL_REPORT_BYTES || large.sum::<usize>() + bytes <= REPORT_BYTES
     }
 }

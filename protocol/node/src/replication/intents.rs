@@ -1,10 +1,11 @@
 //! Gets each session's intent to every peer: as a datagram, repeated until it is acknowledged.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use playsync_protocol::NodeId;
 
-use super::state::{Deliveries, Digests, Shared};
+use super::state::{Digests, Shared};
 use super::{Replication, Transmit};
 use crate::Time;
 use crate::model::{Intent, Stamp};
@@ -24,27 +25,28 @@ impl Replication {
     pub(crate) fn set_intent(&mut self, now: Time, name: &str, intent: &Intent, is_ours: bool) {
         let session = self.sessions.entry(name.to_owned()).or_insert_with(|| Shared {
             intent: intent.clone(),
-            deliveries: Deliveries::default(),
+            unacknowledged: BTreeMap::new(),
+            acks: BTreeMap::new(),
             digests: Digests::default(),
         });
         session.intent.clone_from(intent);
         let is_ours = is_ours || intent.stamper == self.own;
         let linked = self.peers.iter().filter(|(_, peer)| is_ours && peer.is_linked());
-        session.deliveries.unacknowledged = linked.map(|(&id, _)| (id, (now, 0))).collect();
+        session.unacknowledged = linked.map(|(&id, _)| (id, (now, 0))).collect();
         self.choose_relay(now, name);
     }
 
     /// Sends `peer` our intent, until it acknowledges.
     pub(crate) fn deliver_intent(&mut self, now: Time, name: &str, peer: NodeId) {
         if let Some(session) = self.sessions.get_mut(name) {
-            session.deliveries.unacknowledged.entry(peer).or_insert((now, 0));
+            session.unacknowledged.entry(peer).or_insert((now, 0));
         }
     }
 
     /// Notes that `peer` has our intent.
     pub(crate) fn note_delivered(&mut self, name: &str, peer: NodeId) {
         if let Some(session) = self.sessions.get_mut(name) {
-            session.deliveries.unacknowledged.remove(&peer);
+            session.unacknowledged.remove(&peer);
         }
         self.peers.entry(peer).and_modify(|peer| _ = peer.pending.forwards.remove(name));
     }
@@ -52,7 +54,7 @@ impl Replication {
     /// Tells `peer`, shortly, that its intent has been heard.
     pub(crate) fn acknowledge(&mut self, now: Time, name: &str, peer: NodeId, stamp: Stamp) {
         if let Some(session) = self.sessions.get_mut(name) {
-            session.deliveries.acks.entry(peer).or_insert((now + ACK_DELAY, stamp)).1 = stamp;
+            session.acks.entry(peer).or_insert((now + ACK_DELAY, stamp)).1 = stamp;
         }
     }
 
@@ -63,9 +65,9 @@ impl Replication {
         let mut send = |to, envelope| {
             self.transmits.push_back(Transmit { to, envelope, is_datagram: true });
         };
-        for (name, Shared { intent, deliveries, .. }) in &mut self.sessions {
+        for (name, Shared { intent, unacknowledged, acks, .. }) in &mut self.sessions {
             let mut to = Vec::new();
-            for (&peer, (due, sent)) in &mut deliveries.unacknowledged {
+            for (&peer, (due, sent)) in unacknowledged {
                 if *due <= now {
                     to.push(peer);
                     *due = now + interval(*sent, peers);
@@ -77,7 +79,7 @@ impl Replication {
                 send(to, Envelope::seal(&IntentMessage::new(now, name, intent)));
             }
             let is_due = |_: &_, (due, _): &mut _| timers.is_due(Timer::Ack, *due);
-            for (peer, (_, stamp)) in deliveries.acks.extract_if(.., is_due) {
+            for (peer, (_, stamp)) in acks.extract_if(.., is_due) {
                 send(vec![peer], Envelope::seal(&Ack { session: name.clone(), stamp }));
             }
         }

@@ -162,7 +162,7 @@ impl Replication {
                 if let Some(report) = report.as_mut().filter(|_| record.about.is_withheld) {
                     withhold_report(report);
                 }
-                Envelope::seal(&Update::new(now, local.version, record, report))
+                Envelope::seal(&Update { version: local.version, record, report, sent: now })
             }
         })
     }

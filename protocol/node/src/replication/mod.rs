@@ -16,9 +16,10 @@ use std::time::Duration;
 
 use playsync_protocol::NodeId;
 use playsync_protocol::event::EventKind;
-use playsync_protocol::status::EditorStatus;
+use playsync_protocol::status::{EditorStatus, Transport};
 
 use self::peer::{Peer, PendingSends};
+use self::remote::Remote;
 use self::state::{Local, Shared};
 use crate::Time;
 use crate::access::Access;
@@ -27,7 +28,7 @@ use crate::timer::{Timer, Timers};
 use crate::wire::{Envelope, short_id};
 
 /// The records of all editors, and what each peer has yet to be sent.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Replication {
     own: NodeId,
     peers: BTreeMap<NodeId, Peer>,
@@ -43,9 +44,7 @@ pub(crate) struct Replication {
 /// One message, encoded once, for any number of peers.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Transmit {
-    /// The peers.
     pub to: Vec<NodeId>,
-    /// The message.
     pub envelope: Envelope,
     /// Whether it goes ahead of the stream, and may be lost.
     pub is_datagram: bool,
@@ -53,25 +52,16 @@ pub(crate) struct Transmit {
 
 impl Replication {
     pub(crate) fn new(own: NodeId, rng: fastrand::Rng) -> Self {
-        Self {
-            own,
-            peers: BTreeMap::new(),
-            editors: BTreeMap::new(),
-            sessions: BTreeMap::new(),
-            rng,
-            transmits: VecDeque::new(),
-            events: Vec::new(),
-            has_changed: false,
-        }
+        Self { own, rng, ..Self::default() }
     }
 
     /// Notes a new link to a peer, which may have missed anything.
     pub(crate) fn handle_linked(&mut self, now: Time, id: NodeId) {
         self.drop_link(now, id);
-        let pending = PendingSends::everything(now, self.editors.keys());
-        self.peers.entry(id).or_default().link(now, pending);
+        self.peers.entry(id).or_default().link(now);
+        self.resend_records(now, id);
         for session in self.sessions.values_mut() {
-            session.deliveries.begin_on_new_link(now, id);
+            session.unacknowledged.insert(id, (now, 0));
         }
     }
 
@@ -109,9 +99,7 @@ impl Replication {
         has_room: &dyn Fn(NodeId) -> bool,
     ) {
         let before = self.peers.len();
-        self.peers.retain(|_, peer| {
-            !peer.lost.is_some_and(|at| timers.is_due(Timer::Linger, at + LINGER))
-        });
+        self.peers.retain(|_, peer| !timers.is_due(Timer::Linger, peer.lost.map(|at| at + LINGER)));
         self.has_changed |= self.peers.len() < before;
         self.send_digests(timers, has_room);
         self.flush(timers, access, has_room);
@@ -158,15 +146,19 @@ impl Replication {
     }
 
     pub(crate) fn remote_records(&self) -> impl Iterator<Item = &Record> + Clone {
-        self.peers.values().flat_map(|peer| peer.editors.values().map(|remote| &remote.record))
+        self.remotes().map(|remote| &remote.record)
+    }
+
+    fn remotes(&self) -> impl Iterator<Item = &Remote> + Clone {
+        self.peers.values().flat_map(|peer| peer.editors.values())
     }
 
     /// The other nodes' editors, each with its row.
     pub(crate) fn remote_rows(&self, now: Time) -> impl Iterator<Item = (&Record, EditorStatus)> {
-        self.peers.values().flat_map(move |peer| {
-            peer.editors
-                .values()
-                .map(move |remote| (&remote.record, remote.to_status(now, peer.heard)))
+        self.remotes().map(move |Remote { record, report, .. }| {
+            let mut row = record.to_status(now, self.peers[&record.node].heard, report);
+            row.transport = Transport::Quic;
+            (record, row)
         })
     }
 
@@ -174,7 +166,8 @@ impl Replication {
     fn drop_link(&mut self, now: Time, id: NodeId) {
         let mut led = Vec::new();
         for (name, session) in &mut self.sessions {
-            session.deliveries.forget(id);
+            session.unacknowledged.remove(&id);
+            session.acks.remove(&id);
             session.digests.listeners.remove(&id);
             if session.intent.stamper == id {
                 led.push(name.clone());
@@ -183,9 +176,9 @@ impl Replication {
         for name in led.iter() {
             self.set_covered(now, name, [].into());
         }
-        let remotes = self.peers.values_mut().flat_map(|peer| peer.editors.values_mut());
-        for remote in remotes {
-            remote.distrust(id);
+        // Any later word replaces what it relayed, so that no lie outlasts its link.
+        for remote in self.peers.values_mut().flat_map(|peer| peer.editors.values_mut()) {
+            remote.relayed.take_if(|(leader, _)| *leader == id);
         }
     }
 

@@ -44,17 +44,22 @@ impl Peer {
     }
 
     /// How long ago its clock read `sent`, once the clocks have been compared.
-    pub(crate) fn transit(&self, now: Time, sent: i64) -> Option<Duration> {
-        Some(now.since(Time::from_micros(sent.saturating_sub(self.timing?.offset_micros))))
+    pub(crate) fn transit(&self, now: Time, sent: Time) -> Option<Duration> {
+        Some(
+            now.since(Time::from_micros(
+                sent.as_micros().saturating_sub(self.timing?.offset_micros),
+            )),
+        )
     }
 
     pub(crate) fn is_linked(&self) -> bool {
         self.lost.is_none()
     }
 
-    pub(super) fn link(&mut self, now: Time, pending: PendingSends) {
+    pub(super) fn link(&mut self, now: Time) {
         let editors = std::mem::take(&mut self.editors);
-        *self = Self { linked: now, heard: now, editors, pending, ..Self::default() };
+        *self = Self { linked: now, heard: now, editors, ..Self::default() };
+        self.pending.editor_list = true;
     }
 
     pub(super) fn lose(&mut self, now: Time, events: &mut Vec<EventKind>) {
@@ -65,11 +70,6 @@ impl Peer {
 }
 
 impl PendingSends {
-    pub(super) fn everything<'a>(now: Time, editors: impl Iterator<Item = &'a EditorId>) -> Self {
-        let records = editors.map(|id| (id.clone(), true)).collect();
-        Self { editor_list: true, records, flush_at: Some(now), ..Self::default() }
-    }
-
     pub(super) fn flush_by(&mut self, time: Time) {
         self.flush_at = Some(self.flush_at.map_or(time, |at| at.min(time)));
     }

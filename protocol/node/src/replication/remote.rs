@@ -23,13 +23,6 @@ pub(super) struct Remote {
 }
 
 impl Remote {
-    pub(super) fn to_status(&self, now: Time, heard: Time) -> EditorStatus {
-        build!(EditorStatus {
-            transport: Transport::Quic,
-            ..self.record.to_status(now, heard, &self.report)
-        })
-    }
-
     /// Marks it as out of reach, and returns what there is to announce.
     pub(super) fn lose(&mut self, now: Time, heard: Time) -> Vec<EventKind> {
         let mut record = self.record.clone();
@@ -47,11 +40,6 @@ impl Remote {
         self.direct = None;
         self.relayed = None;
         self.show(record)
-    }
-
-    /// Lets any later word replace what `leader` relayed, so that no lie outlasts its link.
-    pub(super) fn distrust(&mut self, leader: NodeId) {
-        self.relayed.take_if(|(relay, _)| *relay == leader);
     }
 
     /// Takes the activity that `leader` has relayed, if it is later and builds on what we have.

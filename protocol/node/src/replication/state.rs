@@ -13,7 +13,10 @@ use crate::wire::{Handle, ShortId, Version};
 #[derive(Debug)]
 pub(super) struct Shared {
     pub intent: Intent,
-    pub deliveries: Deliveries,
+    /// The peers that have yet to acknowledge: when each is next sent it, and how often it was.
+    pub unacknowledged: BTreeMap<NodeId, (Time, u32)>,
+    /// The peers whose intents we have heard, and when to say so.
+    pub acks: BTreeMap<NodeId, (Time, Stamp)>,
     pub digests: Digests,
 }
 
@@ -32,29 +35,6 @@ pub(super) struct Digests {
     pub changed: BTreeSet<Handle>,
     /// Since when there has been something to tell.
     pub gathering_since: Option<Time>,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Deliveries {
-    /// The peers that have yet to acknowledge: when each is next sent it, and how often it was.
-    pub unacknowledged: BTreeMap<NodeId, (Time, u32)>,
-    /// The peers whose intents we have heard, and when to say so.
-    pub acks: BTreeMap<NodeId, (Time, Stamp)>,
-}
-
-impl Deliveries {
-    pub(super) fn is_awaiting(&self, peer: NodeId) -> bool {
-        self.unacknowledged.contains_key(&peer)
-    }
-
-    pub(super) fn begin_on_new_link(&mut self, now: Time, peer: NodeId) {
-        self.unacknowledged.insert(peer, (now, 0));
-    }
-
-    pub(super) fn forget(&mut self, peer: NodeId) {
-        self.unacknowledged.remove(&peer);
-        self.acks.remove(&peer);
-    }
 }
 
 #[derive(Debug)]

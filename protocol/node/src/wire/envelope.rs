@@ -44,6 +44,17 @@ pub trait Payload: Serialize + DeserializeOwned {
     const ENCODING: Encoding = Encoding::Bincode;
 }
 
+/// Makes `$message` the payload of `$kind`.
+macro_rules! payload {
+    ($message:ty, $kind:expr $(, $encoding:ident)?) => {
+        impl $crate::wire::Payload for $message {
+            const KIND: $crate::wire::Kind = $crate::wire::Kind($kind);
+            $(const ENCODING: $crate::wire::Encoding = $crate::wire::Encoding::$encoding;)?
+        }
+    };
+}
+pub(crate) use payload;
+
 /// How a payload is written.
 #[derive(Debug, Clone, Copy)]
 pub enum Encoding {

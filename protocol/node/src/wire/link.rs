@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Payload};
+use super::{Kind, Payload, payload};
 
 /// A random number that a node draws each time it starts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -26,9 +26,7 @@ impl Hello {
     pub const FRAME_BYTES: usize = 4096;
 }
 
-impl Payload for Hello {
-    const KIND: Kind = Kind(0);
-}
+payload!(Hello, 0);
 
 /// A datagram that shows that its sender is alive, and measures the link.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,9 +48,7 @@ pub struct Echo {
     pub held: u64,
 }
 
-impl Payload for Heartbeat {
-    const KIND: Kind = Kind(1);
-}
+payload!(Heartbeat, 1);
 
 /// The frame that answers a probe. A key that is not welcome learns only why not.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,9 +68,7 @@ impl Summary {
     pub const FRAME_BYTES: usize = 16 << 10;
 }
 
-impl Payload for Summary {
-    const KIND: Kind = Kind(2);
-}
+payload!(Summary, 2);
 
 #[cfg(test)]
 mod tests {

@@ -9,6 +9,7 @@ mod preface;
 mod record;
 
 pub use self::close::{Close, Failure, Refusal};
+pub(crate) use self::envelope::payload;
 pub use self::envelope::{Encoding, Envelope, Kind, Malformed, Payload};
 pub use self::framing::{frame, frame_length};
 pub(crate) use self::intent::{Ack, IntentMessage, LONGEST_RELEASE_DELAY, Only};

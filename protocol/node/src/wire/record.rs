@@ -1,6 +1,7 @@
 //! The messages that carry editors' records.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 use std::time::Duration;
 
 use playsync_protocol::report::Report;
@@ -9,7 +10,7 @@ use playsync_protocol::{EditorState, NodeId};
 use serde::{Deserialize, Serialize};
 
 use super::intent::check_session;
-use super::{Encoding, Kind, Malformed, Payload};
+use super::{Encoding, Kind, Malformed, Payload, payload};
 use crate::Time;
 use crate::model::{Activity, CommandId, Description, EditorId, Record, Stage, Stamp};
 
@@ -17,15 +18,12 @@ use crate::model::{Activity, CommandId, Description, EditorId, Record, Stage, St
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Update {
-    pub id: EditorId,
     pub version: Version,
-    pub about: Description,
-    pub activity: Activity,
+    /// Its times are on the sender's clock, as `sent` is.
+    pub record: Record,
     /// Absent if it has not changed.
     pub report: Option<Report>,
-    /// How long ago its state was last confirmed, if it has stopped confirming it.
-    pub stale_ms: Option<u64>,
-    pub kill_in_ms: Option<u64>,
+    pub sent: Time,
 }
 
 /// Orders an editor's records, whichever way they came.
@@ -55,19 +53,8 @@ pub(crate) struct Digest {
     pub stamp: Stamp,
     /// The nodes that have acknowledged it, and get these digests. Absent if unchanged.
     pub audience: Option<Vec<ShortId>>,
-    groups: BTreeMap<Shared, Vec<Individual>>,
-}
-
-/// The part of an [`Activity`] that most editors of a session have in common.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Shared {
-    state: EditorState,
-    is_member: bool,
-    command: Option<(CommandId, Outcome)>,
-    round: Option<(CommandId, Stage)>,
-    declined: Option<(CommandId, CommandId)>,
-    play: Option<CommandId>,
-    pause: Option<CommandId>,
+    /// Each key is what some editors have in common: an activity without its [`Individual`] part.
+    groups: BTreeMap<Activity, Vec<Individual>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -82,48 +69,26 @@ struct Individual {
     leak_history: Vec<u64>,
 }
 
-impl Payload for EditorList {
-    const KIND: Kind = Kind(35);
-}
-
-impl Payload for Update {
-    const KIND: Kind = Kind(37);
-    const ENCODING: Encoding = Encoding::MessagePack;
-}
-
-impl Payload for Digest {
-    const KIND: Kind = Kind(38);
-}
+payload!(EditorList, 35);
+payload!(Update, 37, MessagePack);
+payload!(Digest, 38);
 
 impl Update {
-    pub(crate) fn new(now: Time, version: Version, record: Record, report: Option<Report>) -> Self {
-        let Record { id, about, activity, stale_since, kill_at, .. } = record;
-        let stale_ms = stale_since.map(|since| now.millis_since(since));
-        let kill_in_ms = kill_at.map(|at| at.millis_since(now));
-        Self { id, version, about, activity, report, stale_ms, kill_in_ms }
-    }
-
-    /// The record on our clock and its report, within bounds whatever `sender` claims.
-    pub(crate) fn read(
-        self,
-        now: Time,
-        sender: NodeId,
-    ) -> Result<(Record, Option<Report>), Malformed> {
-        let Self { id, mut about, mut activity, mut report, .. } = self;
-        if !id.belongs_to(sender) {
+    /// The update on our clock, and within bounds whatever `sender` claims.
+    pub(crate) fn checked(mut self, now: Time, sender: NodeId) -> Result<Self, Malformed> {
+        let record = &mut self.record;
+        if !record.id.belongs_to(sender) {
             return Err(Malformed("it describes another node's editor"));
         }
-        about.trim();
-        activity.trim();
-        if let Some(report) = &mut report {
+        record.node = sender;
+        record.about.trim();
+        record.activity.trim();
+        record.stale_since = record.stale_since.map(|since| now - self.sent.since(since));
+        record.kill_at = record.kill_at.map(|at| now + at.since(self.sent));
+        if let Some(report) = &mut self.report {
             report.trim();
         }
-        check_session(&about.session)?;
-        let stale_since = self.stale_ms.map(|age| now - Duration::from_millis(age));
-        let kill_at = self.kill_in_ms.map(|left| now + Duration::from_millis(left));
-        let record =
-            Record { id, node: sender, about, activity, stale_since, kill_at, lost_at: None };
-        Ok((record, report))
+        check_session(&record.about.session).map(|()| self)
     }
 }
 
@@ -139,28 +104,18 @@ impl Digest {
     ) -> Self {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for &(version, activity) in editors {
-            let Activity { state, is_member, command, round, declined, play, paused_at, .. } =
-                *activity;
-            let Activity { frame, lateness, enter_ms, play_number, reports, .. } = *activity;
-            let shared = Shared {
-                state,
-                is_member,
-                command,
-                round,
-                declined,
-                play,
-                pause: paused_at.map(|pause| pause.0),
-            };
-            groups.entry(shared).or_default().push(Individual {
+            let mut shared = activity.clone();
+            let own = Individual {
                 version,
-                frame,
-                lateness,
-                paused_at: paused_at.map_or(0, |pause| pause.1),
-                enter_ms,
-                play_number,
-                reports,
-                leak_history: activity.leak_history.clone(),
-            });
+                frame: shared.frame.take(),
+                lateness: shared.lateness.take(),
+                paused_at: shared.paused_at.as_mut().map_or(0, |(_, frame)| take(frame)),
+                enter_ms: shared.enter_ms.take(),
+                play_number: take(&mut shared.play_number),
+                reports: take(&mut shared.reports),
+                leak_history: take(&mut shared.leak_history),
+            };
+            groups.entry(shared).or_default().push(own);
         }
         Self { session: session.to_owned(), stamp, audience, groups }
     }
@@ -169,19 +124,14 @@ impl Digest {
         self.groups.into_iter().flat_map(|(shared, editors)| {
             editors.into_iter().map(move |own| {
                 let mut activity = Activity {
-                    state: shared.state,
                     frame: own.frame,
-                    is_member: shared.is_member,
-                    command: shared.command,
-                    round: shared.round,
                     lateness: own.lateness,
-                    paused_at: shared.pause.map(|pause| (pause, own.paused_at)),
+                    paused_at: shared.paused_at.map(|(pause, _)| (pause, own.paused_at)),
                     enter_ms: own.enter_ms,
-                    declined: shared.declined,
-                    play: shared.play,
                     play_number: own.play_number,
                     reports: own.reports,
                     leak_history: own.leak_history,
+                    ..shared
                 };
                 activity.trim();
                 (own.version, activity)

@@ -1,5 +1,7 @@
 //! In LAN mode a peer may claim anything. Nothing that it says may wedge a session or outlast it.
 
+use std::time::Duration;
+
 use playsync_node::wire::{Encoding, Envelope, Kind, Payload};
 use playsync_protocol::Action::{self, Pause, Play, Stop};
 use playsync_protocol::EditorState::{Editing, Held, Paused, Playing};
@@ -17,10 +19,10 @@ pub(crate) struct Intent {
     session: String,
     pub counter: u64,
     pub stamper: NodeId,
-    command: (u64, Action, NodeId, String, u64),
-    round: (u64, NodeId, u64, bool),
+    command: (u64, Action, NodeId, String, i64),
+    round: (u64, NodeId, i64, bool),
     together: bool,
-    timeout: u64,
+    timeout: Duration,
     release: Option<i64>,
     pause: (u64, u64),
     fresh: Option<u32>,
@@ -52,7 +54,7 @@ pub(crate) fn intent(counter: u64, action: Action) -> Intent {
         command: (id, action, liar, "liar".to_owned(), 0),
         round: (id, liar, 0, true),
         together: false,
-        timeout: 1_000_000,
+        timeout: secs(1),
         release: None,
         pause: (id, 0),
         fresh: None,
@@ -122,7 +124,7 @@ fn counters_that_outrank_each_other_in_a_circle_come_to_rest() {
 fn a_start_years_away_holds_nobody_for_long() {
     for (release, patience) in [(Some(i64::MAX), 2), (None, limits::LONGEST_WAIT.as_secs() + 1)] {
         let mut world = trio(0);
-        let far = Intent { together: true, timeout: u64::MAX, release, ..intent(7, Play) };
+        let far = Intent { together: true, timeout: Duration::MAX, release, ..intent(7, Play) };
         assert!(tell(&mut world, 0, &Envelope::seal(&far)));
         world.run(secs(1) / 2);
         assert_eq!(world.states(), [Held; 3]);
@@ -163,7 +165,7 @@ fn a_peer_describes_only_its_own_editors_and_only_so_many() {
     let mut world = trio(0);
     let update = |id: &str| {
         let about = json!({"name": "x".repeat(9999), "role": "server", "session": "default"});
-        Envelope::seal(&Update(json!({"id": id, "about": about})))
+        Envelope::seal(&Update(json!({"record": {"id": id, "about": about}})))
     };
     let theirs = world.editors[1].id.clone().unwrap();
     assert!(!tell(&mut world, 0, &update(&theirs)));
@@ -180,7 +182,7 @@ fn a_peer_describes_only_its_own_editors_and_only_so_many() {
 fn a_session_that_honest_peers_would_refuse_never_becomes_the_current_one() {
     let mut world = World::new(1);
     let id = format!("{}-1", node_id(LIAR).short());
-    let update = Update(json!({"id": id, "about": {"session": " "}}));
+    let update = Update(json!({"record": {"id": id, "about": {"session": " "}}}));
     assert!(!tell(&mut world, 0, &Envelope::seal(&update)));
     assert_eq!(world.status(0).session.name, "default");
 }
