@@ -103,11 +103,6 @@ impl Access {
     }
 }
 
-/// Says how the machine `owner` comes to share its games' text and data with `reader`.
-pub(crate) fn how_to_share(owner: &str, reader: &str) -> String {
-    format!("withheld; to share it, run `playsync follow {reader}` on {owner}")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -20,7 +20,7 @@ pub(super) struct Discovery {
     pub has_relinked: bool,
     seen: BTreeMap<String, Sighting>,
     asker: Asker,
-    is_pairing: bool,
+    pub is_pairing: bool,
     must_announce: bool,
     must_ask: bool,
     /// Absent until the responder has started.
@@ -56,10 +56,6 @@ impl Discovery {
 
     pub(super) fn offer_pairing(&mut self, is_offered: bool) {
         self.must_announce |= std::mem::replace(&mut self.is_pairing, is_offered) != is_offered;
-    }
-
-    pub(super) fn is_pairing(&self) -> bool {
-        self.is_pairing
     }
 
     pub(super) fn offers_pairing(&self, id: NodeId) -> bool {

@@ -152,7 +152,7 @@ impl Membership {
                 self.write(id, &Envelope::seal(&hello));
                 self.links.outputs.push_back(Output::Read(id));
             }
-            Purpose::Pair if !self.discovery.is_pairing() => return Err(Refusal::NotPairing),
+            Purpose::Pair if !self.discovery.is_pairing => return Err(Refusal::NotPairing),
             Purpose::Pair if self.greetings.pairings.len() >= PAIRINGS => {
                 return Err(Refusal::Busy);
             }

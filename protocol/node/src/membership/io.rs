@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use playsync_protocol::NodeId;
-use playsync_protocol::status::Link;
+use playsync_protocol::status::PeerStatus;
 
 use super::clock::Timing;
 use crate::rejections::Rejection;
 use crate::wire::{Boot, Close, Envelope, Failure, Preface};
 
 /// One process of a node, from its start to its exit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default)]
 pub struct Run {
     /// The node.
     pub id: NodeId,
@@ -76,19 +76,10 @@ pub enum Output {
 /// What membership tells the rest of the node.
 #[derive(Debug)]
 pub(crate) enum Event {
-    /// A new connection is the link to `peer`. What was sent before may have been lost.
-    Linked {
-        peer: NodeId,
-        name: String,
-        address: SocketAddr,
-    },
+    /// A new connection is the link to the peer with this name. What was sent before may have been lost.
+    Linked(NodeId, String, SocketAddr),
     /// A peer has become connected, suspect or gone.
-    Health {
-        peer: NodeId,
-        name: String,
-        link: Link,
-        round_trip: Option<Duration>,
-    },
+    Health(PeerStatus),
     Heartbeat(NodeId, Timing),
     Message(NodeId, Envelope),
     /// A peer's stream has room again.

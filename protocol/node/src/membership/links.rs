@@ -29,7 +29,7 @@ const STALLED: usize = 8 * limits::MESSAGE_BYTES;
 /// but not so closely that one waits for another and spoils its round trip.
 const BEAT_SLOT: Duration = Duration::from_millis(2);
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Links {
     own: Run,
     peers: BTreeMap<NodeId, Peer>,
@@ -120,28 +120,11 @@ impl Links {
 
     /// The rows of the status document, without their trust.
     pub(crate) fn statuses(&self) -> impl Iterator<Item = PeerStatus> {
-        self.peers.iter().map(|(&id, peer)| {
-            build!(PeerStatus {
-                id,
-                name: peer.hello.name.clone(),
-                address: peer.address.to_string(),
-                link: peer.health,
-                rtt_ms: peer.round_trip().map(|rtt| rtt.as_micros() as f64 / 1000.0),
-                version: peer.hello.release.clone()
-            })
-        })
+        self.peers.iter().map(|(&id, peer)| peer.status(id))
     }
 
     pub(super) fn new(own: Run) -> Self {
-        Self {
-            own,
-            peers: Default::default(),
-            by_link: Default::default(),
-            deadlines: Default::default(),
-            ended: Default::default(),
-            outputs: Default::default(),
-            events: Default::default(),
-        }
+        Self { own, ..Self::default() }
     }
 
     /// Makes a connection its peer's link unless that has a better one, and if so says whether the
@@ -182,7 +165,7 @@ impl Links {
             self.outputs.push_back(Output::Close(old.id, old_link_ends));
         }
         self.by_link.insert(id, node);
-        self.events.push_back(Event::Linked { peer: node, name: hello.name.clone(), address });
+        self.events.push_back(Event::Linked(node, hello.name.clone(), address));
         peer.hello = hello;
         peer.address = address;
         self.review(now, node);
@@ -191,10 +174,8 @@ impl Links {
 
     pub(super) fn handle_frame(&mut self, id: LinkId, bytes: &[u8]) {
         if let Some(&node) = self.by_link.get(&id) {
-            self.deliver(
-                node,
-                Envelope::from_bytes(bytes).map(|envelope| Some(Event::Message(node, envelope))),
-            );
+            let envelope = Envelope::from_bytes(bytes);
+            self.deliver(node, envelope.map(|envelope| Some(Event::Message(node, envelope))));
         }
     }
 
@@ -205,11 +186,8 @@ impl Links {
         from: SocketAddr,
         bytes: &[u8],
     ) {
-        let Some((&node, peer)) =
-            self.by_link.get(&id).and_then(|node| Some((node, self.peers.get_mut(node)?)))
-        else {
-            return;
-        };
+        let Some(&node) = self.by_link.get(&id) else { return };
+        let Some(peer) = self.peers.get_mut(&node) else { return };
         peer.address = from;
         let Some(Link { liveness, .. }) = &mut peer.link else { return };
         liveness.pace(self.by_link.len());
@@ -331,9 +309,7 @@ impl Links {
             return;
         };
         peer.health = link;
-        let name = peer.hello.name.clone();
-        let round_trip = peer.round_trip();
-        self.events.push_back(Event::Health { peer: node, name, link, round_trip });
+        self.events.push_back(Event::Health(peer.status(node)));
     }
 
     fn forget(&mut self, node: NodeId) {
@@ -347,6 +323,17 @@ impl Links {
 impl Peer {
     fn round_trip(&self) -> Option<Duration> {
         Some(self.link.as_ref()?.liveness.timing()?.round_trip)
+    }
+
+    fn status(&self, id: NodeId) -> PeerStatus {
+        build!(PeerStatus {
+            id,
+            name: self.hello.name.clone(),
+            address: self.address.to_string(),
+            link: self.health,
+            rtt_ms: self.round_trip().map(|rtt| rtt.as_micros() as f64 / 1000.0),
+            version: self.hello.release.clone()
+        })
     }
 }
 

@@ -353,7 +353,7 @@ impl Node {
         self.add_findings(&mut status);
         status.rejected = self.rejections.rows();
         let warnings = self.membership.warnings(now).chain(self.warnings.values().cloned());
-        status.warnings = warnings.chain(self.supervisor.warning()).collect();
+        status.warnings = warnings.chain(self.supervisor.mistake.clone()).collect();
         status
     }
 
@@ -382,11 +382,8 @@ impl Node {
                     tracing::debug!(connection = connection.0, %id, ?request, "asking an editor");
                     self.callers.send(connection, &request.to_message(id));
                 }
-                session::Output::Notice(connection, text) => {
-                    self.callers.notify(connection, "notice", serde_json::json!({"text": text}));
-                }
-                session::Output::Setup(connection, setup) => {
-                    self.callers.notify(connection, "setup", setup);
+                session::Output::Notify(connection, message) => {
+                    self.callers.send(connection, &message)
                 }
                 session::Output::RightsChanged(peer) => {
                     self.readings.resend_to(peer);

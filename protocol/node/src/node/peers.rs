@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use playsync_protocol::NodeId;
 use playsync_protocol::event::EventKind;
-use playsync_protocol::status::Link;
+use playsync_protocol::status::{Link, PeerStatus};
 
 use super::Node;
 use crate::access::{Ground, Right};
@@ -23,15 +23,14 @@ impl Node {
                 event => !matches!(event, Event::Heartbeat(..)),
             };
             match event {
-                Event::Linked { peer, name, address } => {
+                Event::Linked(peer, name, address) => {
                     self.rejections.forgive(peer);
                     self.sessions.handle_linked(now, peer);
                     self.team.handle(now, TeamInput::Linked(peer, &name));
                     let for_games = Some(address.ip()).filter(|ip| !needs_an_interface(ip));
                     let for_games = for_games.or_else(|| self.membership.ipv4_address_of(peer));
-                    self.sessions
-                        .machines
-                        .insert(peer, Machine { name, address: for_games, linked_at: address });
+                    let machine = Machine { name, address: for_games, linked_at: address };
+                    self.sessions.machines.peers.insert(peer, machine);
                     self.drop_calls_with(peer);
                     self.readings.handle_linked(peer);
                     self.checks.tell_again();
@@ -41,8 +40,7 @@ impl Node {
                     }
                     self.note_change();
                 }
-                Event::Health { peer, name, link, round_trip } => {
-                    let rtt_ms = round_trip.map(|rtt| rtt.as_micros() as f64 / 1000.0);
+                Event::Health(PeerStatus { id: peer, name, link, rtt_ms, .. }) => {
                     self.publish(EventKind::new_peer(peer, name, link, rtt_ms));
                     if link == Link::Gone {
                         self.sessions.handle_gone(now, peer);
@@ -55,9 +53,11 @@ impl Node {
                     self.sessions.handle_heartbeat(now, peer, timing);
                     // A link can be older than its node's announcement, or the lookup of its name.
                     self.note_whether_named(peer);
-                    self.sessions
-                        .machines
-                        .fill_in_address(peer, || self.membership.ipv4_address_of(peer));
+                    if let Some(Machine { address, .. }) =
+                        self.sessions.machines.peers.get_mut(&peer)
+                    {
+                        *address = address.or_else(|| self.membership.ipv4_address_of(peer));
+                    }
                 }
                 Event::Message(peer, envelope) => {
                     if let Err(reason) = self.handle_envelope(peer, &envelope) {
@@ -79,7 +79,7 @@ impl Node {
         let is_known =
             self.config.peers.is_empty() || self.sessions.access.has(peer, Ground::Named);
         if !is_known
-            && let Some(machine) = self.sessions.machines.peer(peer)
+            && let Some(machine) = self.sessions.machines.peers.get(&peer)
             && self.membership.is_named(peer, machine.linked_at)
         {
             self.sessions.access.set(peer, Ground::Named, true);

@@ -7,7 +7,6 @@ use playsync_protocol::status::Offer;
 use playsync_protocol::{NodeId, limits};
 
 use super::machines::Machines;
-use super::persisted::Decision;
 use super::state::{LEGACY, Session, origin_of};
 use super::table::SessionTable;
 use crate::access::{Access, Ground};
@@ -17,7 +16,14 @@ use crate::setup::{Choice, Consent, Consented};
 /// The user's lasting choices, by a node's id or a legacy editor's name.
 #[derive(Debug)]
 pub(super) struct Consents {
-    decisions: BTreeMap<String, Decision>,
+    pub decisions: BTreeMap<String, Decision>,
+}
+
+/// The user's lasting choice about one machine.
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+pub(super) struct Decision {
+    name: String,
+    follows: bool,
 }
 
 /// What those choices mean for a session's present command.
@@ -48,10 +54,6 @@ impl Consents {
             }
         }
         Self { decisions }
-    }
-
-    pub(super) fn decisions(&self) -> &BTreeMap<String, Decision> {
-        &self.decisions
     }
 
     /// Takes the user's answer about one machine.
@@ -125,7 +127,7 @@ impl Consents {
 
     fn describe(&self, origin: &str, machines: &Machines) -> Offer {
         let id = origin.parse::<NodeId>().ok();
-        let name = id.and_then(|id| Some(machines.peer(id)?.name.clone()));
+        let name = id.and_then(|id| Some(machines.peers.get(&id)?.name.clone()));
         let name = name.or_else(|| Some(self.decisions.get(origin)?.name.clone()));
         let name = name.or(id.map(|id| id.short())).unwrap_or_else(|| origin.to_owned());
         build!(Offer { node: origin.to_owned(), name })
@@ -138,7 +140,7 @@ impl Consents {
         table: &SessionTable,
         machines: &Machines,
     ) -> Result<Offer, RpcError> {
-        let linked = machines.peer_ids().map(NodeId::to_string);
+        let linked = machines.peers.keys().map(NodeId::to_string);
         let playing = table.iter().filter(|(_, session)| session.is_in_play());
         let leading = playing.map(|(_, session)| session.round_origin.clone());
         let mut origins: BTreeSet<_> =

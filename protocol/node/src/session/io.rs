@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use playsync_protocol::NodeId;
-use playsync_protocol::api::Request;
+use playsync_protocol::api::{Message, Request};
 use playsync_protocol::event::EventKind;
 use playsync_protocol::status::Mode;
 
@@ -48,10 +48,8 @@ pub type RelayPort = Result<u16, String>;
 pub(crate) enum Output {
     /// Send an editor this request, under this id.
     Request(Connection, String, Request),
-    /// Send an editor a line for its console.
-    Notice(Connection, String),
-    /// Send an editor `setup`.
-    Setup(Connection, Box<Setup>),
+    /// Send an editor a notification.
+    Notify(Connection, Message),
     /// Close a connection whose editor has a newer one.
     Close(Connection),
     /// Send peers a message.

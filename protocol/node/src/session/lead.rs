@@ -176,7 +176,7 @@ impl Sessions {
         tracing::debug!(session, counter = intent.counter, "leading {}", intent.command);
         // A key pressed during a sleep moves no editor here until peers have had time to send a
         // later command.
-        if let Some(sleep) = self.sleep.last().filter(|sleep| intent.command.issued < sleep.ended) {
+        if let Some(sleep) = self.sleep.last.filter(|sleep| intent.command.issued < sleep.ended) {
             self.session(session).hold_still(sleep.caught_up());
         }
         self.replication.set_intent(now, session, &intent, true);

@@ -194,7 +194,7 @@ impl Sessions {
         if self.legacy.woke.is_some_and(|woke| began < woke) {
             return;
         }
-        let sleep = self.sleep.last().filter(|sleep| began < sleep.ended);
+        let sleep = self.sleep.last.filter(|sleep| began < sleep.ended);
         let has_caught_up =
             sleep.is_none_or(|sleep| timers.is_due(Timer::LegacyBroadcast, sleep.caught_up()));
         let is_awaited = || self.legacy.editors.values().any(|editor| editor.is_awaited(direction));

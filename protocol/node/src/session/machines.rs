@@ -6,7 +6,6 @@ use std::net::{IpAddr, SocketAddr};
 use playsync_protocol::NodeId;
 use playsync_protocol::api::Server;
 
-use crate::access::how_to_share;
 use crate::model::Record;
 
 /// Another node's machine.
@@ -21,47 +20,21 @@ pub(crate) struct Machine {
 }
 
 /// This machine and its peers.
-#[derive(Debug)]
+#[derive(Debug, derive_new::new)]
 pub(crate) struct Machines {
     pub own: NodeId,
     own_name: String,
-    peers: BTreeMap<NodeId, Machine>,
+    #[new(default)]
+    pub peers: BTreeMap<NodeId, Machine>,
 }
 
 impl Machines {
-    pub(super) fn new(own: NodeId, own_name: String) -> Self {
-        Self { own, own_name, peers: BTreeMap::new() }
-    }
-
-    pub(crate) fn insert(&mut self, id: NodeId, machine: Machine) {
-        self.peers.insert(id, machine);
-    }
-
-    pub(super) fn remove(&mut self, id: NodeId) {
-        self.peers.remove(&id);
-    }
-
-    pub(crate) fn peer(&self, id: NodeId) -> Option<&Machine> {
-        self.peers.get(&id)
-    }
-
-    pub(super) fn peer_ids(&self) -> impl Iterator<Item = &NodeId> {
-        self.peers.keys()
-    }
-
-    /// Asks `find` for the address of a peer's machine, if it has none yet.
-    pub(crate) fn fill_in_address(&mut self, id: NodeId, find: impl FnOnce() -> Option<IpAddr>) {
-        if let Some(machine) = self.peers.get_mut(&id) {
-            machine.address = machine.address.or_else(find);
-        }
-    }
-
     /// The name of this machine or of a peer's.
     pub(crate) fn name(&self, node: NodeId) -> String {
         if node == self.own {
             return self.own_name.clone();
         }
-        self.peer(node).map_or_else(|| node.short(), |machine| machine.name.clone())
+        self.peers.get(&node).map_or_else(|| node.short(), |machine| machine.name.clone())
     }
 
     /// Where a game on this machine reaches `server`.
@@ -69,11 +42,12 @@ impl Machines {
         if server.node == self.own {
             return Some(Server::local(server.about.port));
         }
-        Some(Server::new(self.peer(server.node)?.address?, server.about.port))
+        Some(Server::new(self.peers.get(&server.node)?.address?, server.about.port))
     }
 
     /// Says how the machine `owner` comes to share its games' text and data with this one.
     pub(crate) fn how_to_share(&self, owner: NodeId) -> String {
-        how_to_share(&self.name(owner), &self.own_name)
+        let owner = self.name(owner);
+        format!("withheld; to share it, run `playsync follow {}` on {owner}", self.own_name)
     }
 }

@@ -108,7 +108,7 @@ impl Sessions {
         PersistedState {
             counters: self.table.counters(),
             members: self.local.members(),
-            consents: self.consents.decisions().clone(),
+            consents: self.consents.decisions.clone(),
             relay_ports: self.local.relay_ports(),
         }
     }
@@ -216,6 +216,6 @@ impl Sessions {
                 }
             }
         }
-        self.sleep.last().filter(|sleep| sleep.is_draining(now))
+        self.sleep.last.filter(|sleep| sleep.is_draining(now))
     }
 }

@@ -45,7 +45,7 @@ impl Sessions {
     /// Drops a peer and its editors.
     pub(crate) fn forget_peer(&mut self, now: Time, id: NodeId) {
         self.replication.forget_peer(now, id);
-        self.machines.remove(id);
+        self.machines.peers.remove(&id);
     }
 
     /// Takes a message of the session kinds.
@@ -108,7 +108,7 @@ impl Sessions {
             return;
         }
         let is_late = transit > Some(LONGEST_TRANSIT)
-            || self.sleep.last().is_some_and(|sleep| sleep.has_held_up(now, transit));
+            || self.sleep.last.is_some_and(|sleep| sleep.has_held_up(now, transit));
         let is_repeated = !message.is_forwarded;
         let (name, theirs) = message.read(now, transit.unwrap_or_default(), error);
         let before = self.table.intent(&name).map(|intent| intent.command.id);

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use playsync_protocol::status::Outcome;
 use serde::{Deserialize, Serialize};
 
+use super::consent::Decision;
+use super::editor::steps::Steps;
 use crate::model::{CommandId, EditorId};
 
 /// What a node passes on to the next on the same home.
@@ -33,21 +35,5 @@ pub(super) struct Member {
 pub(super) struct Checkpoint {
     pub round: Option<(CommandId, Outcome)>,
     pub command: Option<(CommandId, Outcome)>,
-    pub steps: Option<StepsCheckpoint>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct StepsCheckpoint {
-    pub pause: CommandId,
-    pub paused_at: Option<u64>,
-    pub catch_up: u64,
-    pub taken: u64,
-    pub expected: Option<u64>,
-}
-
-/// The user's lasting choice about one machine.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Decision {
-    pub name: String,
-    pub follows: bool,
+    pub steps: Option<Steps>,
 }

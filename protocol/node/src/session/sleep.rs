@@ -48,23 +48,16 @@ impl Sleep {
 }
 
 /// Compares each wake-up with the time that it was due.
-#[derive(Debug)]
+#[derive(Debug, derive_new::new)]
 pub(super) struct SleepWatch {
     /// When the node last advanced.
     advanced: Time,
-    last: Option<Sleep>,
+    /// The latest sleep, however long ago.
+    #[new(default)]
+    pub last: Option<Sleep>,
 }
 
 impl SleepWatch {
-    pub(super) fn new(now: Time) -> Self {
-        Self { advanced: now, last: None }
-    }
-
-    /// The latest sleep, however long ago.
-    pub(super) fn last(&self) -> Option<Sleep> {
-        self.last
-    }
-
     /// The sleep that ends `now`, if that is long past the wake-up that was `due`.
     pub(super) fn wake_if_late(&mut self, now: Time, due: &mut Option<Time>) -> Option<Sleep> {
         due.take_if(|due| now > *due + LATE)?;

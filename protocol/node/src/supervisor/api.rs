@@ -10,7 +10,6 @@ use playsync_protocol::text::printable;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
-use super::ladder::{Policy, Unsaved};
 use super::process::ProcessId;
 use super::project::Environment;
 
@@ -49,6 +48,7 @@ pub struct Params {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Terms {
+    /// Kill without asking or waiting.
     pub force: bool,
     pub unsaved: Unsaved,
     pub answer_timeout_ms: Option<u64>,
@@ -57,6 +57,19 @@ pub struct Terms {
     pub ready_timeout_ms: Option<u64>,
     /// The wait for a bridge that a program without a `ready` check may have.
     pub bridge_wait_ms: Option<u64>,
+}
+
+/// What becomes of an editor's unsaved work.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unsaved {
+    /// The editor is left running.
+    #[default]
+    Keep,
+    /// The editor saves, and is left running if it cannot.
+    Save,
+    /// The work is lost.
+    Discard,
 }
 
 /// The result of every method.
@@ -138,15 +151,14 @@ impl Verb {
 }
 
 impl Terms {
-    pub(super) fn policy(&self) -> Policy {
-        let usual = Policy::default();
-        Policy {
-            answer_timeout: (self.answer_timeout_ms)
-                .map_or(usual.answer_timeout, Duration::from_millis),
-            exit_timeout: self.exit_timeout_ms.map_or(usual.exit_timeout, Duration::from_millis),
-            force: self.force,
-            unsaved: self.unsaved,
-        }
+    /// The wait for an answer to `quit`.
+    pub(super) fn answer_timeout(&self) -> Duration {
+        Duration::from_millis(self.answer_timeout_ms.unwrap_or(5000))
+    }
+
+    /// The wait for the process to exit after that.
+    pub(super) fn exit_timeout(&self) -> Duration {
+        Duration::from_millis(self.exit_timeout_ms.unwrap_or(30_000))
     }
 }
 

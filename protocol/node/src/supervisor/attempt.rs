@@ -36,7 +36,8 @@ pub(super) struct Stop {
 #[derive(Debug, Clone)]
 pub(super) enum Ending {
     NotRunning(Vec<Survivor>),
-    Stopped { method: StopMethod, reason: String, survivors: Vec<Survivor> },
+    /// How, and why that way.
+    Stopped(StopMethod, String, Vec<Survivor>),
     LeftRunning(String),
 }
 

@@ -52,8 +52,7 @@ impl Supervisor {
 
     /// The running entry that a bridge belongs to, given its process and that one's ancestors.
     fn editor_of(&self, profile: &EditorProfile, lineage: &[ProcessId]) -> Option<&Supervised> {
-        let running =
-            || self.editors.values().filter(|editor| editor.slot.is_some() && editor.is_alive());
+        let running = || self.alive().filter(|editor| editor.slot.is_some());
         let process = lineage.first().copied();
         let is_same = |bridge: &Attached| {
             bridge.profile.instance == profile.instance

@@ -60,10 +60,8 @@ impl Supervisor {
         match self.targets(&call, seen) {
             Ok(targets) => {
                 if matches!(call.verb, Verb::Up | Verb::Launch) {
-                    self.set_owner(
-                        &targets,
-                        call.params.owner.filter(|owner| !seen.ended.contains(owner)),
-                    );
+                    let owner = call.params.owner.filter(|owner| !seen.ended.contains(owner));
+                    self.set_owner(&targets, owner);
                 }
                 if let Some(run) = call.params.owner.filter(|_| call.verb == Verb::Up) {
                     self.run = Some((run, call.params.terms));
@@ -85,8 +83,7 @@ impl Supervisor {
 
     /// Launches or quits a `during_play` program.
     pub(super) fn follow_play(&mut self, now: Time, id: &EditorId, verb: Verb) {
-        let is_armed = |editor: &&Supervised| editor.slot.as_ref().is_some_and(|slot| slot.armed);
-        let editor = self.editors.get(id).filter(|editor| verb == Verb::Quit || is_armed(editor));
+        let editor = self.editors.get(id).filter(|editor| verb == Verb::Quit || editor.is_armed());
         let Some(target) = editor.map(|editor| self.target(editor)) else { return };
         // A new call replaces earlier jobs for the same editors, which also bounds their number.
         self.jobs.retain(|job| job.ticket.is_some() || !job.concerns(id));
@@ -151,17 +148,11 @@ impl Supervisor {
     }
 
     fn advance(&mut self, job: &mut Job, now: Time, local: &LocalEditors) {
-        while let Some(stage) = job.stages.front_mut() {
-            stage.retain_mut(|task| {
-                let outcome = &mut job.outcomes[task.outcome];
-                let is_done = self.advance_task(task, &job.terms, outcome, now, local);
-                outcome.elapsed_ms = now.millis_since(job.began);
-                !is_done
-            });
-            if !stage.is_empty() {
+        while !job.stages.is_empty() {
+            self.advance_stage(job, now, local);
+            if job.stages.pop_front_if(|stage| stage.is_empty()).is_none() {
                 return;
             }
-            job.stages.pop_front();
             if job.verb == Verb::Up && job.outcomes.iter().any(|outcome| outcome.error.is_some()) {
                 job.cancel_launches(|_| true, "a server is not ready");
             }
@@ -215,11 +206,8 @@ impl Supervisor {
                 }
             }
             if matches!(verb, Verb::Quit | Verb::Down | Verb::Restart) {
-                stops.entry(target.rank).or_default().push(Task::new(
-                    Work::Stop,
-                    target.running,
-                    index,
-                ));
+                let stop = Task::new(Work::Stop, target.running, index);
+                stops.entry(target.rank).or_default().push(stop);
             }
             if matches!(verb, Verb::Launch | Verb::Restart)
                 || verb == Verb::Up && !target.during_play

@@ -52,7 +52,7 @@ use crate::Time;
 use crate::session::{EditorId, LocalEditors, SupervisorCommand};
 
 /// The editors and programs of one machine, and the calls that start and stop them.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Supervisor {
     node: NodeId,
     /// The node's own process.
@@ -61,7 +61,7 @@ pub(crate) struct Supervisor {
     young_until: Time,
     /// The project file that was handed over last, what is wrong with it, and its command's variables.
     file: Option<PathBuf>,
-    mistake: Option<String>,
+    pub mistake: Option<String>,
     shell: Environment,
     editors: BTreeMap<EditorId, Supervised>,
     /// Calls that wait for the project file to be read.
@@ -93,19 +93,10 @@ impl Supervisor {
             node,
             process,
             young_until: now + ATTACH_GRACE,
-            file: None,
-            mistake: None,
-            shell: Environment::new(),
             editors: editors.map(|editor| (editor.id.clone(), editor)).collect(),
-            calls: VecDeque::new(),
-            early_calls: Vec::new(),
-            jobs: Vec::new(),
-            run: None,
-            fresh_saves: BTreeSet::new(),
-            preparations: Preparations::default(),
-            turns: Turns::new(now),
+            turns: Turns { due: Some(now), ..Turns::default() },
             rng: fastrand::Rng::with_seed(seed),
-            outputs: VecDeque::new(),
+            ..Self::default()
         }
     }
 
@@ -148,9 +139,8 @@ impl Supervisor {
             SupervisorCommand::Stop(id) => self.follow_play(now, &id, Verb::Quit),
             SupervisorCommand::CheckReady(id) => {
                 let checks = self.play_checks(&id);
-                self.editors
-                    .entry(id)
-                    .and_modify(|editor| editor.play_checks = Some((checks, now)));
+                let Some(editor) = self.editors.get_mut(&id) else { return };
+                editor.play_checks = Some((checks, now));
             }
             SupervisorCommand::PlayBegan(..) => self.turns.rereads_project = self.file.is_some(),
             SupervisorCommand::Forgotten(id) => self.forget(&id),
@@ -203,10 +193,5 @@ impl Supervisor {
     /// The next news for a caller.
     pub(crate) fn poll_output(&mut self) -> Option<Output> {
         self.outputs.pop_front()
-    }
-
-    /// What was wrong with the node's project file when it was last read.
-    pub(crate) fn warning(&self) -> Option<String> {
-        self.mistake.clone()
     }
 }

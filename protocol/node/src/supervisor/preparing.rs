@@ -63,7 +63,7 @@ impl Supervisor {
         let mut due = None;
         for (owner, instance) in self.preparers_of(&game) {
             // Another machine's play runs nothing that the user here has not asked for.
-            if !owner.slot.as_ref().is_some_and(|slot| slot.armed) {
+            if !owner.is_armed() {
                 continue;
             }
             let mut finished = self.preparations.finished.iter();

@@ -104,8 +104,7 @@ impl Supervisor {
 
     /// Once an editor has closed, nobody else's play starts the programs that it asked for.
     pub(super) fn disarm_after_editors(&mut self) {
-        let alive = self.editors.values().filter(|editor| editor.is_alive());
-        let alive: Vec<_> = alive.map(|editor| editor.id.clone()).collect();
+        let alive: Vec<_> = self.alive().map(|editor| editor.id.clone()).collect();
         for slot in self.editors.values_mut().flat_map(|editor| &mut editor.slot) {
             slot.armed &= slot.armed_by.take_if(|id| !alive.contains(id)).is_none();
         }
@@ -122,10 +121,12 @@ impl Supervisor {
 
     /// The editor that is running for the slot `id`: one opened by hand, or else its own.
     pub(super) fn stand_in<'a>(&'a self, id: &'a EditorId) -> &'a EditorId {
-        let mut editors = self.editors.values().filter(|editor| editor.is_alive());
-        editors
-            .find(|editor| editor.stands_for.as_ref() == Some(id))
-            .map_or(id, |editor| &editor.id)
+        let stand_in = self.alive().find(|editor| editor.stands_for.as_ref() == Some(id));
+        stand_in.map_or(id, |editor| &editor.id)
+    }
+
+    pub(super) fn alive(&self) -> impl Iterator<Item = &Supervised> {
+        self.editors.values().filter(|editor| editor.is_alive())
     }
 
     pub(super) fn instance_of(&self, id: &EditorId) -> Option<&Instance> {
@@ -152,13 +153,9 @@ impl Supervisor {
         for (slot, instance) in self.idle_engines() {
             // Several instances may open one Godot project.
             let is_claimed = |open: &OpenEditor| {
-                let alive = self.editors.values().filter(|editor| editor.is_alive());
-                alive.filter(|editor| !editor.is_unclaimed()).any(|editor| {
+                self.alive().filter(|editor| !editor.is_unclaimed()).any(|editor| {
                     editor.processes().contains(&open.process)
-                        || editor
-                            .launch
-                            .as_ref()
-                            .is_some_and(|launch| Some(launch.id) == open.launch)
+                        || open.launch.is_some() && open.launch == editor.launch_id()
                 })
             };
             let found =

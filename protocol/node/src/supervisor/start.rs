@@ -116,7 +116,7 @@ impl Supervisor {
 
     /// Queues the slot `id`, which is not running, for the driver to start.
     pub(super) fn launch(&mut self, now: Time, id: &EditorId, terms: &Terms) {
-        let running = self.editors.values().filter(|editor| editor.is_alive()).count();
+        let running = self.alive().count();
         let Some(editor) = self.editors.get_mut(id) else { return };
         let had_bridge = editor.launch.as_ref().is_some_and(|last| last.notes.had_bridge);
         editor.clear();

@@ -5,9 +5,9 @@ use std::time::Duration;
 use playsync_protocol::api::{Capability, Ended};
 use playsync_protocol::status::StopMethod;
 
-use super::api::Survivor;
+use super::api::Terms;
 use super::attempt::{Ending, Stop};
-use super::ladder::{Conclusion, Ladder, Policy, Reach, Reason, Subject};
+use super::ladder::{Conclusion, Ladder, Reach, Reason, Subject};
 use super::launch::Launch;
 use super::process::Exit;
 use super::supervised::Supervised;
@@ -20,18 +20,18 @@ const SETTLING: Duration = Duration::from_secs(1);
 
 impl Supervised {
     /// Begins the attempt `number`, or joins the one under way and, by force, cuts it short.
-    pub(super) fn begin_stop(&mut self, now: Time, policy: Policy, number: u32) {
+    pub(super) fn begin_stop(&mut self, now: Time, terms: Terms, number: u32) {
         if let Some(stop) = &mut self.stop {
-            if policy.force {
+            if terms.force {
                 stop.step = stop.ladder.force().or(stop.step);
             }
             return;
         }
         self.stop = Some(Stop {
-            ladder: Ladder::new(policy, now),
+            ladder: Ladder::new(terms, now),
             has_begun: self.is_alive(),
             number,
-            exits_by: now + policy.exit_timeout,
+            exits_by: now + terms.exit_timeout(),
             step: None,
             has_processes: None,
             is_signalled: false,
@@ -96,18 +96,25 @@ impl Supervised {
         if !is_settled && now < *stop.settles_until.get_or_insert(now + SETTLING) {
             return false;
         }
+        let mut reason = conclusion.to_string();
         match (&conclusion, self.exit()) {
             // A game that is still loading has no bridge yet, so it cannot be asked to quit.
             (Conclusion::Killed(Reason::Forced | Reason::NoBridge), _) => {}
-            (Conclusion::Killed(reason), _) => {
-                self.ended = Some((Ended::Killed, reason.to_string()))
-            }
-            (Conclusion::Quit(reason), Some(exit)) if !is_clean(exit, reason) => {
-                self.note_crash_on_exit(exit)
+            (Conclusion::Killed(_), _) => self.ended = Some((Ended::Killed, reason.clone())),
+            // An editor that crashes on its way out may not have saved its layout.
+            (Conclusion::Quit(why), Some(exit)) if !is_clean(exit, why) => {
+                self.note_crash_on_exit(exit);
+                reason += &format!(", though it {exit}");
             }
             _ => {}
         }
-        self.end_stop(ending(conclusion, self.exit(), tree.survivors.clone()))
+        let survivors = tree.survivors.clone();
+        self.end_stop(match conclusion {
+            Conclusion::Quit(_) => Ending::Stopped(StopMethod::Quit, reason, survivors),
+            Conclusion::Killed(_) => Ending::Stopped(StopMethod::ForceKill, reason, survivors),
+            Conclusion::NotRunning => Ending::NotRunning(survivors),
+            _ => Ending::LeftRunning(reason),
+        })
     }
 
     fn reach(&self, now: Time, young_until: Time, exits_by: Time) -> Reach {
@@ -135,14 +142,14 @@ impl Supervised {
         tracing::debug!(editor = ?self.name(), ?ending, "the stop ladder has ended");
         self.stop = None;
         match &ending {
-            Ending::Stopped { method, reason, .. } => {
+            Ending::Stopped(method, reason, _) => {
                 self.lifecycle = Lifecycle::Stopped;
                 self.last_stop = Some((*method, reason.clone()));
             }
             Ending::NotRunning(_) => self.note_end(),
             Ending::LeftRunning(_) => {}
         }
-        matches!(self.ending.insert(ending), Ending::Stopped { .. })
+        matches!(self.ending.insert(ending), Ending::Stopped(..))
     }
 }
 
@@ -154,34 +161,4 @@ fn is_clean(exit: Exit, reason: &Reason) -> bool {
     let by_signal =
         [Exit::Signal(SIGTERM), Exit::Code(128 + SIGTERM), Exit::Code(STATUS_CONTROL_C_EXIT)];
     exit == Exit::Code(0) || *reason == Reason::Signalled && by_signal.contains(&exit)
-}
-
-fn ending(conclusion: Conclusion, exit: Option<Exit>, survivors: Vec<Survivor>) -> Ending {
-    let (method, reason) = match conclusion {
-        // An editor that crashes on its way out may not have saved its layout.
-        Conclusion::Quit(reason) => match exit {
-            Some(exit) if !is_clean(exit, &reason) => {
-                (StopMethod::Quit, format!("{reason}, though it {exit}"))
-            }
-            _ => (StopMethod::Quit, reason.to_string()),
-        },
-        Conclusion::Killed(reason) => (StopMethod::ForceKill, reason.to_string()),
-        Conclusion::NotRunning => return Ending::NotRunning(survivors),
-        Conclusion::Unsaved => {
-            return Ending::LeftRunning(
-                "left running with unsaved work; pass --unsaved save, --unsaved discard or --force"
-                    .to_owned(),
-            );
-        }
-        Conclusion::SaveFailed(reason) => {
-            return Ending::LeftRunning(format!(
-                "left running, since it did not save: {reason}; \
-                 save by hand, or pass --unsaved discard"
-            ));
-        }
-        Conclusion::KillFailed(error) => {
-            return Ending::LeftRunning(format!("the kill failed: {error}; close it by hand"));
-        }
-    };
-    Ending::Stopped { method, reason, survivors }
 }

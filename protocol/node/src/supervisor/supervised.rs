@@ -10,7 +10,7 @@ use playsync_protocol::{NodeId, limits};
 
 use super::attempt::{Ending, Stop};
 use super::launch::{Launch, Readiness, ReadyChecks};
-use super::process::{Exit, ProcessId};
+use super::process::{Exit, LaunchId, ProcessId};
 use super::project::Instance;
 use super::system::{Observation, Orders, ServerOrder};
 use crate::Time;
@@ -117,6 +117,14 @@ impl Supervised {
         self.slot.as_ref()?.instance.as_ref()
     }
 
+    pub(super) fn is_armed(&self) -> bool {
+        self.slot.as_ref().is_some_and(|slot| slot.armed)
+    }
+
+    pub(super) fn launch_id(&self) -> Option<LaunchId> {
+        self.launch.as_ref().map(|launch| launch.id)
+    }
+
     pub(super) fn owner(&self) -> Option<ProcessId> {
         self.slot.as_ref()?.owner
     }
@@ -205,7 +213,7 @@ impl Supervised {
         if let Some(Readiness::Checks(checks)) = self.awaited() {
             orders.ports.extend(checks.port);
         }
-        let launch = self.launch.as_ref().map(|launch| launch.id);
+        let launch = self.launch_id();
         if let Some((ReadyChecks { port: Some(port), .. }, began)) = self.play_checks {
             let is_traced = self.bridge.as_ref().is_some_and(|bridge| bridge.process.is_some());
             let server = ServerOrder { port, began, roots: self.processes(), is_traced, launch };

@@ -25,7 +25,7 @@ impl Supervisor {
                 file: slot.file.clone(),
                 name: slot.name.clone(),
                 armed: slot.armed && slot.armed_by.is_none(),
-                launch: launch.map(|launch| launch.id),
+                launch: editor.launch_id(),
                 notes: Notes { asked, ..launch.map(|launch| launch.notes).unwrap_or_default() },
                 last_stop: editor.last_stop.clone(),
                 owner: slot.owner,

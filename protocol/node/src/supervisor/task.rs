@@ -5,7 +5,7 @@ use playsync_protocol::api::Ended;
 use super::Supervisor;
 use super::api::{EditorResult, Effect, Terms, Waiting};
 use super::attempt::Ending;
-use super::job::{Task, Work};
+use super::job::{Job, Task, Work};
 use super::supervised::Supervised;
 use crate::Time;
 use crate::session::{Lifecycle, LocalEditors};
@@ -27,39 +27,34 @@ impl Supervised {
 }
 
 impl Supervisor {
-    /// Does what can be done now, and returns whether the task is over.
-    pub(super) fn advance_task(
-        &mut self,
-        task: &mut Task,
-        terms: &Terms,
-        outcome: &mut EditorResult,
-        now: Time,
-        local: &LocalEditors,
-    ) -> bool {
-        match task.work {
-            Work::Stop => self.stop(task, terms, outcome, now),
-            // A restart goes no further than a stop that failed.
-            Work::Start => outcome.error.is_some() || self.start(task, terms, outcome, now, local),
-        }
+    /// Does what can be done now in the first stage of `job`, and drops the tasks that are over.
+    pub(super) fn advance_stage(&mut self, job: &mut Job, now: Time, local: &LocalEditors) {
+        let Some(mut stage) = job.stages.pop_front() else { return };
+        stage.retain_mut(|task| {
+            job.outcomes[task.outcome].elapsed_ms = now.millis_since(job.began);
+            let is_over = match task.work {
+                Work::Stop => self.stop(task, job, now),
+                // A restart goes no further than a stop that failed.
+                Work::Start if job.outcomes[task.outcome].error.is_some() => true,
+                Work::Start => self.start(task, job, now, local),
+            };
+            !is_over
+        });
+        job.stages.push_front(stage);
     }
 
-    fn stop(
-        &mut self,
-        task: &mut Task,
-        terms: &Terms,
-        outcome: &mut EditorResult,
-        now: Time,
-    ) -> bool {
+    fn stop(&mut self, task: &mut Task, job: &mut Job, now: Time) -> bool {
+        let outcome = &mut job.outcomes[task.outcome];
         let Some(editor) = self.editors.get_mut(&task.id) else { return true };
         if task.began.replace(now).is_none() {
-            editor.begin_stop(now, terms.policy(), self.rng.u32(..));
+            editor.begin_stop(now, job.terms, self.rng.u32(..));
         }
         if editor.stop.is_some() {
             return false;
         }
         match editor.ending.clone().unwrap_or(Ending::NotRunning(Vec::new())) {
             Ending::LeftRunning(why) => outcome.fail(Effect::Failed, why),
-            Ending::Stopped { method, reason, survivors } => {
+            Ending::Stopped(method, reason, survivors) => {
                 outcome.result = Effect::Stopped;
                 outcome.stop_method = Some(method);
                 let crash = editor.ended.clone().filter(|(ended, _)| *ended == Ended::Crashed);
@@ -78,14 +73,8 @@ impl Supervisor {
         true
     }
 
-    fn start(
-        &mut self,
-        task: &mut Task,
-        terms: &Terms,
-        outcome: &mut EditorResult,
-        now: Time,
-        local: &LocalEditors,
-    ) -> bool {
+    fn start(&mut self, task: &mut Task, job: &mut Job, now: Time, local: &LocalEditors) -> bool {
+        let outcome = &mut job.outcomes[task.outcome];
         let id = self.stand_in(&task.id).clone();
         // Servers are stopped last, so this one's stop may not have begun yet.
         if task.began.is_none() && (self.is_told_to_stop(&id) || local.awaits_relay(&id)) {
@@ -103,13 +92,13 @@ impl Supervisor {
             outcome.result =
                 if editor.is_alive() { Effect::AlreadyRunning } else { Effect::Launched };
             if !editor.is_alive() {
-                self.launch(now, &id, terms);
+                self.launch(now, &id, &job.terms);
             }
         }
         let editor = &self.editors[&id];
         outcome.id = id.to_string();
         outcome.current_pid = editor.pid();
-        let timeout = editor.ready_timeout(terms);
+        let timeout = editor.ready_timeout(&job.terms);
         match (editor.awaited(), editor.lifecycle) {
             (_, lifecycle) if editor.stopping().is_some() || lifecycle == Lifecycle::Stopped => {
                 outcome.fail(Effect::Failed, "it was stopped before it was ready".to_owned());

@@ -19,10 +19,6 @@ pub(super) struct Turns {
 }
 
 impl Turns {
-    pub(super) fn new(now: Time) -> Self {
-        Self { due: Some(now), ..Self::default() }
-    }
-
     /// Brings the next turn forward to `time`, unless it is due sooner.
     pub(super) fn due_by(&mut self, time: Time) {
         self.due = Some(self.due.map_or(time, |due| due.min(time)));

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::{Kind, Payload, payload};
 
 /// A random number that a node draws each time it starts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Boot(pub u64);
 
 /// The first frame in each direction, sent only to a key that is welcome.

@@ -40,6 +40,13 @@ pub(super) struct Following {
     pub missed: Option<CommandId>,
 }
 
+impl Following {
+    /// The intent of its own command, or else the session's `present` one.
+    pub(super) fn intent<'a>(&'a self, present: Option<&'a Intent>) -> Option<&'a Intent> {
+        self.alone.as_ref().map(|alone| &alone.intent).or(present)
+    }
+}
+
 /// A command for this editor only. It holds until the session gets its next.
 #[derive(Debug)]
 pub(super) struct OwnCommand {

@@ -14,10 +14,10 @@ mod record;
 mod reports;
 mod requests;
 mod saves;
-mod steps;
+pub(super) mod steps;
 mod waking;
 
-use playsync_protocol::api::{Capability, EditorProfile, Follow, Request};
+use playsync_protocol::api::{Capability, EditorProfile, Follow, Message, Request};
 use playsync_protocol::network::Conditions;
 use playsync_protocol::status::PausedBy;
 use playsync_protocol::{EditorState, text};
@@ -233,7 +233,8 @@ impl Editor {
     /// `line` for its console, if it has one.
     pub(super) fn notice(&self, line: &str) -> Option<Output> {
         let connection = self.connection_for(Capability::Notice)?;
-        Some(Output::Notice(connection, text::printable(line).into_owned()))
+        let params = serde_json::json!({"text": text::printable(line)});
+        Some(Output::Notify(connection, Message::notification("notice", params)))
     }
 
     /// Whether a play could move it.

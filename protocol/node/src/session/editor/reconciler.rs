@@ -21,9 +21,9 @@ pub(crate) struct Reconciler {
     entry: Phase,
     command: CommandId,
     pace: Phase,
-    steps: Steps,
+    pub(super) steps: Steps,
     /// Why a phase failed.
-    refusal: Option<String>,
+    pub(super) refusal: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -97,10 +97,6 @@ impl Reconciler {
             Preparation::Done(Err(refusal)) => Some(refusal),
             _ => None,
         }
-    }
-
-    pub(crate) fn steps(&mut self) -> &mut Steps {
-        &mut self.steps
     }
 
     /// Ends the phase whose request the editor turned down, or never acted on.
@@ -181,14 +177,6 @@ impl Reconciler {
             },
             Phase::Done(_) => Stage::Exempt,
         }
-    }
-
-    pub(crate) fn paused_at(&self) -> Option<(CommandId, u64)> {
-        self.steps.paused_at()
-    }
-
-    pub(crate) fn refusal(&self) -> Option<&str> {
-        self.refusal.as_deref()
     }
 
     pub(super) fn checkpoint(&self) -> Checkpoint {

@@ -90,7 +90,7 @@ impl Editor {
         (reconciler.unprepared().filter(|_| is_idle))
             .or(self.condition().1)
             .or_else(|| self.bridge.as_ref()?.reported.reason.as_deref())
-            .or(reconciler.refusal())
+            .or(reconciler.refusal.as_deref())
             .or(self.surveyed.outdated.as_deref())
             .or(self.old_files.as_deref())
     }
@@ -191,7 +191,7 @@ impl Editor {
             leak_history: self.reports.leak_history.clone(),
             round: intent.map(|intent| (intent.round.id, self.stage(shown, intent))),
             lateness: ran.and_then(|(ran, release)| ran.since(release).as_micros().try_into().ok()),
-            paused_at: following.reconciler.paused_at(),
+            paused_at: following.reconciler.steps.paused_at(),
             declined: situation.declined.map(|intent| (intent.round.id, intent.command.id)),
             play: self.games.play,
             play_number: self.games.play_number,

@@ -62,7 +62,7 @@ impl Editor {
         following.led = Some(intent.command.id);
         if has_acted {
             following.reconciler.lead(intent);
-            following.reconciler.steps().count(frames_taken);
+            following.reconciler.steps.count(frames_taken);
             self.note_press();
         }
     }
@@ -70,7 +70,7 @@ impl Editor {
     /// Whether its user's `action` only anticipates a request that is on its way, and that the
     /// session's `present` command still stands behind. That is no new command.
     pub(crate) fn has_anticipated(&self, action: Action, present: Option<&Intent>) -> bool {
-        let intent = self.following.alone.as_ref().map(|alone| &alone.intent).or(present);
+        let intent = self.following.intent(present);
         let is_wanted = intent.is_some_and(|intent| intent.state == SessionState::after(action));
         let pending = self.following.pending.as_ref();
         let state = self.play_state();
@@ -86,9 +86,8 @@ impl Editor {
         present: Option<CommandId>,
     ) -> Result<(), NotPlaying> {
         let is_in_play = self.play_state().is_some_and(|state| state != EditorState::Editing);
-        let previous = self.following.alone.as_ref().map(|alone| &alone.intent);
         let is_pending = self.following.pending.is_some();
-        let previous = previous.filter(|_| is_in_play || is_pending);
+        let previous = self.following.intent(None).filter(|_| is_in_play || is_pending);
         let intent = Intent::after(previous, is_in_play, command, options)?;
         let reconciler =
             self.following.alone.take().map(|alone| alone.reconciler).unwrap_or_default();
@@ -120,8 +119,7 @@ impl Editor {
     }
 
     fn complete_pending(&mut self, timers: &mut Timers, intent: Option<&Intent>) {
-        let intent = self.following.alone.as_ref().map(|alone| &alone.intent).or(intent);
-        let goal = intent.map(|intent| intent.state);
+        let goal = self.following.intent(intent).map(|intent| intent.state);
         let position = self.position();
         if self.program().is_some() && goal == Some(SessionState::Editing) {
             // A player is stopped as a process, whatever its bridge has yet to answer.
@@ -155,8 +153,7 @@ impl Editor {
     }
 
     fn next_request(&mut self, timers: &mut Timers, goal: Option<Goal<'_>>) -> Option<Request> {
-        let intent = self.following.alone.as_ref().map(|alone| &alone.intent);
-        let intent = intent.or(goal.map(|goal| goal.intent));
+        let intent = self.following.intent(goal.map(|goal| goal.intent));
         let mut state = self.play_state().unwrap_or_default();
         let is_program = self.program().is_some();
         if is_program

@@ -5,12 +5,11 @@ use playsync_protocol::{EditorState, limits};
 
 use super::goal::{Goal, Steered};
 use crate::model::{CommandId, Intent};
-use crate::session::persisted::StepsCheckpoint;
 
 /// The most that an editor is stepped to reach the others' frame: a second at 60 a second.
 const CATCH_UP_FRAMES: u64 = 60;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Steps {
     pause: CommandId,
     /// The frame on which this pause found the editor.
@@ -21,8 +20,10 @@ pub(crate) struct Steps {
     /// The frame that it is on with all of `taken` behind it. Its reports can lag.
     expected: Option<u64>,
     /// What `taken` becomes when the request that is out has been carried out.
+    #[serde(skip)]
     underway: Option<u64>,
     /// It may have carried out a request without our hearing of it.
+    #[serde(skip)]
     is_unsure: bool,
 }
 
@@ -120,15 +121,12 @@ impl Steps {
         self.paused_at.map(|frame| (self.pause, frame))
     }
 
-    pub(super) fn checkpoint(&self) -> Option<StepsCheckpoint> {
-        let Self { pause, paused_at, catch_up, taken, expected, .. } = *self;
-        let checkpoint = StepsCheckpoint { pause, paused_at, catch_up, taken, expected };
-        (taken > 0 || expected.is_some()).then_some(checkpoint)
+    pub(super) fn checkpoint(&self) -> Option<Self> {
+        let stored = Self { underway: None, is_unsure: false, ..*self };
+        (self.taken > 0 || self.expected.is_some()).then_some(stored)
     }
 
-    pub(super) fn from_checkpoint(checkpoint: Option<StepsCheckpoint>) -> Self {
-        let StepsCheckpoint { pause, paused_at, catch_up, taken, expected } =
-            checkpoint.unwrap_or_default();
-        Self { pause, paused_at, catch_up, taken, expected, underway: None, is_unsure: true }
+    pub(super) fn from_checkpoint(checkpoint: Option<Self>) -> Self {
+        Self { is_unsure: true, ..checkpoint.unwrap_or_default() }
     }
 }

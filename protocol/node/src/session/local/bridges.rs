@@ -1,6 +1,8 @@
 //! What bridges say over the local API, and what they are told beside requests.
 
-use playsync_protocol::api::{self, Answer, ByeReason, Hello, RpcError, StateReport, Welcome};
+use playsync_protocol::api::{
+    self, Answer, ByeReason, Hello, Message, RpcError, StateReport, Welcome,
+};
 use playsync_protocol::report::Report;
 use playsync_protocol::status::Mode;
 use playsync_protocol::{Action, limits, text};
@@ -140,10 +142,10 @@ impl LocalEditors {
     /// Sends each of these editors its `setup`.
     pub(in crate::session) fn send_setups(&mut self, setups: Vec<(EditorId, Connection, Setup)>) {
         for (id, connection, setup) in setups {
-            self.outputs.push_back(Output::Setup(connection, Box::new(setup.clone())));
-            self.editors
-                .entry(id)
-                .and_modify(|editor| editor.told_setup = Some((connection, setup)));
+            let Some(editor) = self.editors.get_mut(&id) else { continue };
+            self.outputs
+                .push_back(Output::Notify(connection, Message::notification("setup", &setup)));
+            editor.told_setup = Some((connection, setup));
         }
     }
 

@@ -12,6 +12,8 @@ use std::time::Duration;
 use playsync_protocol::api::Answer;
 use serde::{Deserialize, Serialize};
 
+use super::api::Terms;
+pub use super::api::Unsaved;
 use crate::Time;
 pub use reason::{Conclusion, RELOAD_GRACE, Reason};
 
@@ -21,39 +23,13 @@ pub const ATTACH_GRACE: Duration = Duration::from_secs(10);
 /// One attempt to stop one editor.
 #[derive(Debug)]
 pub struct Ladder {
-    policy: Policy,
+    terms: Terms,
     began: Time,
     phase: Phase,
     /// Whether a request went out, after which an exit counts as `Quit`.
     asked: bool,
     /// Whether the editor has work that it is not known to have saved.
     unsaved: bool,
-}
-
-/// What the user allowed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Policy {
-    /// The wait for an answer to `quit`.
-    pub answer_timeout: Duration,
-    /// The wait for the process to exit after that.
-    pub exit_timeout: Duration,
-    /// Kill without asking or waiting.
-    pub force: bool,
-    /// What becomes of unsaved work.
-    pub unsaved: Unsaved,
-}
-
-/// What becomes of an editor's unsaved work.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Unsaved {
-    /// The editor is left running.
-    #[default]
-    Keep,
-    /// The editor saves, and is left running if it cannot.
-    Save,
-    /// The work is lost.
-    Discard,
 }
 
 /// The editor, as the driver sees it now.
@@ -112,22 +88,11 @@ enum Phase {
     Done(Conclusion),
 }
 
-impl Default for Policy {
-    fn default() -> Self {
-        Self {
-            answer_timeout: Duration::from_secs(5),
-            exit_timeout: Duration::from_secs(30),
-            force: false,
-            unsaved: Unsaved::Keep,
-        }
-    }
-}
-
 impl Ladder {
     /// An attempt that begins at `now`. Nothing happens until the first [`Ladder::observe`].
-    pub fn new(policy: Policy, now: Time) -> Self {
+    pub fn new(terms: Terms, now: Time) -> Self {
         let phase = Phase::Reaching { until: None };
-        Self { policy, began: now, phase, asked: false, unsaved: false }
+        Self { terms, began: now, phase, asked: false, unsaved: false }
     }
 
     /// Takes in the present facts, and the passing of time.
@@ -148,10 +113,10 @@ impl Ladder {
                 self.reach(now, subject)
             }
             Phase::Asking { until } if now >= *until => {
-                self.give_up(Reason::NoAnswer(self.policy.answer_timeout))
+                self.give_up(Reason::NoAnswer(self.terms.answer_timeout()))
             }
             Phase::Exiting { until, .. } if now >= *until => {
-                self.give_up(Reason::NoExit(self.policy.exit_timeout))
+                self.give_up(Reason::NoExit(self.terms.exit_timeout()))
             }
             Phase::Asking { .. } | Phase::Exiting { .. } => None,
         }
@@ -167,7 +132,7 @@ impl Ladder {
                 self.await_exit(now, Reason::Agreed);
                 None
             }
-            Answer::Error(error) if self.policy.unsaved == Unsaved::Save => {
+            Answer::Error(error) if self.terms.unsaved == Unsaved::Save => {
                 self.finish(Conclusion::SaveFailed(Reason::Refused(error.message.clone())))
             }
             Answer::Error(error) => self.give_up(Reason::Refused(error.message.clone())),
@@ -235,17 +200,17 @@ impl Ladder {
 
     fn reach(&mut self, now: Time, subject: Subject) -> Option<Step> {
         self.unsaved = subject.unsaved;
-        if self.policy.force {
+        if self.terms.force {
             return self.kill(Reason::Forced);
         }
-        if self.unsaved && self.policy.unsaved == Unsaved::Keep {
+        if self.unsaved && self.terms.unsaved == Unsaved::Keep {
             return self.finish(Conclusion::Unsaved);
         }
         let (until, reason) = match subject.bridge {
             Reach::Attached => {
                 self.asked = true;
-                self.phase = Phase::Asking { until: now + self.policy.answer_timeout };
-                return Some(Step::Ask { save: self.policy.unsaved == Unsaved::Save });
+                self.phase = Phase::Asking { until: now + self.terms.answer_timeout() };
+                return Some(Step::Ask { save: self.terms.unsaved == Unsaved::Save });
             }
             Reach::Never => {
                 self.await_exit(now, Reason::Signalled);
@@ -265,11 +230,11 @@ impl Ladder {
     }
 
     fn await_exit(&mut self, now: Time, after: Reason) {
-        self.phase = Phase::Exiting { until: now + self.policy.exit_timeout, after };
+        self.phase = Phase::Exiting { until: now + self.terms.exit_timeout(), after };
     }
 
     fn guards_work(&self) -> bool {
-        self.unsaved && self.policy.unsaved == Unsaved::Save
+        self.unsaved && self.terms.unsaved == Unsaved::Save
     }
 
     fn give_up(&mut self, reason: Reason) -> Option<Step> {

@@ -3,8 +3,8 @@ use std::time::Duration;
 /// How long an editor that is reloading its scripts has to return.
 pub const RELOAD_GRACE: Duration = Duration::from_secs(120);
 
-/// How an attempt to stop an editor ended.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// How an attempt to stop an editor ended. Its `Display` is written for users.
+#[derive(Debug, Clone, PartialEq, Eq, derive_more::Display)]
 pub enum Conclusion {
     /// There was nothing to stop.
     NotRunning,
@@ -12,11 +12,14 @@ pub enum Conclusion {
     Quit(Reason),
     /// It was killed, and its process tree is gone.
     Killed(Reason),
-    /// It was left running, because it has unsaved work.
+    /// It has unsaved work.
+    #[display("left running with unsaved work; pass --unsaved save, --unsaved discard or --force")]
     Unsaved,
-    /// It was left running, because it did not save.
+    /// It was asked to save.
+    #[display("left running, since it did not save: {_0}; save by hand, or pass --unsaved discard")]
     SaveFailed(Reason),
     /// Something of it is still running.
+    #[display("the kill failed: {_0}; close it by hand")]
     KillFailed(String),
 }
 

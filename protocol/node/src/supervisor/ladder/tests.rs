@@ -20,7 +20,7 @@ fn dirty(bridge: Reach) -> Subject {
 }
 
 fn ladder(unsaved: Unsaved) -> Ladder {
-    Ladder::new(Policy { unsaved, ..Policy::default() }, at(0))
+    Ladder::new(Terms { unsaved, ..Terms::default() }, at(0))
 }
 
 fn asked() -> Ladder {
@@ -127,7 +127,7 @@ fn an_editor_that_cannot_be_asked_is_killed_at_once() {
 
 #[test]
 fn nothing_is_stopped_when_nothing_runs_even_by_force() {
-    let mut ladder = Ladder::new(Policy { force: true, ..Policy::default() }, at(0));
+    let mut ladder = Ladder::new(Terms { force: true, ..Terms::default() }, at(0));
     assert_eq!(ladder.observe(at(0), GONE), None);
     assert_eq!(ladder.force(), None);
     assert_eq!(ladder.conclusion(), Some(&Conclusion::NotRunning));
@@ -135,7 +135,7 @@ fn nothing_is_stopped_when_nothing_runs_even_by_force() {
 
 #[test]
 fn force_skips_the_question_the_waits_and_unsaved_work() {
-    let mut forced = Ladder::new(Policy { force: true, ..Policy::default() }, at(0));
+    let mut forced = Ladder::new(Terms { force: true, ..Terms::default() }, at(0));
     assert_eq!(forced.observe(at(0), dirty(Reach::Attached)), KILL);
     assert_killed(forced, Reason::Forced);
 
