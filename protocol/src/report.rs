@@ -26,10 +26,11 @@ pub struct Report {
 }
 
 /// Objects of one kind that outlived a play.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, new)]
 #[non_exhaustive]
 pub struct Leak {
     /// The kind of object.
+    #[new(into)]
     pub category: String,
     /// How many there are.
     pub count: u64,
@@ -38,6 +39,7 @@ pub struct Leak {
     pub detail: Option<String>,
     /// Whether the project's `ignore_leaks` covers it. Only a node sets this.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[new(default)]
     pub ignored: bool,
 }
 
@@ -119,13 +121,6 @@ impl Report {
             ("declared", self.declared.as_mut().map(declared)),
         ];
         dropped.into_iter().filter_map(|(key, count)| Some((key, count?))).collect()
-    }
-}
-
-impl Leak {
-    /// `count` objects of `category`, created at `detail`.
-    pub fn new(category: impl Into<String>, count: u64, detail: Option<String>) -> Self {
-        Self { category: category.into(), count, detail, ignored: false }
     }
 }
 

@@ -17,7 +17,7 @@ use crate::membership::Links;
 use crate::model::{Canonical, CommandId, EditorId};
 use crate::session::Plays;
 use crate::timer::{Timer, Timers};
-use crate::wire::{Encoding, Envelope, Kind, Malformed, Payload, payload};
+use crate::wire::{Envelope, Kind, Malformed, Payload, payload};
 
 /// The least time between two messages about one editor, and that for each peer in a large mesh.
 const FOR_VALUES: (Duration, Duration) = (Duration::from_millis(200), Duration::from_millis(20));

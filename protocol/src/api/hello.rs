@@ -8,11 +8,12 @@ use crate::words::words;
 pub const VERSION: u32 = 1;
 
 /// `node.json` in a node's home: how to reach it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, derive_new::new)]
 #[non_exhaustive]
 pub struct NodeFile {
     /// The version of this file.
     #[serde(default)]
+    #[new(value = "1")]
     pub version: u32,
     /// The TCP port on 127.0.0.1.
     pub port: u16,
@@ -21,17 +22,13 @@ pub struct NodeFile {
     /// The node's process.
     pub pid: u32,
     /// The name of the node's machine, for other machines that share the home.
+    #[new(default)]
     pub host: Option<String>,
 }
 
 impl NodeFile {
     /// The file's name within the home.
     pub const NAME: &str = "node.json";
-
-    /// The file of a node that listens on `port`.
-    pub fn new(port: u16, token: String, pid: u32) -> Self {
-        Self { version: 1, port, token, pid, host: None }
-    }
 }
 
 /// The parameters of `hello`, the first request on a connection.

@@ -18,7 +18,7 @@ const PATH_BYTES: usize = 512;
 const FETCHED: usize = 16;
 
 #[derive(Debug, Default)]
-pub(super) struct Exchange {
+pub(crate) struct Exchange {
     own: BTreeMap<u64, Arc<Listing>>,
     fetched: BTreeMap<u64, Fetch>,
 }
@@ -91,7 +91,7 @@ impl Exchange {
     }
 
     /// Gives up what was asked of `peer`, since its answer may be lost with its link.
-    pub(super) fn give_up_on(&mut self, peer: NodeId) {
+    pub(crate) fn give_up_on(&mut self, peer: NodeId) {
         self.fetched.retain(|_, fetch| fetch.peer != peer || fetch.state == State::Complete);
     }
 

@@ -32,7 +32,7 @@ pub struct Scan {
 
 #[derive(Debug, Default)]
 pub(crate) struct Files {
-    exchange: Exchange,
+    pub exchange: Exchange,
     /// The projects that are being read, and the editors that each is read for.
     scans: BTreeMap<Scan, Vec<(EditorId, CommandId)>>,
     /// By session and engine.
@@ -87,10 +87,6 @@ impl Files {
             disclosures.max().unwrap_or(Disclosure::Public)
         };
         self.exchange.handle_peer(peer, envelope, disclosure, links)
-    }
-
-    pub(crate) fn give_up_on(&mut self, peer: NodeId) {
-        self.exchange.give_up_on(peer);
     }
 
     /// Orders what is missing, and returns the sessions in which other files are now known to differ.

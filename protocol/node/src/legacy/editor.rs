@@ -82,21 +82,17 @@ impl LegacyEditor {
         self.expect_echo(direction, ExpectedEcho { since: now, is_ours: true });
     }
 
-    /// Takes the expectation that an announcement of this move meets.
-    pub(crate) fn take_echo(&mut self, direction: Move) -> Option<ExpectedEcho> {
-        self.moves[direction as usize].echo.take()
-    }
-
-    /// Notes that its user has acted, after which nothing it says is an echo of the past.
-    pub(crate) fn clear_echoes(&mut self) {
-        for state in &mut self.moves {
-            state.echo = None;
+    /// Takes an announcement of this move. Unless its user made that, it returns whether the move
+    /// echoes one of our session's.
+    pub(crate) fn take_echo(&mut self, made: Move, is_following: bool) -> Option<bool> {
+        let echo = self.moves[made as usize].echo.take();
+        if echo.is_none() && !is_following {
+            // Its user has acted, after which nothing it says is an echo of the past.
+            self.moves = self.moves.map(|state| EchoState { echo: None, ..state });
+            return None;
         }
-    }
-
-    /// Notes that it has followed this move.
-    pub(crate) fn note_followed(&mut self, direction: Move) {
-        self.moves[direction as usize].missed_at = None;
+        self.moves[made as usize].missed_at = None;
+        Some(echo.is_some_and(|echo| echo.is_ours))
     }
 
     pub(crate) fn is_awaited(&self, direction: Move) -> bool {
@@ -111,11 +107,8 @@ impl LegacyEditor {
     pub(crate) fn advance(&mut self, timers: &mut Timers) -> bool {
         let mut has_lapsed = false;
         for state in &mut self.moves {
-            if state
-                .echo
-                .take_if(|echo| timers.is_due(Timer::LegacyEcho, echo.since + ECHO_TIMEOUT))
-                .is_some()
-            {
+            if timers.is_due(Timer::LegacyEcho, state.echo.map(|echo| echo.since + ECHO_TIMEOUT)) {
+                state.echo = None;
                 state.missed_at = Some(timers.now);
                 has_lapsed = true;
             }

@@ -94,15 +94,10 @@ impl Legacy {
         is_following: bool,
     ) -> bool {
         let Some(editor) = self.editors.get_mut(key) else { return false };
-        let echo = editor.take_echo(made);
-        if echo.is_none() && !is_following {
-            editor.clear_echoes();
-            return true;
-        }
-        editor.note_followed(made);
+        let Some(is_ours) = editor.take_echo(made, is_following) else { return true };
         if let Some(rebroadcast) = &mut self.rebroadcast
             && rebroadcast.direction != made
-            && echo.is_some_and(|echo| echo.is_ours)
+            && is_ours
         {
             // The editor followed a move that the session has since reversed.
             editor.renew(now, rebroadcast.direction);

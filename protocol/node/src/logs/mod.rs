@@ -49,7 +49,8 @@ pub(crate) struct Logs {
     /// Whether a subscriber reads logs, and the lines for it until the next advance.
     is_watched: bool,
     unpublished: Vec<LogLine>,
-    dropped: BTreeMap<EditorId, u64>,
+    /// The editors that have lost lines since this was last emptied, and how many each has in all.
+    pub dropped: BTreeMap<EditorId, u64>,
     next_tick: Time,
     /// Whether something has happened that should not wait for that.
     is_stale: bool,
@@ -80,15 +81,6 @@ impl Logs {
         for line in self.unpublished.drain(..) {
             callers.publish(&line.to_event());
         }
-    }
-
-    pub(crate) fn has_dropped(&self) -> bool {
-        !self.dropped.is_empty()
-    }
-
-    /// The editors that have lost lines since the last call, and how many each has in all.
-    pub(crate) fn take_dropped(&mut self) -> BTreeMap<EditorId, u64> {
-        std::mem::take(&mut self.dropped)
     }
 
     /// Takes in what a launched process wrote.

@@ -1,26 +1,24 @@
-//! Serves the readers of logs: callers here, and paired nodes. Nothing is sent that nobody is reading.
+//! Serves the readers of logs: callers here, and paired nodes. Nothing is sent that nobody reads.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use playsync_protocol::api::{Message, RpcError};
+use playsync_protocol::api::RpcError;
 use playsync_protocol::status::Status;
 use playsync_protocol::{NodeId, limits, text};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::Logs;
-use super::call::{BATCH, Call, Scope, Selection};
+use super::call::{BATCH, Call, Params, Scope, Selection};
 use super::line::{LogLine, Page};
 use super::store::Queue;
 use crate::Time;
 use crate::callers::{Callers, Reply};
 use crate::membership::Links;
-use crate::model::is_instance;
+use crate::model::{EditorId, is_instance};
 use crate::rejections::Reason;
 use crate::requests::Place;
-use crate::session::EditorId;
-use crate::wire::{Envelope, Kind, Malformed, Payload, payload};
+use crate::wire::{Envelope, Malformed, Payload, payload};
 
 /// Lines that wait for one peer.
 const BACKLOG: usize = 1000;
@@ -51,19 +49,14 @@ payload!(Follow, 130);
 payload!(Page, 131);
 
 impl Logs {
-    /// Queues a call for [`Logs::answer_oldest`], and says whether it did.
-    pub(crate) fn call(&mut self, params: Value, reply: Reply, callers: &mut Callers) -> bool {
-        let busy = || RpcError::failed(format!("{MAX_CALLS} are reading logs already; close one"));
-        let has_room = self.calls.len() + self.waiting.len() < MAX_CALLS;
-        match Message::params(params).and_then(|params| has_room.then_some(params).ok_or_else(busy))
-        {
-            Ok(params) => self.waiting.push_back((params, reply)),
-            Err(error) => {
-                callers.fail(reply, error);
-                return false;
-            }
+    /// Queues a call for [`Logs::answer_oldest`].
+    pub(crate) fn call(&mut self, params: Params, reply: Reply) -> Result<(), RpcError> {
+        if self.calls.len() + self.waiting.len() >= MAX_CALLS {
+            let busy = format!("{MAX_CALLS} are reading logs already; close one");
+            return Err(RpcError::failed(busy));
         }
-        true
+        self.waiting.push_back((params, reply));
+        Ok(())
     }
 
     pub(crate) fn answer_oldest(

@@ -3,7 +3,6 @@
 use std::hash::Hash;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
 use playsync_protocol::NodeId;
 use playsync_protocol::status::PeerStatus;

@@ -63,16 +63,11 @@ pub(crate) struct Description {
     pub scene: Option<String>,
     pub revision: Option<String>,
     pub tags: Vec<String>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub player: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub port: Option<u16>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub games: Option<u8>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub offer: Option<Offer>,
     /// The other nodes whose plays it follows, unless it follows everyone's.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub accepts: Option<Vec<NodeId>>,
 }
 

@@ -147,10 +147,10 @@ impl Node {
                 Err(error) => Err(error),
             },
             Some(Method::Logs) => {
-                if self.logs.call(params, reply, &mut self.callers) {
-                    self.outputs.push_back(Output::CollectOutput);
+                match Message::params(params).and_then(|call| self.logs.call(call, reply.clone())) {
+                    Ok(()) => return self.outputs.push_back(Output::CollectOutput),
+                    Err(error) => Err(error),
                 }
-                return;
             }
             Some(Method::Shutdown) => {
                 self.publish(EventKind::new_notice("stopping, as a command asked".to_owned()));

@@ -275,7 +275,7 @@ impl Node {
         self.advance_team();
         self.membership.advance(timers);
         self.handle_membership_events();
-        for (id, count) in self.logs.take_dropped() {
+        for (id, count) in std::mem::take(&mut self.logs.dropped) {
             if let Some(editor) = self.sessions.local.get_mut(&id) {
                 editor.reports.count_dropped("logs", count);
             }
@@ -301,7 +301,7 @@ impl Node {
             self.supervisor.poll_timeout(),
             self.team.poll_timeout(),
         ];
-        let has_news = self.logs.has_dropped() || self.has_session_news;
+        let has_news = !self.logs.dropped.is_empty() || self.has_session_news;
         let soon = has_news.then_some(now.time + Duration::from_millis(1));
         for at in others.into_iter().chain([soon]).flatten() {
             timers.set(Timer::Part, at);
@@ -423,11 +423,8 @@ impl Node {
     fn advance_supervisor(&mut self) {
         let orders = self.supervisor.poll_orders(self.now.time, self.sessions.lineup());
         self.outputs.extend(orders.map(Box::new).map(Output::Orders));
-        self.outputs.extend(
-            std::iter::from_fn(|| self.supervisor.poll_prepare())
-                .map(Box::new)
-                .map(Output::Prepare),
-        );
+        let prepares = self.supervisor.preparations.orders.drain(..);
+        self.outputs.extend(prepares.map(Box::new).map(Output::Prepare));
         self.answer_for_supervisor();
     }
 

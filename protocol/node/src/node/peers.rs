@@ -92,7 +92,7 @@ impl Node {
         self.requests.give_up_on(peer, &mut self.callers, &mut self.membership.links);
         self.bridges.handle_gone(peer, &self.sessions.local, &mut self.callers);
         self.logs.handle_gone(peer);
-        self.files.give_up_on(peer);
+        self.files.exchange.give_up_on(peer);
     }
 
     fn handle_envelope(&mut self, peer: NodeId, envelope: &Envelope) -> Result<(), Reason> {

@@ -18,7 +18,7 @@ use playsync_protocol::NodeId;
 use playsync_protocol::event::EventKind;
 use playsync_protocol::status::{EditorStatus, Transport};
 
-use self::peer::{Peer, PendingSends};
+use self::peer::Peer;
 use self::remote::Remote;
 use self::state::{Local, Shared};
 use crate::Time;

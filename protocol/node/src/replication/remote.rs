@@ -2,11 +2,9 @@
 
 use playsync_protocol::event::EventKind;
 use playsync_protocol::report::Report;
-use playsync_protocol::status::{EditorStatus, Transport};
 use playsync_protocol::{EditorState, NodeId};
 
 use crate::Time;
-use crate::build::build;
 use crate::model::{Activity, Incident, IncidentKind, Record};
 use crate::wire::Version;
 

@@ -44,7 +44,7 @@ impl Sessions {
     }
 
     pub(super) fn withdraw_removed_editors(&mut self, now: Time) {
-        for id in self.local.take_removed() {
+        for id in self.local.removed.drain(..) {
             self.replication.withdraw(now, &id);
         }
     }
@@ -222,11 +222,8 @@ impl Sessions {
 
     fn alignment(&self, timers: &mut Timers, session: &str, intent: &Intent) -> Alignment {
         let paused_at = |record: &Record| {
-            record
-                .activity
-                .paused_at
-                .filter(|(pause, _)| *pause == intent.pause.0)
-                .map(|(_, frame)| frame)
+            let (pause, frame) = record.activity.paused_at?;
+            (pause == intent.pause.0).then_some(frame)
         };
         let is_awaited = |record: &Record| {
             matches!(record.activity.state, EditorState::Playing | EditorState::Paused)

@@ -9,7 +9,6 @@ use playsync_protocol::status::Mode;
 
 use super::process::SupervisorCommand;
 use crate::replication::Transmit;
-use crate::setup::Setup;
 
 /// What the sessions need to know of their node.
 #[derive(Debug, Clone, Default)]

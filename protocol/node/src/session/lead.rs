@@ -8,6 +8,7 @@ use playsync_protocol::{Action, EditorState, SessionState, limits, text};
 use super::Sessions;
 use super::find::find_editor;
 use super::io::Connection;
+use super::local::check_state;
 use super::state::Session;
 use crate::Time;
 use crate::build::build;
@@ -99,10 +100,12 @@ impl Sessions {
         connection: Connection,
         report: StateReport,
     ) -> Result<(), RpcError> {
-        let Some(id) = self.local.on(connection).map(|editor| editor.id.clone()) else {
-            return Ok(());
-        };
-        for &action in self.local.handle_state(now, connection, report)? {
+        check_state(&report)?;
+        let pressed = self.local.with_bridge(connection, |editor, ignores| {
+            (editor.id.clone(), editor.handle_state(now, report, ignores))
+        });
+        let Some((id, actions)) = pressed else { return Ok(()) };
+        for &action in actions {
             self.lead_by_state(now, &id, action);
         }
         Ok(())

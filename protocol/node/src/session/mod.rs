@@ -165,8 +165,9 @@ impl Sessions {
     /// The next thing to do.
     pub(crate) fn poll_output(&mut self) -> Option<Output> {
         let transmit = self.replication.transmits.pop_front().map(Output::Transmit);
-        let mut output =
-            transmit.or_else(|| self.local.poll_output()).or_else(|| self.outputs.pop_front())?;
+        let mut output = transmit
+            .or_else(|| self.local.outputs.pop_front())
+            .or_else(|| self.outputs.pop_front())?;
         // Who takes part is known only when every editor has been reconciled.
         if let Output::Request(connection, _, Request::Play { playtest, .. }) = &mut output
             && let Some(editor) = self.local.on(*connection)

@@ -73,13 +73,4 @@ impl Readiness {
             _ => None,
         }
     }
-
-    pub(super) fn awaited(&self) -> String {
-        match self {
-            Self::Bridge(_) => "its bridge".to_owned(),
-            Self::Checks(ReadyChecks { port: Some(port), .. }) => format!("port {port}"),
-            Self::Checks(ReadyChecks { log: Some(log), .. }) => format!("{log:?} in its output"),
-            Self::Checks(_) | Self::Settling(_) => "it to settle".to_owned(),
-        }
-    }
 }

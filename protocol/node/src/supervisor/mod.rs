@@ -73,7 +73,7 @@ pub(crate) struct Supervisor {
     run: Option<(ProcessId, Terms)>,
     /// The fresh saves that the driver was last told to keep.
     fresh_saves: BTreeSet<u32>,
-    preparations: Preparations,
+    pub preparations: Preparations,
     turns: Turns,
     rng: fastrand::Rng,
     outputs: VecDeque<Output>,

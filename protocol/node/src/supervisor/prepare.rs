@@ -34,14 +34,14 @@ pub struct Prepared {
 pub type Failure = (String, Vec<String>);
 
 #[derive(Debug, Default)]
-pub(super) struct Preparations {
+pub(crate) struct Preparations {
     /// The editors that wait, and the play that each waits for.
-    pub waiting: BTreeMap<EditorId, CommandId>,
+    pub(super) waiting: BTreeMap<EditorId, CommandId>,
     /// By entry. An earlier play's is left to finish, since half a pull is worse than none.
-    pub running: BTreeMap<String, PrepareRun>,
+    pub(super) running: BTreeMap<String, PrepareRun>,
     /// The newest first.
-    pub finished: VecDeque<(PrepareRun, Option<Failure>)>,
-    /// Those that the driver has yet to be given.
+    pub(super) finished: VecDeque<(PrepareRun, Option<Failure>)>,
+    /// Those that the driver has yet to be given. It answers each with a [`Prepared`].
     pub orders: VecDeque<Prepare>,
 }
 

@@ -48,11 +48,6 @@ impl Supervisor {
         }
     }
 
-    /// The next command to run. The driver must answer with [`Supervisor::handle_prepared`].
-    pub(crate) fn poll_prepare(&mut self) -> Option<Prepare> {
-        self.preparations.orders.pop_front()
-    }
-
     /// Answers the editor `id` if the commands of its folder have run for `play`, and otherwise
     /// sees that the next one does.
     pub(super) fn prepare(&mut self, id: &EditorId, play: CommandId, local: &mut LocalEditors) {

@@ -33,7 +33,12 @@ impl Supervised {
             Readiness::Bridge(_) if self.instance().is_some_and(is_build) => {
                 "its bridge (only a development build has one)".to_owned()
             }
-            _ => readiness.awaited(),
+            Readiness::Bridge(_) => "its bridge".to_owned(),
+            Readiness::Checks(ReadyChecks { port: Some(port), .. }) => format!("port {port}"),
+            Readiness::Checks(ReadyChecks { log: Some(log), .. }) => {
+                format!("{log:?} in its output")
+            }
+            Readiness::Checks(_) | Readiness::Settling(_) => "it to settle".to_owned(),
         }
     }
 

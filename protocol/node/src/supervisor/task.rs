@@ -3,7 +3,7 @@
 use playsync_protocol::api::Ended;
 
 use super::Supervisor;
-use super::api::{EditorResult, Effect, Terms, Waiting};
+use super::api::{Effect, Waiting};
 use super::attempt::Ending;
 use super::job::{Job, Task, Work};
 use super::supervised::Supervised;

@@ -3,12 +3,12 @@
 
 use std::time::Duration;
 
-use playsync_protocol::{Action, NodeId, SessionState, limits, text};
+use playsync_protocol::{Action, SessionState, limits, text};
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Malformed, Payload, payload};
+use super::{Malformed, payload};
 use crate::Time;
-use crate::model::{Command, CommandId, EditorId, Intent, Round, Stamp};
+use crate::model::{CommandId, EditorId, Intent, Stamp};
 
 /// The furthest ahead that the instant of a start together may lie.
 pub(crate) const LONGEST_RELEASE_DELAY: Duration = Duration::from_secs(1);

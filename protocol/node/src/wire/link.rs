@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kind, Payload, payload};
+use super::payload;
 
 /// A random number that a node draws each time it starts.
 #[derive(
@@ -75,7 +75,7 @@ payload!(Summary, 2);
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::wire::Envelope;
+    use crate::wire::{Envelope, Payload};
 
     fn hello() -> Hello {
         Hello { boot: Boot(0x0102_0304_0506), serial: 7, name: "é".into(), release: "0.1".into() }

@@ -2,17 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::mem::take;
-use std::time::Duration;
 
+use playsync_protocol::NodeId;
 use playsync_protocol::report::Report;
-use playsync_protocol::status::Outcome;
-use playsync_protocol::{EditorState, NodeId};
 use serde::{Deserialize, Serialize};
 
 use super::intent::check_session;
-use super::{Encoding, Kind, Malformed, Payload, payload};
+use super::{Malformed, payload};
 use crate::Time;
-use crate::model::{Activity, CommandId, Description, EditorId, Record, Stage, Stamp};
+use crate::model::{Activity, EditorId, Record, Stamp};
 
 /// One of the sender's editors, whole.
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -71,6 +71,11 @@ impl Candidate {
         !self.configured && self.proved.is_none()
     }
 
+    /// The run that is announced there, if nothing else speaks for it.
+    pub(super) fn claim(&self) -> Option<Run> {
+        self.announced.filter(|_| self.is_only_announced())
+    }
+
     /// Whether it has yet to be tried to the end.
     pub(super) fn is_fresh(&self) -> bool {
         self.failures == 0 && self.refusals == 0

@@ -193,15 +193,9 @@ impl Dials {
     /// Notes that something answers at `address`, and returns whether to shake hands with it.
     /// If not, the dial is over.
     pub(super) fn answered(&mut self, now: Time, address: SocketAddr) -> bool {
-        let claim = self
-            .candidates
-            .get(&address)
-            .filter(|candidate| candidate.is_only_announced())
-            .and_then(|candidate| candidate.announced);
-        let elsewhere = self
-            .candidates
-            .values()
-            .any(|candidate| candidate.answered && claim.is_some() && candidate.announced == claim);
+        let claim = self.candidates.get(&address).and_then(Candidate::claim);
+        let mut answered = self.candidates.values().filter(|candidate| candidate.answered);
+        let elsewhere = claim.is_some() && answered.any(|candidate| candidate.announced == claim);
         let Some(candidate) = self.candidates.get_mut(&address) else { return false };
         candidate.answered = !elsewhere && candidate.is_wanted(&self.linked);
         if !candidate.answered {
@@ -336,29 +330,19 @@ impl Dials {
 
     /// The wanted addresses that are not being dialled, each with its turn.
     fn waiting(&self) -> impl Iterator<Item = (Time, SocketAddr, &Candidate)> {
-        let waits = |candidate: &Candidate| {
-            candidate.dialling_since.is_none() && candidate.is_wanted(&self.linked)
-        };
-        self.candidates.iter().filter(move |(_, candidate)| waits(candidate)).map(
-            |(&address, candidate)| {
-                let due = if candidate.is_rationed() {
-                    candidate.due.max(self.next_cold)
-                } else {
-                    candidate.due
-                };
-                (due, address, candidate)
-            },
-        )
+        self.candidates.iter().filter_map(|(&address, candidate)| {
+            let waits = candidate.dialling_since.is_none() && candidate.is_wanted(&self.linked);
+            let ration = if candidate.is_rationed() { self.next_cold } else { candidate.due };
+            waits.then_some((candidate.due.max(ration), address, candidate))
+        })
     }
 
     /// The other addresses that are only said to be those of the run announced at `address`.
     fn others_of(&mut self, address: SocketAddr) -> impl Iterator<Item = &mut Candidate> {
         let run = self.candidates.get(&address).and_then(|candidate| candidate.announced);
         let others = self.candidates.iter_mut().filter(move |(other, _)| **other != address);
-        let of_run = move |candidate: &&mut Candidate| {
-            run.is_some() && candidate.announced == run && candidate.is_only_announced()
-        };
-        others.map(|(_, candidate)| candidate).filter(of_run)
+        let others = others.map(|(_, candidate)| candidate);
+        others.filter(move |candidate| run.is_some() && candidate.claim() == run)
     }
 
     /// When there are fewer than [`YOUNG_DIALS`], if there ever were that many.
@@ -369,7 +353,7 @@ impl Dials {
         starts.iter().nth_back(YOUNG_DIALS - 1).map(|&start| start + HEAD_START)
     }
 
-    /// The candidate for `address`, made if there is room or an candidate worth less.
+    /// The candidate for `address`, made if there is room or a candidate worth less.
     fn candidate(&mut self, address: SocketAddr, due: Time) -> Option<&mut Candidate> {
         if self.candidates.len() >= ADDRESSES && !self.candidates.contains_key(&address) {
             let spare = self

@@ -5,7 +5,7 @@ use playsync_protocol::api::{
 };
 use playsync_protocol::report::Report;
 use playsync_protocol::status::Mode;
-use playsync_protocol::{Action, limits, text};
+use playsync_protocol::{limits, text};
 
 use super::LocalEditors;
 use crate::Time;
@@ -59,19 +59,6 @@ impl LocalEditors {
         self.outputs.push_back(SupervisorCommand::BridgeChanged(id.clone()).into());
         let never_leads = self.never_leads(&self.editors[&id]).map(str::to_owned);
         Ok(build!(Welcome { api: api::VERSION, id: id.to_string(), mode: self.mode, never_leads }))
-    }
-
-    /// Takes an editor's `state`, and returns the commands that its user gave by it.
-    pub(in crate::session) fn handle_state(
-        &mut self,
-        now: Time,
-        connection: Connection,
-        report: StateReport,
-    ) -> Result<&'static [Action], RpcError> {
-        check_state(&report)?;
-        let pressed = self
-            .with_bridge(connection, |editor, ignores| editor.handle_state(now, report, ignores));
-        Ok(pressed.unwrap_or_default())
     }
 
     /// Takes an editor's `report`.
@@ -184,7 +171,7 @@ impl LocalEditors {
     }
 
     /// Changes the editor on `connection`, and tells the supervisor if that concerns it.
-    fn with_bridge<T>(
+    pub(in crate::session) fn with_bridge<T>(
         &mut self,
         connection: Connection,
         change: impl FnOnce(&mut Editor, &Ignores) -> T,
@@ -217,7 +204,7 @@ fn check_profile(profile: &api::EditorProfile) -> Result<(), RpcError> {
     })
 }
 
-fn check_state(report: &StateReport) -> Result<(), RpcError> {
+pub(in crate::session) fn check_state(report: &StateReport) -> Result<(), RpcError> {
     let is_valid = report.state.is_reported();
     is_valid.then_some(()).ok_or_else(|| RpcError::invalid(format!("state {STATES}")))
 }

@@ -12,6 +12,7 @@ use playsync_protocol::api::RpcError;
 use playsync_protocol::status::Mode;
 use playsync_protocol::{NodeId, limits};
 
+pub(super) use self::bridges::check_state;
 use super::editor::Editor;
 use super::io::{Config, Connection, Output};
 use super::persisted::Member;
@@ -39,8 +40,8 @@ pub(crate) struct LocalEditors {
     pub pauses_on_desync: bool,
     awaited: Awaited,
     /// The rows that have gone since the peers were last told.
-    removed: Vec<EditorId>,
-    outputs: VecDeque<Output>,
+    pub(super) removed: Vec<EditorId>,
+    pub(super) outputs: VecDeque<Output>,
     /// Whether the status document has changed in a way that no record shows.
     pub(super) has_changed: bool,
 }
@@ -98,14 +99,6 @@ impl LocalEditors {
             change(editor);
             self.outputs.extend(editor.outputs.drain(..));
         }
-    }
-
-    pub(super) fn poll_output(&mut self) -> Option<Output> {
-        self.outputs.pop_front()
-    }
-
-    pub(super) fn take_removed(&mut self) -> Vec<EditorId> {
-        std::mem::take(&mut self.removed)
     }
 
     pub(crate) fn name_of(&self, id: &EditorId) -> Option<&str> {

@@ -10,7 +10,6 @@ mod tests;
 use std::time::Duration;
 
 use playsync_protocol::api::Answer;
-use serde::{Deserialize, Serialize};
 
 use super::api::Terms;
 pub use super::api::Unsaved;
