@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::path::Path;
 
 use playsync_certs::stored::{self, Stored};
+use playsync_node::drive::{Deed, Scenario};
 use playsync_node::session::PersistedState;
 use playsync_protocol::{limits, text};
 
@@ -11,14 +12,17 @@ use crate::node::home::{PEERS_FILE, Peers, read_state};
 use crate::node::processes::SavedFile;
 use crate::process::keeper::RunFile;
 use crate::project;
+use crate::scenario::{self, Surroundings};
 use crate::settings::{self, LastRun, Options, Settings};
 
 /// A file's name, and what reads it from a folder or returns what the user is told.
 pub type Reader = (&'static str, fn(&Path) -> Result<(), String>);
 
-/// The TOML files.
-pub const WRITTEN_BY_PEOPLE: [Reader; 2] =
-    [(settings::CONFIG_FILE, config), (project::FILE_NAME, project)];
+/// The TOML files, and a scenario.
+pub const WRITTEN_BY_PEOPLE: [Reader; 3] =
+    [(settings::CONFIG_FILE, config), (project::FILE_NAME, project), (SCENARIO, scenario)];
+
+const SCENARIO: &str = "a.play";
 
 /// The JSON files, but for `state.json` and those of `playsync-certs`.
 pub const STORED: [Reader; 4] = [
@@ -45,6 +49,21 @@ fn project(folder: &Path) -> Result<(), String> {
         assert_eq!(text::check_name(&instance.name), Ok(()));
         assert_eq!(instances.iter().filter(|other| other.answers_to(&instance.name)).count(), 1);
         assert!(instance.entry.cwd.is_absolute() && instance.entry.tags.len() <= limits::TAGS);
+    }
+    Ok(())
+}
+
+/// What was read can be sent to the node, and each command can be written as a line that reads.
+fn scenario(folder: &Path) -> Result<(), String> {
+    let around = Surroundings { folder, shell: &Default::default(), names: None };
+    let read = scenario::read(&folder.join(SCENARIO), String::new(), &around);
+    let read = read.map_err(|error| error.to_string())?;
+    serde_json::from_value::<Scenario>(serde_json::json!(read)).expect("the node can read it");
+    for step in read.steps {
+        if let Deed::Drive(command) = step.deed {
+            let line = command.to_string();
+            assert!(scenario::parse(&line, &around).is_ok(), "{:?} became {line:?}", step.text);
+        }
     }
     Ok(())
 }

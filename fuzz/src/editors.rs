@@ -16,7 +16,7 @@ impl Node {
             "instance": number.to_string(),
             "session": "default",
             "role": (number == 1).then_some("server"),
-            "can": ["pause", "step", "hold", "quit"],
+            "can": ["pause", "step", "hold", "quit", "drive"],
             "state": "editing",
         });
         self.say(connection, &Message::request(1, "hello", hello));

@@ -1,4 +1,4 @@
-//! The files that people write: each input is read as `config.toml` and as `playsync.toml`.
+//! The files that people write: each input is read as `config.toml`, `playsync.toml` and a scenario.
 
 #![no_main]
 

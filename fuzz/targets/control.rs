@@ -1,4 +1,4 @@
-//! The messages between nodes for logs and for launching: a kind's low byte, and then its body.
+//! The messages between nodes for logs, launching and driving: a kind's low byte, and then its body.
 
 #![no_main]
 

@@ -44,6 +44,14 @@ pub fn fit_line(text: &mut String, bytes: usize) {
     shorten(text, bytes);
 }
 
+/// Makes of `name` the stem of one file within its folder, on every system.
+pub fn file_stem(name: &str) -> String {
+    let stem = name.replace(|c: char| !c.is_alphanumeric() && !"-@#".contains(c), "_");
+    let bare = stem.trim_end_matches(char::is_numeric).to_lowercase();
+    let is_device = ["con", "prn", "aux", "nul", "com", "lpt"].contains(&bare.as_str());
+    if is_device { stem + "_" } else { stem }
+}
+
 /// Checks that `name` can name a node, an editor, a session or a role.
 pub fn check_name(name: &str) -> Result<(), InvalidName> {
     if name.len() > limits::NAME_BYTES {

@@ -33,6 +33,8 @@ pub enum Command {
     TrustRemove(Vec<NodeId>),
     /// Change a player's simulated network.
     Network(NetworkChange),
+    /// Repeat one game's input in the others, or with no editor stop that.
+    Mirror { from: Option<String> },
 }
 
 // The dashboard checks a network's figures, so none is NaN.

@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, SyncSender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use playsync_node::drive;
 use playsync_tui::{Command, Feed, Update};
 use serde_json::{Value, json};
 
@@ -59,6 +60,7 @@ impl Commands {
                 let pairing = self.pairing.clone();
                 self.spawn(move |home, feed| pairing.run(home, code, feed))
             }
+            Command::Mirror { from } => self.spawn(move |home, _| mirror(home, from)),
             Command::CancelPairing => return self.pairing.cancel(),
             Command::TrustAdd(id) => self.spawn(move |home, _| team::add(home, id)),
             Command::TrustRemove(ids) => self.spawn(move |home, _| team::remove(home, &ids)),
@@ -101,6 +103,17 @@ impl Commands {
             });
         });
         thread.map(|thread| self.jobs.push(thread)).is_ok()
+    }
+}
+
+fn mirror(home: &Path, from: Option<String>) -> anyhow::Result<String> {
+    let command = drive::Command::new(from.unwrap_or_default(), drive::Verb::Mirror { to: None });
+    let driven: drive::Driven =
+        Client::connect(home)?.call_with_progress("drive", command, drop)?;
+    match (driven.error, driven.editors.first()) {
+        (Some(error), _) => anyhow::bail!("mirror: {error}"),
+        (None, Some(game)) => Ok(format!("the others now repeat what you do in {}", game.name)),
+        (None, None) => Ok("mirroring has ended".to_owned()),
     }
 }
 

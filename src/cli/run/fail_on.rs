@@ -16,7 +16,7 @@ const KINDS: [(FindingKind, &[&str], &str); 18] = [
         "A process ended unasked, or a game by a signal or a status other than 0",
     ),
     (FindingKind::Verdict, &[], "A game called `fail`, or owed a verdict and gave none"),
-    (FindingKind::Scenario, &[], "A line of a scenario failed"),
+    (FindingKind::Scenario, &[], "A line of a scenario failed, which always fails the run"),
     (FindingKind::Desync, &["desyncs"], "Two games checked different values for one key and tick"),
     (FindingKind::Leak, &["leaks"], "An object outlived a play"),
     (FindingKind::Refusal, &["refusals", "refused"], "A contribution failed to attach"),
@@ -55,7 +55,10 @@ impl FailOn {
     pub(super) fn fails(&self, finding: &Finding) -> bool {
         match &self.0 {
             None => finding.fails,
-            Some(kinds) => finding.kind == FindingKind::Error || kinds.contains(&finding.kind),
+            Some(kinds) => {
+                matches!(finding.kind, FindingKind::Error | FindingKind::Scenario)
+                    || kinds.contains(&finding.kind)
+            }
         }
     }
 

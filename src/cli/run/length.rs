@@ -7,6 +7,7 @@ use playsync_protocol::status::{EditorStatus, Status};
 use playsync_protocol::{EditorState, SessionState};
 
 use super::cast::{Cast, has_bridge, is_playing, is_server};
+use super::scenarios;
 
 /// The findings that say why a game has ended.
 const ENDINGS: [FindingKind; 4] =
@@ -19,6 +20,8 @@ pub(super) enum Length {
     /// This long, or until a game quits, since no length was asked for.
     Glance(Duration),
     UntilVerdict,
+    /// Until its scenario is over, as every play must last.
+    Scenario,
 }
 
 /// Why a play is over.
@@ -44,10 +47,12 @@ impl Length {
             Self::Frames(goal) => slowest(cast, status).is_some_and(|(frame, _)| frame >= goal),
             Self::UntilVerdict => cast.undecided(status).is_none(),
             Self::Time(_) | Self::Glance(_) => false,
+            Self::Scenario => true,
         };
+        let is_scripted = scenarios::is_running(cast, status);
         let ends_the_play = |row: &EditorStatus| match self {
             Self::Frames(goal) => !is_anyone_playing || has_bridge(row) && row.frame < Some(goal),
-            Self::UntilVerdict => !is_anyone_playing,
+            Self::UntilVerdict | Self::Scenario => !is_anyone_playing,
             // `--seconds` is also how a script is given the time to end the play itself.
             Self::Time(_) => true,
             Self::Glance(_) => !is_anyone_playing || has_bridge(row) || is_server(row),
@@ -55,7 +60,7 @@ impl Length {
         let is_stopped =
             cast.sessions(status).any(|session| session.state == SessionState::Editing);
         let is_cut_short = is_stopped || cast.quitters(status).any(ends_the_play);
-        is_done.then_some(End::Done).or(is_cut_short.then_some(End::CutShort))
+        (is_done && !is_scripted).then_some(End::Done).or(is_cut_short.then_some(End::CutShort))
     }
 
     /// What was asked for and not done, in a play that came to this `end` after `waited`.

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context as _, Result};
 use playsync_node::logs::{Lines, PLAY, Params};
 use playsync_protocol::event::{Event, EventKind};
-use playsync_protocol::text::printable;
+use playsync_protocol::text::{file_stem, printable};
 
 use super::summary::Summary;
 use crate::cli::logs::describe;
@@ -75,10 +75,7 @@ fn texts(lines: &[Event]) -> impl Iterator<Item = String> {
 
 /// A name that is one file on every system, and not among those `taken`.
 fn file_name(editor: &str, taken: &mut BTreeSet<String>) -> String {
-    let stem = editor.replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
-    let bare = stem.trim_end_matches(char::is_numeric).to_lowercase();
-    let is_device = ["con", "prn", "aux", "nul", "com", "lpt"].contains(&bare.as_str());
-    let mut stem = if is_device { stem + "_" } else { stem };
+    let mut stem = file_stem(editor);
     while !taken.insert(stem.to_lowercase()) {
         stem.push('_');
     }

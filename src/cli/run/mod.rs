@@ -8,6 +8,7 @@ mod junit;
 mod length;
 mod logs;
 mod plays;
+mod scenarios;
 mod stopwatch;
 mod summary;
 
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context as _, Result};
+use playsync_node::drive::Scenario;
 use playsync_node::supervisor::api::Effect;
 use playsync_node::supervisor::ladder::Unsaved;
 use playsync_protocol::findings::FindingKind;
@@ -41,6 +43,10 @@ const GLANCE: Duration = Duration::from_secs(3);
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
+    /// Scenarios: each is a play of its own, with empty saves, that lasts until its last line
+    #[arg(value_name = "FILE.play")]
+    scenarios: Vec<PathBuf>,
+
     /// Play until every editor has run this many frames
     #[arg(long, value_name = "N", conflicts_with = "seconds")]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
@@ -103,6 +109,8 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
         SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
     let file = args.node.file.as_deref().unwrap_or(project::FILE_NAME.as_ref());
     let project = processes::project_params(Some(file))?;
+    let scenarios =
+        scenarios::read(context, project.file.as_deref().unwrap_or(file), &args.scenarios)?;
     // A bad path is better found before the run than after it.
     let junit = args.junit.as_deref().map(create).transpose()?;
     if let Some(folder) = &args.logs {
@@ -122,7 +130,7 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
         playing: Vec::new(),
         engines: Vec::new(),
     };
-    if let Err(error) = run.play(project.clone()) {
+    if let Err(error) = run.play(project.clone(), &scenarios) {
         let was_interrupted = run.interrupts.count() > 0;
         let cause = if was_interrupted { "interrupted".to_owned() } else { format!("{error:#}") };
         run.summary.note(FindingKind::Error, None, None, cause);
@@ -142,7 +150,7 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
     drop(spinner);
     summary.elapsed_ms = began.elapsed().as_millis() as u64;
 
-    let written = junit.map(|file| junit::report(&summary).serialize(file));
+    let written = junit.map(|file| junit::report(&summary, &scenarios).serialize(file));
     let failure = match (written, summary.findings.iter().find(|finding| finding.fails)) {
         (Some(Err(error)), _) => Some(format!("cannot write the JUnit file: {error}")),
         (_, first) => first.map(|first| format!("the run failed: {first}")),
@@ -163,13 +171,14 @@ impl Args {
         match self.frames {
             _ if self.verdict => Length::UntilVerdict,
             Some(frames) => Length::Frames(frames),
+            None if self.seconds.is_none() && !self.scenarios.is_empty() => Length::Scenario,
             None => self.seconds.map_or(Length::Glance(GLANCE), Length::Time),
         }
     }
 }
 
 impl Runner<'_> {
-    fn play(&mut self, project: Params) -> Result<()> {
+    fn play(&mut self, project: Params, scenarios: &[Scenario]) -> Result<()> {
         let mut client = self.interrupts.connect(self.context, 0)?;
         let before = processes::call(&mut client, Verb::Project, &project, drop)?;
         let idle = before.editors.into_iter().filter(|editor| editor.result == Effect::NotRunning);
@@ -209,7 +218,7 @@ impl Runner<'_> {
             length: self.args.length(),
             timeout: self.args.timeout.unwrap_or(Duration::from_secs(90)),
         };
-        plays.repeat(self.args.repeat)
+        plays.repeat(self.args.repeat, scenarios)
     }
 
     /// Stops what the run started. A second Ctrl-C gives up asking, and kills.

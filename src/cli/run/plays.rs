@@ -3,17 +3,19 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use playsync_node::drive::Scenario;
 use playsync_node::supervisor::ladder::ATTACH_GRACE;
 use playsync_protocol::api::{Lead, Led, Subscribe};
 use playsync_protocol::findings::{Finding, FindingKind};
-use playsync_protocol::status::{EditorStatus, Outcome, SessionStatus, Status};
+use playsync_protocol::status::{EditorStatus, Outcome, ScenarioStatus, SessionStatus, Status};
 use playsync_protocol::{Action, EditorState, SessionState};
+use serde::de::IgnoredAny;
 
 use super::cast::Cast;
 use super::length::{End, Length, slowest};
 use super::stopwatch::Stopwatch;
 use super::summary::{Play, Summary};
-use super::{feed, logs};
+use super::{feed, logs, scenarios};
 use crate::cli::lead::lead_and_wait;
 use crate::cli::processes::Spinner;
 use crate::client::{self, Client};
@@ -43,13 +45,18 @@ pub(super) fn abandon(client: &mut Client, playing: &mut Vec<String>) -> Result<
 }
 
 impl Plays<'_> {
-    pub(super) fn repeat(&mut self, times: u32) -> Result<()> {
+    /// Plays `times`, or that often through all the `scenarios`.
+    pub(super) fn repeat(&mut self, times: u32, scenarios: &[Scenario]) -> Result<()> {
         self.prepare()?;
+        let times = times.saturating_mul(scenarios.len().max(1) as u32);
+        let mut scenarios = scenarios.iter().cycle();
         for number in 1..=times {
             if self.summary.has(FindingKind::Error) || self.cast.instances.is_empty() {
                 break;
             }
-            self.play(number, &format!("play {number} of {times}"))?;
+            let scenario = scenarios.next();
+            let label = scenario.map(|scenario| format!(", {}", scenario.file)).unwrap_or_default();
+            self.play(number, scenario, &format!("play {number} of {times}{label}"))?;
             logs::quote(&mut self.client, self.summary)?;
         }
         Ok(())
@@ -83,15 +90,21 @@ impl Plays<'_> {
         Ok(())
     }
 
-    fn play(&mut self, number: u32, label: &str) -> Result<()> {
+    fn play(&mut self, number: u32, scenario: Option<&Scenario>, label: &str) -> Result<()> {
         let began = Instant::now();
         self.spinner.say(label, "starting");
-        let mut owed = self.start()?;
+        if let Some(scenario) = scenario {
+            self.client.call::<IgnoredAny>("scenario.run", scenario)?;
+        }
+        let mut owed = self.start(scenario.is_some())?;
         let (end, at_end) = match owed.is_empty() {
             true => self.let_run(number, label)?,
             false => (End::Failure, feed::current(&mut self.client)?),
         };
         owed.extend(self.length.shortfalls(end, self.timeout, &self.cast, &at_end));
+        if end != End::Failure {
+            owed.extend(scenarios::shortfall(scenario, &self.cast, &at_end));
+        }
         if end == End::CutShort && self.cast.quitters(&at_end).next().is_none() {
             owed.push(Finding::new(
                 FindingKind::Quit,
@@ -107,7 +120,7 @@ impl Plays<'_> {
 
         self.spinner.say(label, "stopping");
         for session in std::mem::take(self.playing) {
-            owed.extend(self.command(Action::Stop, session)?);
+            owed.extend(self.command(lead(Action::Stop, session))?);
         }
         let status = self.wait_for_the_unreachable(DIAGNOSIS)?;
         // A failure that has since been withdrawn has still ended the play.
@@ -122,6 +135,7 @@ impl Plays<'_> {
         }
         self.drop_the_ended(&status, number);
         self.summary.plays.push(Play {
+            scenario: scenario.map(|scenario| scenario.file.clone()),
             elapsed_ms: began.elapsed().as_millis() as u64,
             start_spread_ms,
             checks: self.cast.sessions(&status).find_map(|session| session.checks),
@@ -131,12 +145,14 @@ impl Plays<'_> {
     }
 
     /// Starts the sessions, and returns what is wrong with those that have not got going.
-    fn start(&mut self) -> Result<Vec<Finding>> {
+    fn start(&mut self, is_fresh: bool) -> Result<Vec<Finding>> {
         let mut laggards = Vec::new();
         for session in std::mem::take(&mut self.cast.sessions) {
             self.playing.push(session.clone());
             self.cast.sessions.insert(session.clone());
-            laggards.extend(self.command(Action::Play, session)?);
+            let mut play = lead(Action::Play, session);
+            play.fresh = is_fresh;
+            laggards.extend(self.command(play)?);
         }
         let Self { client, cast, summary, length, .. } = self;
         let is_on = |status: &Status| {
@@ -157,14 +173,15 @@ impl Plays<'_> {
         Ok(if is_on(&status) { laggards } else { Vec::new() })
     }
 
-    /// Leads `session`, and returns what is wrong with the project's editors that do not follow.
-    fn command(&mut self, action: Action, session: String) -> Result<Vec<Finding>> {
+    /// Leads, and returns what is wrong with the project's editors that do not follow.
+    fn command(&mut self, lead: Lead) -> Result<Vec<Finding>> {
+        let action = lead.action;
         let Self { client, cast, summary, length, .. } = self;
         let is_over = |status: &Status| {
             action == Action::Play
                 && end(cast, summary, *length, status).is_some_and(|end| end != End::Done)
         };
-        let standings = lead_and_wait(client, &lead(action, session), self.timeout, is_over)?;
+        let standings = lead_and_wait(client, &lead, self.timeout, is_over)?;
         let laggards = standings.editors.into_iter().filter(|editor| match editor.outcome {
             _ if cast.instances.iter().all(|instance| instance.id != editor.id) => false,
             // A solo editor that sits the play out has not been checked.
@@ -197,6 +214,16 @@ impl Plays<'_> {
                 status = feed::current(&mut self.client)?;
                 continue;
             }
+            // Each of its lines has a time limit of its own, and it may pause the games.
+            if let Some(ScenarioStatus { running: true, line, .. }) =
+                scenarios::latest(&self.cast, &status)
+            {
+                self.spinner.say(label, &format!("line {}", line.unwrap_or(1)));
+                status =
+                    feed::next(&mut self.client, Instant::now() + self.timeout)?.unwrap_or(status);
+                since = Instant::now();
+                continue;
+            }
             let is_paused = |session: &SessionStatus| session.state == SessionState::Paused;
             if self.cast.sessions(&status).any(is_paused) {
                 paused_since.get_or_insert_with(Instant::now);
@@ -224,7 +251,7 @@ impl Plays<'_> {
                     status = feed::current(&mut self.client)?;
                     continue;
                 }
-                (Length::UntilVerdict, _) => {
+                (Length::UntilVerdict | Length::Scenario, _) => {
                     (self.timeout, End::TimedOut, "waiting for the verdict".to_owned())
                 }
                 (Length::Frames(goal), Some(frame)) => {

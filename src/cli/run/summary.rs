@@ -33,6 +33,9 @@ pub(super) struct Summary {
 
 #[derive(Debug, Serialize)]
 pub(super) struct Play {
+    /// The file that it played.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scenario: Option<String>,
     pub elapsed_ms: u64,
     pub start_spread_ms: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]

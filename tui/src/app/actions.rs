@@ -32,6 +32,7 @@ impl App {
             Action::Stop => self.lead(Lead::new(Verb::Stop)),
             Action::MoveAlone => self.ask_about_editor(Question::move_alone),
             Action::Network => self.ask_about_network(),
+            Action::Mirror => self.toggle_mirror(),
             Action::Launch => self.launch(),
             Action::Quit => self.ask_about_editor(Question::quit),
             Action::Restart => self.ask_about_editor(Question::restart),
@@ -136,6 +137,15 @@ impl App {
             _ => "connects directly; give its entry in playsync.toml `network = {}`, and press U",
         };
         self.say(Tone::Warning, format!("{} {why}", row.label));
+    }
+
+    fn toggle_mirror(&mut self) {
+        let selected = self.selected().filter(|_| self.shows_selected_editor());
+        match selected.map(|(_, editor)| editor.id.clone()) {
+            _ if self.model.status.mirror.is_some() => self.send(Command::Mirror { from: None }),
+            Some(id) => self.send(Command::Mirror { from: Some(id) }),
+            None => self.say(Tone::Warning, "select the game that you play first, on page 1"),
+        }
     }
 
     /// Launches the selected editor if that has ended, and otherwise asks for a name.

@@ -35,6 +35,13 @@ pub(super) fn draw_summary(canvas: &mut Canvas, mut row: Rect, app: &App) {
     canvas.write_left(&mut row, theme::session_state(session.state).bold().into(), 1);
     let mut facts = Vec::new();
     facts.extend(session.by.map(|node| quiet(format!("by {}", model.node_label(node)))));
+    facts.extend(
+        model
+            .status
+            .mirror
+            .as_ref()
+            .map(|mirror| Span::styled(format!("mirroring {}", mirror.from), KEY)),
+    );
     facts.extend(app.options.read_only.then(|| "read-only".into()));
     if app.roster.simulated > 0 {
         let reminder = Span::styled(count(app.roster.simulated, "bad network") + " ", KEY);

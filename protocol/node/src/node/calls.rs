@@ -166,9 +166,13 @@ impl Node {
                 Err(error) => Err(error),
             },
             Some(Method::Scenario) => Ok(json!(self.drive.scenario())),
-            Some(Method::RunScenario) => Message::params(params)
-                .and_then(|scenario| self.drive.handle_scenario(scenario, connection))
-                .map(|()| json!({"ok": true})),
+            Some(Method::RunScenario) => {
+                // What the last scenario did to the networks is no part of this one.
+                self.relays.restore();
+                Message::params(params)
+                    .and_then(|scenario| self.drive.handle_scenario(scenario, connection))
+                    .map(|()| json!({"ok": true}))
+            }
             Some(Method::Team(method)) => match self.admit_team_call(method, params) {
                 Ok(request) => return self.call_team(method, request, reply),
                 Err(error) => Err(error),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use playsync_protocol::drive::Act;
-use playsync_protocol::limits;
+use playsync_protocol::{limits, text};
 use serde::Deserialize;
 
 use super::{Errand, Next, RETRY, Seat, Turn};
@@ -51,7 +51,7 @@ impl Shot {
         let mut writes = Vec::new();
         for (picture, seat) in self.pictures.take().into_iter().flatten().zip(turn.seats.iter_mut())
         {
-            let path = self.folder.join(file_name(&seat.game.label));
+            let path = self.folder.join(text::file_stem(&seat.game.label) + ".png");
             seat.value = Some(path.to_string_lossy().into());
             writes.push(Errand::Write(path, picture.bytes));
         }
@@ -83,26 +83,5 @@ impl Picture {
         }
         BASE64_STANDARD.decode_vec(&data, &mut self.bytes).map_err(|_| GARBLED)?;
         if data.is_empty() || self.bytes.len() > size { Err(GARBLED) } else { Ok(()) }
-    }
-}
-
-/// A name that stays in its folder on every system, whatever a peer calls its game.
-fn file_name(label: &str) -> String {
-    let is_safe = |letter: char| letter.is_alphanumeric() || " -_@#".contains(letter);
-    let name = label.replace(|letter| !is_safe(letter), "_");
-    let stem = name.trim_end_matches(char::is_numeric).to_ascii_uppercase();
-    let is_a_device = ["CON", "PRN", "AUX", "NUL", "COM", "LPT"].contains(&stem.as_str());
-    format!("{name}{}.png", if is_a_device { "_" } else { "" })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_picture_stays_in_its_folder() {
-        assert_eq!(file_name("guest-1@desk"), "guest-1@desk.png");
-        assert_eq!(file_name("../C:\\x"), "___C__x.png");
-        assert_eq!(file_name("com1"), "com1_.png");
     }
 }

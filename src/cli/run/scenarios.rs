@@ -1,0 +1,60 @@
+//! The scenario files of a run.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use playsync_node::drive::Scenario;
+use playsync_node::supervisor::project::Environment;
+use playsync_protocol::findings::{Finding, FindingKind};
+use playsync_protocol::status::{ScenarioStatus, Status};
+
+use super::cast::Cast;
+use crate::cli::{Context, Usage};
+use crate::project;
+use crate::scenario::{self, Surroundings};
+
+/// Reads `files`, or without any checks the `on_play` of `project`, before anything is started.
+pub(super) fn read(context: &Context, project: &Path, files: &[PathBuf]) -> Result<Vec<Scenario>> {
+    let shell = &Environment::new();
+    if files.is_empty() {
+        let on_play = scenario::read_on_play(project, shell).transpose();
+        return Ok(on_play.map(|_| Vec::new()).map_err(|(_, mistake)| Usage::new(mistake))?);
+    }
+    let instances = project::load(project)?.instances.into_iter();
+    let mut names: Vec<_> =
+        instances.flat_map(|instance| [instance.entry.name, instance.name]).collect();
+    // A node that runs already may know other games, here and elsewhere.
+    if let Ok(status) = context.connect().and_then(|mut client| client.status()) {
+        let entry = |name: &str| name.rsplit_once('-').map_or(name, |(entry, _)| entry).to_owned();
+        names.extend(status.editors.into_iter().flat_map(|row| [entry(&row.name), row.name]));
+    }
+    names.sort();
+    names.dedup();
+    let around = Surroundings { folder: &std::env::current_dir()?, shell, names: Some(&names) };
+    let read = |file: &PathBuf| scenario::read(file, file.display().to_string(), &around);
+    Ok(files.iter().map(read).collect::<Result<_, _>>().map_err(Usage::new)?)
+}
+
+/// The scenario of the latest play: one of the run's, or `on_play`.
+pub(super) fn latest<'s>(cast: &Cast, status: &'s Status) -> Option<&'s ScenarioStatus> {
+    cast.sessions(status).find_map(|session| session.scenario.as_ref())
+}
+
+pub(super) fn is_running(cast: &Cast, status: &Status) -> bool {
+    latest(cast, status).is_some_and(|scenario| scenario.running)
+}
+
+/// What is owed by a play that nothing failed, if its scenario, which may have been `asked` for,
+/// did not come to its end.
+pub(super) fn shortfall(asked: Option<&Scenario>, cast: &Cast, status: &Status) -> Option<Finding> {
+    let (file, line) = match latest(cast, status) {
+        Some(scenario) if scenario.passed => return None,
+        Some(scenario) => (&scenario.file, scenario.line),
+        None => (&asked?.file, None),
+    };
+    let place = line.map_or(file.clone(), |line| format!("{file}:{line}"));
+    let mut finding = Finding::new(FindingKind::Scenario, format!("{place}: the play ended first"));
+    finding.file = Some(file.clone());
+    finding.line = line;
+    Some(finding)
+}
