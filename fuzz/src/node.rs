@@ -7,9 +7,10 @@ use playsync_node::Time;
 use playsync_node::membership::{self, Admit, LinkId};
 use playsync_node::node::{self, ApiInput, Config, Home, Input, Now, Output};
 use playsync_node::session::{self, Connection, PersistedState};
-use playsync_node::team::{Teamwork, TeamInput, TeamOutput};
+use playsync_node::team::{TeamInput, TeamOutput, Teamwork};
 use playsync_node::wire::{Preface, Purpose};
 use playsync_protocol::api::{LineBuffer, Message, Request};
+use playsync_protocol::drive::Order;
 use playsync_protocol::status::{Mode, Status};
 use playsync_protocol::{Action, NodeId};
 
@@ -203,6 +204,11 @@ impl Node {
         if let Message::Request { id, method, params } = message
             && let Some(caller) = self.callers.get_mut(&connection)
         {
+            if method == "drive" {
+                return drop(
+                    Message::params::<Order>(params).expect("a bridge can read every order"),
+                );
+            }
             let request = Request::parse(&method, params).expect("a bridge can read every request");
             checks::request(request);
             caller.asked.push((id.as_str().expect("the node's ids are text").to_owned(), request));
