@@ -14,12 +14,6 @@ pub(super) fn run(context: &Context) -> anyhow::Result<()> {
     Ok(context.report(&document, describe(&status))?)
 }
 
-/// Sorts by machine, and `guest-9` before `guest-10`.
-pub(super) fn by_name(editor: &EditorStatus) -> impl Ord {
-    let name = &editor.name;
-    (editor.node, name.trim_end_matches(char::is_numeric), name.len(), name)
-}
-
 fn describe(status: &Status) -> String {
     let sections = [heading(status), peers(status), editors(status), trouble(status)];
     sections.iter().filter(|lines| !lines.is_empty()).map(one_a_line).join("\n\n")
@@ -54,10 +48,8 @@ fn editors(status: &Status) -> Vec<String> {
     if status.editors.is_empty() {
         return vec!["no editors; add the bridge with `playsync install PROJECT`".to_owned()];
     }
-    let mut editors = Vec::from_iter(&status.editors);
-    editors.sort_by_key(|editor| by_name(editor));
     let whole = |figure: f64| format!("{figure:.0}");
-    let rows = editors.into_iter().map(|editor| {
+    let rows = status.editors.iter().map(|editor| {
         let node = editor.node.and_then(|id| status.node_name(id));
         let legacy = || format!("{} (legacy)", editor.address.as_deref().unwrap_or_default());
         [

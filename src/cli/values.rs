@@ -30,7 +30,6 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let mut editors: Vec<_> =
         status.editors.iter().filter(|editor| editor.session == *name).collect();
     editors.retain(|editor| !editor.values.is_empty());
-    editors.sort_by_key(|editor| super::status::by_name(editor));
     let keys: BTreeSet<_> = editors.iter().flat_map(|editor| editor.values.keys()).collect();
     // While it plays, each game is on another frame.
     let is_paused = session.state == SessionState::Paused;

@@ -132,11 +132,9 @@ impl Launches {
     }
 
     pub(super) fn start(&mut self, start: Start) -> Result<LaunchState> {
-        let Start { id, instance, shell, is_unattended, free_port, fresh } = start;
+        let Start { id, instance, shell, free_port, fresh } = start;
         let mut command = project::plan(&instance, &self.home, &shell)?;
-        if is_unattended {
-            project::do_without_display(&mut command, &instance.entry);
-        }
+        project::do_without_display(&mut command, &instance.entry);
         engines::fresh::give(&mut command, &instance, &self.home, fresh)?;
         for engine in engines::ALL {
             engine.adapt(&mut command, &instance.entry, &self.home);

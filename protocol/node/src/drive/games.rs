@@ -4,7 +4,7 @@ use playsync_protocol::api::RpcError;
 use playsync_protocol::{EditorState, NodeId};
 
 use crate::access::Ground;
-use crate::model::{EditorId, Record, Stage};
+use crate::model::{EditorId, Record, Stage, listing_order};
 use crate::session::Plays;
 use crate::supervisor::project::closest;
 
@@ -62,7 +62,11 @@ impl<'a> Roster<'a> {
         for name in names {
             meant.extend(if name == "all" { self.all(reach) } else { self.named(name)? });
         }
-        let every = self.plays.records().flat_map(|record| self.games_of(record));
+        let mut records = Vec::from_iter(self.plays.records());
+        records.sort_by_cached_key(|record| {
+            listing_order(self.here, Some(record.node), &record.about.name)
+        });
+        let every = records.into_iter().flat_map(|record| self.games_of(record));
         Ok(every.filter(|game| meant.contains(game)).collect())
     }
 

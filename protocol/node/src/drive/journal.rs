@@ -12,6 +12,8 @@ use crate::Time;
 
 /// A shorter gap is the time that a command takes.
 const SHORTEST_WAIT: Duration = Duration::from_millis(100);
+/// A longer one is time for thought.
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
 /// A click waits for its own target. This much is left for what another game's user did before it.
 const BEFORE_A_CLICK: Duration = Duration::from_millis(500);
 
@@ -88,7 +90,7 @@ impl Journal {
                     }
                     _ => Duration::ZERO,
                 },
-                _ => gap,
+                _ => gap.min(LONGEST_WAIT),
             };
             if wait >= SHORTEST_WAIT || !held.is_empty() && !wait.is_zero() {
                 let for_ms = Some((wait.as_millis() as u64).next_multiple_of(10));

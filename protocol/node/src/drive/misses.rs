@@ -32,10 +32,10 @@ pub(super) fn explain(sought: &str, miss: &Miss) -> String {
 
 /// The end of a sentence that lists the `candidates` that are most like `sought`.
 pub(super) fn nearest(sought: &str, candidates: &[String]) -> String {
-    let sought = sought.to_lowercase();
+    let sought = format!("{:.256}", sought.to_lowercase());
     let likeness = |name: &String| {
-        let name = name.to_lowercase();
-        strsim::jaro_winkler(&sought, &name) + f64::from(name.contains(&sought))
+        let name = format!("{:.256}", name.to_lowercase());
+        strsim::normalized_damerau_levenshtein(&sought, &name) + f64::from(name.contains(&sought))
     };
     let mut scored: Vec<_> = candidates.iter().map(|name| (likeness(name), name.clone())).collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
@@ -65,5 +65,6 @@ pub(super) fn by_game<'a>(troubles: impl IntoIterator<Item = (&'a str, String)>)
 }
 
 fn quoted(names: &[String]) -> String {
-    Vec::from_iter(names.iter().take(20).map(|name| format!("{name:?}"))).join(", ")
+    Vec::from_iter(names.iter().take(20).map(|name| format!("{:?}", format!("{name:.80}"))))
+        .join(", ")
 }

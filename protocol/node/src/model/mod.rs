@@ -22,4 +22,4 @@ pub(crate) use self::privacy::{
     Disclosure, WITHHELD, with_last_lines, with_lines, withhold_report,
 };
 pub use self::record::is_server;
-pub(crate) use self::record::{Activity, Description, LINGER, Record, Stage};
+pub(crate) use self::record::{Activity, Description, LINGER, Record, Stage, listing_order};

@@ -303,6 +303,13 @@ impl Activity {
     }
 }
 
+/// The order in which editors are listed: those `here` first, by machine, and `guest-9` before
+/// `guest-10`.
+pub(crate) fn listing_order(here: NodeId, node: Option<NodeId>, name: &str) -> impl Ord + use<> {
+    let stem = name.trim_end_matches(char::is_numeric).to_owned();
+    (node != Some(here), node.is_none(), node, stem, name.len(), name.to_owned())
+}
+
 /// Whether `role` makes an editor the one that the others wait for and connect to.
 pub fn is_server(role: Option<&str>) -> bool {
     role.is_some_and(|role| role.eq_ignore_ascii_case("server"))

@@ -10,7 +10,7 @@ use super::local::DEFAULT_SESSION;
 use super::state::{Course, Session};
 use crate::Time;
 use crate::build::build;
-use crate::model::is_server;
+use crate::model::{is_server, listing_order};
 
 impl Sessions {
     /// The document, without what only the node knows: peers, rejections and warnings. Of the
@@ -29,7 +29,8 @@ impl Sessions {
             .get(&current)
             .and_then(|session| Some((session.intent()?, session.start.is_told)));
         let legacy = self.legacy.rows(now, &current, told);
-        let editors: Vec<_> = rows.chain(legacy).collect();
+        let mut editors: Vec<_> = rows.chain(legacy).collect();
+        editors.sort_by_cached_key(|row| listing_order(self.config.id, row.node, &row.name));
 
         let names: BTreeSet<_> =
             editors.iter().map(|editor| &editor.session).chain([&current]).collect();

@@ -108,7 +108,6 @@ impl Supervisor {
             id: self.rng.u32(..),
             instance,
             shell: self.shell.clone(),
-            is_unattended: true,
             free_port: None,
         };
         self.preparations.orders.push_back(Prepare { entry: entry.clone(), editor, start, games });

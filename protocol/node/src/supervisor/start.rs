@@ -151,7 +151,6 @@ impl Supervisor {
         let start = Some(Box::new(Start {
             id,
             shell: self.shell.clone(),
-            is_unattended: editor.owner().is_some() || entry.player,
             free_port: entry.ready.port.filter(|_| !notes.awaits_bridge && entry.count == 1),
             instance,
             fresh: None,

@@ -57,8 +57,6 @@ pub struct Start {
     pub instance: Instance,
     /// Variables to give it.
     pub shell: Environment,
-    /// Whether it should start even without a display.
-    pub is_unattended: bool,
     /// A port that must be free, since another program's socket there would pass the `ready` check.
     pub free_port: Option<u16>,
     /// The fresh saves to give it.
