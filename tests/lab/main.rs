@@ -44,6 +44,7 @@ mod projects;
 mod relay;
 mod reports;
 mod run;
+mod scenarios;
 mod secure;
 mod servers;
 mod session;

@@ -17,7 +17,6 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context as _, Result};
-use playsync_node::drive::Scenario;
 use playsync_node::supervisor::api::Effect;
 use playsync_node::supervisor::ladder::Unsaved;
 use playsync_protocol::findings::FindingKind;
@@ -28,6 +27,7 @@ use self::fail_on::FailOn;
 use self::interrupts::Interrupts;
 use self::length::Length;
 use self::plays::Plays;
+use self::scenarios::Scenarios;
 use self::summary::Summary;
 use super::processes::{self, Outcomes, Params, Spinner, Terms, Verb, Waits};
 use super::{Context, Usage, conclude, node};
@@ -150,7 +150,7 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
     drop(spinner);
     summary.elapsed_ms = began.elapsed().as_millis() as u64;
 
-    let written = junit.map(|file| junit::report(&summary, &scenarios).serialize(file));
+    let written = junit.map(|file| junit::report(&summary, &scenarios.files).serialize(file));
     let failure = match (written, summary.findings.iter().find(|finding| finding.fails)) {
         (Some(Err(error)), _) => Some(format!("cannot write the JUnit file: {error}")),
         (_, first) => first.map(|first| format!("the run failed: {first}")),
@@ -178,7 +178,7 @@ impl Args {
 }
 
 impl Runner<'_> {
-    fn play(&mut self, project: Params, scenarios: &[Scenario]) -> Result<()> {
+    fn play(&mut self, project: Params, scenarios: &Scenarios) -> Result<()> {
         let mut client = self.interrupts.connect(self.context, 0)?;
         let before = processes::call(&mut client, Verb::Project, &project, drop)?;
         let idle = before.editors.into_iter().filter(|editor| editor.result == Effect::NotRunning);

@@ -13,6 +13,7 @@ use serde::de::IgnoredAny;
 
 use super::cast::Cast;
 use super::length::{End, Length, slowest};
+use super::scenarios::Scenarios;
 use super::stopwatch::Stopwatch;
 use super::summary::{Play, Summary};
 use super::{feed, logs, scenarios};
@@ -46,16 +47,19 @@ pub(super) fn abandon(client: &mut Client, playing: &mut Vec<String>) -> Result<
 
 impl Plays<'_> {
     /// Plays `times`, or that often through all the `scenarios`.
-    pub(super) fn repeat(&mut self, times: u32, scenarios: &[Scenario]) -> Result<()> {
+    pub(super) fn repeat(&mut self, times: u32, scenarios: &Scenarios) -> Result<()> {
         self.prepare()?;
-        let times = times.saturating_mul(scenarios.len().max(1) as u32);
-        let mut scenarios = scenarios.iter().cycle();
+        let times = times.saturating_mul(scenarios.files.len().max(1) as u32);
+        let mut files = scenarios.files.iter().cycle();
         for number in 1..=times {
             if self.summary.has(FindingKind::Error) || self.cast.instances.is_empty() {
                 break;
             }
-            let scenario = scenarios.next();
+            let scenario = files.next();
             let label = scenario.map(|scenario| format!(", {}", scenario.file)).unwrap_or_default();
+            if let Some(scenario) = scenario.or(scenarios.on_play.as_ref()) {
+                self.client.call::<IgnoredAny>("scenario.run", scenario)?;
+            }
             self.play(number, scenario, &format!("play {number} of {times}{label}"))?;
             logs::quote(&mut self.client, self.summary)?;
         }
@@ -93,9 +97,6 @@ impl Plays<'_> {
     fn play(&mut self, number: u32, scenario: Option<&Scenario>, label: &str) -> Result<()> {
         let began = Instant::now();
         self.spinner.say(label, "starting");
-        if let Some(scenario) = scenario {
-            self.client.call::<IgnoredAny>("scenario.run", scenario)?;
-        }
         let mut owed = self.start(scenario.is_some())?;
         let (end, at_end) = match owed.is_empty() {
             true => self.let_run(number, label)?,

@@ -13,12 +13,22 @@ use crate::cli::{Context, Usage};
 use crate::project;
 use crate::scenario::{self, Surroundings};
 
-/// Reads `files`, or without any checks the `on_play` of `project`, before anything is started.
-pub(super) fn read(context: &Context, project: &Path, files: &[PathBuf]) -> Result<Vec<Scenario>> {
+/// What the plays of a run are given to do.
+pub(super) struct Scenarios {
+    /// Each has a play of its own, with fresh saves.
+    pub files: Vec<Scenario>,
+    /// Without any, the project's `on_play`. The run hands it over too, so that no play can be over
+    /// before the node has read it.
+    pub on_play: Option<Scenario>,
+}
+
+/// Reads `files`, or without any the `on_play` of `project`, before anything is started.
+pub(super) fn read(context: &Context, project: &Path, files: &[PathBuf]) -> Result<Scenarios> {
     let shell = &Environment::new();
     if files.is_empty() {
         let on_play = scenario::read_on_play(project, shell).transpose();
-        return Ok(on_play.map(|_| Vec::new()).map_err(|(_, mistake)| Usage::new(mistake))?);
+        let on_play = on_play.map_err(|(_, mistake)| Usage::new(mistake))?;
+        return Ok(Scenarios { on_play, files: Vec::new() });
     }
     let instances = project::load(project)?.instances.into_iter();
     let mut names: Vec<_> =
@@ -32,7 +42,8 @@ pub(super) fn read(context: &Context, project: &Path, files: &[PathBuf]) -> Resu
     names.dedup();
     let around = Surroundings { folder: &std::env::current_dir()?, shell, names: Some(&names) };
     let read = |file: &PathBuf| scenario::read(file, file.display().to_string(), &around);
-    Ok(files.iter().map(read).collect::<Result<_, _>>().map_err(Usage::new)?)
+    let files = files.iter().map(read).collect::<Result<_, _>>().map_err(Usage::new)?;
+    Ok(Scenarios { files, on_play: None })
 }
 
 /// The scenario of the latest play: one of the run's, or `on_play`.

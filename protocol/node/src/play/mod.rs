@@ -48,6 +48,7 @@ impl Play {
             let continues = Some(self.id).filter(|_| !self.is_over);
             *self = Self { id: round.id, continues, led_by: round.by, ..Self::default() };
         }
+        self.is_fresh |= intent.fresh.is_some();
         self.is_over = !intent.is_in_play();
         self.is_paused = intent.state == playsync_protocol::SessionState::Paused;
     }
