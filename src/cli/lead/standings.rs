@@ -31,6 +31,9 @@ pub(crate) struct Standings {
     /// For a play: whether files are still being compared.
     #[serde(skip)]
     pub is_comparing: bool,
+    /// Whether a later command has come first.
+    #[serde(skip)]
+    pub is_superseded: bool,
     /// For a stop: whether the last checks have yet to be judged.
     #[serde(skip)]
     is_judging: bool,
@@ -144,6 +147,7 @@ impl Standings {
             findings,
             desync: session.desync.clone().filter(|_| concerns_play && is_for_all),
             uncompared: session.uncompared.clone().filter(|_| is_play),
+            is_superseded,
             is_comparing: is_play && session.comparing,
             is_judging: action == Action::Stop
                 && session.play.as_ref().is_some_and(|play| play.judging),

@@ -183,6 +183,13 @@ impl Plays<'_> {
                 && end(cast, summary, *length, status).is_some_and(|end| end != End::Done)
         };
         let standings = lead_and_wait(client, &lead, self.timeout, is_over)?;
+        // A scenario pauses only once all its games play.
+        if standings.is_superseded
+            && action == Action::Play
+            && scenarios::latest(cast, &feed::current(client)?).is_some()
+        {
+            return Ok(Vec::new());
+        }
         let laggards = standings.editors.into_iter().filter(|editor| match editor.outcome {
             _ if cast.instances.iter().all(|instance| instance.id != editor.id) => false,
             // A solo editor that sits the play out has not been checked.
