@@ -28,6 +28,7 @@ scenarios! {
     the_package_follows: "Following",
     the_package_gives_a_game_its_part_and_lists_the_session: "Playtests",
     the_package_halts_before_it_stops: "Halting",
+    the_package_is_driven: "Driving",
     the_package_knows_which_editor_it_is: "Identities",
     the_package_leads: "Leading",
     the_package_quits: "Quitting",

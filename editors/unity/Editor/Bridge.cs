@@ -23,6 +23,7 @@ namespace Playsync
         private readonly Quitter quitter;
         private readonly Commands commands;
         private readonly BackgroundPlay background;
+        private readonly Driver driver;
         private readonly Kept<bool> isTesting;
         private readonly Kept<string> instance;
         private readonly Kept<string> neverLeads;
@@ -33,7 +34,7 @@ namespace Playsync
         private bool mayBeQuitting;
         private bool hasLeft;
 
-        public Bridge(IEditor editor, Preferences preferences)
+        public Bridge(IEditor editor, Preferences preferences, IDrivenGame game)
         {
             (this.editor, Preferences) = (editor, preferences);
             instance = new(editor, "Instance", Guid.NewGuid().ToString("N"));
@@ -58,6 +59,7 @@ namespace Playsync
             quitter = new Quitter(editor, Play);
             commands = new Commands(Play, quitter, Setup);
             background = new BackgroundPlay(editor);
+            driver = new Driver(game, Output.Game, () => Play.State, () => Play.Frame, () => editor.Now);
         }
 
         public NodeLink Link { get; }
@@ -107,6 +109,7 @@ namespace Playsync
             if (Play.Phase == Phase.Editing) isTesting.Value = false;
             if (Link.IsOpen && isTesting.Value != saidItIsTesting) Reintroduce();
             Play.Advance();
+            driver.Poll();
             if (Link.IsOpen) workspace.LookIfDue(Play.Phase);
             ProjectFile.LookIfDue();
             reporter.SendIfChanged();
@@ -181,7 +184,7 @@ namespace Playsync
                 ["engine"] = "unity",
                 ["pid"] = process.Id,
                 ["project"] = editor.ProjectFolder,
-                ["can"] = new[] { "pause", "step", "hold", "halt", "quit", "notice", "setup" },
+                ["can"] = new[] { "pause", "step", "hold", "halt", "quit", "notice", "setup", "drive" },
                 ["follow"] = Preferences.Follow(isSuspended: isTesting.Value),
                 ["legacy_script"] = editor.HasLegacyScript,
                 ["ask"] = Shared.Asks && !own.IsLaunched && !editor.IsBatchMode,
@@ -200,6 +203,7 @@ namespace Playsync
         void NodeLink.IListener.OnRequest(Request request)
         {
             if (isTesting.Value && request.Method is not ("ping" or "quit")) request.Refuse("the editor is running tests");
+            else if (request.Method == "drive") driver.Handle(request);
             else if (commands.Handle(request)) reporter.Send();
         }
 
@@ -209,7 +213,11 @@ namespace Playsync
             if (method == "notice" && parameters.String("text") is string text) editor.Print($"Playsync: {Text.Plain(text)}");
         }
 
-        void NodeLink.IListener.OnDetached() => starter.OnNodeLost();
+        void NodeLink.IListener.OnDetached()
+        {
+            starter.OnNodeLost();
+            driver.LetGo();
+        }
 
         void NodeLink.IListener.OnNoNode()
         {
@@ -230,6 +238,7 @@ namespace Playsync
                 // Even with no news from the node, since a clone's argument is edited from another editor.
                 if (!Play.WasAskedFor) Setup.UseLatest();
             }
+            if (from == Phase.Playing) driver.End();
             if (to == Phase.Editing && !Play.Launch.IsUnderWay) Setup.UseLatest();
             AdjustBackground();
             // Counting takes time, which an editor without a node should not pay.
@@ -293,6 +302,7 @@ namespace Playsync
             hasLeft = true;
             if (reason == "quit") background.Undo();
             audit.Detach();
+            driver.End();
             Output.Flush(urgently: reason == "quit");
             Output.Game.SendValues(urgently: true);
             Link.Leave(reason);

@@ -48,7 +48,7 @@ namespace Playsync
             var isImportWorker = AssetDatabase.IsAssetImportWorkerProcess();
             if (!isImportWorker) ThisEditor.Become(Identity.Of(Adapter, Preferences));
             WhyOff = Bridge.WhyStayOut(Environment.GetCommandLineArgs(), isImportWorker, Application.isBatchMode);
-            if (WhyOff == null) Subscribe(Bridge = new Bridge(Adapter, Preferences));
+            if (WhyOff == null) Subscribe(Bridge = new Bridge(Adapter, Preferences, new UnityDrivenGame()));
         }
 
         // Whoever has turned ParrelSync's own block off wants to save in clones.

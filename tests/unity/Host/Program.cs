@@ -15,8 +15,8 @@ namespace Host
     /// and takes the user's actions from its input.
     ///
     /// <code>mono Host.exe -projectPath DIR [--product NAME] [--update-period SECONDS] [--no-signal-tick]
-    ///     [--no-reload] [--legacy-script] [--unsaved] [--plant FAULTS] [-batchmode]
-    /// mono Host.exe --build [--release] [--plant FAULTS]</code>
+    ///     [--no-reload] [--legacy-script] [--unsaved] [--packages] [--plant FAULTS] [-batchmode]
+    /// mono Host.exe --build [--release] [--packages] [--plant FAULTS]</code>
     /// </summary>
     internal static class Program
     {
@@ -72,6 +72,7 @@ namespace Host
                 HeedsSignalTick = !arguments.Contains("--no-signal-tick"),
                 ReloadsOnPlay = !arguments.Contains("--no-reload"),
                 HasLegacyScript = arguments.Contains("--legacy-script"),
+                HasPackages = arguments.Contains("--packages"),
                 IsBuild = arguments.Contains("--build"),
                 IsRelease = arguments.Contains("--release"),
                 IsBatchMode = arguments.Contains("-batchmode"),

@@ -4,7 +4,6 @@ using System.IO;
 using System.Threading;
 using UnityEditor;
 using UnityEngine;
-using UnityEngine.LowLevel;
 
 namespace Imitation
 {
@@ -75,8 +74,7 @@ namespace Imitation
             while (ExitCode == null)
             {
                 betweenFrames();
-                if (!RunsInBackground && !IsFocused) continue;
-                foreach (var system in PlayerLoop.GetCurrentPlayerLoop().subSystemList) system.updateDelegate();
+                if (RunsInBackground || IsFocused) RunFrame();
             }
             Scripts.Quitting();
             Scripts.DisableGame();
@@ -186,11 +184,9 @@ namespace Imitation
         }
 
         /// <summary>A frame that passes although the editor is paused, as its first ones may.</summary>
-        public void RunFrame()
-        {
-            Frame++;
-            Scripts.UpdateGame();
-        }
+        public void RunFrame() => Scripts.RunLoop();
+
+        public void CountFrame() => Frame++;
 
         public void Log(LogType type, string text)
         {

@@ -25,6 +25,9 @@ namespace Imitation
         /// </summary>
         public bool Defers;
 
+        /// <summary>Whether the project has the Input System and uGUI, and the game that uses them.</summary>
+        public bool HasPackages;
+
         public bool HasLegacyScript;
         public bool HasParrelSync;
 

@@ -7,6 +7,7 @@ using UnityEditor;
 using UnityEditor.Compilation;
 using UnityEditor.SceneManagement;
 using UnityEngine;
+using UnityEngine.LowLevel;
 
 namespace Imitation
 {
@@ -31,14 +32,15 @@ namespace Imitation
         public void Load(NativeEditor editor)
         {
             Editor = editor;
+            var optional = editor.Options.HasPackages ? new[] { "Playsync.InputSystem", "Playsync.Ugui", "Controls" } : Array.Empty<string>();
             if (editor.Options.IsBuild)
             {
-                Types = new[] { "Playsync.Development", "BuiltGame" }.SelectMany(name => Assembly.Load(name).GetTypes()).ToArray();
+                Types = new[] { "Imitation", "Playsync.Development", "BuiltGame" }.Concat(optional).SelectMany(name => Assembly.Load(name).GetTypes()).ToArray();
                 return;
             }
             var names = new List<string> { "Imitation", "Playsync.Development", "Playsync.Editor", "Game" };
             if (editor.Options.HasLegacyScript) names.Add("LegacyScript");
-            Types = names.SelectMany(name => Assembly.Load(name).GetTypes()).ToArray();
+            Types = names.Concat(optional).SelectMany(name => Assembly.Load(name).GetTypes()).ToArray();
             if (editor.Options.HidesPlayModeEvents) EditorApplication.playModeStateChanged += _ => throw new Planted();
             foreach (var type in TypeCache.GetTypesWithAttribute<InitializeOnLoadAttribute>())
             {
@@ -50,7 +52,6 @@ namespace Imitation
 
         public void Update() => EditorApplication.update?.Invoke();
         public void BeforeReload() => AssemblyReloadEvents.RaiseBefore();
-        public void UpdateGame() => RunScripts(Frame);
         public void DisableGame() => RunScripts(Disable);
         public void PauseChanged(bool paused) => EditorApplication.RaisePause(paused ? PauseState.Paused : PauseState.Unpaused);
         public void SceneOpened() => EditorSceneManager.RaiseOpened();
@@ -61,6 +62,11 @@ namespace Imitation
         public string DrawPreferences(string label = "", string value = "") => Gui.DrawPreferences(label, value);
         public string OpenMenu(string? choice = null) => Gui.OpenMenu(choice);
         public string DrawWindow(string label = "", string value = "") => Gui.DrawWindow(label, value);
+
+        public void RunLoop()
+        {
+            foreach (var system in PlayerLoop.GetCurrentPlayerLoop().subSystemList) system.updateDelegate();
+        }
 
         public void StartGame()
         {
@@ -104,6 +110,8 @@ namespace Imitation
                 .ToArray());
             foreach (var error in errors) Log(LogType.Error, error);
         }
+
+        internal static void UpdateGame() => RunScripts(Frame);
 
         internal static IEnumerable<MethodInfo> StaticMethodsWith<T>() => Types
             .SelectMany(type => type.GetMethods(AnyStatic))

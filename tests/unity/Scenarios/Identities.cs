@@ -15,7 +15,7 @@ namespace Scenarios
             Equal(
                 hello.ToString().Replace('"', '\'').Replace(rig.Folder, ""),
                 "{'name':'Kart','session':'Game','tags':[],'engine':'unity','project':'/Kart'," +
-                "'can':['pause','step','hold','halt','quit','notice','setup'],'follow':{'enter':true,'exit':true,'pause':true}," +
+                "'can':['pause','step','hold','halt','quit','notice','setup','drive'],'follow':{'enter':true,'exit':true,'pause':true}," +
                 "'legacy_script':false,'ask':false,'state':'editing','unsaved':false,'scene':'Assets/Main.unity'}");
         }
 

@@ -20,7 +20,7 @@ internal static class Signatures
     {
         var ours = Sources(folders[0]).SelectMany(Facts).ToList();
         var names = ours.Select(fact => fact.Split(' ')[0].Split('.').Last()).Distinct();
-        var relevant = new Regex($@"\b(class|struct|enum) ({string.Join("|", names)})\b");
+        var relevant = new Regex($@"\b(class|struct|enum|interface) ({string.Join("|", names)})\b");
         var theirs = Sources(folders[1]).Where(source => relevant.IsMatch(source)).SelectMany(Facts).ToHashSet();
         var missing = ours.Where(fact => !theirs.Contains(fact)).ToList();
         missing.ForEach(fact => Console.WriteLine($"not in Unity: {fact}"));
@@ -71,7 +71,7 @@ internal static class Signatures
         EventDeclarationSyntax e => new[] { $"event {Name(e.Type)} {e.Identifier.Text}" },
         BaseFieldDeclarationSyntax field => field.Declaration.Variables.Select(variable =>
             $"{(field is EventFieldDeclarationSyntax ? "event " : "")}{Name(field.Declaration.Type)} {variable.Identifier.Text}"),
-        PropertyDeclarationSyntax p => (p.AccessorList?.Accessors.Where(a => !a.Modifiers.Any()).Select(a => a.Keyword.Text)
+        PropertyDeclarationSyntax p => (p.AccessorList?.Accessors.Where(a => a.Modifiers.All(token => token.Text == "readonly")).Select(a => a.Keyword.Text)
             ?? new[] { "get" }).Select(accessor => $"{Name(p.Type)} {p.Identifier.Text} {accessor}"),
         _ => Array.Empty<string>(),
     };

@@ -1,6 +1,7 @@
 // Stand-ins for the parts of UnityEngine that the package uses. `.ci/unity signatures` compares
 // every public declaration here with Unity's; the behaviour is our own imitation.
 using System;
+using System.Collections.Generic;
 using System.Linq;
 using Imitation;
 using UnityEngine.SceneManagement;
@@ -22,26 +23,14 @@ namespace UnityEngine
         public string name { get => Native.Name; }
         public HideFlags hideFlags { get => Native.Flags; }
 
+        public static void DestroyImmediate(Object obj) { }
+
         public override int GetHashCode() => Native.Id;
-    }
-
-    public sealed class GameObject : Object
-    {
-        public Scene scene { get => new() { IsLoaded = Native.IsInScene }; }
-    }
-
-    public class Component : Object
-    {
-        public GameObject gameObject { get => new() { Native = Native }; }
     }
 
     public class ScriptableObject : Object { }
 
     public class Material : Object { }
-
-    public class Texture : Object { }
-
-    public sealed class Texture2D : Texture { }
 
     public class Application
     {
@@ -102,15 +91,18 @@ namespace UnityEngine
 
     public sealed class Resources
     {
+        /// <summary>Objects with state of their own, which a reload loses.</summary>
+        internal static readonly List<Object> Scripted = new();
+
         public static T[] FindObjectsOfTypeAll<T>() where T : Object =>
-            Editor.Objects.All().Select(Wrap).OfType<T>().ToArray();
+            Editor.Objects.All().Select(Wrap).Concat(Scripted).OfType<T>().ToArray();
 
         public static Object[] FindObjectsOfTypeAll(Type type) =>
             FindObjectsOfTypeAll<Object>().Where(type.IsInstanceOfType).ToArray();
 
         private static Object Wrap(NativeObject native)
         {
-            var wrapper = (Object)Activator.CreateInstance(Types.First(type => type.FullName == native.Type));
+            var wrapper = (Object)Activator.CreateInstance(Types.First(type => type.FullName == native.Type), nonPublic: true);
             wrapper.Native = native;
             return wrapper;
         }

@@ -4,6 +4,17 @@ namespace UnityEngine
     public struct Vector2
     {
         public float x, y;
+
+        public Vector2(float x, float y) => (this.x, this.y) = (x, y);
+
+        public static Vector2 operator +(Vector2 a, Vector2 b) => new(a.x + b.x, a.y + b.y);
+        public static Vector2 operator -(Vector2 a, Vector2 b) => new(a.x - b.x, a.y - b.y);
+        public static implicit operator Vector3(Vector2 v) => new(v.x, v.y, 0);
+    }
+
+    public struct Rect
+    {
+        public Vector2 center { get => default; }
     }
 
     public struct Vector3

@@ -1,5 +1,6 @@
 // Stand-ins for how a build starts, and for its loop. See UnityEngine.cs.
 using System;
+using Imitation;
 
 namespace UnityEngine
 {
@@ -20,6 +21,11 @@ namespace UnityEngine.Scripting
     public class AlwaysLinkAssemblyAttribute : Attribute { }
 }
 
+namespace UnityEngine.PlayerLoop
+{
+    public struct EarlyUpdate { }
+}
+
 namespace UnityEngine.LowLevel
 {
     public struct PlayerLoopSystem
@@ -33,9 +39,17 @@ namespace UnityEngine.LowLevel
 
     public class PlayerLoop
     {
+        internal static Action? ReadInput;
+
         private static PlayerLoopSystem current = new()
         {
-            subSystemList = new[] { new PlayerLoopSystem { updateDelegate = () => Imitation.ScriptDomain.Editor.RunFrame() } },
+            subSystemList = new PlayerLoopSystem[]
+            {
+                new() { updateDelegate = () => ScriptDomain.Editor.CountFrame() },
+                new() { type = typeof(UnityEngine.PlayerLoop.EarlyUpdate), updateDelegate = () => ReadInput?.Invoke() },
+                new() { updateDelegate = ScriptDomain.UpdateGame },
+                new() { updateDelegate = ScreenCapture.OnDrawn },
+            },
         };
 
         public static PlayerLoopSystem GetCurrentPlayerLoop() => current;

@@ -19,7 +19,9 @@ namespace Playsync
         public string Method { get; }
         public Json Parameters { get; }
 
-        public void Accept() => reply(new Json { ["id"] = id, ["result"] = new Json { ["ok"] = true } });
+        public void Accept() => Answer(new Json { ["ok"] = true });
+
+        public void Answer(Json result) => reply(new Json { ["id"] = id, ["result"] = result });
 
         public void RefuseMethod() => Refuse($"no method named {Text.Shorten(Method, 64)}", NoMethod);
 

@@ -50,6 +50,8 @@ namespace Playsync
         /// <summary>Called after each error and verdict, on the game's thread.</summary>
         public Action? OnOutcome { get; set; }
 
+        public WatchedValues Watched => values;
+
         private bool IsInPlay => State != PlayState.Editing;
 
         /// <summary>Returns the error that the line is, if any. Any thread may call it.</summary>

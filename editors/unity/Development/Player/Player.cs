@@ -22,6 +22,7 @@ namespace Playsync
         private readonly bool isHeadless;
         private readonly Action quit;
         private readonly NodeLink link;
+        private readonly Driver driver;
         private long frame;
         private long? stopsAt;
         private bool mayEnter;
@@ -33,11 +34,12 @@ namespace Playsync
         private double nodeSeenAt;
         private (PlayState State, long Frame, double At) sent;
 
-        public Player(bool isHeadless, Action quit)
+        public Player(bool isHeadless, Action quit, IDrivenGame game)
         {
             (this.isHeadless, this.quit) = (isHeadless, quit);
             link = new NodeLink(this, () => Now, wake: () => { });
             Output = new GameOutput(link, new Sources(), () => Now, PlayState.Entering, play: 1);
+            driver = new Driver(game, Output, () => State, () => isRunning ? frame : null, () => Now);
         }
 
         private enum Ending
@@ -113,7 +115,7 @@ namespace Playsync
                 ["instance"] = instance,
                 ["engine"] = "unity",
                 ["pid"] = process.Id,
-                ["can"] = new[] { "pause", "step", "hold", "halt", "quit" },
+                ["can"] = new[] { "pause", "step", "hold", "halt", "quit", "drive" },
                 ["headless"] = isHeadless,
             }.With(TakeState());
         }
@@ -125,6 +127,9 @@ namespace Playsync
             var parameters = request.Parameters;
             switch (request.Method)
             {
+                case "drive":
+                    driver.Handle(request);
+                    return;
                 case "ping":
                     break;
                 case "play" when !mayEnter:
@@ -156,8 +161,13 @@ namespace Playsync
         }
 
         void NodeLink.IListener.OnNotification(string method, Json parameters) { }
-        void NodeLink.IListener.OnDetached() => nodeSeenAt = Now;
         void NodeLink.IListener.OnNoNode() { }
+
+        void NodeLink.IListener.OnDetached()
+        {
+            nodeSeenAt = Now;
+            driver.LetGo();
+        }
 
         private void StopAt(long end, bool isStep) => (stopsAt, isHeld, isStepping) = (end, false, isStep);
 
@@ -184,6 +194,7 @@ namespace Playsync
             for (var hasWaited = false; ending != Ending.Left; hasWaited = true)
             {
                 link.Poll();
+                driver.Poll();
                 // The window takes no input while the game stands still, so nobody could close it.
                 var isAlone = !link.IsAttached && Now - nodeSeenAt > PatienceSeconds;
                 if (isAlone) Resume();

@@ -19,7 +19,7 @@ namespace Playsync
         private static void Begin()
         {
             if (Application.isEditor || !Debug.isDebugBuild || !Launch.Claim()) return;
-            player = new Player(Application.isBatchMode, Application.Quit);
+            player = new Player(Application.isBatchMode, Application.Quit, new UnityDrivenGame());
             var output = player.Output;
             // The node already reads what goes to the standard output.
             var logsToOutput = CommandLine.ValueOf("-logFile") == "-";

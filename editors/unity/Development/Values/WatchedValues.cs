@@ -35,6 +35,21 @@ namespace Playsync
             }
         }
 
+        /// <summary>The latest value, for <c>get</c>.</summary>
+        public JsonText Get(string key)
+        {
+            lock (latest)
+            {
+                if (latest.TryGetValue(Text.Shorten(key, Text.NameBytes), out var json))
+                {
+                    // Two such values would compare as equal.
+                    return json != Unwritable ? new JsonText(json) : throw new Refusal($"`{key}` is unreadable or over {MaxCharacters} characters; watch its parts");
+                }
+                if (key.Contains(":")) throw new Refusal($"is a Unity game, whose properties cannot be read; give `{key}` to `Playtest.Watch`");
+                throw new Miss("missing", latest.Keys, "key");
+            }
+        }
+
         /// <summary>The keys that changed, or null if there is nothing to send.</summary>
         /// <param name="now">The time in seconds.</param>
         /// <param name="frame">The frame that they belong to.</param>
