@@ -24,7 +24,6 @@ var _room: RefCounted
 ## The window's tile, and its `_geometry` there.
 var _placed: Array = []
 var _before_scripts: Array = []
-var _scale: float = 1.0
 ## The window's own `content_scale_factor`, and the one that its tile has given it.
 var _factors: Array[float] = []
 
@@ -76,8 +75,12 @@ func poll(window: Window) -> void:
 	var tile: Array = identity.get("tile", [])
 	if _title == null:
 		_place(window)
-	elif _placed and Engine.get_physics_frames() < GUARD_SECONDS * Engine.physics_ticks_per_second:
-		_guard()
+	elif tile and Engine.get_physics_frames() < GUARD_SECONDS * Engine.physics_ticks_per_second:
+		if _is_embedded():
+			# The editor gives it its size, some frames later.
+			_shrink_content(window)
+		else:
+			_guard()
 	if _title != window.title:
 		_title = window.title
 		if identity.role or identity.count > 1 or tile:
@@ -120,16 +123,23 @@ func _place(window: Window) -> void:
 	if _is_embedded():
 		_link.send(Channel.TILE, tile)
 		return
-	if _factors and window.content_scale_factor == _factors[1]:
-		window.content_scale_factor = _factors[0]
 	if _placed != [tile, _geometry()]:
-		_scale = Tiles.place(window, tile, Tiles.project_shape())
+		Tiles.place(window, tile, Tiles.project_shape())
 		_placed = [tile, _geometry()]
-	# A game that does not stretch would lose its edges.
+	_shrink_content(window)
+
+
+## A game that does not stretch would lose its edges.
+func _shrink_content(window: Window) -> void:
+	var is_ours: bool = _factors and window.content_scale_factor == _factors[1]
+	var own: float = _factors[0] if is_ours else window.content_scale_factor
+	var fit: Vector2 = Vector2(DisplayServer.window_get_size()) / Tiles.project_shape()
+	var factor: float = own
 	if window.content_scale_mode == Window.CONTENT_SCALE_MODE_DISABLED:
-		_factors = [window.content_scale_factor]
-		window.content_scale_factor *= _scale
-		_factors.append(window.content_scale_factor)
+		factor *= clampf(minf(fit.x, fit.y), 0.05, 1.0)
+	if not is_equal_approx(window.content_scale_factor, factor):
+		window.content_scale_factor = factor
+	_factors = [own, window.content_scale_factor]
 
 
 ## Past the `Window`, so that the game still reads its own title there.

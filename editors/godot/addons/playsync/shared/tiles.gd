@@ -9,8 +9,8 @@ extends RefCounted
 ## Moves `window` to its tile, and shrinks it to fit. `tile` is `[index, count]`, from 1.
 ##
 ## `shape` is the size of a game's window, which must be the same for all that share the screen.
-## `bar` is the height of what the window has above its game. Returns how much the game has shrunk.
-static func place(window: Window, tile: Array, shape: Vector2, bar: int = 0) -> float:
+## `bar` is the height of what the window has above its game.
+static func place(window: Window, tile: Array, shape: Vector2, bar: int = 0) -> void:
 	# Until the root has entered the tree, it knows nothing of the main window.
 	var id: int = (
 		window.get_window_id() if window.is_inside_tree() else DisplayServer.MAIN_WINDOW_ID
@@ -32,7 +32,6 @@ static func place(window: Window, tile: Array, shape: Vector2, bar: int = 0) -> 
 	if not window.is_inside_tree():
 		DisplayServer.window_set_size(size, id)
 		DisplayServer.window_set_position(window.position, id)
-	return scale
 
 
 ## Cell `index` of the grid of `count` cells in which windows of that `shape` are largest.
