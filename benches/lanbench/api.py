@@ -24,7 +24,7 @@ class Connection:
         self._lines = self.socket.makefile("rb")
         self.call("hello", token=node["token"], **hello)
 
-    def call(self, method: str, **params: object) -> Json:
+    def call(self, method: str, /, **params: object) -> Json:
         """Sends a request and returns its result. Nothing else may be due from the node."""
         self.socket.sendall(encode(id=1, method=method, params=params))
         line = self._lines.readline()

@@ -6,6 +6,7 @@ mod alone;
 mod checks;
 mod clocks;
 mod debugging;
+mod driving;
 mod engines;
 mod errors;
 mod macos;

@@ -4,6 +4,9 @@ extends Node2D
 var clicked: Array[String] = []
 var score: int = 0
 var size_at_start: Vector2
+var is_focused: bool:
+	get:
+		return DisplayServer.window_is_focused()
 
 var _places: int = 0
 
@@ -35,6 +38,10 @@ func describe(at: Vector2i, tint: Color, laps: Array[int], node: Node, scale_by:
 
 func set_own_pause(is_paused: bool) -> void:
 	get_tree().paused = is_paused
+
+
+func limit_frames(a_second: int) -> void:
+	Engine.max_fps = a_second
 
 
 ## Does what the user would with the mouse. To the addon, an event of the game's is the user's.
@@ -77,6 +84,9 @@ func _add_buttons() -> void:
 	_place(_button("Twin")).name = "Elder"
 	_place(_button("Twin")).name = "Younger"
 	var under: Control = _place(_button("Under"))
+	var buried: Button = _button("Resume")
+	buried.position = under.position
+	add_child(buried)
 	var lid: ColorRect = ColorRect.new()
 	lid.name = "Lid"
 	lid.position = under.position

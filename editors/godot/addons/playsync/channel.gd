@@ -44,6 +44,8 @@ const CLOSING: String = "closing"
 const LEAVING: String = "leaving"
 ## From the game: [number, result as JSON, error]. The answer to DRIVE.
 const DRIVEN: String = "driven"
+## From the game: [port, secret]. Where it takes copies of DRIVE; see `drive/express.gd`.
+const EXPRESS: String = "express"
 ## From the game: [params]. What the user has done in it, for the node's `hand`.
 const HAND: String = "hand"
 ## From a player, before anything else: [name]. It only uses the editor's debugger.
@@ -57,9 +59,10 @@ const HELD: String = "held"
 const WELCOME: String = "welcome"
 ## From the editor to a player: the debugger is about to close.
 const GOODBYE: String = "goodbye"
-## From the editor: [frame, is_step]. Run to that frame and freeze there, or now if past it.
+## From the editor: [frame, is_step, order]. Freeze at that frame, or now if past it.
 const RUN_TO: String = "run_to"
-## From the editor: [number, params]. A `drive` request of the node's.
+## From the editor: [number, params, order]. A `drive` request of the node's. `order` counts these
+## and RUN_TO.
 const DRIVE: String = "drive"
 ## From the editor: [attached]. It has gained or lost its node.
 const NODE: String = "node"

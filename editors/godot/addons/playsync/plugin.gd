@@ -11,7 +11,7 @@ extends EditorPlugin
 const Bridge := preload("editor/bridge.gd")
 const Channel := preload("channel.gd")
 const Dock := preload("editor/dock.gd")
-const Doze := preload("drive/doze.gd")
+const Doze := preload("drive/bridge/doze.gd")
 const IdentityFile := preload("shared/identity_file.gd")
 const Imports := preload("editor/imports.gd")
 const Internals := preload("editor/internals.gd")
@@ -19,12 +19,15 @@ const Profile := preload("editor/profile.gd")
 const Run := preload("editor/run.gd")
 const RunButtons := preload("editor/run_buttons.gd")
 const RunInstances := preload("editor/run_instances.gd")
+const Shipping := preload("drive/bridge/shipping.gd")
 const Toolbar := preload("editor/toolbar.gd")
 
 const AUTOLOAD: String = "Playsync"
 const AUTOLOAD_PATH: String = "res://addons/playsync/playsync.gd"
 const EDITOR_SCRIPTS: PackedStringArray = [
-	"res://addons/playsync/editor/", "res://addons/playsync/shared/"
+	"res://addons/playsync/editor/",
+	"res://addons/playsync/shared/",
+	"res://addons/playsync/drive/bridge/"
 ]
 ## Arguments with which Godot opens a project for one job, and no user is there.
 const JOBS: PackedStringArray = ["--import", "--export", "--build-solutions", "--doctool"]
@@ -38,6 +41,7 @@ var _buttons: RefCounted
 var _imports: RefCounted
 var _instances: RefCounted
 var _doze: RefCounted
+var _shipping: EditorExportPlugin
 var _run_bar: Node
 var _toolbar: MenuButton
 var _dock: Control
@@ -62,6 +66,8 @@ func _disable_plugin() -> void:
 
 func _ready() -> void:
 	Profile.declare_settings()
+	_shipping = Shipping.new()
+	add_export_plugin(_shipping)
 	EditorInterface.get_resource_filesystem().sources_changed.connect(_on_sources_changed)
 	for argument: String in _command_line():
 		for job: String in JOBS:
@@ -98,6 +104,8 @@ func _notification(what: int) -> void:
 
 
 func _exit_tree() -> void:
+	if _shipping:
+		remove_export_plugin(_shipping)
 	if _bridge:
 		_bridge.shut_down()
 		_remove_bridge()

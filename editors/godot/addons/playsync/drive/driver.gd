@@ -14,44 +14,49 @@ const Outcome := preload("outcome.gd")
 
 ## The node takes lines of 1 MiB.
 const ANSWER_BYTES: int = 1_000_000
+const CANDIDATES_MS: int = 1000
 const IS_PAUSED: String = "the game is paused, so no frame passes; step or resume it"
 const IS_FULL: String = "too much input waits for the game's next tick; step or resume it"
 
 var _link: RefCounted
+## What reads the requests that have just come.
+var _source: RefCounted
+var _agent: Node
 var _gate: RefCounted
-var _recorder: RefCounted
 var _tree: SceneTree = Engine.get_main_loop()
 var _encoder: RefCounted = Encoder.new()
 ## Each part is compiled when it is first needed, so that no request holds a frame up for them all.
 var _scripts: Dictionary = {}
 var _schedule: RefCounted
+var _dawn: Node
 var _gestures: RefCounted
 var _pictures: RefCounted
 ## By request: what its answer has so far, while its input is on the way.
 var _unanswered: Dictionary = {}
 ## By request: the tick that it waits for.
 var _waits: Dictionary = {}
+## By missing target: what it could have meant a moment ago.
+var _candidates: Dictionary = {}
+var _candidates_stale_ms: int = 0
+var _order: int = 0
 var _is_suspended: bool = false
 var _has_lost_focus: bool = false
 var _had_node: bool = true
-## The game's code runs within ours, and may draw a frame there.
-var _is_busy: bool = false
 
 
-func _init(link: RefCounted, gate: RefCounted, recorder: RefCounted) -> void:
+func _init(link: RefCounted, agent: Node) -> void:
 	_link = link
-	_gate = gate
-	_recorder = recorder
+	_agent = agent
+	_gate = agent.gate
 	_tree.physics_frame.connect(_on_physics_frame)
 	_tree.root.focus_exited.connect(_on_focus_exited)
-	RenderingServer.frame_post_draw.connect(_on_drawn)
+	_source = link if link.has_method(&"hear") else _part("express").new(link)
 
 
 ## Call before each frame's `_process`, when the gate has settled.
 func on_frame(is_suspended: bool) -> void:
 	_is_suspended = is_suspended
-	_is_busy = true
-	_link.hear()
+	_source.hear()
 	if _had_node and not _link.has_node:
 		_abandon()
 	_had_node = _link.has_node
@@ -61,8 +66,8 @@ func on_frame(is_suspended: bool) -> void:
 		_restore()
 		if _runs_on():
 			_schedule.advance(_schedule.Moment.FRAME)
+			_dawn.arm()
 	_answer_waiting()
-	_is_busy = false
 
 
 func _part(name: String) -> GDScript:
@@ -80,8 +85,16 @@ func _is_at_limit() -> bool:
 	return _link.limit != Channel.UNLIMITED and _gate.frame >= _link.limit
 
 
+## An editor's requests have their order, and may come twice; see `express.gd`.
+func _is_repeat(request: Array) -> bool:
+	return request.size() > 2 and request[2] <= _order
+
+
 func _take_request() -> void:
 	var request: Array = _link.drives.pop_front()
+	if _is_repeat(request):
+		return
+	_order = request[2] if request.size() > 2 else 0
 	var outcome: Variant = _carry_out(request[0], request[1])
 	if outcome != null:
 		_answer(request[0], outcome)
@@ -98,11 +111,11 @@ func _carry_out(request: Variant, params: Dictionary) -> Variant:
 				_waits[request] = _gate.frame + Fields.number(params, "frames", 1)
 				outcome = null
 		"get":
-			outcome = _part("reader").read(Fields.text(params, "what"), _recorder.watched())
+			outcome = _part("reader").read(Fields.text(params, "what"), _agent.recorder.watched())
 		"replicated":
 			outcome = _part("reader").replicated()
 		"tree":
-			outcome = _list_tree(Fields.text(params, "target"))
+			outcome = _list_tree(Fields.text(params, "target"), Fields.flag(params, "dry"))
 		"texts":
 			outcome = _part("outline").texts()
 		"actions":
@@ -123,9 +136,11 @@ func _carry_out(request: Variant, params: Dictionary) -> Variant:
 	return outcome
 
 
-func _list_tree(target: String) -> Dictionary:
+func _list_tree(target: String, is_dry: bool) -> Dictionary:
 	var found: Dictionary = _part("reader").find(target, "") if target else {"node": _tree.root}
-	return found if Outcome.has_failed(found) else _part("outline").new().tree(found.node)
+	if is_dry or Outcome.has_failed(found):
+		return found
+	return _part("outline").new().tree(found.node)
 
 
 ## A method that awaits something is answered when it has returned.
@@ -138,6 +153,9 @@ func _give_input(request: Variant, params: Dictionary) -> Variant:
 	if _schedule == null:
 		_schedule = _part("schedule").new(_gate, _tree.root)
 		_schedule.finished.connect(_on_finished)
+		_dawn = _part("dawn").new()
+		_dawn.came.connect(_on_dawn)
+		_agent.add_child(_dawn)
 	var act: String = params["do"]
 	if _schedule.is_full() and act != "release":
 		return Outcome.error(IS_FULL)
@@ -191,6 +209,8 @@ func _on_finished(request: Variant, outcome: Dictionary) -> void:
 
 
 func _answer(request: Variant, outcome: Dictionary) -> void:
+	if outcome.has("sought"):
+		outcome.miss.candidates = _candidates_for(outcome.sought)
 	var result: Dictionary = {"frame": _gate.frame}
 	for key: String in ["value", "secret", "miss"]:
 		if outcome.has(key):
@@ -200,6 +220,16 @@ func _answer(request: Variant, outcome: Dictionary) -> void:
 		outcome = Outcome.error("the answer is over 1 MB; ask for a part of it")
 	var error: String = outcome.get("error", "")
 	_link.send(Channel.DRIVEN, [request, "" if error else json, error])
+
+
+## In a large game, listing them takes several frames' time, and the node asks again and again.
+func _candidates_for(target: String) -> Array:
+	if Time.get_ticks_msec() >= _candidates_stale_ms:
+		_candidates_stale_ms = Time.get_ticks_msec() + CANDIDATES_MS
+		_candidates.clear()
+	if not _candidates.has(target):
+		_candidates[target] = _part("targets").candidates_for(target)
+	return _candidates[target]
 
 
 func _abandon() -> void:
@@ -229,20 +259,18 @@ func _on_physics_frame() -> void:
 
 
 func _on_tick_end() -> void:
-	_is_busy = true
 	_schedule.advance(_schedule.Moment.TICK_END if _runs_on() else _schedule.Moment.LAST_TICK_END)
-	_is_busy = false
 
 
-## A game waits for its display just before this, and the next thing that it does is a tick.
-func _on_drawn() -> void:
-	if _is_busy or _schedule == null or Engine.is_in_physics_frame():
-		return
-	_link.hear()
+func _can_be_at_dawn(request: Array) -> bool:
+	return _is_repeat(request) or request[1].get("do") in ["hold", "press", "release"]
+
+
+## Input that has come during the frame's sleep can still reach the tick that follows it.
+func _on_dawn() -> void:
+	_source.hear()
 	if not _runs_on() or _link.limit != Channel.UNLIMITED:
 		return
-	_is_busy = true
-	while _link.drives and _link.drives[0][1].get("do") in ["hold", "press", "release"]:
+	while _link.drives and _can_be_at_dawn(_link.drives[0]):
 		_take_request()
-	_schedule.advance(_schedule.Moment.DRAWN)
-	_is_busy = false
+	_schedule.advance(_schedule.Moment.DAWN)

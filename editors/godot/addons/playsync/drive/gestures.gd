@@ -84,7 +84,7 @@ func _plan(target: String, use: int, is_dry: bool) -> Dictionary:
 		return _plan_point(target, at, use)
 	var found: Dictionary = Targets.find(target, use)
 	if found.has("matches"):
-		_name_items_by_place(found)
+		found = _narrow(found)
 	if Outcome.has_failed(found):
 		return found
 	if use == Targets.Use.TYPE:
@@ -121,13 +121,19 @@ func _field_in(node: Node, target: String) -> Dictionary:
 	return Outcome.error(NO_FIELD % [target, node.get_class()])
 
 
-## Only its place tells an item from another of the same text.
-func _name_items_by_place(ambiguity: Dictionary) -> void:
+## Of several matches, the only one that is not covered is meant.
+func _narrow(ambiguity: Dictionary) -> Dictionary:
+	var reachable: Array[Dictionary] = []
 	for index: int in ambiguity.miss.candidates.size():
 		var found: Dictionary = ambiguity.matches[index]
-		var spot: Dictionary = Aim.at(found, true) if found.has("item") else {}
-		if spot.get("viewport") == _root:
+		var spot: Dictionary = Aim.at(found, true)
+		if not Outcome.has_failed(spot):
+			reachable.append(found)
+		# Only its place tells an item from another of the same text.
+		if found.has("item") and spot.get("viewport") == _root:
 			ambiguity.miss.candidates[index] = "%d,%d" % [spot.at.x, spot.at.y]
+	var is_all: bool = ambiguity.matches.size() == ambiguity.miss.candidates.size()
+	return reachable[0] if is_all and reachable.size() == 1 else ambiguity
 
 
 func _click(act: Dictionary) -> bool:

@@ -10,7 +10,7 @@ const Netcode := preload("netcode.gd")
 
 ## Keys that do more in a field than edit it.
 const COMMAND_KEYS: PackedInt32Array = [KEY_ENTER, KEY_KP_ENTER, KEY_TAB, KEY_ESCAPE]
-const DEAD_ZONE: float = 0.2
+const DEAD_ZONE: float = 0.25
 const AXIS_STEP: float = 0.1
 const MOST_CHARACTERS: int = 4096
 
@@ -24,6 +24,8 @@ var _root: Window = Engine.get_main_loop().root
 var _touched: RefCounted
 ## The input that was reported for each key, button and axis that is down.
 var _down: Dictionary = {}
+## The latest step of each axis. A stick sends many events within one.
+var _axes: Dictionary = {}
 ## The `field` that a key has just gone to, its `text` before that, and its target as `into`.
 var _typing: Dictionary = {}
 ## The pointer's `at` and `by` since they were last reported.
@@ -101,10 +103,13 @@ func _see_press(event: InputEvent, kind: String, name: String) -> void:
 
 func _see_axis(event: InputEventJoypadMotion) -> void:
 	var name: String = Bindings.PAD_AXES[event.axis]
+	var value: float = snappedf(event.axis_value, AXIS_STEP)
+	if value == _axes.get(name, 0.0):
+		return
+	_axes[name] = value
 	var input: Dictionary = {}
-	if absf(event.axis_value) >= DEAD_ZONE:
-		input = {"kind": "axis", "name": name, "value": snappedf(event.axis_value, AXIS_STEP)}
-		input = _as_action(event, input)
+	if absf(value) > DEAD_ZONE:
+		input = _as_action(event, {"kind": "axis", "name": name, "value": value})
 	_set_down("axis:" + name, input)
 
 

@@ -49,7 +49,7 @@ func begin(input: String, events: Array, ticks: int, more: Dictionary = {}) -> v
 	var earlier: Array = _held[input].events if _held.has(input) else []
 	var hold: Dictionary = {"events": events, "since": _gate.frame, "is_click": false}
 	hold.until = _gate.frame + ticks if ticks else FOR_EVER
-	hold.seen_in = Engine.get_process_frames() + (1 if _sender.is_buffering else 0)
+	hold.seen_in = Engine.get_process_frames()
 	hold.merge(more, true)
 	_held[input] = hold
 	_let_go(earlier)
@@ -65,7 +65,7 @@ func end(input: String) -> void:
 
 ## Releases the `clicks` on controls that are due, and the `others`. Returns whether any was.
 func release_due(clicks: bool, others: bool) -> bool:
-	var frames: int = Engine.get_process_frames() + (1 if _sender.is_buffering else 0)
+	var frames: int = Engine.get_process_frames()
 	var has_released: bool = false
 	for input: String in _held.keys():
 		var hold: Dictionary = _held[input]

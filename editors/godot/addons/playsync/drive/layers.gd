@@ -66,7 +66,7 @@ static func dialog_over(node: Node) -> Window:
 	for window: Node in Bindings.viewports():
 		if window is Window and window.visible and window.exclusive and window.transient:
 			var is_behind: bool = own != window and not window.is_ancestor_of(own)
-			if is_behind and not own.exclusive or own.is_ancestor_of(window):
+			if (is_behind and not own.exclusive) or own.is_ancestor_of(window):
 				return window
 	return null
 

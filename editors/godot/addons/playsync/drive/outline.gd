@@ -28,9 +28,7 @@ func tree(top: Node) -> Dictionary:
 
 static func texts() -> Dictionary:
 	var found: Dictionary = {}
-	for node: Node in Words.bearers():
-		if not Words.is_shown(node):
-			continue
+	for node: Node in Words.bearers(true):
 		var own: Array = [Words.text_of(node)]
 		if Words.is_field(node) and node.text.is_empty():
 			own.append(Words.placeholder_of(node))
@@ -43,13 +41,12 @@ static func texts() -> Dictionary:
 	return {"value": found.keys().slice(-MOST_TEXTS)}
 
 
-## A long text, such as a chat, is given by lines, and a long line in pieces that overlap.
+## A long text, such as a chat, is given in pieces that overlap.
 static func _cut(text: String, pieces: Dictionary) -> void:
-	for line: String in (
-		text.split("\n") if text.length() > CHARACTERS else PackedStringArray([text])
-	):
-		for start: int in range(0, maxi(line.length() - (CHARACTERS >> 1), 1), CHARACTERS >> 1):
-			pieces[line.substr(start, CHARACTERS)] = true
+	var half: int = CHARACTERS >> 1
+	text = text.right(MOST_TEXTS * half)
+	for start: int in range(0, maxi(text.length() - half, 1), half):
+		pieces[text.substr(start, CHARACTERS)] = true
 
 
 ## It is not transparent, and is on the screen or can be scrolled there.

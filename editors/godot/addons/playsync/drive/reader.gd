@@ -14,7 +14,7 @@ const Words := preload("words.gd")
 const SECRET: String = "(secret)"
 const VALUE_BYTES: int = 1 << 16
 const MOST_REPLICATED: int = 4096
-const TOO_LARGE: String = "%s is over 64 KiB of JSON, or holds itself; read a part of it"
+const TOO_LARGE: String = "%s has too many items, or holds itself; read a part of it"
 const TOO_MANY: String = "the game replicates over %d properties; name those to compare"
 const NOT_PROPERTIES: int = PROPERTY_USAGE_CATEGORY | PROPERTY_USAGE_GROUP | PROPERTY_USAGE_SUBGROUP
 
@@ -52,10 +52,13 @@ static func find(target: String, member: String) -> Dictionary:
 
 ## Returns `value` in the form that all engines give it, or an error that names it as `what`.
 static func plain(value: Variant, what: String) -> Dictionary:
-	var room: Array = [VALUE_BYTES]
+	var room: Array = [Snapshot.MOST_ITEMS]
 	var copy: Variant = Snapshot.of(value, room)
-	if room[0] < 0 or JSON.stringify(copy, "", false, true).to_utf8_buffer().size() > VALUE_BYTES:
+	if room[0] < 0:
 		return Outcome.error(TOO_LARGE % what)
+	var json: PackedByteArray = JSON.stringify(copy, "", true, true).to_utf8_buffer()
+	if json.size() > VALUE_BYTES:
+		return {"value": Snapshot.digest(json)}
 	return {"value": copy}
 
 
@@ -75,8 +78,10 @@ static func replicated() -> Dictionary:
 				continue
 			var property: String = path.get_concatenated_subnames()
 			var key: String = "%s:%s" % [str(node.get_path()).trim_prefix("/root/"), property]
-			var outcome: Dictionary = _follow(node, property.split(":"))
-			values[key] = Snapshot.of(outcome.get("value"), [Snapshot.MOST_ITEMS])
+			var outcome: Dictionary = plain(_follow(node, property.split(":")).get("value"), key)
+			if Outcome.has_failed(outcome):
+				return outcome
+			values[key] = outcome.value
 		if values.size() > MOST_REPLICATED:
 			return Outcome.error(TOO_MANY % MOST_REPLICATED)
 	return {"value": values}

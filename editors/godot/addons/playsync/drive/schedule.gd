@@ -2,7 +2,7 @@ extends RefCounted
 ## Keeps input in order, and gives it to the game when both a tick and a frame will see it.
 ##
 ## Godot dates a press to the present frame and to the next tick. So input is given before a frame's
-## `_process`, at the end of a tick, or from the engine's own buffer, and never in a pause.
+## `_process`, at the end of a tick, or when the user's is, and never in a pause.
 
 @warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
 @warning_ignore_start("unsafe_method_access", "unsafe_property_access")
@@ -10,7 +10,7 @@ extends RefCounted
 ## A request is done. `outcome` is empty, or has a miss or an error.
 signal finished(request: Variant, outcome: Dictionary)
 
-enum Moment { FRAME, TICK_END, LAST_TICK_END, DRAWN }
+enum Moment { FRAME, TICK_END, LAST_TICK_END, DAWN }
 
 const Holds := preload("holds.gd")
 const Sender := preload("sender.gd")
@@ -54,12 +54,12 @@ func hold(input: String, events: Array, ticks: int, request: Variant) -> void:
 	act.holder = request
 	# All ticks of a shorter press might come before the next frame's `_process`.
 	if ticks == 0 or ticks > Engine.max_physics_steps_per_frame:
-		act.also_at = Moment.DRAWN
+		act.also_at = Moment.DAWN
 	add(act)
 
 
 func release(input: String) -> void:
-	add({"step": _release, "lane": input, "also_at": Moment.DRAWN})
+	add({"step": _release, "lane": input, "also_at": Moment.DAWN})
 
 
 func release_all() -> void:
@@ -83,7 +83,7 @@ func is_free(input: String, act: Dictionary) -> bool:
 
 ## Call only if the game is not frozen. After LAST_TICK_END it will be.
 func advance(moment: int) -> void:
-	sender.is_buffering = moment == Moment.DRAWN
+	sender.is_buffering = moment == Moment.DAWN
 	var is_last: bool = moment == Moment.LAST_TICK_END
 	var clicks: bool = is_last or moment == Moment.FRAME
 	var has_acted: bool = holds.release_due(clicks, not is_last)

@@ -11,13 +11,15 @@ const Events := preload("events.gd")
 ## The pointer of a game that has not been pointed at is in the middle.
 const NOWHERE: Vector2 = Vector2.INF
 
-## Whether events wait for the start of the next frame, when the engine takes the user's.
+## Whether the engine is going through its buffer of events, so that ours go to the end of that.
 var is_buffering: bool = false
 
 var _root: Window
 ## The desktop's window that the pointer is in, or a viewport that no container shows.
 var _surface: Viewport
 var _at: Vector2 = NOWHERE
+## By modifier key: whether playsync holds it. Those that the user holds are not its own.
+var _modifiers: Dictionary = {}
 
 
 func _init(root: Window) -> void:
@@ -76,8 +78,8 @@ func send_quietly(event: InputEvent) -> void:
 func _add_modifiers(event: InputEventWithModifiers) -> void:
 	for code: int in Events.MODIFIERS:
 		if event is InputEventKey and event.keycode == code:
-			continue
-		if Input.is_key_pressed(code as Key):
+			_modifiers[code] = event.pressed
+		elif _modifiers.get(code, false):
 			event.set(Events.MODIFIERS[code], true)
 	if event is InputEventKey and event.unicode:
 		if event.ctrl_pressed or event.meta_pressed:

@@ -9,25 +9,31 @@ extends RefCounted
 ## What is to be done with the target, which decides among several matches.
 enum Use { READ, CLICK, TYPE }
 
+const Bindings := preload("bindings.gd")
 const Outcome := preload("outcome.gd")
 const Words := preload("words.gd")
 
 const MOST_MATCHES: int = 20
 const LONGEST_TEXT: int = 60
 ## What makes one match outrank another, the weightiest first.
-const SHOWN: int = 8
-const FITS: int = 4
-const ENABLED: int = 2
+const SHOWN: int = 16
+const FITS: int = 8
+const ENABLED: int = 4
+const IN_FRONT: int = 2
 const PREFERRED: int = 1
 
 
-## Returns the match, or a miss. For READ, `member` is a property or a method that it should have.
+## Returns the match, or a miss. One with `sought` has yet to get its `candidates_for` that.
+## For READ, `member` is a property or a method that the match should have.
 static func find(target: String, use: int, member: String = "") -> Dictionary:
 	var best: Array[Dictionary] = _best(target, use, member)
 	if best.size() == 1:
 		return best[0]
 	if best.is_empty():
-		return _missing(target)
+		var has_scene: bool = Engine.get_main_loop().current_scene != null
+		return (
+			Outcome.missing([]).merged({"sought": target}) if has_scene else Outcome.miss("loading")
+		)
 	var outcome: Dictionary = Outcome.miss("ambiguous")
 	outcome.miss.candidates = []
 	for found: Dictionary in best.slice(0, MOST_MATCHES):
@@ -49,7 +55,7 @@ static func name_of(found: Dictionary, use: int) -> String:
 	var node: Node = found.node
 	var text: String = Words.placeholder_of(node) if Words.is_field(node) else Words.text_of(node)
 	text = found.get("text", text)
-	var is_handy: bool = text.length() <= LONGEST_TEXT and not "\n" in text
+	var is_handy: bool = text.length() <= LONGEST_TEXT
 	if text and (is_handy or found.has("item")) and point_of(text) == null:
 		if _means_only(text, use, node):
 			return text
@@ -65,9 +71,31 @@ static func path_to(node: Node, least: int = 1) -> String:
 	var names: PackedStringArray = str(node.get_path()).split("/")
 	for count: int in range(least, names.size()):
 		var end: String = "/".join(names.slice(names.size() - count))
-		if _named(end).size() == 1 and (count > 1 or _with_text(end).all(_is_of.bind(node))):
+		if _named(end).size() == 1 and (count > 1 or _with_text(end, true).all(_is_of.bind(node))):
 			return end
 	return str(node.get_path())
+
+
+## What a missing target could have meant.
+static func candidates_for(target: String) -> Array:
+	var candidates: Dictionary = {}
+	for node: Node in Words.bearers(true):
+		candidates[Words.text_of(node)] = true
+		candidates[Words.placeholder_of(node)] = true
+		for item: Dictionary in Words.items_of(node):
+			candidates[item.text] = true
+	var depth: int = target.get_slice_count("/")
+	for node: Node in Words.all(""):
+		if not node.name.begins_with("@") and not Words.is_ours(node):
+			var end: String = node.name
+			if depth > 1:
+				end = "/".join(str(node.get_path()).split("/").slice(-depth))
+			candidates[end] = true
+	var names: Array = []
+	for candidate: String in candidates:
+		if candidate and candidate.length() <= LONGEST_TEXT + target.length():
+			names.append(candidate)
+	return Outcome.missing(Outcome.nearest(names, target)).miss.candidates
 
 
 static func _is_of(found: Dictionary, node: Node) -> bool:
@@ -87,13 +115,18 @@ static func _best(target: String, use: int, member: String) -> Array[Dictionary]
 	# Reading every text of a large interface takes milliseconds, and none could outrank this.
 	if use == Use.READ and best and _rank(best[0], use, member) >= SHOWN + FITS:
 		return best
-	for found: Dictionary in _with_text(target):
-		var namesake: int = matches.find_custom(_is_of.bind(found.node))
-		if namesake < 0 or not matches[namesake].has("is_named"):
-			matches.append(found)
-		elif use != Use.READ:
-			matches[namesake] = found
-	return _highest(matches, use, member)
+	# Most of such an interface is hidden, and so counts only if nothing else matches.
+	for is_shown: bool in [true, false]:
+		for found: Dictionary in _with_text(target, is_shown):
+			var namesake: int = matches.find_custom(_is_of.bind(found.node))
+			if namesake < 0 or not matches[namesake].has("is_named"):
+				matches.append(found)
+			elif use != Use.READ:
+				matches[namesake] = found
+		best = _highest(matches, use, member)
+		if best and _rank(best[0], use, member) >= SHOWN:
+			break
+	return best
 
 
 static func _highest(matches: Array[Dictionary], use: int, member: String) -> Array[Dictionary]:
@@ -120,6 +153,8 @@ static func _rank(found: Dictionary, use: int, member: String) -> int:
 		rank += FITS
 	if not found.get("is_disabled", false) and not Words.is_disabled(node):
 		rank += ENABLED
+	if node.get_window() == Bindings.key_window():
+		rank += IN_FRONT
 	# What was typed into a field is the least likely to be meant.
 	var is_label: bool = not found.has("is_named") and not found.has("is_content")
 	return rank + (PREFERRED if is_label else 0)
@@ -142,11 +177,12 @@ static func _named(target: String) -> Array[Node]:
 	return named
 
 
-static func _with_text(target: String) -> Array[Dictionary]:
+static func _with_text(target: String, is_shown: bool) -> Array[Dictionary]:
 	var matches: Array[Dictionary] = []
 	if target.is_empty():
 		return matches
-	for node: Node in Words.bearers():
+	target = target.replace("\n", " ")
+	for node: Node in Words.bearers(is_shown):
 		if Words.placeholder_of(node) == target:
 			matches.append({"node": node})
 		elif Words.text_of(node) == target:
@@ -164,24 +200,3 @@ static func _stays(node: Node) -> bool:
 	while node and not node.is_queued_for_deletion():
 		node = node.get_parent()
 	return node == null
-
-
-static func _missing(target: String) -> Dictionary:
-	if Engine.get_main_loop().current_scene == null:
-		return Outcome.miss("loading")
-	var candidates: Dictionary = {}
-	for node: Node in Words.bearers():
-		if Words.is_shown(node):
-			candidates[Words.text_of(node)] = true
-			candidates[Words.placeholder_of(node)] = true
-			for item: Dictionary in Words.items_of(node):
-				candidates[item.text] = true
-	var depth: int = target.get_slice_count("/")
-	for node: Node in Words.all(""):
-		if not node.name.begins_with("@") and not Words.is_ours(node):
-			var end: String = node.name
-			if depth > 1:
-				end = "/".join(str(node.get_path()).split("/").slice(-depth))
-			candidates[end] = true
-	candidates.erase("")
-	return Outcome.missing(Outcome.nearest(candidates.keys(), target))

@@ -8,21 +8,21 @@ extends RefCounted
 const MOST_ITEMS: int = 2000
 
 
-## The text on the node itself. That of a secret field is never read.
+## The text on the node itself, as one line. That of a secret field is never read.
 static func text_of(node: Node) -> String:
 	if node is Label or node is Button or node is LinkButton or node is Label3D:
-		return node.atr(node.text).strip_edges()
+		return _line(node.atr(node.text))
 	if is_field(node):
-		return "" if is_secret(node) else node.text.strip_edges()
+		return "" if is_secret(node) else _line(node.text)
 	if node is RichTextLabel:
-		return node.get_parsed_text().strip_edges()
+		return _line(node.get_parsed_text())
 	if node is FoldableContainer or node is GraphNode or (node is Window and node.get_parent()):
-		return node.atr(node.title).strip_edges()
+		return _line(node.atr(node.title))
 	return ""
 
 
 static func placeholder_of(node: Node) -> String:
-	return node.atr(node.placeholder_text).strip_edges() if is_field(node) else ""
+	return _line(node.atr(node.placeholder_text)) if is_field(node) else ""
 
 
 static func is_field(node: Node) -> bool:
@@ -98,11 +98,27 @@ static func all(type: String, name: String = "*") -> Array[Node]:
 	return Engine.get_main_loop().root.find_children(name, type, true, false)
 
 
-## Every node that can have a text.
-static func bearers() -> Array[Node]:
-	return all("Control") + all("Window") + all("Label3D")
+## Every node that can have a text: those that are shown, or the others.
+static func bearers(are_shown: bool) -> Array[Node]:
+	var found: Array[Node] = []
+	_gather(Engine.get_main_loop().root, are_shown, found)
+	return found
+
+
+static func _gather(parent: Node, are_shown: bool, found: Array[Node]) -> void:
+	for node: Node in parent.get_children(true):
+		if node is Window and are_shown and not node.visible:
+			continue
+		if (node is Control or node is Window or node is Label3D) and is_shown(node) == are_shown:
+			found.append(node)
+		if node.get_child_count(true) > 0:
+			_gather(node, are_shown, found)
 
 
 static func _add(items: Array, node: Node, item: Variant, text: String, is_off: bool) -> void:
 	if text.strip_edges():
-		items.append({"text": node.atr(text).strip_edges(), "item": item, "is_disabled": is_off})
+		items.append({"text": _line(node.atr(text)), "item": item, "is_disabled": is_off})
+
+
+static func _line(text: String) -> String:
+	return text.strip_edges().replace("\n", " ")

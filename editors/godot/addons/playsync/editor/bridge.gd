@@ -6,7 +6,7 @@ extends RefCounted
 @warning_ignore_start("unsafe_method_access", "unsafe_property_access")
 
 const Client := preload("../shared/client.gd")
-const Desk := preload("../drive/desk.gd")
+const Desk := preload("../drive/bridge/desk.gd")
 const Fields := preload("../shared/fields.gd")
 const Findings := preload("../shared/findings.gd")
 const Games := preload("games.gd")

@@ -7,7 +7,7 @@ extends VBoxContainer
 @warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
 @warning_ignore_start("unsafe_method_access", "unsafe_property_access")
 
-const Buttons := preload("../drive/buttons.gd")
+const Buttons := preload("../drive/bridge/buttons.gd")
 const Fields := preload("../shared/fields.gd")
 const FindingList := preload("finding_list.gd")
 const Members := preload("members.gd")

@@ -23,7 +23,7 @@ signal started
 
 const Batches := preload("../shared/batches.gd")
 const Channel := preload("../channel.gd")
-const Desk := preload("../drive/desk.gd")
+const Desk := preload("../drive/bridge/desk.gd")
 const Diagnostics := preload("../shared/diagnostics.gd")
 const GameProcess := preload("game_process.gd")
 const Internals := preload("internals.gd")
@@ -95,6 +95,7 @@ var _diagnostics: RefCounted = Diagnostics.new()
 var _early: Variant = null
 var _awaits_frame: bool = false
 var _is_standing: bool = false
+var _orders: int = 0
 var _told_to_quit: bool = false
 
 
@@ -183,6 +184,8 @@ func receive(message: String, data: Array) -> void:
 			judged.emit(data[0], data[1])
 		Channel.DRIVEN:
 			desk.answer(data)
+		Channel.EXPRESS:
+			desk.copy_to(data[0], data[1])
 		Channel.HAND:
 			_client.notify("hand", data[0].merged({"game": maxi(instance, 1)}))
 		Channel.STOP:
@@ -219,11 +222,15 @@ func drive(id: Variant, params: Dictionary) -> void:
 	if _is_standing:
 		desk.fail_all(Desk.ENDED)
 	elif request:
+		_orders += 1
+		request.append(_orders)
 		_send(Channel.DRIVE, request)
+		desk.send_copy(request)
 
 
 func run_to(limit: int, is_step: bool) -> void:
-	_send(Channel.RUN_TO, [limit, is_step])
+	_orders += 1
+	_send(Channel.RUN_TO, [limit, is_step, _orders])
 
 
 ## Undoes the user's own pause, as the button that made it would.
@@ -299,8 +306,7 @@ func _on_stopped() -> void:
 	_see_visitor_off()
 	_read_early()
 	alive = false
-	desk.is_mirrored = false
-	desk.fail_all(Desk.ENDED)
+	desk.close()
 	_diagnostics.on_ended()
 
 

@@ -204,7 +204,7 @@ func _listen() -> void:
 
 func _drive() -> void:
 	if _driver == null:
-		_driver = load("res://addons/playsync/drive/driver.gd").new(_link, gate, recorder)
+		_driver = load("res://addons/playsync/drive/driver.gd").new(_link, self)
 		_driver.mirrored.connect(_on_mirrored)
 	_driver.on_frame(_suspended)
 

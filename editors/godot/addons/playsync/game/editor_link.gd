@@ -25,6 +25,8 @@ var told_to_halt: bool = false
 var has_node: bool = false
 ## The data of each DRIVE that the game has yet to carry out.
 var drives: Array = []
+## The order of the latest DRIVE or RUN_TO.
+var orders: int = 0
 
 var _has_limit: bool = false
 var _told_to_quit: bool = false
@@ -59,10 +61,9 @@ func poll() -> void:
 	pass
 
 
-## Reads what has come, without waiting for Godot to do so at the end of the frame.
-func hear() -> void:
-	_answer = ""
-	_poll()
+func take_drive(data: Array) -> void:
+	drives.append(data)
+	orders = maxi(orders, data[2])
 
 
 func close() -> void:
@@ -140,11 +141,12 @@ func _on_message(message: String, data: Array) -> bool:
 		Channel.RUN_TO:
 			limit = data[0]
 			is_step = data[1]
+			orders = maxi(orders, data[2])
 			_has_limit = true
 		Channel.GO, Channel.WAIT:
 			_answer = message
 		Channel.DRIVE:
-			drives.append(data)
+			take_drive(data)
 		Channel.HALT:
 			told_to_halt = true
 		Channel.QUIT:

@@ -42,7 +42,7 @@ var _batches: RefCounted = Batches.new(_client)
 var _faults: RefCounted = Faults.new(_client)
 var _debugger: RefCounted = DebuggerLink.new()
 var _saved_scripts: RefCounted = SavedScripts.new()
-## `drive/desk.gd`, from the first `drive` request on.
+## `drive/bridge/desk.gd`, from the first `drive` request on.
 var _desk: RefCounted
 var _instance: String = Crypto.new().generate_random_bytes(16).hex_encode()
 var _node_seen_ms: int = Time.get_ticks_msec()
@@ -219,7 +219,7 @@ func _on_request(id: Variant, method: String, params: Dictionary) -> void:
 
 func _drive(id: Variant, params: Dictionary) -> void:
 	if _desk == null:
-		_desk = load("res://addons/playsync/drive/desk.gd").new(_client)
+		_desk = load("res://addons/playsync/drive/bridge/desk.gd").new(_client)
 	var request: Array = _desk.take(id, params, _is_running, _debugger.is_holding())
 	if _is_exiting:
 		_desk.fail_all(_desk.ENDED)

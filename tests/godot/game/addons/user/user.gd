@@ -13,10 +13,11 @@ func _process(_delta: float) -> void:
 	FileAccess.open("res://answer", FileAccess.WRITE).store_string(str(answer))
 
 
-## Clicks the button whose shortcut has this name.
+## Clicks the button whose shortcut has this name, or else that has this text.
 func press(shortcut: String) -> bool:
 	for button: Button in get_tree().root.find_children("*", "Button", true, false):
-		if button.shortcut and button.shortcut.resource_name == shortcut and not button.disabled:
+		var label: String = button.shortcut.resource_name if button.shortcut else button.text
+		if label == shortcut and not button.disabled:
 			if button.toggle_mode:
 				button.button_pressed = not button.button_pressed
 			button.pressed.emit()

@@ -7,7 +7,11 @@ extends RefCounted
 @warning_ignore_start("unsafe_method_access", "unsafe_property_access")
 
 const MOST_OPEN: int = 1024
+const LOOPBACK: String = "127.0.0.1"
+const COPY_BYTES: int = 1200
 const HELD: String = "the debugger holds the game, at a breakpoint or an error; resume it first"
+## What a game that the debugger holds does later. Otherwise a key would stay down.
+const KEPT: Array = ["release", "mirror"]
 const ENDED: String = "the game has ended"
 const LOADING: String = '{"frame":0,"miss":{"why":"loading"}}'
 
@@ -18,6 +22,8 @@ var _client: RefCounted
 ## The node's ids, by our own numbers. A node that is started anew uses the same ids again.
 var _open: Dictionary = {}
 var _count: int = 0
+var _express: PacketPeerUDP
+var _secret: PackedByteArray
 
 
 func _init(client: RefCounted) -> void:
@@ -31,6 +37,11 @@ func is_waiting() -> bool:
 
 ## Returns what the game is to be sent, or nothing if the request has been answered.
 func take(id: Variant, params: Dictionary, is_running: bool, is_held: bool) -> Array:
+	if is_same(params.get("do"), "mirror"):
+		is_mirrored = is_same(params.get("on"), true)
+	if is_held and params.get("do") in KEPT:
+		_client.reply_json(id, "{}")
+		return [0, params]
 	if is_held:
 		_client.reply(id, HELD)
 	elif not is_running:
@@ -40,8 +51,6 @@ func take(id: Variant, params: Dictionary, is_running: bool, is_held: bool) -> A
 	else:
 		_count += 1
 		_open[_count] = id
-		if is_same(params.get("do"), "mirror"):
-			is_mirrored = is_same(params.get("on"), true)
 		return [_count, params]
 	return []
 
@@ -61,6 +70,27 @@ func answer(data: Array) -> void:
 func fail_all(why: String) -> void:
 	for number: int in _open.keys():
 		answer([number, "", why])
+
+
+## The game has ended, and another may take its place.
+func close() -> void:
+	fail_all(ENDED)
+	is_mirrored = false
+	_express = null
+
+
+## Takes the game's EXPRESS.
+func copy_to(port: int, secret: PackedByteArray) -> void:
+	_express = PacketPeerUDP.new()
+	_secret = secret
+	if _express.bind(0, LOOPBACK) != OK or _express.set_dest_address(LOOPBACK, port) != OK:
+		_express = null
+
+
+func send_copy(data: Array) -> void:
+	var packet: PackedByteArray = _secret + var_to_bytes(data)
+	if _express and packet.size() <= COPY_BYTES:
+		_express.put_packet(packet)
 
 
 func _on_detached() -> void:

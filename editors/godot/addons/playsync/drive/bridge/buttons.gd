@@ -5,8 +5,8 @@ extends VBoxContainer
 @warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
 @warning_ignore_start("unsafe_method_access", "unsafe_property_access")
 
-const Fields := preload("../shared/fields.gd")
-const Home := preload("../shared/home.gd")
+const Fields := preload("../../shared/fields.gd")
+const Home := preload("../../shared/home.gd")
 
 const MIRROR_TIP: String = "What you do in this editor's game happens in the other games too."
 const REPEAT_TIP: String = "Writes the latest play's input to lobby.play, and repeats it at Run."
