@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures how quickly Godot games are driven, what that costs when unused, and godot-e2e beside it.
+"""Measures how quickly Godot games are driven, beside godot-e2e, and what that costs unused.
 
 Prints Markdown tables; docs/reference/performance.md explains them. GODOT names the editor, and
 PLAYSYNC_BIN a binary to measure in place of a fresh `dist` build.
@@ -27,7 +27,7 @@ GODOT = os.environ.get("GODOT", str(lab.ROOT / "target/tools/godot/bin/godot"))
 E2E_VERSION = "1.3.0"
 E2E_SOURCE = "https://github.com/RandallLiuXin/godot-e2e"
 FRAME_SECONDS = 1 / 60
-SAMPLES = 31
+SAMPLES = 25
 # Each round has four steps.
 ROUNDS = 50
 SCENE = '[gd_scene format=3]\n[node name="Main" type="Node"]\n'
@@ -77,7 +77,7 @@ def measure(e2e_addon: Path) -> None:
     playsync("quit", "bare")
     node = Connection(Path.home() / ".playsync", client=True)
 
-    print("| Median (90th percentile) | Tick that sees `hold` | A one-tick `press` | `get`, frames |")
+    print("| Median (90th percentile) | Tick that sees `hold` | `press` | `get`, frames |")
     print("|---|--:|--:|--:|")
     for limit in (0, 60):
         for game in ("player", "editor"):
