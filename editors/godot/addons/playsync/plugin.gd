@@ -113,6 +113,7 @@ func _exit_tree() -> void:
 
 func _build() -> bool:
 	if _bridge:
+		_imports.on_build()
 		_identity = _bridge.on_build()
 		OS.set_environment(Channel.IDENTITY, var_to_str(_identity))
 		IdentityFile.write(_identity)

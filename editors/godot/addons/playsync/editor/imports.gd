@@ -38,6 +38,12 @@ func poll(is_launching: bool) -> void:
 		EditorInterface.get_resource_filesystem().scan_sources()
 
 
+## Call before the editor starts its games. A player that finds one of them running would otherwise
+## go by the last run's scene and seats.
+func on_build() -> void:
+	DirAccess.remove_absolute(RUN)
+
+
 ## Call when the editor has started its games. `scene` is the one for players to run, or "".
 ## `seats` is how many of them the debugger has room for.
 func on_run(scene: String, seats: int) -> void:

@@ -273,12 +273,12 @@ func _on_held(reason: String) -> void:
 	_pause(reason)
 	if _desk:
 		_desk.fail_all(_desk.HELD)
+	# The error goes before the pause that it explains.
+	_faults.poll()
+	_faults.take_script_error()
 	flush_needed.emit()
 	if _is_running:
 		asked.emit()
-	_faults.poll()
-	# This is the pause for that error.
-	_faults.take_script_error()
 	_report_state()
 	_client.poll()
 
