@@ -126,15 +126,12 @@ impl Client {
         self.exchange(method, params, None, progress)
     }
 
-    /// The next notification, unless the deadline comes first.
-    pub(crate) fn next(
-        &mut self,
-        deadline: Option<Instant>,
-    ) -> Result<Option<Notification>, Error> {
+    /// The next notification, unless `until` comes first.
+    pub(crate) fn next(&mut self, until: Option<Instant>) -> Result<Option<Notification>, Error> {
         if let Some(notification) = self.backlog.pop_front() {
             return Ok(Some(notification));
         }
-        while let Some(message) = self.receive(deadline)? {
+        while let Some(message) = self.receive(until)? {
             if let Message::Notification { method, params } = message {
                 return Ok(Some(Notification { method, params }));
             }
@@ -202,9 +199,8 @@ impl Client {
             }
             self.close_if_cancelled()?;
             let check = self.is_cancelled.as_ref().map(|_| CANCEL_CHECK);
-            self.stream
-                .set_read_timeout(left.into_iter().chain(check).min())
-                .map_err(|_| Error::Closed)?;
+            let timeout = left.into_iter().chain(check).min();
+            self.stream.set_read_timeout(timeout).map_err(|_| Error::Closed)?;
             match self.stream.read(&mut chunk) {
                 Err(error) if matches!(error.kind(), WouldBlock | TimedOut | Interrupted) => {}
                 Ok(0) | Err(_) => return Err(Error::Closed),

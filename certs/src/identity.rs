@@ -25,7 +25,6 @@ struct IdentityFile {
 }
 
 impl Stored for IdentityFile {
-    const VERSION: u32 = 1;
     const FIX: &'static str = "restore it from a backup, or run `playsync id --new` and pair again";
 }
 

@@ -21,7 +21,7 @@ const MAX_BYTES: u64 = 16 << 20;
 /// The contents of a file: a struct, which need not have a `version` field itself.
 pub trait Stored: Serialize + DeserializeOwned {
     /// The version that this release writes, and the newest that it reads.
-    const VERSION: u32;
+    const VERSION: u32 = 1;
     /// What to do when the file is damaged, such as "delete it".
     const FIX: &'static str;
 }

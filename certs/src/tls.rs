@@ -68,10 +68,9 @@ pub fn peer_id(certificate: &CertificateDer<'_>) -> Result<NodeId, Error> {
 pub fn certificate(identity: &Identity) -> Result<CertificateDer<'static>, Error> {
     let mut params = rcgen::CertificateParams::default();
     params.distinguished_name = rcgen::DistinguishedName::new();
-    rcgen::KeyPair::from_pkcs8_der_and_sign_algo(&identity.pkcs8(), &rcgen::PKCS_ED25519)
-        .and_then(|key| params.self_signed(&key))
-        .map(Into::into)
-        .map_err(|error| Error::General(error.to_string()))
+    let key = rcgen::KeyPair::from_pkcs8_der_and_sign_algo(&identity.pkcs8(), &rcgen::PKCS_ED25519);
+    let signed = key.and_then(|key| params.self_signed(&key));
+    signed.map(Into::into).map_err(|error| Error::General(error.to_string()))
 }
 
 fn credentials(identity: &Identity) -> Result<Arc<SingleCertAndKey>, Error> {

@@ -24,7 +24,7 @@ words! {
 words! {
     /// The state that the editors of a session share.
     #[derive(Default)]
-    SessionState {
+    SessionState or Unknown {
         /// Nobody should be in Play.
         #[default]
         Editing = "editing",
@@ -32,16 +32,13 @@ words! {
         Playing = "playing",
         /// Everybody should be in Play, and paused.
         Paused = "paused",
-        /// A state that a later release added.
-        #[serde(other)]
-        Unknown = "unknown",
     }
 }
 
 words! {
     /// The state of one editor. Editors report the first six; nodes observe the rest.
     #[derive(Default)]
-    EditorState {
+    EditorState or Unknown {
         /// Not in Play.
         #[default]
         Editing = "editing",
@@ -69,19 +66,15 @@ words! {
         Stopped = "stopped",
         /// Its process ended unasked.
         Crashed = "crashed",
-        /// A state that a later release added.
-        #[serde(other)]
-        Unknown = "unknown",
     }
 }
 
 impl Action {
     /// Reads the action of a command, which cannot be carried out unless it is known.
     pub fn deserialize_known<'de, D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let why = "unknown action, expected one of `play`, `pause`, `resume`, `step`, `stop`";
         match Self::deserialize(from)? {
-            Self::Unknown => Err(Error::custom(
-                "unknown action, expected one of `play`, `pause`, `resume`, `step`, `stop`",
-            )),
+            Self::Unknown => Err(Error::custom(why)),
             action => Ok(action),
         }
     }

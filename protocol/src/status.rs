@@ -315,22 +315,19 @@ pub struct Rejected {
 words! {
     /// Whom a node links with.
     #[derive(Default)]
-    Mode {
+    Mode or Unknown {
         /// Any node in LAN mode, and legacy editors.
         #[default]
         Lan = "lan",
         /// Paired nodes in secure mode only.
         Secure = "secure",
-        /// A mode that a later release added.
-        #[serde(other)]
-        Unknown = "unknown",
     }
 }
 
 words! {
     /// Whether a peer answers.
     #[derive(Default)]
-    Link {
+    Link or Unknown {
         /// It does.
         #[default]
         Connected = "connected",
@@ -338,31 +335,25 @@ words! {
         Suspect = "suspect",
         /// It left, or has been silent for too long.
         Gone = "gone",
-        /// A state that a later release added.
-        #[serde(other)]
-        Unknown = "unknown",
     }
 }
 
 words! {
     /// Whether a peer's key is known.
     #[derive(Default)]
-    Trust {
+    Trust or Unknown {
         /// Any key is accepted, as this one was.
         #[default]
         Unverified = "unverified",
         /// It is a member of the team.
         Paired = "paired",
-        /// A kind of trust that a later release added.
-        #[serde(other)]
-        Unknown = "unknown",
     }
 }
 
 words! {
     /// How a node hears of an editor.
     #[derive(Default)]
-    Transport {
+    Transport or Unknown {
         /// Through its local API.
         #[default]
         Local = "local",
@@ -370,22 +361,16 @@ words! {
         Quic = "quic",
         /// From plain-text broadcasts.
         Legacy = "legacy",
-        /// A transport that a later release added.
-        #[serde(other)]
-        Unknown = "unknown",
     }
 }
 
 words! {
     /// How an editor's process was stopped.
-    StopMethod {
+    StopMethod or Unknown {
         /// It was asked, and exited by itself.
         Quit = "Quit",
         /// It was killed.
         ForceKill = "ForceKill",
-        /// A method that a later release added.
-        #[serde(other)]
-        Unknown = "unknown",
     }
 }
 
@@ -433,10 +418,8 @@ impl Status {
     /// A sentence on the files that differ between the projects of `session`, if any do.
     pub fn differing_files(&self, session: &str) -> Option<String> {
         const NAMED: usize = 3;
-        let editors = self
-            .editors
-            .iter()
-            .filter(|editor| editor.session == session && editor.differs_count() > 0);
+        let of_session = self.editors.iter().filter(|editor| editor.session == session);
+        let editors = of_session.filter(|editor| editor.differs_count() > 0);
         let names: BTreeSet<&str> =
             editors.clone().flat_map(|editor| &editor.differs).map(|path| &**path).collect();
         let total = editors.clone().map(EditorStatus::differs_count).max()?.max(names.len() as u64);
@@ -455,8 +438,7 @@ impl Status {
             |editor: &EditorStatus| (editor.node, editor.project.clone().map(PathBuf::from));
         projects.sort_by_key(|editor| (project(editor), editor.during_play));
         projects.dedup_by_key(|editor| project(editor));
-        let labels: Vec<_> =
-            projects.into_iter().take(4).map(|editor| self.label(editor)).collect();
+        let labels: Vec<_> = projects.iter().take(4).map(|editor| self.label(editor)).collect();
         let verb = if total == 1 { "differs" } else { "differ" };
         Some(format!("{files} {verb} in {}", labels.join(", ")))
     }

@@ -54,16 +54,12 @@ pub fn file_stem(name: &str) -> String {
 
 /// Checks that `name` can name a node, an editor, a session or a role.
 pub fn check_name(name: &str) -> Result<(), InvalidName> {
-    if name.len() > limits::NAME_BYTES {
-        return Err(InvalidName::TooLong(name.len()));
+    match name.len() {
+        length if length > limits::NAME_BYTES => Err(InvalidName::TooLong(length)),
+        _ if name.trim().is_empty() => Err(InvalidName::Empty),
+        _ if name.contains(LINE_BREAKS) => Err(InvalidName::LineBreak),
+        _ => Ok(()),
     }
-    if name.trim().is_empty() {
-        return Err(InvalidName::Empty);
-    }
-    if name.contains(LINE_BREAKS) {
-        return Err(InvalidName::LineBreak);
-    }
-    Ok(())
 }
 
 /// Why a name was refused.

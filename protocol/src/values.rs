@@ -124,20 +124,15 @@ impl fmt::Display for Desync {
 
 impl fmt::Display for CheckCounts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} {} compared",
-            self.compared,
-            if self.compared == 1 { "check" } else { "checks" }
-        )?;
-        if self.alone > 0 {
-            write!(f, ", {} sent by one game only", self.alone)?;
-        }
-        if self.dropped > 0 {
-            write!(f, ", {} too late or past a limit", self.dropped)?;
-        }
-        if self.unconfirmed > 0 {
-            write!(f, ", {} still open to correction at the end", self.unconfirmed)?;
+        let noun = if self.compared == 1 { "check" } else { "checks" };
+        write!(f, "{} {noun} compared", self.compared)?;
+        let rest = [
+            (self.alone, "sent by one game only"),
+            (self.dropped, "too late or past a limit"),
+            (self.unconfirmed, "still open to correction at the end"),
+        ];
+        for (count, what) in rest.into_iter().filter(|(count, _)| *count > 0) {
+            write!(f, ", {count} {what}")?;
         }
         Ok(())
     }

@@ -1,8 +1,15 @@
 /// Defines an enum whose variants are words: the same in JSON and on the screen.
 ///
-/// Mark the last variant `#[serde(other)]`. Otherwise a word that a later release adds makes a
-/// reader reject the whole document around it. Each enum gets a test of that.
+/// Write `or Unknown` after its name, or mark the last variant `#[serde(other)]`. Otherwise a word
+/// that a later release adds makes a reader reject the whole document. Each enum gets a test of that.
 macro_rules! words {
+    ($(#[$meta:meta])* $name:ident or Unknown { $($variants:tt)+ }) => {
+        words!($(#[$meta])* $name {
+            $($variants)+
+            /// A word that a later release added.
+            #[serde(other)] Unknown = "unknown",
+        });
+    };
     (
         $(#[$meta:meta])*
         $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:literal,)+ }

@@ -7,7 +7,7 @@ use indicatif::HumanBytes;
 
 use super::processes::Spinner;
 use super::{Context, Usage};
-use crate::clone::{self, Action, Change, MAX_CLONES, Outcome, Progress, Wanted};
+use crate::clone::{self, Action, Change, Headway, MAX_CLONES, Outcome, Wanted};
 use crate::engines::unity;
 use crate::{install, project};
 
@@ -30,7 +30,7 @@ pub(super) struct Args {
 pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let original = original(&args.project)?;
     let mut spinner = Spinner::new(context);
-    let mut show = |progress: Progress<'_>| {
+    let mut show = |progress: Headway<'_>| {
         let total = HumanBytes(progress.total);
         let detail = progress.percent().map(|percent| format!("{percent}% of {total}"));
         spinner.say(progress.doing, &detail.unwrap_or_default());

@@ -1,7 +1,7 @@
 //! `playsync completions`: shell completions and man pages, made from the command line's definition.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Context as _;
 use clap::CommandFactory;
@@ -39,7 +39,9 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     }
     if let Some(folder) = args.man {
         let name = folder.display().to_string();
-        write_man_pages(&folder).with_context(|| format!("cannot write man pages to {name}"))?;
+        let write = |()| clap_mangen::generate_to(Cli::command(), &folder);
+        let written = std::fs::create_dir_all(&folder).and_then(write);
+        written.with_context(|| format!("cannot write man pages to {name}"))?;
         context
             .report(&json!({"ok": true, "folder": name}), format!("wrote man pages to {name}"))?;
     }
@@ -53,9 +55,4 @@ fn without_hidden_commands() -> clap::Command {
         .version(env!("CARGO_PKG_VERSION"))
         .args(all.get_arguments())
         .subcommands(all.get_subcommands().filter(|command| !command.is_hide_set()))
-}
-
-fn write_man_pages(folder: &Path) -> io::Result<()> {
-    std::fs::create_dir_all(folder)?;
-    clap_mangen::generate_to(Cli::command(), folder)
 }

@@ -57,10 +57,8 @@ impl Context {
 /// The end of a command that has `printed` its result. A reader that has closed the pipe must not
 /// turn a `failure` into a success.
 pub(super) fn conclude(printed: io::Result<()>, failure: Option<String>) -> anyhow::Result<()> {
-    match failure {
-        Some(failure) => Err(Reported(failure).into()),
-        None => Ok(printed?),
-    }
+    let Some(failure) = failure else { return Ok(printed?) };
+    Err(Reported(failure).into())
 }
 
 /// Reports `error`, and returns the exit status that goes with it.

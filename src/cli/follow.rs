@@ -17,13 +17,11 @@ pub(super) struct Args {
 pub(super) fn run(context: &Context, Args { node, forget }: Args) -> anyhow::Result<()> {
     let answer = if forget { Choice::Forget } else { Choice::Always };
     let done: Consented = context.connect()?.call("follow", Consent { node, answer })?;
+    let name = &done.name;
     let text = if forget {
-        format!("editors here ask again before they follow {}", done.name)
+        format!("editors here ask again before they follow {name}")
     } else {
-        format!(
-            "editors here follow {} from now on, and it sees their errors and values",
-            done.name
-        )
+        format!("editors here follow {name} from now on, and it sees their errors and values")
     };
     Ok(context.report(&done, text)?)
 }

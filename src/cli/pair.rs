@@ -56,9 +56,8 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         None => {
             let offer = Offer { expires_s: args.expires.map(|wait| wait.0.as_secs()) };
             // If the output is closed, the code stays valid.
-            client.call_with_progress(TeamMethod::Offer.name(), offer, |note| {
-                drop(show(context, note))
-            })?
+            let show = |note| drop(show(context, note));
+            client.call_with_progress(TeamMethod::Offer.name(), offer, show)?
         }
     };
     let other = describe(paired.id, &paired.name);

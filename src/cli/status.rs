@@ -88,9 +88,8 @@ fn trouble(status: &Status) -> Vec<String> {
         lines.extend(finding.stack.iter().map(|caller| format!("       at {caller}")));
     }
     for editor in &status.editors {
-        lines.extend(
-            remarks(editor).iter().map(|remark| format!("{}: {remark}", status.label(editor))),
-        );
+        let labelled = |remark| format!("{}: {remark}", status.label(editor));
+        lines.extend(remarks(editor).into_iter().map(labelled));
     }
     for Rejected { count, source, reason, .. } in &status.rejected {
         lines.push(format!("rejected {count} from {source}: {reason}"));

@@ -80,11 +80,10 @@ fn list(context: &Context) -> anyhow::Result<()> {
 
 fn add(context: &Context, add: Add) -> anyhow::Result<()> {
     let member: Member = call(context, TeamMethod::Add, add)?;
-    let text = format!(
-        "Admitted {}. Unless it trusts a member already, run there:\n    playsync trust add {}",
-        describe(member.id, &member.name),
-        Identity::load_or_create(&context.home)?.id(),
-    );
+    let admitted = describe(member.id, &member.name);
+    let own = Identity::load_or_create(&context.home)?.id();
+    let next = format!("run there:\n    playsync trust add {own}");
+    let text = format!("Admitted {admitted}. Unless it trusts a member already, {next}");
     Ok(context.report(&member, text)?)
 }
 

@@ -111,9 +111,8 @@ pub(super) fn optional_folders(settings: &str) -> impl Iterator<Item = PathBuf> 
     let lines = settings.lines().map(str::trim);
     let items = lines.skip_while(|line| *line != "m_OptionalSymbolicLinkFolders:").skip(1);
     let texts = items.map_while(|line| line.strip_prefix("- ")).filter_map(unquote);
-    texts
-        .map(|text| PathBuf::from(text.trim_start_matches(['/', '\\'])))
-        .filter(|folder| can_share(folder))
+    let folders = texts.map(|text| PathBuf::from(text.trim_start_matches(['/', '\\'])));
+    folders.filter(|folder| can_share(folder))
 }
 
 /// The folders of the packages that the manifest names as `file:../PATH`.

@@ -16,10 +16,8 @@ pub(super) fn share_folders(original: &Path, clone: &Path) -> Result<bool> {
     for folder in layout::shared_folders(original) {
         let link = clone.join(&folder);
         // What lies beyond another link is the original's.
-        let is_beyond_link = folder
-            .ancestors()
-            .skip(1)
-            .any(|up| !up.as_os_str().is_empty() && clone.join(up).is_symlink());
+        let mut above = folder.ancestors().skip(1).filter(|up| !up.as_os_str().is_empty());
+        let is_beyond_link = above.any(|up| clone.join(up).is_symlink());
         let target = original.join(&folder);
         let is_sound = !link.is_symlink() || is_same_file(&link, &target).unwrap_or(false);
         if is_beyond_link || link.exists() && is_sound {

@@ -13,7 +13,7 @@ use super::mirror::{Listing, Mirror, Source};
 use super::receipt::{Receipt, Stamp};
 use super::staging::{Staging, remove_tree, rename};
 use super::update::{copied_parts, update};
-use super::{Action, Outcome, Progress, Reporter, cannot, find_editor, link, name};
+use super::{Action, Headway, Outcome, Reporter, cannot, find_editor, link, name};
 
 /// A `Library` that no editor had open when it was listed.
 struct Library {
@@ -110,7 +110,7 @@ fn fill(
     report: Reporter<'_>,
 ) -> Result<Option<String>> {
     let doing = |what| format!("copying {what} to {}", name(&left[0]));
-    report(Progress::stage(&format!("preparing {}", name(&left[0]))))?;
+    report(Headway::stage(&format!("preparing {}", name(&left[0]))))?;
     fs::create_dir(folder).with_context(cannot("create", folder))?;
     layout::write_markers(folder, &MARKERS[..1])?;
     // Links first: a disk that has none is better found before a long copy.
@@ -146,9 +146,8 @@ fn fill(
     }
     remove_tree(&folder.join(LIBRARY))?;
     let source = name(&library.project);
-    Ok(Some(format!(
-        "the Library of {source} came into use as it was copied, so that copy was dropped"
-    )))
+    let why = format!("the Library of {source} came into use as it was copied");
+    Ok(Some(format!("{why}, so that copy was dropped")))
 }
 
 fn check_room(folder: &Path, each: u64, clones: usize) -> Result<()> {
@@ -156,13 +155,9 @@ fn check_room(folder: &Path, each: u64, clones: usize) -> Result<()> {
     // Where the disk does not tell, the copy finds out.
     let free = fs4::available_space(folder).unwrap_or(u64::MAX);
     let who = if clones == 1 { "it needs".to_owned() } else { format!("{clones} clones need") };
-    ensure!(
-        needed <= free,
-        "{who} {}, and the disk has {} free; free some room{}",
-        HumanBytes(needed),
-        HumanBytes(free),
-        if clones == 1 { "" } else { ", or lower the count" }
-    );
+    let [need, have] = [needed, free].map(HumanBytes);
+    let or = if clones == 1 { "" } else { ", or lower the count" };
+    ensure!(needed <= free, "{who} {need}, and the disk has {have} free; free some room{or}");
     Ok(())
 }
 

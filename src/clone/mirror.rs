@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
 use super::staging::rename;
-use super::{Progress, Reporter, cannot, link};
+use super::{Headway, Reporter, cannot, link};
 use crate::disk::unless_absent;
 
 const MAX_ITEMS: usize = 2_000_000;
@@ -196,12 +196,7 @@ impl Mirror {
     }
 
     /// Removes whatever is obsolete. The caller has made sure that nothing is lost with that.
-    pub(super) fn apply(
-        &self,
-        source: Source<'_>,
-        doing: &str,
-        report: Reporter<'_>,
-    ) -> Result<()> {
+    pub(super) fn apply(&self, source: Source, doing: &str, report: Reporter<'_>) -> Result<()> {
         // Children go before their parents, and links before anything is written in their place.
         for (path, item) in self.obsolete.iter().rev() {
             let path = self.to.join(path);
@@ -211,7 +206,7 @@ impl Mirror {
             unless_absent(removed).with_context(cannot("remove", &path))?;
         }
         let total = self.missing.iter().map(|(_, item)| item.size()).sum();
-        let mut progress = Progress { doing, done: 0, total };
+        let mut progress = Headway { doing, done: 0, total };
         for (path, item) in &self.missing {
             report(progress)?;
             let from = self.from.join(path);

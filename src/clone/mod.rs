@@ -62,7 +62,7 @@ pub(crate) enum Action {
 
 /// What is being done now.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Progress<'a> {
+pub(crate) struct Headway<'a> {
     pub doing: &'a str,
     /// The bytes that have been copied, and all that are to be. Both are 0 between copies.
     pub done: u64,
@@ -70,7 +70,7 @@ pub(crate) struct Progress<'a> {
 }
 
 /// Is told of progress, for every file. Its error ends the work.
-pub(crate) type Reporter<'a> = &'a mut dyn FnMut(Progress<'_>) -> anyhow::Result<()>;
+pub(crate) type Reporter<'a> = &'a mut dyn FnMut(Headway<'_>) -> anyhow::Result<()>;
 
 impl Outcome {
     fn new(project: &Path) -> Self {
@@ -83,7 +83,7 @@ impl Outcome {
     }
 }
 
-impl<'a> Progress<'a> {
+impl<'a> Headway<'a> {
     fn stage(doing: &'a str) -> Self {
         Self { doing, done: 0, total: 0 }
     }

@@ -27,7 +27,6 @@ pub(super) struct Receipt {
 }
 
 impl Stored for Receipt {
-    const VERSION: u32 = 1;
     const FIX: &'static str = "delete it";
 }
 

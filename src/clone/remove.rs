@@ -7,9 +7,9 @@ use anyhow::{Context, Result, bail};
 
 use super::layout;
 use super::mirror::Listing;
-use super::staging::{Staging, rename};
+use super::staging::{Staging, remove_tree, rename};
 use super::strays::{self, Evidence};
-use super::{Action, Outcome, Progress, Reporter, cannot, find_editor, name};
+use super::{Action, Headway, Outcome, Reporter, cannot, find_editor, name};
 
 /// Removes all but the first `keep` clones of `original`, or none if one of them must stay.
 pub(crate) fn remove(original: &Path, keep: usize, report: Reporter<'_>) -> Result<Outcome> {
@@ -20,14 +20,14 @@ pub(crate) fn remove(original: &Path, keep: usize, report: Reporter<'_>) -> Resu
         check(original, clone)?;
     }
     for clone in clones {
-        report(Progress::stage(&format!("removing {}", name(&clone))))?;
+        report(Headway::stage(&format!("removing {}", name(&clone))))?;
         // An editor may have opened it while the others were removed.
         check(original, &clone)?;
         if let Ok(target) = fs::read_link(&clone) {
             outcome.notes.push(format!("{} was a link; {} stays", name(&clone), target.display()));
         }
         rename(&clone, &staging.folder).with_context(cannot("remove", &clone))?;
-        staging.clear()?;
+        remove_tree(&staging.folder)?;
         outcome.add(clone, Action::Removed);
     }
     Ok(outcome)
@@ -41,7 +41,7 @@ fn check(original: &Path, clone: &Path) -> Result<()> {
     if clone.is_symlink() {
         return Ok(());
     }
-    let listing = Listing::read(clone, "", strays::is_cache)?;
+    let listing = Listing::read(clone, "", |name| strays::CACHES.contains(&name))?;
     let evidence = Evidence::gather(original, clone)?;
     // On Windows, a listing takes a link to a file for that file.
     let files = listing.files().filter(|file| !clone.join(file).is_symlink());

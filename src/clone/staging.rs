@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use same_file::Handle;
 
-use super::{Outcome, Progress, Reporter, cannot, layout};
+use super::{Headway, Outcome, Reporter, cannot, layout};
 use crate::disk::unless_absent;
 
 const RETRY: Duration = Duration::from_millis(100);
@@ -37,27 +37,23 @@ impl Staging {
             if let Some(lock) = try_lock(&lock_path).with_context(cannot("lock", &lock_path))? {
                 break lock;
             }
-            report(Progress::stage("waiting for another command that works on these clones"))?;
+            report(Headway::stage("waiting for another command that works on these clones"))?;
             sleep(RETRY);
         };
         let staging = Self { folder, lock_path, _lock: lock };
         if staging.folder.exists() {
-            report(Progress::stage("removing an unfinished clone"))?;
-            staging.clear()?;
+            report(Headway::stage("removing an unfinished clone"))?;
+            remove_tree(&staging.folder)?;
             outcome.notes.push("removed what an interrupted command left of a clone".to_owned());
         }
         Ok(staging)
-    }
-
-    pub(super) fn clear(&self) -> Result<()> {
-        remove_tree(&self.folder)
     }
 }
 
 impl Drop for Staging {
     fn drop(&mut self) {
         // The next command tries again, and reports a failure.
-        let _ = self.clear();
+        let _ = remove_tree(&self.folder);
         let _ = fs::remove_file(&self.lock_path);
     }
 }

@@ -16,7 +16,7 @@ use crate::text_file;
 /// How many of them an error names.
 const NAMED: usize = 10;
 /// The folders that hold only what Unity, a compiler or playsync makes again.
-const CACHES: [&str; 3] = [LIBRARY, ".vs", INCOMING];
+pub(super) const CACHES: [&str; 3] = [LIBRARY, ".vs", INCOMING];
 
 /// What can be shown about the files of one clone.
 pub(super) struct Evidence<'a> {
@@ -74,10 +74,6 @@ impl<'a> Evidence<'a> {
             _ => is_generated(self.original, self.clone, file),
         }
     }
-}
-
-pub(super) fn is_cache(name: &str) -> bool {
-    CACHES.contains(&name)
 }
 
 /// Fails if there are any `strays`, and names them.

@@ -163,10 +163,6 @@ fn set_aside(clone: &Path, files: &[PathBuf]) -> Result<Option<String>> {
             fs::create_dir_all(to.parent().unwrap_or(clone)).and_then(|()| rename(&from, &to));
         moved.with_context(cannot("move", &from))?;
     }
-    Ok(Some(format!(
-        "files of {} that may hold work, such as {}, were moved to its {}",
-        name(clone),
-        first.display(),
-        folder.display()
-    )))
+    let files = format!("files of {} that may hold work, such as {}", name(clone), first.display());
+    Ok(Some(format!("{files}, were moved to its {}", folder.display())))
 }

@@ -185,8 +185,7 @@ fn shipped_files(engine: &dyn Engine) -> BTreeMap<String, &'static [u8]> {
 /// A link leads to a copy that is kept elsewhere, and is not ours to change.
 fn refuse_links(folder: &Path, name: &str) -> Result<()> {
     let file = folder.join(name);
-    match file.ancestors().take_while(|up| up.starts_with(folder)).find(|up| up.is_symlink()) {
-        Some(link) => bail!("{} is a link; remove it first", link.display()),
-        None => Ok(()),
-    }
+    let mut steps = file.ancestors().take_while(|up| up.starts_with(folder));
+    let Some(link) = steps.find(|up| up.is_symlink()) else { return Ok(()) };
+    bail!("{} is a link; remove it first", link.display())
 }

@@ -14,6 +14,7 @@ use playsync_protocol::api::NodeFile;
 use serde::{Deserialize, Serialize};
 
 use super::build::Build;
+use super::store::WriteResult;
 use crate::Error;
 use crate::sync::lock;
 
@@ -50,17 +51,14 @@ struct State(PersistedState);
 pub(crate) struct Peers(KnownPeers);
 
 impl Stored for Peers {
-    const VERSION: u32 = 1;
     const FIX: &'static str = "delete it: peers are found again by mDNS and --peer";
 }
 
 impl Stored for StoredNodeFile {
-    const VERSION: u32 = 1;
     const FIX: &'static str = "restart the node";
 }
 
 impl Stored for State {
-    const VERSION: u32 = 1;
     const FIX: &'static str = "editors join again at the next play or stop";
 }
 
@@ -149,10 +147,9 @@ pub(crate) fn read_state(home: &Path) -> Result<(PersistedState, Option<String>)
         Ok(state) => Ok((state.map(|state| state.0).unwrap_or_default(), None)),
         Err(stored::Error::Damaged { cause, fix, .. }) => {
             let aside = stored::set_aside(&path).map_err(Error::stored)?.unwrap_or(path);
-            let notice = format!(
-                "{STATE_FILE} was damaged ({cause}), and is kept as {}; {fix}",
-                aside.display()
-            );
+            let aside = aside.display();
+            let notice =
+                format!("{STATE_FILE} was damaged ({cause}), and is kept as {aside}; {fix}");
             Ok((PersistedState::default(), Some(notice)))
         }
         Err(error) => Err(Error::stored(error)),
@@ -163,19 +160,13 @@ pub(crate) fn read_peers(home: &Path) -> Result<KnownPeers, stored::Error> {
     Ok(stored::read(&home.join(PEERS_FILE))?.map(|Peers(peers)| peers).unwrap_or_default())
 }
 
-pub(super) fn state_writer(
-    home: &Path,
-    state: PersistedState,
-) -> impl Fn() -> Result<(), String> + use<> {
+pub(super) fn state_writer(home: &Path, state: PersistedState) -> impl Fn() -> WriteResult + use<> {
     let path = home.join(STATE_FILE);
     let state = State(state);
     move || stored::write(&path, &state).map_err(|error| error.to_string())
 }
 
-pub(super) fn peers_writer(
-    home: &Path,
-    peers: KnownPeers,
-) -> impl Fn() -> Result<(), String> + use<> {
+pub(super) fn peers_writer(home: &Path, peers: KnownPeers) -> impl Fn() -> WriteResult + use<> {
     let path = home.join(PEERS_FILE);
     let peers = Peers(peers);
     move || {

@@ -18,8 +18,9 @@ const RETRY: Duration = Duration::from_secs(5);
 /// More than the node lets wait: 256 changes to the team, and a few of its own.
 const JOBS: usize = 512;
 
-/// Writes one file, or returns the warning that says why not.
-type Write = Box<dyn Fn() -> Result<(), String> + Send>;
+/// Its error is the warning that says why a file was not written.
+pub(super) type WriteResult = Result<(), String>;
+type Write = Box<dyn Fn() -> WriteResult + Send>;
 
 #[derive(Clone)]
 pub(crate) struct Store {
@@ -61,11 +62,7 @@ impl Store {
     }
 
     /// Has a file written, in place of any earlier write that is still waiting, until that works.
-    pub(super) fn save(
-        &self,
-        topic: Topic,
-        write: impl Fn() -> Result<(), String> + Send + 'static,
-    ) {
+    pub(super) fn save(&self, topic: Topic, write: impl Fn() -> WriteResult + Send + 'static) {
         if lock(&self.unwritten).insert(topic, Box::new(write)).is_none() {
             drop(self.run(|| ()));
         }

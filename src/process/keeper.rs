@@ -72,7 +72,6 @@ enum Order {
 }
 
 impl Stored for RunFile {
-    const VERSION: u32 = 1;
     const FIX: &'static str = "close that editor and delete the file's folder";
 }
 
@@ -92,9 +91,8 @@ impl RunFile {
     /// The launch whose program is the process `pid`, or its nearest ancestor.
     pub(crate) fn of(home: &Path, pid: u32) -> Option<Self> {
         let runs: Vec<_> = Self::all(home).map(|(_, run)| run).collect();
-        ProcessId::of(pid)?
-            .lineage()
-            .find_map(|id| runs.iter().find(|run| run.program == id).cloned())
+        let mut lineage = ProcessId::of(pid)?.lineage();
+        lineage.find_map(|id| runs.iter().find(|run| run.program == id).cloned())
     }
 
     /// Reads the file again unless it has `known_bytes`. Every update changes its size.

@@ -38,12 +38,10 @@ pub(crate) enum Error {
 impl Error {
     /// Without the file's own line, which may hold a secret.
     pub(crate) fn in_one_line(&self) -> String {
-        match self {
-            Self::Mistake { file, line, problem, suggestion, .. } => {
-                format!("{}:{line}: {problem}; {suggestion}", file.display())
-            }
-            error => error.to_string(),
-        }
+        let Self::Mistake { file, line, problem, suggestion, .. } = self else {
+            return self.to_string();
+        };
+        format!("{}:{line}: {problem}; {suggestion}", file.display())
     }
 }
 

@@ -50,17 +50,15 @@ pub(crate) fn plan(instance: &Instance, home: &Path, shell: &Environment) -> Res
         env.extend(path.map(|path| ("PATH".to_owned(), path)));
     }
     env.extend(entry.env.clone());
-    env.extend(
-        [
-            ("PLAYSYNC_HOME", text(&super::normalize(home))?),
-            ("PLAYSYNC_NAME", instance.name.clone()),
-            ("PLAYSYNC_ROLE", entry.role.clone().unwrap_or_default()),
-            ("PLAYSYNC_INDEX", instance.index.to_string()),
-            ("PLAYSYNC_COUNT", entry.count.to_string()),
-            ("PLAYSYNC_TAGS", entry.tags.join(",")),
-        ]
-        .map(|(name, value)| (name.to_owned(), value)),
-    );
+    let own = [
+        ("PLAYSYNC_HOME", text(&super::normalize(home))?),
+        ("PLAYSYNC_NAME", instance.name.clone()),
+        ("PLAYSYNC_ROLE", entry.role.clone().unwrap_or_default()),
+        ("PLAYSYNC_INDEX", instance.index.to_string()),
+        ("PLAYSYNC_COUNT", entry.count.to_string()),
+        ("PLAYSYNC_TAGS", entry.tags.join(",")),
+    ];
+    env.extend(own.map(|(name, value)| (name.to_owned(), value)));
     let (program, args) = match &entry.program {
         Program::Command(program) => (find_command(program, &entry.cwd, &env)?, entry.args.clone()),
         Program::Engine { name, project } => {

@@ -100,13 +100,9 @@ impl Source {
             "" => String::new(),
             text => format!("{line:>5} | {:.200}\n", printable(text)),
         };
-        Error::Mistake {
-            file: self.file.clone(),
-            line,
-            problem: printable(&mistake.problem).into_owned(),
-            excerpt,
-            suggestion: printable(&mistake.suggestion).into_owned(),
-        }
+        let problem = printable(&mistake.problem).into_owned();
+        let suggestion = printable(&mistake.suggestion).into_owned();
+        Error::Mistake { file: self.file.clone(), line, problem, excerpt, suggestion }
     }
 
     fn line_at(&self, at: usize) -> (usize, &str) {

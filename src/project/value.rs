@@ -27,10 +27,9 @@ impl<'a> Table<'a> {
     pub(super) fn new(table: &'a DeTable<'a>, keys: &'static [Key]) -> Result<Self, Mistake> {
         let names: Vec<&str> = keys.iter().map(|key| key.0).collect();
         let unknown = table.keys().filter(|key| !names.contains(&&**key.get_ref()));
-        match unknown.min_by_key(|key| key.span().start) {
-            Some(key) => Err(Mistake::unknown_key(key.span().start, key.get_ref(), &names)),
-            None => Ok(Self { table, keys }),
-        }
+        let first = unknown.min_by_key(|key| key.span().start);
+        let Some(key) = first else { return Ok(Self { table, keys }) };
+        Err(Mistake::unknown_key(key.span().start, key.get_ref(), &names))
     }
 
     pub(super) fn get(&self, name: &str) -> Option<Value<'a>> {
@@ -98,15 +97,12 @@ impl<'a> Value<'a> {
     }
 
     pub(super) fn path(self) -> Result<String, Mistake> {
-        let path = self.text()?;
-        if path.contains(char::is_control) {
-            return Err(self.escaped_path());
+        match self.text()? {
+            path if path.contains(char::is_control) => Err(self.escaped_path()),
+            path if path.trim().is_empty() => Err(self.must("must not be empty")),
+            // A project file is shared by a team, not all of whom use Windows.
+            path => Ok(if cfg!(windows) { path } else { path.replace('\\', "/") }),
         }
-        if path.trim().is_empty() {
-            return Err(self.must("must not be empty"));
-        }
-        // A project file is shared by a team, not all of whom use Windows.
-        Ok(if cfg!(windows) { path } else { path.replace('\\', "/") })
     }
 
     pub(super) fn flag(self) -> Result<bool, Mistake> {

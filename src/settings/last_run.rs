@@ -1,4 +1,4 @@
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use playsync_certs::stored::{self, Stored};
 use serde::{Deserialize, Serialize};
@@ -15,7 +15,6 @@ pub(crate) struct LastRun {
 }
 
 impl Stored for LastRun {
-    const VERSION: u32 = 1;
     const FIX: &'static str = "run `playsync node` once with the flags that you want";
 }
 
@@ -23,7 +22,7 @@ impl LastRun {
     pub(crate) const FILE: &str = "last-run.json";
 
     pub(crate) fn read(home: &Path) -> Result<Option<Self>, stored::Error> {
-        stored::read(&path(home))
+        stored::read(&home.join(Self::FILE))
     }
 
     /// Records that this program runs with `flags`. A damaged record is set aside.
@@ -33,13 +32,9 @@ impl LastRun {
         match Self::read(home) {
             Ok(last) if last.as_ref() == Some(&run) => return Ok(()),
             Ok(_) => {}
-            Err(stored::Error::Damaged { .. }) => drop(stored::set_aside(&path(home))?),
+            Err(stored::Error::Damaged { .. }) => drop(stored::set_aside(&home.join(Self::FILE))?),
             Err(error) => return Err(error),
         }
-        stored::write(&path(home), &run)
+        stored::write(&home.join(Self::FILE), &run)
     }
-}
-
-fn path(home: &Path) -> PathBuf {
-    home.join(LastRun::FILE)
 }

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 use std::time::Duration;
 
+use derive_more::{Display, Into};
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
@@ -36,7 +37,7 @@ pub(crate) enum StartMode {
 
 /// A length of time, such as `1s`, `1.5s` or `250ms`.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, derive_more::Display, SerializeDisplay, DeserializeFromStr,
+    Debug, Clone, Copy, PartialEq, Eq, Display, Into, SerializeDisplay, DeserializeFromStr,
 )]
 #[display("{}", humantime::format_duration(*_0))]
 pub(crate) struct Wait(pub Duration);
@@ -56,14 +57,8 @@ impl FromStr for Wait {
     }
 }
 
-impl From<Wait> for Duration {
-    fn from(wait: Wait) -> Self {
-        wait.0
-    }
-}
-
 /// A name or an address, with or without a port. It is resolved when it is dialled.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Into, Serialize)]
 pub(crate) struct PeerAddress(String);
 
 impl FromStr for PeerAddress {
@@ -71,12 +66,6 @@ impl FromStr for PeerAddress {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         address::parse(text.trim()).map(|_| Self(text.trim().to_owned()))
-    }
-}
-
-impl From<PeerAddress> for String {
-    fn from(address: PeerAddress) -> Self {
-        address.0
     }
 }
 

@@ -28,11 +28,8 @@ impl Options {
         let utf8 = locale.is_none_or(|name| name.to_lowercase().replace('-', "").contains("utf8"));
         let few_glyphs =
             variable("TERM").is_some_and(|term| term == "linux" || term.starts_with("vt"));
-        Self {
-            ascii: !utf8 || few_glyphs,
-            no_color: variable("NO_COLOR").is_some(),
-            ..Self::default()
-        }
+        let no_color = variable("NO_COLOR").is_some();
+        Self { ascii: !utf8 || few_glyphs, no_color, ..Self::default() }
     }
 }
 

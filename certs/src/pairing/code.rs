@@ -9,7 +9,7 @@ const LENGTH: usize = 8;
 
 /// The secret that one person reads to another: 40 random bits, such as `K73X-Q9FD`.
 #[derive(Clone, PartialEq, Eq)]
-pub struct Code([u8; LENGTH]);
+pub struct Code(pub(super) [u8; LENGTH]);
 
 /// Text that is not a code.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -21,10 +21,6 @@ impl Code {
     /// A new code.
     pub fn generate() -> Self {
         Self(random().map(|byte| ALPHABET[usize::from(byte) % ALPHABET.len()]))
-    }
-
-    pub(super) fn secret(&self) -> &[u8] {
-        &self.0
     }
 }
 

@@ -32,6 +32,8 @@ pub const EXPORTER_LABEL: &[u8] = b"EXPORTER-playsync-pairing";
 const ELEMENT_BYTES: usize = 33;
 const PROOF_BYTES: usize = 32;
 
+type Spake = Spake2<Ed25519Group>;
+
 /// The first message.
 pub type Opening = [u8; ELEMENT_BYTES];
 /// The second message.
@@ -68,7 +70,7 @@ pub struct Host(Keyed);
 
 /// The guest's end of an exchange, waiting for the reply.
 pub struct Guest {
-    spake: Spake2<Ed25519Group>,
+    spake: Spake,
     binding: Binding,
 }
 
@@ -105,7 +107,7 @@ impl Offer {
     ) -> Result<(Host, Reply), WrongCode> {
         self.guesses = self.guesses.checked_sub(1).ok_or(WrongCode)?;
         let (guest, host) = binding.parties();
-        let (spake, element) = Spake2::start_b(&Password::new(self.code.secret()), &guest, &host);
+        let (spake, element) = Spake2::start_b(&Password::new(self.code.0), &guest, &host);
         let keyed = Keyed::new(spake, opening, binding)?;
         let reply = [element.as_slice(), &keyed.proof(HOST)].concat();
         Ok((Host(keyed), reply.try_into().expect("an element has a fixed size")))
@@ -123,7 +125,7 @@ impl Guest {
     /// Begins an exchange.
     pub fn open(code: &Code, binding: Binding) -> (Self, Opening) {
         let (guest, host) = binding.parties();
-        let (spake, element) = Spake2::start_a(&Password::new(code.secret()), &guest, &host);
+        let (spake, element) = Spake2::start_a(&Password::new(code.0), &guest, &host);
         (Self { spake, binding }, element.try_into().expect("an element has a fixed size"))
     }
 
@@ -171,11 +173,7 @@ struct Keyed {
 }
 
 impl Keyed {
-    fn new(
-        spake: Spake2<Ed25519Group>,
-        element: &[u8],
-        binding: &Binding,
-    ) -> Result<Self, WrongCode> {
+    fn new(spake: Spake, element: &[u8], binding: &Binding) -> Result<Self, WrongCode> {
         let key = spake.finish(element).map_err(|_| WrongCode)?;
         Ok(Self { key: hmac::Key::new(hmac::HMAC_SHA256, &key), exporter: binding.exporter })
     }

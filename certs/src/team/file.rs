@@ -13,7 +13,6 @@ struct TeamFile {
 }
 
 impl Stored for TeamFile {
-    const VERSION: u32 = 1;
     const FIX: &'static str = "restore it from a backup, or move it away and pair again";
 }
 

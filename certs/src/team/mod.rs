@@ -142,8 +142,7 @@ impl Team {
         let mut signers: Vec<_> = admitted.chain([self.me]).collect();
         while let Some(signer) = signers.pop() {
             for record in by_signer.remove(&signer).unwrap_or_default() {
-                let act = record.act;
-                let subject = record.subject;
+                let Record { act, subject, .. } = record;
                 match self.insert(record) {
                     Ok(()) if act != Act::Remove => signers.push(subject),
                     Ok(()) => {}

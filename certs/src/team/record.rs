@@ -52,10 +52,7 @@ pub(crate) fn known_records<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<Re
         Known(Record),
         Later(IgnoredAny),
     }
-    let known = |item| match item {
-        Item::Known(record) => Some(record),
-        Item::Later(_) => None,
-    };
+    let known = |item| if let Item::Known(record) = item { Some(record) } else { None };
     Ok(Vec::deserialize(from)?.into_iter().filter_map(known).collect())
 }
 

@@ -73,11 +73,8 @@ impl Team {
     pub fn joined_by(&self, removed: NodeId) -> BTreeSet<NodeId> {
         let vouched = self.vouched();
         let joins = self.admissions.iter().filter(|record| record.act == Act::Join);
-        joins
-            .filter(|record| record.signer.id() == removed)
-            .map(|record| record.subject)
-            .filter(|&id| self.is_member(id) && !vouched.contains(&id))
-            .collect()
+        let joined = joins.filter(|record| record.signer.id() == removed).map(|join| join.subject);
+        joined.filter(|&id| self.is_member(id) && !vouched.contains(&id)).collect()
     }
 
     /// The members to whom a chain leads that holds no removed key.

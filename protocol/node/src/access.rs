@@ -49,10 +49,8 @@ impl Access {
         let is_paired = self.has(peer, Ground::Paired);
         match right {
             Right::GameData(session) => {
-                is_paired
-                    || self.has(peer, Ground::Followed)
-                    || self.has(peer, Ground::Named)
-                    || self.guests.get(session) == Some(&peer)
+                let is_chosen = self.has(peer, Ground::Followed) || self.has(peer, Ground::Named);
+                is_paired || is_chosen || self.guests.get(session) == Some(&peer)
             }
             Right::Logs => is_paired,
             Right::Control => is_paired && self.gives_control,

@@ -17,3 +17,9 @@ macro_rules! build {
     (@value $field:ident $value:expr) => { $value };
 }
 pub(crate) use build;
+
+/// Moves each of these fields of one struct to the field of the same name in another.
+macro_rules! move_fields {
+    ($from:ident => $to:ident: $($field:ident),+) => { $($to.$field = $from.$field;)+ };
+}
+pub(crate) use move_fields;

@@ -140,19 +140,15 @@ impl Readings {
         self.update(id, Change::Urgent, |reading| *reading = Reading::default());
     }
 
-    pub(crate) fn handle_peer(
-        &mut self,
-        peer: NodeId,
-        envelope: &Envelope,
-    ) -> Result<(), Malformed> {
+    pub(crate) fn handle_peer(&mut self, id: NodeId, envelope: &Envelope) -> Result<(), Malformed> {
         if envelope.kind != Message::KIND {
             return Ok(());
         }
         let Message { editor, reading } = envelope.open()?;
-        if !editor.belongs_to(peer) || !reading.is_within_limits() {
+        if !editor.belongs_to(id) || !reading.is_within_limits() {
             return Err(Malformed("its readings are another node's, or past the limits"));
         }
-        let readings = self.remote.entry(peer).or_default();
+        let readings = self.remote.entry(id).or_default();
         if reading == Reading::default() {
             readings.remove(&editor);
         } else if readings.len() < limits::EDITORS || readings.contains_key(&editor) {
@@ -220,12 +216,9 @@ impl Readings {
             }
             local.behind.retain(|peer| plays.audience.is_linked(*peer));
             let to: Vec<_> = local.behind.extract_if(.., |peer| links.has_room(*peer)).collect();
-            let is_accepted = |peer: &NodeId| {
-                plays
-                    .local
-                    .session_of(id)
-                    .is_some_and(|session| plays.audience.shares_with(*peer, session))
-            };
+            let session = plays.local.session_of(id);
+            let is_accepted =
+                |peer: &NodeId| session.is_some_and(|name| plays.audience.shares_with(*peer, name));
             let (accepted, strangers): (Vec<_>, Vec<_>) = to.into_iter().partition(is_accepted);
             for (peers, is_whole) in [(accepted, true), (strangers, false)] {
                 if !peers.is_empty() {
@@ -258,9 +251,8 @@ impl Readings {
             row.network = reading.network;
             row.dropped
                 .extend((reading.dropped > 0).then(|| ("values".to_owned(), reading.dropped)));
-            if row.state.is_in_play()
-                || row.state == EditorState::Running && play.is_some_and(|play| !play.over)
-            {
+            let is_on = play.is_some_and(|play| !play.over);
+            if row.state.is_in_play() || row.state == EditorState::Running && is_on {
                 row.fps = reading.fps;
                 row.memory_mb = reading.usage.map(|usage| usage.memory_mb);
                 row.cpu = reading.usage.and_then(|usage| usage.cpu);

@@ -101,9 +101,8 @@ impl Rejections {
 
     /// Drops what was turned away from a key that has since been let in.
     pub(crate) fn forgive(&mut self, id: NodeId) {
-        self.counts.retain(
-            |(Rejection(source, _), _)| !matches!(source, Source::Key(_, key) if *key == id),
-        );
+        let is_its = |source: &Source| matches!(source, Source::Key(_, key) if *key == id);
+        self.counts.retain(|(Rejection(source, _), _)| !is_its(source));
     }
 
     pub(crate) fn rows(&self) -> Vec<Rejected> {
@@ -111,11 +110,8 @@ impl Rejections {
         rows.sort_by(|a, b| (&a.source, &a.reason).cmp(&(&b.source, &b.reason)));
         if self.displaced > 0 {
             let reason = format!("earlier rejections; only the latest {ROWS} kinds are listed");
-            rows.push(build!(Rejected {
-                source: "other sources".to_owned(),
-                reason,
-                count: self.displaced
-            }));
+            let source = "other sources".to_owned();
+            rows.push(build!(Rejected { source, reason, count: self.displaced }));
         }
         rows
     }

@@ -209,28 +209,22 @@ words! {
 
 words! {
     /// How a game ended, if not by an ordinary stop.
-    Ended {
+    Ended or Unknown {
         /// It exited by itself, with status 0.
         Quit = "quit",
         /// It was asked to stop, would not, and was killed.
         Killed = "killed",
         /// It ended by a signal, or with a status other than 0.
         Crashed = "crashed",
-        /// A word that a later release added.
-        #[serde(other)]
-        Unknown = "unknown",
     }
 }
 
 words! {
     /// Why an editor disconnects.
-    ByeReason {
+    ByeReason or Unknown {
         /// It is reloading its scripts, and will be back as the same instance.
         Reload = "reload",
         /// It is exiting.
         Quit = "quit",
-        /// A reason that a later release added.
-        #[serde(other)]
-        Unknown = "unknown",
     }
 }

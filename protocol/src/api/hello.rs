@@ -128,7 +128,7 @@ impl Default for Follow {
 
 words! {
     /// Something that a bridge can do beside play and stop.
-    Capability {
+    Capability or Unknown {
         /// `pause` and `resume`.
         Pause = "pause",
         /// `step`.
@@ -147,9 +147,6 @@ words! {
         Drive = "drive",
         /// Keeping its games off their usual saves in a play that has `fresh`.
         Fresh = "fresh",
-        /// One that a later release added.
-        #[serde(other)]
-        Unknown = "unknown",
     }
 }
 

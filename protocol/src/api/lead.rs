@@ -4,41 +4,32 @@ use crate::Action;
 
 /// The parameters of `lead`, which gives a session a command.
 #[serde_with::skip_serializing_none]
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, derive_new::new)]
 #[non_exhaustive]
 pub struct Lead {
     /// The command.
     #[serde(deserialize_with = "Action::deserialize_known")]
     pub action: Action,
     /// The length of a step; one frame if absent.
+    #[new(default)]
     pub frames: Option<u64>,
     /// Set by an editor that has taken this step already, so that it isn't asked to.
     #[serde(default)]
+    #[new(default)]
     pub stepped: bool,
     /// Whether a play starts together; the node's setting if absent.
+    #[new(default)]
     pub together: Option<bool>,
     /// Whether every game of this play begins with empty saves of its own.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[new(default)]
     pub fresh: bool,
     /// Moves this editor alone: a name, an id or `NAME@NODE`.
+    #[new(default)]
     pub only: Option<String>,
     /// The session; the editor's own or the node's current one if absent.
+    #[new(default)]
     pub session: Option<String>,
-}
-
-impl Lead {
-    /// `action`, for the whole session.
-    pub fn new(action: Action) -> Self {
-        Self {
-            action,
-            frames: None,
-            stepped: false,
-            together: None,
-            fresh: false,
-            only: None,
-            session: None,
-        }
-    }
 }
 
 /// The result of `lead`.

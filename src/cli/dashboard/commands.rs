@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, SyncSender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use anyhow::Result;
 use playsync_node::drive;
 use playsync_tui::{Command, Feed, Update};
 use serde_json::{Value, json};
@@ -86,10 +87,7 @@ impl Commands {
     }
 
     /// Runs `job`, and shows the sentence that it ends with. Returns whether it was started.
-    fn spawn(
-        &mut self,
-        job: impl FnOnce(&Path, &Feed) -> anyhow::Result<String> + Send + 'static,
-    ) -> bool {
+    fn spawn(&mut self, job: impl FnOnce(&Path, &Feed) -> Result<String> + Send + 'static) -> bool {
         self.jobs.retain(|job| !job.is_finished());
         if self.jobs.len() == JOBS {
             return false;
@@ -106,7 +104,7 @@ impl Commands {
     }
 }
 
-fn mirror(home: &Path, from: Option<String>) -> anyhow::Result<String> {
+fn mirror(home: &Path, from: Option<String>) -> Result<String> {
     let command = drive::Command::new(from.unwrap_or_default(), drive::Verb::Mirror { to: None });
     let driven: drive::Driven =
         Client::connect(home)?.call_with_progress("drive", command, drop)?;
@@ -118,7 +116,7 @@ fn mirror(home: &Path, from: Option<String>) -> anyhow::Result<String> {
 }
 
 /// Success needs no message: the editors' rows show it.
-fn call(home: &Path, pressed: Instant, method: &str, params: Value) -> anyhow::Result<()> {
+fn call(home: &Path, pressed: Instant, method: &str, params: Value) -> Result<()> {
     let in_time = || {
         anyhow::ensure!(pressed.elapsed() < LEAD_EXPIRES, "not sent, as the node took too long");
         Ok(())

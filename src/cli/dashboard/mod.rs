@@ -35,9 +35,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
-    if context.json {
-        anyhow::bail!(Usage::new(format!("the dashboard prints no JSON; {INSTEAD}")));
-    }
+    anyhow::ensure!(!context.json, Usage::new(format!("the dashboard prints no JSON; {INSTEAD}")));
     require_terminal()?;
     let own_node = start_node_if_none(context, &args.node)?;
 

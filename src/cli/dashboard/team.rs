@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use anyhow::Result;
 use playsync_certs::team::Member;
 use playsync_node::team::{TeamMethod, api, describe};
 use playsync_protocol::NodeId;
@@ -21,12 +22,7 @@ pub(super) struct Pairing {
 
 impl Pairing {
     /// Offers a code, or joins with `code`.
-    pub(super) fn run(
-        &self,
-        home: &Path,
-        code: Option<String>,
-        feed: &Feed,
-    ) -> anyhow::Result<String> {
+    pub(super) fn run(&self, home: &Path, code: Option<String>, feed: &Feed) -> Result<String> {
         let paired = self.call(home, code, feed);
         // The dialog on the screen may be that of a later pairing by now.
         let cancelled = self.is_cancelled.load(Relaxed);
@@ -46,7 +42,7 @@ impl Pairing {
         self.is_cancelled.store(true, Relaxed);
     }
 
-    fn call(&self, home: &Path, code: Option<String>, feed: &Feed) -> anyhow::Result<api::Paired> {
+    fn call(&self, home: &Path, code: Option<String>, feed: &Feed) -> Result<api::Paired> {
         let is_cancelled = self.is_cancelled.clone();
         let mut client = Client::connect(home)?.cancelled_when(move || is_cancelled.load(Relaxed));
         let show = |notification| {
@@ -74,14 +70,14 @@ pub(super) fn members(client: &mut Client) -> Result<Vec<playsync_tui::Member>, 
     Ok(members.collect())
 }
 
-pub(super) fn add(home: &Path, id: NodeId) -> anyhow::Result<String> {
+pub(super) fn add(home: &Path, id: NodeId) -> Result<String> {
     let added: Member =
         Client::connect(home)?.call(TeamMethod::Add.name(), api::Add { id, name: None })?;
     let added = describe(added.id, &added.name);
     Ok(format!("{added} is in the team; it must trust this machine, or another member, too"))
 }
 
-pub(super) fn remove(home: &Path, ids: &[NodeId]) -> anyhow::Result<String> {
+pub(super) fn remove(home: &Path, ids: &[NodeId]) -> Result<String> {
     let mut client = Client::connect(home)?;
     let name = |member: &Member| describe(member.id, &member.name);
     let mut removed = Vec::new();

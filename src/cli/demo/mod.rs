@@ -75,7 +75,7 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
     let sandbox = Sandbox::new()?;
     let mut machines = Vec::new();
     for (name, editors) in MACHINES {
-        let machine = Machine::start(sandbox.folder(), name, editors, &machines);
+        let machine = Machine::start(&sandbox.folder, name, editors, &machines);
         machines.push(machine.with_context(|| format!("cannot start the demo's node `{name}`"))?);
     }
     let home = machines[0].home.clone();

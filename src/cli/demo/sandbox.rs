@@ -20,7 +20,7 @@ const SETTLE: Duration = Duration::from_millis(200);
 const PATIENCE: Duration = Duration::from_secs(10);
 
 pub(super) struct Sandbox {
-    folder: PathBuf,
+    pub folder: PathBuf,
     janitor: Child,
 }
 
@@ -38,10 +38,6 @@ impl Sandbox {
         let why = || format!("cannot make a folder in {}; {fix}", env::temp_dir().display());
         let folder = line.strip_suffix('\n').map(PathBuf::from).with_context(why)?;
         Ok(Self { folder, janitor })
-    }
-
-    pub(super) fn folder(&self) -> &Path {
-        &self.folder
     }
 }
 

@@ -20,7 +20,9 @@ pub(super) fn check(setup: &Setup) -> Vec<Finding> {
         [Identity::load(home).err(), team, read_peers(home).err(), LastRun::read(home).err()];
     let explain = |error| Check::Files.explained(error, "choose another --home");
     let mut findings = Vec::from_iter(unreadable.into_iter().flatten().map(explain));
-    if let Err(error) = can_write(home) {
+    // A full disk still lets an empty file be made.
+    let try_out = |mut file| std::io::Write::write_all(&mut file, b"playsync");
+    if let Err(error) = tempfile::tempfile_in(home).and_then(try_out) {
         let text = format!("cannot write in {}: {error}", home.display());
         findings.push(Check::Files.problem(text, "make it writable, or choose another --home"));
     }
@@ -29,11 +31,6 @@ pub(super) fn check(setup: &Setup) -> Vec<Finding> {
         findings.push(Check::Files.ok("sound, and for their owner alone"));
     }
     findings
-}
-
-/// A full disk still lets an empty file be made.
-fn can_write(folder: &Path) -> std::io::Result<()> {
-    std::io::Write::write_all(&mut tempfile::tempfile_in(folder)?, b"playsync")
 }
 
 #[cfg(unix)]

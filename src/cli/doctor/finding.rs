@@ -70,10 +70,8 @@ impl Display for Finding {
         let Self { level, check, .. } = self;
         // A line break in a peer's name must not start a finding of its own.
         write!(f, "{level:8} {check:11} {}", printable(&self.text))?;
-        if let Some(fix) = &self.fix {
-            write!(f, "\n{:8} {:11} {}", "", "fix:", printable(fix))?;
-        }
-        Ok(())
+        let Some(fix) = &self.fix else { return Ok(()) };
+        write!(f, "\n{:8} {:11} {}", "", "fix:", printable(fix))
     }
 }
 

@@ -42,10 +42,7 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
     let problems = findings.iter().filter(|finding| finding.level == Level::Problem).count();
     let document =
         json!({"ok": problems == 0, "configuration": setup.to_json(), "findings": findings});
-    let failure = match problems {
-        0 => None,
-        1 => Some("found a problem".to_owned()),
-        _ => Some(format!("found {problems} problems")),
-    };
+    let found = if problems == 1 { "a problem".to_owned() } else { format!("{problems} problems") };
+    let failure = (problems > 0).then(|| format!("found {found}"));
     conclude(context.report(&document, findings.iter().join("\n")), failure)
 }

@@ -140,13 +140,11 @@ fn silent(setup: &Setup, node: &Probed) -> Finding {
             }
             Check::Peer.problem(text, fix)
         }
-        Source::Named(name) => Check::Peer.problem(
-            format!("the peer {name} does not answer at {at}"),
-            format!(
-                "start a node there; if one runs, on that machine {}",
-                firewall::allow("", port)
-            ),
-        ),
+        Source::Named(name) => {
+            let allow = firewall::allow("", port);
+            let fix = format!("start a node there; if one runs, on that machine {allow}");
+            Check::Peer.problem(format!("the peer {name} does not answer at {at}"), fix)
+        }
         Source::Remembered(id) => Check::Peer.warning(
             format!("node {} was last linked at {at}, and does not answer", id.short()),
             "start it, if it should be running",

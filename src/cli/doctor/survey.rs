@@ -83,13 +83,10 @@ impl Survey {
         dialer.finish().await;
 
         nodes.retain(|node| !is_own(setup, node));
-        let answered: BTreeSet<_> = (nodes.iter())
-            .filter(|node| !matches!(node.source, Source::Remembered(_)))
-            .filter_map(|node| Some(node.outcome.as_ref().ok()?.id))
-            .collect();
-        nodes.retain(
-            |node| !matches!(node.source, Source::Remembered(id) if answered.contains(&id)),
-        );
+        let found = nodes.iter().filter(|node| !matches!(node.source, Source::Remembered(_)));
+        let heard =
+            BTreeSet::from_iter(found.filter_map(|node| Some(node.outcome.as_ref().ok()?.id)));
+        nodes.retain(|node| !matches!(node.source, Source::Remembered(id) if heard.contains(&id)));
         nodes.sort_by_key(|node| node.addresses.first().copied());
         Ok(Self { nodes, unknown })
     }

@@ -56,15 +56,13 @@ pub(crate) struct Standing {
 }
 
 /// What an editor has reported of the play that the command began or ended.
+#[serde_with::apply(Vec => #[serde(skip_serializing_if = "Vec::is_empty")])]
 #[derive(Debug, Default, Serialize)]
 struct OfPlay {
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     leaks: Vec<Leak>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     errors: Vec<PlayError>,
     #[serde(skip_serializing_if = "Option::is_none")]
     verdict: Option<Verdict>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     differs: Vec<String>,
 }
 
@@ -189,10 +187,8 @@ impl Standings {
             lines.extend(ignored.map(|error| format!("{label}: {}", describe_error(error))));
         }
         lines.extend(self.uncompared.clone());
-        if self.is_comparing && reached == asked {
-            lines
-                .push("the projects' files are still being compared; see `playsync status`".into());
-        }
+        let comparing = "the projects' files are still being compared; see `playsync status`";
+        lines.extend((self.is_comparing && reached == asked).then(|| comparing.to_owned()));
         one_a_line(&lines)
     }
 

@@ -49,11 +49,8 @@ fn stop(home: &Path) -> anyhow::Result<bool> {
     };
     // An editor may have started the next node already.
     let is_gone = || !home::is_locked(home) || read_node_file(home).is_ok_and(|next| next != file);
-    ensure!(
-        wait_until(STOP_TIMEOUT, is_gone),
-        "the node has not stopped; end process {}",
-        file.pid
-    );
+    let has_stopped = wait_until(STOP_TIMEOUT, is_gone);
+    ensure!(has_stopped, "the node has not stopped; end process {}", file.pid);
     Ok(true)
 }
 

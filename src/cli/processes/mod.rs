@@ -163,11 +163,8 @@ pub(super) fn run(context: &Context, command: Command) -> anyhow::Result<()> {
     let only = outcomes.editors.first().filter(|_| outcomes.editors.len() == 1);
     let (failed, done): (Vec<_>, Vec<_>) =
         outcomes.editors.iter().partition(|outcome| outcome.error.is_some());
-    let printed = if context.json || !done.is_empty() {
-        context.report(&Document { all: &outcomes, only }, done.iter().join("\n"))
-    } else {
-        Ok(())
-    };
+    let print = || context.report(&Document { all: &outcomes, only }, done.iter().join("\n"));
+    let printed = if context.json || !done.is_empty() { print() } else { Ok(()) };
     conclude(printed, (!outcomes.ok).then(|| failed.iter().join("\n")))
 }
 

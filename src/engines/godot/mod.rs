@@ -81,11 +81,8 @@ impl Engine for Godot {
         Instance { entry, .. }: &Instance,
         env: &Environment,
     ) -> Result<(PathBuf, Vec<String>)> {
-        ensure!(
-            self.is_project(project),
-            "{} has no {PROJECT_FILE}; correct `godot`",
-            project.display()
-        );
+        let shown = project.display();
+        ensure!(self.is_project(project), "{shown} has no {PROJECT_FILE}; correct `godot`");
         let chosen = entry.executable.clone();
         let editor = chosen.map_or_else(|| find_editor(project, &entry.cwd, env), Ok)?;
         Ok((editor, args(text(project)?, entry)))
@@ -185,11 +182,9 @@ impl Engine for Godot {
 fn find_editor(project: &Path, cwd: &Path, env: &Environment) -> Result<PathBuf> {
     if let Some(chosen) = variable(env, "GODOT").map(PathBuf::from) {
         let is_there = chosen.is_absolute() && (chosen.is_file() || is_bundle(&chosen));
-        return (is_there.then(|| chosen.clone()))
-            .or_else(|| find_on_path(chosen.to_str()?, cwd, env))
-            .with_context(|| {
-                format!("GODOT is {}; set it to the editor's full path", chosen.display())
-            });
+        let found = is_there.then(|| chosen.clone());
+        let why = || format!("GODOT is {}; set it to the editor's full path", chosen.display());
+        return found.or_else(|| find_on_path(chosen.to_str()?, cwd, env)).with_context(why);
     }
     (["godot", "godot4", "godot-mono"].iter().find_map(|name| find_on_path(name, cwd, env)))
         .or_else(|| find_bundle(project, env))

@@ -55,10 +55,8 @@ impl Scanner {
             let (message, prefix) = Message::new(&line.text);
             let level = message.level;
             let is_awaited = self.message.text == UNHANDLED;
-            if (level.is_none() || is_awaited)
-                && !self.message.has_trace
-                && self.message.lines_left > 0
-            {
+            let can_go_on = !self.message.has_trace && self.message.lines_left > 0;
+            if can_go_on && (level.is_none() || is_awaited) {
                 self.message.lines_left -= 1;
                 if is_awaited {
                     self.message.text = message.text;
@@ -84,10 +82,8 @@ impl Message {
         if let Some((level, text)) = cargo::logged(line) {
             let kind = (level == "error").then_some(ErrorKind::Logged);
             let text = text.to_owned();
-            return (
-                Self { text, kind, level: Some(level), has_trace: true, ..Self::default() },
-                0,
-            );
+            let level = Some(level);
+            return (Self { text, kind, level, has_trace: true, ..Self::default() }, 0);
         }
         let headed = ALL.iter().find_map(|engine| engine.after_heading(line));
         let (text, kind) =

@@ -31,10 +31,9 @@ impl Frame {
 
     pub(crate) fn owner(&self) -> Owner {
         let is_csharp = self.file.ends_with(".cs");
+        let namespaces = ["Godot.", "UnityEngine.", "System."];
         let is_engines = self.file.ends_with(".generated.cs")
-            || ["Godot.", "UnityEngine.", "System."]
-                .iter()
-                .any(|name| self.function.starts_with(name));
+            || namespaces.iter().any(|name| self.function.starts_with(name));
         if self.file.starts_with("res://") || is_csharp && self.file.contains("Assets") {
             Owner::Game
         } else if is_csharp && !is_engines {

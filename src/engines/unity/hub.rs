@@ -28,7 +28,7 @@ const EXECUTABLE: &str = if cfg!(windows) {
 /// The Hub's folder of settings has both spellings on Linux.
 const SETTINGS_FOLDERS: [&str; 2] = ["UnityHub", "unityhub"];
 
-struct Editor {
+struct HubEditor {
     version: String,
     /// An executable, or a bundle.
     program: PathBuf,
@@ -52,7 +52,7 @@ pub(super) fn find(version: &str, env: &Environment) -> Result<PathBuf> {
     let editors = folders.iter().flat_map(|folder| installed(folder));
     let editors = editors.chain(lists.flat_map(|list| located(&list)));
     let mut versions = BTreeSet::new();
-    for Editor { version: found, program } in editors {
+    for HubEditor { version: found, program } in editors {
         if program.is_file() || macos::is_bundle(&program) {
             if found == version {
                 return Ok(program);
@@ -69,18 +69,18 @@ pub(super) fn find(version: &str, env: &Environment) -> Result<PathBuf> {
 }
 
 /// A folder is called `VERSION`, or `VERSION-x86_64` for the other architecture, which comes second.
-fn installed(folder: &Path) -> Vec<Editor> {
+fn installed(folder: &Path) -> Vec<HubEditor> {
     let names = disk::entries(folder).filter_map(|entry| entry.file_name().into_string().ok());
     let editor = |name: String| {
         let version = ["-x86_64", "-arm64"].iter().find_map(|ending| name.strip_suffix(ending));
         let version = version.unwrap_or(&name).to_owned();
-        Editor { version, program: folder.join(name).join(EXECUTABLE) }
+        HubEditor { version, program: folder.join(name).join(EXECUTABLE) }
     };
     names.sorted().map(editor).collect()
 }
 
 /// The editors that were located by hand. Hub 3 lists them under `data`, and Hub 2 by version.
-fn located(list: &Value) -> Vec<Editor> {
+fn located(list: &Value) -> Vec<HubEditor> {
     let entries: Vec<&Value> = match &list["data"] {
         Value::Array(entries) => entries.iter().collect(),
         _ => list.as_object().into_iter().flat_map(|entries| entries.values()).collect(),
@@ -91,7 +91,7 @@ fn located(list: &Value) -> Vec<Editor> {
         let location = &entry["location"];
         let locations = location.as_array().map_or(std::slice::from_ref(location), Vec::as_slice);
         let programs = locations.iter().filter_map(path);
-        editors.extend(programs.map(|program| Editor { version: version.to_owned(), program }));
+        editors.extend(programs.map(|program| HubEditor { version: version.to_owned(), program }));
     }
     editors
 }

@@ -90,10 +90,9 @@ fn update_clones(Outcome { project, clones, notes, .. }: &mut Outcome) -> Result
             .push(format!("this is a clone, which gets the packages of {original} at each launch"));
     }
     for path in clone::list(&project) {
-        let has_changed = clone::update_folder(&project, &path, FACTS.bridge.folder, notes)
-            .with_context(|| {
-                format!("the project is done, but its clone {} is not", path.display())
-            })?;
+        let updated = clone::update_folder(&project, &path, FACTS.bridge.folder, notes);
+        let half_done = || format!("the project is done, but its clone {} is not", path.display());
+        let has_changed = updated.with_context(half_done)?;
         clones.extend(has_changed.then_some(path));
     }
     Ok(())

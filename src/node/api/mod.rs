@@ -71,10 +71,8 @@ impl Api {
         self.open.insert(connection, (sender, closer));
         let task = Task { connection, token: self.file.token.clone(), inputs: self.inputs.clone() };
         tokio::spawn(task.serve(stream, lines, closed));
-        [
-            Input::Warning(Topic::Descriptors, descriptors::warning()),
-            Input::Api(connection, ApiInput::Opened),
-        ]
+        let warning = Input::Warning(Topic::Descriptors, descriptors::warning());
+        [warning, Input::Api(connection, ApiInput::Opened)]
     }
 
     pub(super) fn write(&self, connection: Connection, line: Arc<str>) {

@@ -151,15 +151,11 @@ impl Task {
         }
     }
 
-    async fn read_frames(
-        &self,
-        connection: &Connection,
-        mut recv: RecvStream,
-    ) -> Result<(), Failure> {
+    async fn read_frames(&self, quic: &Connection, mut recv: RecvStream) -> Result<(), Failure> {
         while let Some(frame) = read_frame(&mut recv, limits::MESSAGE_BYTES).await? {
             self.inputs.ordered(Input::Frame(self.id, frame)).await;
         }
-        match close_of(&connection.closed().await) {
+        match close_of(&quic.closed().await) {
             Some(Close::Goodbye) => Ok(()),
             Some(Close::Refused(refusal)) => Err(Failure::RefusedByPeer(refusal)),
             _ => Err(Failure::Unreachable),

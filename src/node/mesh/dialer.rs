@@ -22,6 +22,8 @@ const ANSWER_TIMEOUT: Duration = Duration::from_secs(8);
 /// Long enough for six tries of the first packet.
 const TLS_TIMEOUT: Duration = Duration::from_secs(3);
 
+type Dialled<T> = Result<T, Failure>;
+
 /// Connects to single addresses.
 #[derive(Debug, Clone)]
 pub(crate) struct Dialer {
@@ -51,12 +53,12 @@ impl Dialer {
     }
 
     /// Connects to a node that offers a pairing code.
-    pub(crate) async fn pair(&self, address: SocketAddr) -> Result<Channel, Failure> {
+    pub(crate) async fn pair(&self, address: SocketAddr) -> Dialled<Channel> {
         Ok(self.ask(address, Purpose::Pair).await?.0)
     }
 
     /// Asks the node at `address` about itself, without linking.
-    pub(crate) async fn probe(&self, address: SocketAddr) -> Result<Answer, Failure> {
+    pub(crate) async fn probe(&self, address: SocketAddr) -> Dialled<Answer> {
         let (mut channel, Preface { mode, .. }) = self.ask(address, Purpose::Probe).await?;
         let frame = timeout(ANSWER_TIMEOUT, channel.read_frame(Summary::FRAME_BYTES)).await;
         let envelope = Envelope::from_bytes(&frame.or(Err(Failure::Unreachable))??);
@@ -69,11 +71,7 @@ impl Dialer {
         let _ = timeout(super::FAREWELL, self.endpoint.wait_idle()).await;
     }
 
-    async fn ask(
-        &self,
-        address: SocketAddr,
-        purpose: Purpose,
-    ) -> Result<(Channel, Preface), Failure> {
+    async fn ask(&self, address: SocketAddr, purpose: Purpose) -> Dialled<(Channel, Preface)> {
         let connection = self.connect(address, self.knock(address).await?).await?;
         let mut channel = Channel::open(connection).await?;
         channel.write(&Preface::new(self.mode, purpose).to_bytes()).await?;
@@ -81,7 +79,7 @@ impl Dialer {
         Ok((channel, Preface::from_bytes(&preface.map_err(|_| Failure::Unreachable)??)?))
     }
 
-    pub(super) async fn knock(&self, address: SocketAddr) -> Result<Duration, Failure> {
+    pub(super) async fn knock(&self, address: SocketAddr) -> Dialled<Duration> {
         let local = self.endpoint.local_addr().map_err(|_| Failure::Unreachable)?;
         // Not every system stops a socket on loopback from sending elsewhere.
         if local.ip().is_loopback() && !address.ip().is_loopback() {
@@ -96,7 +94,7 @@ impl Dialer {
         &self,
         address: SocketAddr,
         knock: Duration,
-    ) -> Result<Connection, Failure> {
+    ) -> Dialled<Connection> {
         let mut config = self.config.clone();
         config.transport_config(endpoint::transport(knock));
         let connecting = self.endpoint.connect_with(config, address, tls::SERVER_NAME);

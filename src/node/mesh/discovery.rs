@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use playsync_node::membership::{Heard, Input, MdnsCommand};
 use playsync_node::node::{self, Topic};
 use playsync_protocol::{limits, text};
@@ -65,9 +65,7 @@ async fn browse(
                 None => return Ok(()),
             },
             _ = checks.tick() => {
-                if mdns.load().await? > LOAD {
-                    bail!("the network is flooded with records");
-                }
+                ensure!(mdns.load().await? <= LOAD, "the network is flooded with records");
                 let latest = match mdns.coverage().await? {
                     Coverage::Whole => None,
                     Coverage::Outgrown => return Ok(()),
@@ -79,9 +77,8 @@ async fn browse(
             }
             heard = mdns.next() => {
                 let Some(heard) = heard else { bail!("its responder stopped") };
-                if mdns.instances() > INSTANCES {
-                    bail!("the network announces more than {INSTANCES} nodes");
-                }
+                let is_few = mdns.instances() <= INSTANCES;
+                ensure!(is_few, "the network announces more than {INSTANCES} nodes");
                 inputs.ordered(Input::Mdns(heard)).await;
             }
         }

@@ -6,7 +6,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::Context;
+use anyhow::{Context, Result};
 use playsync_certs::{Identity, tls};
 use quinn::congestion::{Controller, ControllerFactory};
 use quinn::crypto::rustls::QuicServerConfig;
@@ -27,11 +27,7 @@ const IDLE_TIMEOUT_MS: VarInt = VarInt::from_u32(15_000);
 const FIRST_ROUND_TRIP: Duration = Duration::from_millis(20);
 
 /// An endpoint that accepts and dials, on `port`, or else the usual one, or else any.
-pub(super) fn listen(
-    identity: &Identity,
-    scope: &Scope,
-    port: Option<u16>,
-) -> anyhow::Result<Endpoint> {
+pub(super) fn listen(identity: &Identity, scope: &Scope, port: Option<u16>) -> Result<Endpoint> {
     let socket = match port {
         Some(port) => bind(scope, port).with_context(|| {
             format!("cannot open UDP port {port}; choose another --port, or leave it out")
@@ -50,19 +46,17 @@ pub(super) fn listen(
 }
 
 /// An endpoint that only dials.
-pub(super) fn client(scope: &Scope) -> anyhow::Result<Endpoint> {
+pub(super) fn client(scope: &Scope) -> Result<Endpoint> {
     open(bind(scope, 0).context("cannot open any UDP port")?, None)
 }
 
 /// `address` as people write it: a dual-stack socket reports IPv4 peers in an IPv6 form.
 pub(super) fn canonical(address: SocketAddr) -> SocketAddr {
-    match address.ip().to_canonical() {
-        IpAddr::V4(ip) => (ip, address.port()).into(),
-        IpAddr::V6(_) => address,
-    }
+    let IpAddr::V4(ip) = address.ip().to_canonical() else { return address };
+    (ip, address.port()).into()
 }
 
-fn open(socket: Socket, server: Option<ServerConfig>) -> anyhow::Result<Endpoint> {
+fn open(socket: Socket, server: Option<ServerConfig>) -> Result<Endpoint> {
     let socket = Arc::new(socket);
     let runtime = Arc::new(quinn::TokioRuntime);
     Ok(Endpoint::new_with_abstract_socket(EndpointConfig::default(), server, socket, runtime)?)

@@ -78,16 +78,9 @@ impl Mesh {
             tokio::spawn(permission::watch(scope.clone(), inputs.clone()));
         }
         let (guests, arrivals) = mpsc::channel(4);
-        let mesh = Self {
-            dialer,
-            scope,
-            port,
-            own_addresses: Default::default(),
-            inputs,
-            guests,
-            connections: Default::default(),
-            mdns,
-        };
+        let own_addresses = OwnAddresses::default();
+        let connections = BTreeMap::new();
+        let mesh = Self { dialer, scope, port, own_addresses, inputs, guests, connections, mdns };
         Ok((mesh, arrivals))
     }
 
@@ -118,9 +111,8 @@ impl Mesh {
     }
 
     pub(super) fn carry_out(&mut self, output: Output) {
-        let command = |id, command| {
-            _ = self.connections.get(&id).map(|connection| connection.command(command))
-        };
+        let handle = |id| self.connections.get(&id);
+        let command = |id, command| _ = handle(id).map(|handle| handle.command(command));
         match output {
             Output::Knock(id, address) => {
                 self.spawn(id, Origin::Dial(self.dialer.clone(), address))
@@ -128,9 +120,7 @@ impl Mesh {
             Output::Handshake(id) | Output::Read(id) => command(id, Command::Proceed),
             Output::Write(id, bytes) => command(id, Command::Write(bytes)),
             Output::Pair(id) => command(id, Command::Pair(self.guests.clone())),
-            Output::Datagram(id, bytes) => {
-                _ = self.connections.get(&id).map(|connection| connection.send_datagram(bytes))
-            }
+            Output::Datagram(id, bytes) => _ = handle(id).map(|handle| handle.send_datagram(bytes)),
             Output::Close(id, reason) => {
                 _ = self.connections.remove(&id).map(|connection| connection.close(reason))
             }

@@ -105,10 +105,8 @@ impl AsyncUdpSocket for Socket {
     }
 
     fn max_transmit_segments(&self) -> usize {
-        match &*lock(&self.state) {
-            State::Open(Open { options: Some(options), .. }) => options.max_gso_segments(),
-            _ => 1,
-        }
+        let State::Open(open) = &*lock(&self.state) else { return 1 };
+        open.options.as_ref().map_or(1, UdpSocketState::max_gso_segments)
     }
 
     fn max_receive_segments(&self) -> usize {

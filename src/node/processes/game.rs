@@ -13,15 +13,12 @@ use crate::process::{self, Process, Tree};
 pub(super) struct Game {
     file_name: Option<OsString>,
     /// The program that was launched may be a script that runs the engine.
-    engine: Option<String>,
+    engine: Option<&'static str>,
 }
 
 impl Game {
     pub(super) fn new(program: &Path, entry: &Entry) -> Self {
-        Self {
-            file_name: program.file_name().map(ToOwned::to_owned),
-            engine: entry.engine().map(str::to_owned),
-        }
+        Self { file_name: program.file_name().map(Into::into), engine: entry.engine() }
     }
 
     pub(super) fn end_copies(&self, tree: &Tree) {
@@ -33,6 +30,6 @@ impl Game {
 
     fn is_run_by(&self, process: &Process) -> bool {
         process.program.file_name().is_some_and(|name| self.file_name.as_deref() == Some(name))
-            || self.engine.as_ref().is_some_and(|engine| process.is_named_like(engine))
+            || self.engine.is_some_and(|engine| process.is_named_like(engine))
     }
 }

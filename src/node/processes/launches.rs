@@ -32,7 +32,6 @@ const KEEPER_CHECK: Duration = Duration::from_secs(5);
 pub(crate) struct SavedFile(Saved);
 
 impl Stored for SavedFile {
-    const VERSION: u32 = 1;
     const FIX: &'static str = "editors that were launched before must be closed by hand";
 }
 
@@ -74,14 +73,10 @@ impl Launches {
         home: &Path,
         store: Store,
     ) -> Result<(Self, Option<PathBuf>, Vec<Inherited>), Error> {
-        let mut this = Self {
-            store,
-            home: home.to_owned(),
-            launches: Default::default(),
-            stored: Saved::default(),
-            unstored: Default::default(),
-            damage: Default::default(),
-        };
+        let launches = BTreeMap::new();
+        let stored = Saved::default();
+        let mut this =
+            Self { store, home: home.into(), launches, stored, unstored: None, damage: None };
         let path = home.join(FILE);
         match stored::read(&path) {
             Ok(file) => this.stored = file.map(|SavedFile(saved)| saved).unwrap_or_default(),
@@ -96,9 +91,8 @@ impl Launches {
         let inherited =
             editors.into_iter().map(|slot| this.inherit(slot)).collect::<Result<_, _>>()?;
         for (folder, run) in RunFile::all(home) {
-            if !run.program.is_running()
-                && this.launches.values().all(|launch| launch.folder != folder)
-            {
+            let is_known = this.launches.values().any(|launch| launch.folder == folder);
+            if !is_known && !run.program.is_running() {
                 let _ = fs::remove_dir_all(folder);
             }
         }

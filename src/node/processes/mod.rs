@@ -129,9 +129,8 @@ impl Worker {
                     let usages =
                         self.meter.measure(&Vec::from_iter(games.iter().map(|game| &game.0)));
                     let measured = games.into_iter().zip(usages);
-                    Input::Usage(
-                        measured.filter_map(|((_, id), usage)| Some((id, usage?))).collect(),
-                    )
+                    let known = measured.filter_map(|((_, id), usage)| Some((id, usage?)));
+                    Input::Usage(known.collect())
                 }
             };
             let warning = self.launches.warning();
@@ -147,9 +146,8 @@ impl Worker {
         if let Some(kept) = &orders.fresh_saves {
             self.launches.sweep_fresh_saves(kept);
         }
-        let start = orders
-            .start
-            .map(|start| self.launches.start(start).map_err(|error| format!("{error:#}")));
+        let start = orders.start.map(|start| self.launches.start(start));
+        let start = start.map(|started| started.map_err(|error| format!("{error:#}")));
         let project = orders.project.as_deref().map(load);
 
         let instances = project.iter().flatten().flat_map(|project| &project.instances);

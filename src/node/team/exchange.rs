@@ -120,11 +120,10 @@ async fn send_last(channel: &mut Channel, message: &impl Serialize) {
 }
 
 async fn receive<T: DeserializeOwned>(channel: &mut Channel) -> Result<T, RpcError> {
-    let garbled =
-        || RpcError::failed("the other machine makes no sense; install one release on both");
+    let garbled = "the other machine makes no sense; install one release on both";
     let json = timeout(PATIENCE, channel.read_frame(limits::MESSAGE_BYTES)).await;
-    serde_json::from_slice(&json.ok().and_then(Result::ok).ok_or_else(broken)?)
-        .map_err(|_| garbled())
+    let json = json.ok().and_then(Result::ok).ok_or_else(broken)?;
+    serde_json::from_slice(&json).map_err(|_| RpcError::failed(garbled))
 }
 
 async fn write(channel: &mut Channel, bytes: &[u8]) -> Option<()> {

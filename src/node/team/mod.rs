@@ -66,21 +66,16 @@ impl TeamDriver {
     ) -> Result<Self, Error> {
         let team = TeamStore::open(&settings.home, identity.clone(), &settings.name);
         let (sender, questions) = mpsc::channel(1);
-        Ok(Self {
-            shared: Shared {
-                team: Arc::new(team.map_err(Error::stored)?),
-                store,
-                inputs,
-                questions: sender,
-                dialer: mesh.dialer.clone(),
-                scope: mesh.scope.clone(),
-                port: mesh.port(),
-            },
-            questions,
-            arrivals,
-            host: None,
-            pairings: BTreeMap::new(),
-        })
+        let shared = Shared {
+            team: Arc::new(team.map_err(Error::stored)?),
+            store,
+            inputs,
+            questions: sender,
+            dialer: mesh.dialer.clone(),
+            scope: mesh.scope.clone(),
+            port: mesh.port(),
+        };
+        Ok(Self { shared, questions, arrivals, host: None, pairings: BTreeMap::new() })
     }
 
     /// The team as the node sees it.

@@ -12,9 +12,8 @@ pub(crate) fn confirm(pid: u32, port: u16) -> Option<ProcessId> {
     let sockets = sockets_from(port);
     let holds = |process: &u32| {
         let descriptors = disk::entries(format!("/proc/{process}/fd"));
-        descriptors
-            .filter_map(|descriptor| fs::read_link(descriptor.path()).ok())
-            .any(|target| sockets.contains(&target))
+        let mut targets = descriptors.filter_map(|entry| fs::read_link(entry.path()).ok());
+        targets.any(|target| sockets.contains(&target))
     };
     let entries = fs::read_dir("/proc").ok()?.flatten();
     let others = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());

@@ -23,6 +23,8 @@ const NEWER: &str = "output.log";
 const OLDER: &str = "output.1.log";
 const FILE_BYTES: usize = 2 << 20;
 
+type Reader = BufReader<File>;
+
 /// Follows the files of one launch.
 #[derive(Debug)]
 pub(crate) struct Tail {
@@ -66,19 +68,14 @@ impl Tail {
         (lines, lost)
     }
 
-    fn open(&self, name: &str) -> Option<(u64, BufReader<File>)> {
+    fn open(&self, name: &str) -> Option<(u64, Reader)> {
         let mut file = BufReader::with_capacity(64, File::open(self.folder.join(name)).ok()?);
         let mut header = String::new();
         file.by_ref().take(64).read_line(&mut header).ok()?;
         Some((header.strip_prefix(HEADER)?.strip_suffix('\n')?.parse().ok()?, file))
     }
 
-    fn read_rest(
-        &mut self,
-        first: u64,
-        mut file: BufReader<File>,
-        text: &mut String,
-    ) -> io::Result<()> {
+    fn read_rest(&mut self, first: u64, mut file: Reader, text: &mut String) -> io::Result<()> {
         let (offset, next) = match self.position {
             Some((known, _)) if first < known => return Ok(()),
             Some((known, offset)) if first == known => {

@@ -2,6 +2,7 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 
+use portable_pty::Child as PtyChild;
 use rustix::io::Errno;
 use rustix::process::{self as sys, Pid, Signal, WaitOptions};
 use tokio::signal::unix::{SignalKind, signal};
@@ -10,10 +11,8 @@ use crate::process::{Exit, ProcessId, ProcessIdExt};
 
 /// Asks a launched program, which leads its process group, to exit.
 pub(crate) fn terminate_group(leader: ProcessId) -> io::Result<()> {
-    match pid(leader.pid).filter(|_| leader.is_running()) {
-        Some(group) => unless_gone(sys::kill_process_group(group, Signal::TERM)),
-        None => Ok(()),
-    }
+    let Some(group) = pid(leader.pid).filter(|_| leader.is_running()) else { return Ok(()) };
+    unless_gone(sys::kill_process_group(group, Signal::TERM))
 }
 
 pub(crate) fn terminate(id: ProcessId) -> io::Result<()> {
@@ -80,11 +79,7 @@ pub(crate) fn spawn_in_own_group(command: &mut Command) -> io::Result<Child> {
 }
 
 /// Calls `exited` when `child` exits, and returns when no adopted orphan is left either.
-pub(crate) fn wait_for_all(
-    child: Box<dyn portable_pty::Child>,
-    _mark: &str,
-    exited: impl FnOnce(Exit),
-) {
+pub(crate) fn wait_for_all(child: Box<dyn PtyChild>, _mark: &str, exited: impl FnOnce(Exit)) {
     let child = child.process_id().and_then(pid);
     let mut exited = Some(exited);
     loop {
@@ -131,8 +126,5 @@ fn pid(pid: u32) -> Option<Pid> {
 }
 
 fn unless_gone(result: rustix::io::Result<()>) -> io::Result<()> {
-    match result {
-        Ok(()) | Err(Errno::SRCH) => Ok(()),
-        Err(error) => Err(error.into()),
-    }
+    if result == Err(Errno::SRCH) { Ok(()) } else { Ok(result?) }
 }

@@ -36,10 +36,8 @@ impl Hashes {
     }
 
     fn read(&mut self, folder: &Path, engine: &str) -> Result<Vec<(String, u64)>> {
-        ensure!(
-            folder.is_absolute() && folder.is_dir(),
-            "it is not a folder that this node can see"
-        );
+        let is_folder = folder.is_absolute() && folder.is_dir();
+        ensure!(is_folder, "it is not a folder that this node can see");
         let began = SystemTime::now();
         let mut kept = HashMap::new();
         let mut listed = Vec::new();

@@ -139,10 +139,8 @@ impl Walk<'_> {
         let path = self.original.join(relative);
         let own_verdict = level.rules.playsync_ignores(&path, is_folder);
         let is_marked = is_folder && MARKERS.iter().any(|marker| path.join(marker).exists());
-        if is_marked
-            || own_verdict == Some(true)
-            || self.left_out.matched(name, is_folder).is_ignore()
-        {
+        let is_left_out = self.left_out.matched(name, is_folder).is_ignore();
+        if is_marked || is_left_out || own_verdict == Some(true) {
             return None;
         }
         // Import settings count as their asset does, which sorts before them.

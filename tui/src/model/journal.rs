@@ -76,10 +76,9 @@ impl Journal {
 
     fn is_replay(&self, entry: &Entry) -> bool {
         let first = self.entries.partition_point(|(at, _)| at.time_ms < entry.time_ms);
-        self.entries
-            .range(first..)
-            .take_while(|(at, _)| at.time_ms == entry.time_ms && at.arrival < self.replay_before)
-            .any(|(_, known)| known == entry)
+        let same_time =
+            self.entries.range(first..).take_while(|(at, _)| at.time_ms == entry.time_ms);
+        same_time.take_while(|(at, _)| at.arrival < self.replay_before).any(|(_, old)| old == entry)
     }
 }
 

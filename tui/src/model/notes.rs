@@ -99,9 +99,8 @@ impl<'a> Notes<'a> {
         let of_play =
             self.session.findings.iter().filter(|found| found.editor.as_ref() == Some(&editor.id));
         let all: Vec<_> = of_play.chain(&editor.findings).collect();
-        all.chunk_by(|a, b| a.kind == b.kind)
-            .map(|of_a_kind| sum_up(of_a_kind[0], of_a_kind.len()))
-            .collect()
+        let kinds = all.chunk_by(|a, b| a.kind == b.kind);
+        kinds.map(|of_a_kind| sum_up(of_a_kind[0], of_a_kind.len())).collect()
     }
 
     fn countdown(&self, editor: &EditorStatus) -> Option<(Tone, String)> {
@@ -116,14 +115,12 @@ impl<'a> Notes<'a> {
     }
 
     fn odd_scene(&self, editor: &'a EditorStatus) -> Option<(Tone, String)> {
-        let (own, usual) = self.scenes.odd(editor)?;
-        let file = |path: &'a str| path.rsplit(['/', '\\']).next().unwrap_or(path);
-        Some(differs("scene", (own, usual), file))
+        let odd = self.scenes.odd(editor)?;
+        Some(differs("scene", odd, |path| path.rsplit(['/', '\\']).next().unwrap_or(path)))
     }
 
     fn odd_revision(&self, editor: &'a EditorStatus) -> Option<(Tone, String)> {
-        let short = |hash: &'a str| hash.get(..7).unwrap_or(hash);
-        Some(differs("revision", self.revisions.odd(editor)?, short))
+        Some(differs("revision", self.revisions.odd(editor)?, |hash| hash.get(..7).unwrap_or(hash)))
     }
 
     fn age(&self, editor: &EditorStatus, stale: bool) -> Option<(Tone, String)> {
@@ -221,11 +218,7 @@ fn clear_network(editor: &EditorStatus) -> Option<(Tone, String)> {
 }
 
 /// Uses the `short` forms, unless the difference lies outside them.
-fn differs<'a>(
-    fact: &str,
-    (own, usual): (&'a str, &'a str),
-    short: impl Fn(&'a str) -> &'a str,
-) -> (Tone, String) {
+fn differs(fact: &str, (own, usual): (&str, &str), short: fn(&str) -> &str) -> (Tone, String) {
     let (own, usual) =
         if short(own) == short(usual) { (own, usual) } else { (short(own), short(usual)) };
     (Tone::Warning, format!("{fact} {own}, not {usual}"))

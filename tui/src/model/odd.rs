@@ -31,10 +31,9 @@ pub(super) struct Tally<'a> {
 
 impl<'a> Tally<'a> {
     pub(super) fn new(editors: &[&'a EditorStatus], fact: Fact) -> Self {
-        let values = editors
-            .iter()
-            .filter_map(|editor| Some((editor.engine.as_deref(), value(editor, fact)?)));
-        Self { fact, counts: values.counts() }
+        let key =
+            |editor: &&'a EditorStatus| Some((editor.engine.as_deref(), value(editor, fact)?));
+        Self { fact, counts: editors.iter().filter_map(key).counts() }
     }
 
     /// The editor's value and the commonest other one, unless its own is commoner still.

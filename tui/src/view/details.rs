@@ -29,8 +29,7 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
 
     let mut lines = Vec::new();
     let room = usize::from(inside.width).saturating_sub(LABEL_CELLS);
-    let groups =
-        [condition(app, row, editor, room), findings(editor), values(editor), identity(editor)];
+    let groups = [condition(app, row, room), findings(editor), values(editor), identity(editor)];
     for group in groups.into_iter().filter(|group| group.iter().any(|(_, lines)| !lines.is_empty()))
     {
         lines.extend((!lines.is_empty()).then(Line::default));
@@ -48,12 +47,8 @@ pub(super) fn draw(canvas: &mut Canvas, area: Rect, app: &App) {
     canvas.write_scrolled(inside, lines, &app.scroll.text);
 }
 
-fn condition<'a>(
-    app: &App,
-    row: &'a Row,
-    editor: &'a EditorStatus,
-    room: usize,
-) -> Vec<Section<'a>> {
+fn condition<'a>(app: &'a App, row: &'a Row, room: usize) -> Vec<Section<'a>> {
+    let editor = app.editor_of(row);
     let mut state = vec![theme::state(editor.state)];
     state.extend(editors::frame(editor).map(|frame| format!("frame {frame}").into()));
     state.extend(editor.enter_ms.map(|ms| format!("entered Play in {}", millis(ms as f64)).into()));
@@ -89,10 +84,8 @@ fn findings(editor: &EditorStatus) -> Vec<Section<'_>> {
     let dropped = editor.dropped.iter().filter(|(key, count)| **count > 0 && *key != "errors");
     let dropped =
         dropped.map(|(key, count)| warning(&format!("{count} of its {key}, over the limit")));
-    let verdict = editor
-        .verdict
-        .iter()
-        .map(|said| Tone::of_verdict(said.passed).paint(said.to_string()).into());
+    let verdict = editor.verdict.iter();
+    let verdict = verdict.map(|said| Tone::of_verdict(said.passed).paint(said.to_string()).into());
     vec![
         ("Texts", editor.withheld.iter().map(|how| quiet(how.clone()).into()).collect()),
         ("Verdict", verdict.collect()),

@@ -71,11 +71,8 @@ pub(super) fn draw_tabs(canvas: &mut Canvas, mut row: Rect, app: &App) {
         canvas.write_left(&mut row, Line::default(), 1);
     }
     let others = status.sessions.iter().filter(|other| other.name != app.session().name).count();
-    let hints = [
-        count(others, "other session"),
-        format!("+{}", count(others, "session")),
-        format!("+{others}"),
-    ];
+    let short = format!("+{}", count(others, "session"));
+    let hints = [count(others, "other session"), short, format!("+{others}")];
     let hint = hints.iter().find(|hint| others > 0 && hint.len() + 3 <= row.width.into());
     if let Some(hint) = hint {
         let line = Line::from_iter([Span::styled("n ", KEY), format!("{hint} ").into()]);

@@ -111,10 +111,8 @@ pub(super) fn sparkline(values: &[Option<f64>], top_at_least: f64, style: Style)
 /// The longest start of `text` that fits in `room`, which is reduced by it.
 fn take_cells<'a>(text: &'a str, room: &mut usize) -> &'a str {
     for (index, grapheme) in text.grapheme_indices(true) {
-        match room.checked_sub(grapheme.width()) {
-            Some(left) => *room = left,
-            None => return &text[..index],
-        }
+        let Some(left) = room.checked_sub(grapheme.width()) else { return &text[..index] };
+        *room = left;
     }
     text
 }

@@ -62,10 +62,9 @@ pub(crate) struct Reply {
 
 impl Callers {
     pub(crate) fn open(&mut self, connection: Connection) {
-        let oldest = self.with_role(Role::Stranger).next();
-        if let Some(oldest) = oldest.filter(|_| self.with_role(Role::Stranger).count() >= STRANGERS)
-        {
-            self.close(oldest);
+        let strangers: Vec<_> = self.with_role(Role::Stranger).collect();
+        if strangers.len() >= STRANGERS {
+            self.close(strangers[0]);
         }
         self.open.insert(connection, Caller::default());
     }

@@ -59,10 +59,8 @@ impl Callers {
     }
 
     fn subscribers(&self, is_wanted: impl Fn(&Subscribe) -> bool) -> Vec<Connection> {
-        let open = self
-            .open
-            .iter()
-            .filter(|(_, caller)| caller.subscription.as_ref().is_some_and(&is_wanted));
+        let wants = |caller: &super::Caller| caller.subscription.as_ref().is_some_and(&is_wanted);
+        let open = self.open.iter().filter(|(_, caller)| wants(caller));
         open.map(|(&connection, _)| connection).collect()
     }
 
@@ -74,10 +72,8 @@ impl Callers {
         }
         if let missed @ 1.. = std::mem::take(&mut caller.missed) {
             let text = format!("{missed} events were dropped: this client fell behind");
-            self.write(
-                connection,
-                line("event", &Event::new(time_ms, EventKind::new_notice(text))),
-            );
+            let notice = Event::new(time_ms, EventKind::new_notice(text));
+            self.write(connection, line("event", &notice));
         }
         self.write(connection, event);
     }

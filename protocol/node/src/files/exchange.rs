@@ -76,10 +76,8 @@ impl Exchange {
     pub(super) fn fetch(&mut self, digest: u64, peer: NodeId, links: &mut Links) {
         let is_known = self.own.contains_key(&digest) || self.fetched.contains_key(&digest);
         if !is_known && self.fetched.len() < FETCHED {
-            self.fetched.insert(
-                digest,
-                Fetch { peer, listing: Listing::default(), state: State::Underway },
-            );
+            let fetch = Fetch { peer, listing: Listing::default(), state: State::Underway };
+            self.fetched.insert(digest, fetch);
             links.send(&[peer], &Envelope::seal(&Ask { digest, from: 0 }));
         }
     }
@@ -120,12 +118,8 @@ impl Exchange {
         let listing = self.own.get(&digest).filter(|_| disclosure >= Disclosure::GameData);
         let listing = listing.cloned().unwrap_or_default();
         let files = listing.files.iter().skip(from as usize).take(PAGE).copied().collect();
-        let paths = listing
-            .paths
-            .iter()
-            .filter(|_| disclosure == Disclosure::Logs)
-            .skip(from as usize)
-            .take(PAGE);
+        let shown = if disclosure == Disclosure::Logs { PAGE } else { 0 };
+        let paths = listing.paths.iter().skip(from as usize).take(shown);
         let paths = paths.map(|path| path[..path.floor_char_boundary(PATH_BYTES)].to_owned());
         Page { digest, from, files, paths: paths.collect() }
     }
@@ -142,10 +136,8 @@ impl Exchange {
             return Ok(None);
         };
         let has_paths = paths.len() == files.len() && listing.paths.len() == listing.files.len();
-        if files.len() > PAGE
-            || listing.files.len() + files.len() > limits::FILES
-            || paths.iter().any(|path| path.len() > PATH_BYTES)
-        {
+        let is_long = files.len() > PAGE || listing.files.len() + files.len() > limits::FILES;
+        if is_long || paths.iter().any(|path| path.len() > PATH_BYTES) {
             *state = State::Failed;
             return Err(Malformed("its list of files is past the limits"));
         }

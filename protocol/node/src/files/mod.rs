@@ -112,11 +112,8 @@ impl Files {
         });
         let mut news = Vec::new();
         for ((session, engine), records) in groups {
-            let is_one_project =
-                records.iter().all(|record| project(record) == project(records[0]));
-            let Some(play) = plays.latest_id(session).filter(|_| !is_one_project) else {
-                continue;
-            };
+            let differ = records.iter().any(|record| project(record) != project(records[0]));
+            let Some(play) = plays.latest_id(session).filter(|_| differ) else { continue };
             let key = (session.clone(), engine.clone());
             let mut comparison = self.comparisons.remove(&key).unwrap_or_default();
             comparison.play = play;
@@ -219,10 +216,9 @@ impl Comparison {
                 None => {
                     let will_tell = record.node == plays.audience.own()
                         || plays.audience.is_linked(record.node);
-                    let is_in = record.activity.round.is_some_and(|(round, stage)| {
-                        round == self.play
-                            && matches!(stage, Stage::Coming | Stage::Held | Stage::There)
-                    });
+                    let round = record.activity.round.filter(|(round, _)| *round == self.play);
+                    let is_in =
+                        matches!(round, Some((_, Stage::Coming | Stage::Held | Stage::There)));
                     self.is_pending |= will_tell && is_in;
                 }
             }
@@ -243,10 +239,9 @@ impl Comparison {
                 self.unread.remove(id);
             }
         }
-        let (digests, listings): (Vec<_>, Vec<_>) = projects
-            .iter()
-            .filter_map(|(digest, _)| Some((*digest, exchange.get(*digest)?)))
-            .unzip();
+        let known =
+            projects.iter().filter_map(|&(digest, _)| Some((digest, exchange.get(digest)?)));
+        let (digests, listings): (Vec<_>, Vec<_>) = known.unzip();
         if digests == self.digests || digests.len() < self.digests.len().max(2) {
             return false;
         }

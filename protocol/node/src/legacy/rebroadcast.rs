@@ -35,14 +35,9 @@ impl Rebroadcast {
     }
 
     /// Whether to broadcast now, given whether a known editor has yet to follow.
-    pub(crate) fn is_due(
-        &mut self,
-        timers: &mut Timers,
-        is_awaited: impl FnOnce() -> bool,
-    ) -> bool {
-        let Some((_, is_news)) =
-            self.due.take_if(|(at, _)| timers.is_due(Timer::LegacyBroadcast, *at))
-        else {
+    pub(crate) fn is_due(&mut self, timers: &mut Timers, is_awaited: impl Fn() -> bool) -> bool {
+        let due = self.due.take_if(|(at, _)| timers.is_due(Timer::LegacyBroadcast, *at));
+        let Some((_, is_news)) = due else {
             return false;
         };
         self.due = AGAIN.get(self.repeats).map(|&wait| (timers.now + wait, false));

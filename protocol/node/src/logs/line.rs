@@ -5,7 +5,7 @@ use std::sync::Arc;
 use playsync_protocol::errors::PlayError;
 use playsync_protocol::event::{Event, EventKind};
 use playsync_protocol::{limits, text};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::model::{EditorId, is_instance};
 
@@ -105,9 +105,7 @@ impl LogLine {
 
 /// `Arc<str>` as a plain string.
 mod shared {
-    use std::sync::Arc;
-
-    use serde::{Deserialize, Deserializer, Serializer};
+    use super::{Arc, Deserialize, Deserializer, Serializer};
 
     pub(crate) fn serialize<S: Serializer>(text: &str, to: S) -> Result<S::Ok, S::Error> {
         to.serialize_str(text)

@@ -118,9 +118,8 @@ impl Logs {
         if ids.is_empty() {
             let node = &status.node.name;
             let hint = hint.unwrap_or("see `playsync status`".into());
-            return Err(RpcError::invalid(format!(
-                "no editor on {node} is named {name:.128}; {hint}"
-            )));
+            let why = format!("no editor on {node} is named {name:.128}; {hint}");
+            return Err(RpcError::invalid(why));
         }
         Ok(Selection { name: Some(name), ids })
     }

@@ -30,18 +30,17 @@ impl Clones {
         peer: Option<NodeId>,
         failure: Failure,
     ) {
+        use Refusal::Cloned;
         let Some(peer) = peer else { return };
         let host = address.ip();
         let finding = match failure {
-            Failure::Refused(Refusal::Cloned) | Failure::RefusedByPeer(Refusal::Cloned)
-                if peer == own =>
-            {
+            Failure::Refused(Cloned) | Failure::RefusedByPeer(Cloned) if peer == own => {
                 format!("this node and the one at {host} share a key")
             }
-            Failure::Refused(Refusal::Cloned) => {
+            Failure::Refused(Cloned) => {
                 format!("the node at {host} and another share the key {}", peer.short())
             }
-            Failure::RefusedByPeer(Refusal::Cloned) => {
+            Failure::RefusedByPeer(Cloned) => {
                 format!("{host} says that this node and another share a key")
             }
             _ => return,

@@ -74,9 +74,8 @@ impl Membership {
     }
 
     pub(super) fn handle_preface(&mut self, now: Time, id: LinkId, bytes: &[u8; Preface::BYTES]) {
-        if let Err(refusal) =
-            Preface::from_bytes(bytes).and_then(|preface| self.answer(id, &preface))
-        {
+        let answered = Preface::from_bytes(bytes).and_then(|preface| self.answer(id, &preface));
+        if let Err(refusal) = answered {
             self.fail_greeting(now, id, refusal.into());
         }
     }
@@ -111,9 +110,8 @@ impl Membership {
     }
 
     pub(super) fn fail_greeting(&mut self, now: Time, id: LinkId, failure: Failure) {
-        let Some(Greeting { address, is_dialled, secured }) =
-            self.end_greeting(id, Some(failure.close()))
-        else {
+        let greeting = self.end_greeting(id, Some(failure.close()));
+        let Some(Greeting { address, is_dialled, secured }) = greeting else {
             return;
         };
         debug!(link = id.0, %address, is_dialled, "no link: {failure}");
@@ -164,13 +162,10 @@ impl Membership {
             }
             // The other side closes, since closing first could discard the answer.
             Purpose::Probe => {
-                let summary = match welcome {
-                    Ok(()) => {
-                        Summary { refusal: None, name, release, sessions: self.sessions.clone() }
-                    }
-                    Err(why) => {
-                        Summary { refusal: Some(Close::Refused(why).code()), ..Summary::default() }
-                    }
+                let sessions = self.sessions.clone();
+                let summary = match welcome.map_err(|why| Close::Refused(why).code()) {
+                    Ok(()) => Summary { refusal: None, name, release, sessions },
+                    Err(code) => Summary { refusal: Some(code), ..Summary::default() },
                 };
                 self.write_preface(id, Purpose::Probe);
                 self.write(id, &Envelope::seal(&summary));

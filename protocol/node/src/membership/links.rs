@@ -179,26 +179,19 @@ impl Links {
         }
     }
 
-    pub(super) fn handle_datagram(
-        &mut self,
-        now: Time,
-        id: LinkId,
-        from: SocketAddr,
-        bytes: &[u8],
-    ) {
+    pub(super) fn handle_datagram(&mut self, now: Time, id: LinkId, from: SocketAddr, data: &[u8]) {
         let Some(&node) = self.by_link.get(&id) else { return };
         let Some(peer) = self.peers.get_mut(&node) else { return };
         peer.address = from;
         let Some(Link { liveness, .. }) = &mut peer.link else { return };
         liveness.pace(self.by_link.len());
         liveness.heard(now);
-        let event = Envelope::from_bytes(bytes).and_then(|envelope| {
+        let event = Envelope::from_bytes(data).and_then(|envelope| {
             if envelope.kind != Heartbeat::KIND {
                 return Ok(Some(Event::Message(node, envelope)));
             }
-            self.outputs.extend(
-                liveness.handle(now, &envelope.open()?).map(|heartbeat| beat(id, &heartbeat)),
-            );
+            let answer = liveness.handle(now, &envelope.open()?);
+            self.outputs.extend(answer.map(|heartbeat| beat(id, &heartbeat)));
             Ok(liveness.timing().map(|timing| Event::Heartbeat(node, timing)))
         });
         self.review(now, node);
@@ -247,9 +240,8 @@ impl Links {
                     self.refuse(timers.now, node, Refusal::Stalled)
                 }
                 Some(link) => {
-                    self.outputs.extend(
-                        link.liveness.poll(timers.now).map(|heartbeat| beat(link.id, &heartbeat)),
-                    );
+                    let due = link.liveness.poll(timers.now);
+                    self.outputs.extend(due.map(|heartbeat| beat(link.id, &heartbeat)));
                     self.review(timers.now, node);
                 }
                 None => self.forget(node),

@@ -134,10 +134,8 @@ impl Membership {
         }
         // Dial a newly admitted node now, since it would not retry for seconds. A machine that has
         // just paired is dialled by the whole team before it knows of them.
-        if let Some(at) =
-            self.strangers.iter().position(|stranger| stranger.0 == id && standing.is_ok())
-            && let Some((_, address)) = self.strangers.remove(at)
-        {
+        let at = self.strangers.iter().position(|stranger| stranger.0 == id && standing.is_ok());
+        if let Some((_, address)) = at.and_then(|at| self.strangers.remove(at)) {
             self.dials.remember(now, address, Some(id));
         }
         self.note_ended_links(now);

@@ -1,22 +1,12 @@
 use std::path::Path;
 
+use derive_more::{Display, From};
 use playsync_protocol::NodeId;
 use serde::{Deserialize, Serialize};
 
 /// Names one editor on the whole network: its node's short id, a dash and a digest.
 #[derive(
-    Debug,
-    Clone,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    derive_more::Display,
-    derive_more::From,
+    Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display, From,
 )]
 pub struct EditorId(String);
 

@@ -94,9 +94,7 @@ impl Intent {
         options: CommandOptions,
     ) -> Result<Self, NotPlaying> {
         let running = previous.filter(|intent| intent.state != SessionState::Editing);
-        let id = command.id;
-        let by = command.by;
-        let began = command.issued;
+        let Command { id, by, issued: began, .. } = command;
         let CommandOptions { frames, together, fresh, timeout } = options;
         let new = Round { id, by, began, binding: true, together: false, timeout, release: None };
         // A pause or a resume releases the editors that are still held for a start together.

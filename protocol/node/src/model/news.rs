@@ -17,22 +17,16 @@ impl Record {
 
         if activity.reports != old.map_or(0, |old| old.activity.reports) {
             let counted = ledger.errors.iter().filter(|error| !error.ignored);
-            news.push(EventKind::new_report(
-                id(),
-                name(),
-                Box::new(report.clone()),
-                counted.fold(0, |sum, error| error.count.saturating_add(sum)),
-                ledger.verdict.clone(),
-            ));
+            let errors = counted.fold(0, |sum, error| error.count.saturating_add(sum));
+            let report = Box::new(report.clone());
+            news.push(EventKind::new_report(id(), name(), report, errors, ledger.verdict.clone()));
         }
 
-        let earlier = old
-            .filter(|old| old.activity.play_number == activity.play_number)
-            .map(|old| &old.about.ledger);
+        let same_play = old.filter(|old| old.activity.play_number == activity.play_number);
+        let earlier = same_play.map(|old| &old.about.ledger);
         let known = earlier.map_or(&[][..], |earlier| &earlier.errors);
-        for error in
-            ledger.errors.iter().filter(|error| !known.iter().any(|old| old.is_same(error)))
-        {
+        let is_known = |error| known.iter().any(|old| old.is_same(error));
+        for error in ledger.errors.iter().filter(|error| !is_known(error)) {
             news.push(EventKind::new_error(id(), name(), error.clone()));
         }
         if let Some(verdict) = ledger.verdict.clone()
@@ -53,14 +47,10 @@ impl Record {
             let is_timed_anew = old.is_some_and(|old| old.activity.enter_ms != activity.enter_ms);
             let was_out = matches!(was, Some(EditorState::Editing | EditorState::Entering));
             let has_entered = activity.state.is_in_play() && (was_out || is_timed_anew);
-            news.push(EventKind::new_editor(
-                id(),
-                name(),
-                activity.state,
-                about.reason.clone(),
-                activity.frame,
-                activity.enter_ms.filter(|_| has_entered),
-            ));
+            let super::Activity { state, frame, enter_ms, .. } = *activity;
+            let took = enter_ms.filter(|_| has_entered);
+            let reason = about.reason.clone();
+            news.push(EventKind::new_editor(id(), name(), state, reason, frame, took));
         }
         news
     }

@@ -77,12 +77,9 @@ pub(crate) fn withhold_report(report: &mut Report) {
     report.declared = None;
 }
 
-/// `reason`, and after it the `lines` that end a log.
-pub(crate) fn with_last_lines<'a>(
-    reason: String,
-    lines: impl Iterator<Item = &'a String>,
-) -> String {
-    with_lines(reason, LAST_LINES, lines)
+/// `text`, and after it the `lines` that end a log.
+pub(crate) fn with_last_lines<'a>(text: String, lines: impl Iterator<Item = &'a String>) -> String {
+    with_lines(text, LAST_LINES, lines)
 }
 
 /// `reason`, and after `lead_in` any `lines`, short enough for a row of the status document.

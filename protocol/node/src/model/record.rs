@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CommandId, EditorId, Intent, Ledger, Round};
 use crate::Time;
-use crate::build::build;
+use crate::build::{build, move_fields};
 
 /// How long an editor that has ended or vanished is still shown.
 pub(crate) const LINGER: Duration = Duration::from_secs(10 * 60);
@@ -124,12 +124,8 @@ impl Record {
             Some((_, stage)) => stage,
             None if self.activity.declined.is_some_and(|(id, _)| id == round) => Stage::Exempt,
             // The editor's node has not reported on this play yet.
-            None if self.is_expected()
-                && self.about.follow.enter
-                && state != EditorState::Frozen =>
-            {
-                Stage::Coming
-            }
+            None if state == EditorState::Frozen => Stage::Exempt,
+            None if self.is_expected() && self.about.follow.enter => Stage::Coming,
             None => Stage::Exempt,
         }
     }
@@ -225,43 +221,25 @@ impl Record {
         let activity = &self.activity;
         let progress =
             |(id, outcome): (CommandId, _)| build!(Progress { command: id.to_string(), outcome });
-        build!(EditorStatus {
+        let mut row = build!(EditorStatus {
             id: self.id.to_string(),
-            name: about.name,
             node: Some(self.node),
-            session: about.session,
-            role: about.role,
             state: activity.state,
-            reason: about.reason,
             age_ms: now.millis_since(self.stale_since.unwrap_or(heard)),
             frame: activity.frame,
             report: report.clone(),
             errors: about.ledger.errors,
             verdict: about.ledger.verdict,
-            dropped: about.dropped,
             leak_history: activity.leak_history.clone(),
-            stop_method: about.stop_method,
-            stop_reason: about.stop_reason,
             kill_in_ms: self.kill_at.map(|at| at.millis_since(now)),
             member: activity.is_member,
             progress: activity.command.map(progress),
-            enter_ms: activity.enter_ms,
-            follow: about.follow,
-            can: about.can,
-            unsaved: about.unsaved,
-            managed: about.managed,
-            during_play: about.during_play,
-            engine: about.engine,
-            pid: about.pid,
-            project: about.project,
-            scene: about.scene,
-            revision: about.revision,
-            tags: about.tags,
-            player: about.player,
-            port: about.port,
-            games: about.games,
-            offer: about.offer
-        })
+            enter_ms: activity.enter_ms
+        });
+        move_fields!(about => row: name, session, role, tags, engine, pid, project, scene, revision);
+        move_fields!(about => row: follow, can, managed, during_play, player, port, games);
+        move_fields!(about => row: reason, stop_method, stop_reason, dropped, unsaved, offer);
+        row
     }
 }
 

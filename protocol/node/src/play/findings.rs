@@ -70,19 +70,16 @@ fn of_report(report: &Report) -> Vec<Finding> {
         findings.extend(messages.take(limits::INCIDENTS).map(|text| Finding::new(kind, text)));
     };
     let refused = report.refused.iter().flatten();
-    add(
-        FindingKind::Refusal,
-        &mut refused.map(|refusal| format!("refused {}: {}", refusal.name, refusal.reason)),
-    );
+    let mut refused =
+        refused.map(|refusal| format!("refused {}: {}", refusal.name, refusal.reason));
+    add(FindingKind::Refusal, &mut refused);
     let suspects = report.suspects.iter().flatten().filter(|leak| !leak.ignored);
     add(FindingKind::Suspect, &mut suspects.map(|leak| format!("may leak {leak}")));
     let unsupported = report.unsupported.iter().flatten();
     add(FindingKind::Unsupported, &mut unsupported.map(|name| format!("cannot restore {name}")));
     add(FindingKind::Ordering, &mut report.ordering.iter().flatten().cloned());
     let missing = report.declared.iter().flat_map(|declared| &declared.missing);
-    add(
-        FindingKind::Missing,
-        &mut missing.map(|system| format!("{} needs {}", system.name, system.needs.join(", "))),
-    );
+    let mut needs = missing.map(|each| format!("{} needs {}", each.name, each.needs.join(", ")));
+    add(FindingKind::Missing, &mut needs);
     findings
 }

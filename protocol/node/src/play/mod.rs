@@ -56,9 +56,8 @@ impl Play {
     /// Takes in what its session's editors have reported.
     pub(crate) fn observe<'a>(&mut self, records: impl Iterator<Item = &'a Record>) {
         for record in records.filter(|record| record.activity.play == Some(self.id)) {
-            if self.participants.len() >= PARTICIPANTS
-                && !self.participants.contains_key(&record.id)
-            {
+            let is_full = self.participants.len() >= PARTICIPANTS;
+            if is_full && !self.participants.contains_key(&record.id) {
                 continue;
             }
             if record.about.ledger.is_broken() && !self.broken.contains(&record.id) {
@@ -100,12 +99,16 @@ impl Play {
 
     /// What `record` says, and what its node has forgotten by restarting.
     fn participant(&self, record: &Record) -> Participant {
-        let mut participant = Participant::from(record);
+        let mut participant = Participant {
+            name: record.about.name.clone(),
+            node: record.node,
+            is_withheld: record.about.is_withheld,
+            ledger: record.about.ledger.clone(),
+        };
         let is_led = self.id != CommandId::default();
-        let known = self.participants.get(&record.id);
-        let Some(known) =
-            known.filter(|known| is_led && known.is_withheld == participant.is_withheld)
-        else {
+        let known = self.participants.get(&record.id).filter(|_| is_led);
+        let known = known.filter(|known| known.is_withheld == participant.is_withheld);
+        let Some(known) = known else {
             return participant;
         };
         let ledger = &mut participant.ledger;
@@ -127,16 +130,5 @@ impl Play {
             }
         }
         participant
-    }
-}
-
-impl From<&Record> for Participant {
-    fn from(record: &Record) -> Self {
-        Self {
-            name: record.about.name.clone(),
-            node: record.node,
-            is_withheld: record.about.is_withheld,
-            ledger: record.about.ledger.clone(),
-        }
     }
 }

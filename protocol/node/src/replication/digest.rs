@@ -11,7 +11,7 @@ use std::time::Duration;
 use playsync_protocol::{NodeId, limits};
 use tracing::debug;
 
-use super::{Replication, Transmit};
+use super::{HasRoom, Replication, Transmit};
 use crate::Time;
 use crate::timer::{Timer, Timers};
 use crate::wire::{Digest, Envelope, Handle, Malformed, ShortId, short_id};
@@ -115,14 +115,13 @@ impl Replication {
         Ok(())
     }
 
-    pub(super) fn send_digests(&mut self, timers: &mut Timers, has_room: &dyn Fn(NodeId) -> bool) {
+    pub(super) fn send_digests(&mut self, timers: &mut Timers, has_room: HasRoom) {
         let mut due = Vec::new();
         for (name, session) in &self.sessions {
             let is_late = |until| timers.is_due(Timer::Digest, until);
-            if session.intent.stamper == self.own
-                || session.digests.awaited_until.is_some_and(is_late)
-            {
-                due.push((name.clone(), session.intent.stamper == self.own));
+            let is_ours = session.intent.stamper == self.own;
+            if is_ours || session.digests.awaited_until.is_some_and(is_late) {
+                due.push((name.clone(), is_ours));
             }
         }
         for (name, is_ours) in due {
@@ -136,7 +135,7 @@ impl Replication {
     }
 
     /// Sends the next digest of the session that we lead, if one is due.
-    fn lead(&mut self, timers: &mut Timers, name: &str, has_room: &dyn Fn(NodeId) -> bool) {
+    fn lead(&mut self, timers: &mut Timers, name: &str, has_room: HasRoom) {
         let now = timers.now;
         let gathering_time = self.gathering_time();
         let readers: Vec<_> = self.linked().filter(|&id| has_room(id)).collect();

@@ -44,9 +44,8 @@ impl Replication {
 
         // A digest may have overtaken this message.
         let handle = remote.direct.as_ref().map(|(old, _)| old.handle);
-        remote
-            .relayed
-            .take_if(|(_, number)| handle != Some(version.handle) || version.number >= *number);
+        let is_another = handle != Some(version.handle);
+        remote.relayed.take_if(|(_, number)| is_another || version.number >= *number);
         remote.direct = Some((version, record.activity.clone()));
         if remote.relayed.is_some() {
             record.activity = shown.clone();

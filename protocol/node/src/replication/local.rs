@@ -7,7 +7,7 @@ use playsync_protocol::NodeId;
 use playsync_protocol::report::Report;
 
 use super::state::Local;
-use super::{Replication, Transmit};
+use super::{HasRoom, Replication, Transmit};
 use crate::Time;
 use crate::access::Access;
 use crate::model::{Disclosure, EditorId, Record, withhold_report};
@@ -99,12 +99,7 @@ impl Replication {
         Duration::from_micros(10_000 + 1000 * peers + self.rng.u64(..=1000 * peers))
     }
 
-    pub(super) fn flush(
-        &mut self,
-        timers: &mut Timers,
-        access: &Access,
-        has_room: &dyn Fn(NodeId) -> bool,
-    ) {
+    pub(super) fn flush(&mut self, timers: &mut Timers, access: &Access, has_room: HasRoom) {
         let now = timers.now;
         let rest = (REST * self.peers.len().saturating_sub(FEW) as u32).min(LONGEST_REST);
         let mut batch = BTreeMap::<Message, Option<Transmit>>::new();

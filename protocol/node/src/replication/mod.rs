@@ -41,6 +41,9 @@ pub(crate) struct Replication {
     pub has_changed: bool,
 }
 
+/// Whether a peer's link can take more.
+pub(crate) type HasRoom<'a> = &'a dyn Fn(NodeId) -> bool;
+
 /// One message, encoded once, for any number of peers.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Transmit {
@@ -92,12 +95,7 @@ impl Replication {
     }
 
     /// Sends what is due on the streams. A peer without `room` is sent nothing for now.
-    pub(crate) fn advance(
-        &mut self,
-        timers: &mut Timers,
-        access: &Access,
-        has_room: &dyn Fn(NodeId) -> bool,
-    ) {
+    pub(crate) fn advance(&mut self, timers: &mut Timers, access: &Access, has_room: HasRoom) {
         let before = self.peers.len();
         self.peers.retain(|_, peer| !timers.is_due(Timer::Linger, peer.lost.map(|at| at + LINGER)));
         self.has_changed |= self.peers.len() < before;
@@ -188,9 +186,7 @@ impl Replication {
 
     /// Whether `peer` hears of the activity in `session` from its leader, and not from us.
     fn is_covered(&self, session: &str, peer: NodeId) -> bool {
-        self.sessions
-            .get(session)
-            .is_some_and(|shared| shared.digests.covered.contains(&short_id(peer)))
-            && self.peers[&peer].is_linked()
+        let covered = self.sessions.get(session).map(|shared| &shared.digests.covered);
+        covered.is_some_and(|ids| ids.contains(&short_id(peer))) && self.peers[&peer].is_linked()
     }
 }

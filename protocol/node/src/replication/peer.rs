@@ -45,11 +45,8 @@ impl Peer {
 
     /// How long ago its clock read `sent`, once the clocks have been compared.
     pub(crate) fn transit(&self, now: Time, sent: Time) -> Option<Duration> {
-        Some(
-            now.since(Time::from_micros(
-                sent.as_micros().saturating_sub(self.timing?.offset_micros),
-            )),
-        )
+        let sent_here = sent.as_micros().saturating_sub(self.timing?.offset_micros);
+        Some(now.since(Time::from_micros(sent_here)))
     }
 
     pub(crate) fn is_linked(&self) -> bool {

@@ -21,20 +21,25 @@ use crate::membership::Links;
 use crate::rejections::{NO_CONTROL, Reason};
 use crate::supervisor::Ticket;
 use crate::supervisor::api::CallProgress;
-use crate::wire::{Encoding, Envelope, Kind, Payload};
+use crate::wire::{Envelope, Kind, payload};
 
 /// Requests that are under way, here and on other nodes.
 const MAX_REQUESTS: usize = 256;
 
 /// Who is waiting for each request.
+#[derive(derive_new::new)]
 pub(crate) struct Requests {
     node_name: String,
     /// Who is owed this node's answers.
+    #[new(default)]
     askers: BTreeMap<Ticket, Asker>,
     /// Who is owed a peer's.
+    #[new(default)]
     forwarded: BTreeMap<Ticket, (NodeId, Asker)>,
     /// The answers that driving has yet to take, under its own tickets.
+    #[new(default)]
     pub for_drive: VecDeque<(Ticket, Result<Answer, RpcError>)>,
+    /// Random at first, since a peer may still answer a request of this node's last run.
     last_ticket: Ticket,
 }
 
@@ -70,27 +75,13 @@ enum Body {
     Answer(Result<Answer, RpcError>),
 }
 
-impl Payload for Message {
-    const KIND: Kind = Kind(Kind::REQUESTS.start);
-    const ENCODING: Encoding = Encoding::MessagePack;
-}
+payload!(Message, Kind::REQUESTS.start, MessagePack);
 
 fn send(links: &mut Links, peer: NodeId, ticket: Ticket, body: Body) {
     links.send(&[peer], &Envelope::seal(&Message { ticket, body }));
 }
 
 impl Requests {
-    /// `last_ticket` is random, since a peer may still answer a request of this node's last run.
-    pub(crate) fn new(node_name: String, last_ticket: Ticket) -> Self {
-        Self {
-            node_name,
-            askers: BTreeMap::new(),
-            forwarded: BTreeMap::new(),
-            for_drive: VecDeque::new(),
-            last_ticket,
-        }
-    }
-
     /// Takes a request that is made on this machine. Returns its task, unless it is for a peer.
     pub(crate) fn call(
         &mut self,
@@ -107,9 +98,8 @@ impl Requests {
                 Ok(Some(Task { ticket, name, hint, request, from: None }))
             }
             Place::Peer { peer, name } => {
-                if !request.can_travel()
-                    || name.as_deref().is_some_and(|name| check_name(name).is_err())
-                {
+                let is_misnamed = name.as_deref().is_some_and(|name| check_name(name).is_err());
+                if is_misnamed || !request.can_travel() {
                     return Err(RpcError::invalid("name one editor on that node, or all of them"));
                 }
                 send(links, peer, ticket, Body::Ask(name, request));
@@ -169,13 +159,8 @@ impl Requests {
             (Body::Ask(name, request), _) => match self.take_ticket(callers) {
                 Ok(own) => {
                     self.askers.insert(own, Asker::Peer(peer, ticket));
-                    return Ok(Some(Task {
-                        ticket: own,
-                        name,
-                        hint: None,
-                        request,
-                        from: Some(peer),
-                    }));
+                    let from = Some(peer);
+                    return Ok(Some(Task { ticket: own, name, hint: None, request, from }));
                 }
                 Err(error) => send(links, peer, ticket, Body::Answer(Err(error))),
             },

@@ -39,13 +39,11 @@ impl Place {
             return Ok(Self::Here { name, hint: None });
         }
         let label = status.node_name(node).unwrap_or_default();
-        if !status.peers.iter().any(|peer| peer.id == node && peer.trust == Trust::Paired) {
-            return Err(unpaired(label));
+        match status.peers.iter().find(|peer| peer.id == node && peer.trust == Trust::Paired) {
+            None => Err(unpaired(label)),
+            Some(peer) if peer.link == Link::Gone => Err(unlinked(label)),
+            Some(_) => Ok(Self::Peer { peer: node, name }),
         }
-        if status.peers.iter().any(|peer| peer.id == node && peer.link == Link::Gone) {
-            return Err(unlinked(label));
-        }
-        Ok(Self::Peer { peer: node, name })
     }
 
     /// Where the editor `id` of `node` is.

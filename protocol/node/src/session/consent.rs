@@ -153,10 +153,8 @@ impl Consents {
                 || name.len() >= 8 && machine.node.starts_with(name)
         };
         // One machine's name may equal another's id.
-        let found = match known.iter().find(|machine| machine.node == name) {
-            Some(machine) => vec![machine],
-            None => known.iter().filter(is_meant).collect(),
-        };
+        let by_id = known.iter().find(|machine| machine.node == name);
+        let found = by_id.map_or_else(|| known.iter().filter(is_meant).collect(), |one| vec![one]);
         let problem = match found[..] {
             [machine] => return Ok(machine.clone()),
             [] if known.is_empty() => "names no machine; none is linked".to_owned(),

@@ -72,20 +72,16 @@ impl Lineup<'_> {
 
     /// The sessions that an error or a breakpoint holds.
     pub(super) fn pauses(&self) -> BTreeMap<String, PausedBy> {
-        self.table
-            .iter()
-            .filter_map(|(name, _)| Some((name.clone(), self.paused_by(name)?)))
-            .collect()
+        let pause = |name: &String| Some((name.clone(), self.paused_by(name)?));
+        self.table.keys().filter_map(pause).collect()
     }
 
     /// The editor whose error or breakpoint holds `session`. Of several, that on the node that led.
     pub(super) fn paused_by(&self, session: &str) -> Option<PausedBy> {
         let intent = self.table.shown_intent(session);
         let leader = intent.filter(|intent| intent.state == SessionState::Paused)?.command.by;
-        let halted = self
-            .replication
-            .records(session)
-            .filter(|record| record.is_paused_by_error() && !record.is_elsewhere(intent));
+        let here = self.replication.records(session).filter(|record| !record.is_elsewhere(intent));
+        let halted = here.filter(|record| record.is_paused_by_error());
         let Record { id, node, about, .. } = halted.min_by_key(|record| record.node != leader)?;
         Some(build!(PausedBy {
             editor: id.to_string(),

@@ -136,12 +136,10 @@ impl Sessions {
         let acceptances = self.acceptances();
         let project_asks = self.local.project_asks();
         let waiting = self.lineup().waiting_their_turn(timers);
+        let unaligned = Alignment::default();
         let mut has_come_further = false;
         self.local.update(|editor| {
-            let (paused_at, is_aligning) = match alignments.get(&editor.session) {
-                Some((frames, is_aligning)) => (frames.as_slice(), *is_aligning),
-                None => (&[][..], false),
-            };
+            let (paused_at, is_aligning) = alignments.get(&editor.session).unwrap_or(&unaligned);
             let session = self.table.get(&editor.session);
             let consent =
                 acceptances.get(&editor.session).filter(|_| editor.needs_consent(project_asks));
@@ -156,14 +154,13 @@ impl Sessions {
             if let Some(number) = editor.watch_for_play(intent) {
                 editor.outputs.push(SupervisorCommand::PlayBegan(editor.id.clone(), number).into());
             }
-            let follow_delay = self.config.follow_delay;
             let situation = Situation {
                 course,
                 declined,
                 awaits_another: waiting.contains(&editor.id),
-                follow_delay,
+                follow_delay: self.config.follow_delay,
                 paused_at,
-                is_aligning,
+                is_aligning: *is_aligning,
                 consent,
             };
             let presence = editor.presence();
@@ -211,12 +208,10 @@ impl Sessions {
     }
 
     fn alignments(&self, timers: &mut Timers) -> BTreeMap<String, Alignment> {
-        let intents = self
-            .table
-            .iter()
-            .filter_map(|(name, session)| Some((name, session.shown_course()?.intent)));
-        let paused = intents
-            .filter(|(_, intent)| intent.state == SessionState::Paused && intent.round.together);
+        let intents =
+            self.table.keys().filter_map(|name| Some((name, self.table.shown_intent(name)?)));
+        let together = intents.filter(|(_, intent)| intent.round.together);
+        let paused = together.filter(|(_, intent)| intent.state == SessionState::Paused);
         paused.map(|(name, intent)| (name.clone(), self.alignment(timers, name, intent))).collect()
     }
 

@@ -1,5 +1,6 @@
 //! What the sessions are told of their node, and what they ask of it.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use playsync_protocol::NodeId;
@@ -8,6 +9,7 @@ use playsync_protocol::event::EventKind;
 use playsync_protocol::status::Mode;
 
 use super::process::SupervisorCommand;
+use crate::model::EditorId;
 use crate::replication::Transmit;
 
 /// What the sessions need to know of their node.
@@ -62,4 +64,24 @@ pub(crate) enum Output {
     /// Tell the supervisor of processes.
     #[from]
     SupervisorCommand(SupervisorCommand),
+}
+
+/// A project for the driver to look at, at its editor's `hello` and at each play.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Survey {
+    /// Whose it is.
+    pub id: EditorId,
+    /// Its folder.
+    pub folder: PathBuf,
+    /// Its engine, if that is known.
+    pub engine: Option<String>,
+}
+
+/// The answer to a [`Survey`].
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Surveyed {
+    /// The git commit that is checked out.
+    pub revision: Option<String>,
+    /// What to tell its user, if its copy of playsync's bridge is outdated.
+    pub outdated: Option<String>,
 }

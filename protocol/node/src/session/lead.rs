@@ -69,26 +69,23 @@ impl Sessions {
             )));
         }
         // A step in a play of its own must not start everybody.
-        if let Some(id) = editor.as_ref().filter(|id| self.plays_alone(id))
-            && lead.action == Action::Step
-        {
+        let is_step = lead.action == Action::Step;
+        if let Some(id) = editor.as_ref().filter(|id| is_step && self.plays_alone(id)) {
             if !lead.stepped {
                 self.move_alone(id, command, frames).map_err(not_playing)?;
             }
             return Ok(build!(Led { editor: Some(id.to_string()), ..led }));
         }
         if editor.as_ref().is_some_and(|id| self.overrules(now, id, &command)) {
-            return Err(RpcError::failed(
-                "the node was asleep, and this is out of date; repeat it",
-            ));
+            let why = "the node was asleep, and this is out of date; repeat it";
+            return Err(RpcError::failed(why));
         }
         if let Some(id) = editor.as_ref().filter(|_| lead.action == Action::Play) {
             self.arm_project(command.issued, id);
         }
         let intent = self.lead(now, &session, command, options).map_err(not_playing)?;
         if let Some(editor) = editor.and_then(|id| self.local.get_mut(&id)) {
-            let has_stepped = lead.stepped && lead.action == Action::Step;
-            editor.note_led(&intent, has_stepped, frames);
+            editor.note_led(&intent, lead.stepped && is_step, frames);
         }
         Ok(led)
     }
@@ -148,10 +145,8 @@ impl Sessions {
     /// Pauses `session`, if the project here asks for that and has an editor in it.
     pub(crate) fn pause_for_desync(&mut self, now: Time, session: &str) {
         let is_ours = self.local.in_session(session).any(|editor| editor.entry().is_some());
-        let is_playing = self
-            .table
-            .shown_intent(session)
-            .is_some_and(|intent| intent.state == SessionState::Playing);
+        let intent = self.table.shown_intent(session);
+        let is_playing = intent.is_some_and(|intent| intent.state == SessionState::Playing);
         if self.local.pauses_on_desync && is_ours && is_playing {
             let source = format!("a desync, on {}", self.config.name);
             let command = Command { source, ..self.command(now, Action::Pause, None) };
@@ -194,12 +189,8 @@ impl Sessions {
     }
 
     pub(super) fn options(&self) -> CommandOptions {
-        CommandOptions {
-            frames: 1,
-            together: self.config.together,
-            fresh: false,
-            timeout: self.config.start_timeout,
-        }
+        let super::Config { together, start_timeout: timeout, .. } = self.config;
+        CommandOptions { frames: 1, together, fresh: false, timeout }
     }
 
     pub(super) fn move_alone(
@@ -224,13 +215,9 @@ impl Sessions {
             sleep.filter(|&sleep| editor.is_some_and(|id| self.local[id].has_backlog(sleep)));
         let node = &self.config.name;
         let source = editor.map_or(node.clone(), |id| format!("{}@{node}", self.local[id].name()));
-        Command {
-            id: CommandId(self.rng.u64(1..)),
-            action,
-            by: self.config.id,
-            source,
-            issued: sleep.map_or(now, |sleep| sleep.began),
-        }
+        let id = CommandId(self.rng.u64(1..));
+        let issued = sleep.map_or(now, |sleep| sleep.began);
+        Command { id, action, by: self.config.id, source, issued }
     }
 
     /// Sets an editor's `command` aside if it is out of date, and says whether it was.
@@ -287,12 +274,10 @@ impl Sessions {
 
     /// Whether editors are in a play that began before any command that this node goes by.
     fn is_found_playing(&self, name: &str) -> bool {
-        let has_command = self
-            .table
-            .get(name)
-            .is_some_and(|session| session.intent().is_some() && !session.is_stale());
-        !has_command
-            && self.replication.records(name).any(|record| record.activity.state.is_in_play())
+        let session = self.table.get(name).filter(|session| !session.is_stale());
+        let mut records = self.replication.records(name);
+        session.and_then(Session::intent).is_none()
+            && records.any(|record| record.activity.state.is_in_play())
     }
 }
 

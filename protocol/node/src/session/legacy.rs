@@ -86,9 +86,7 @@ impl Sessions {
         let is_ours = sender.is_for(session);
         self.legacy.note_broadcast(now, direction, is_ours);
         // Two sessions must not fight over the legacy editors.
-        self.legacy
-            .rebroadcast
-            .take_if(|rebroadcast| !is_ours && rebroadcast.direction != direction);
+        self.legacy.rebroadcast.take_if(|pending| !is_ours && pending.direction != direction);
         self.legacy.deferred.take_if(|earlier| is_ours && earlier.direction != direction);
         // After a start or a lost link, a link is about to say the same or something later.
         let is_linked = now < self.started + RELINKING
@@ -129,9 +127,8 @@ impl Sessions {
 
     /// Whether `session` made this move no longer than `patience` ago.
     fn has_just_made(&self, now: Time, session: &str, made: Move, patience: Duration) -> bool {
-        let intent = self.table.intent(session);
-        intent
-            .is_some_and(|intent| direction(intent) == made && now < intent.round.began + patience)
+        let intent = self.table.intent(session).filter(|intent| direction(intent) == made);
+        intent.is_some_and(|intent| now < intent.round.began + patience)
     }
 
     fn obey(&mut self, now: Time, session: &str, name: &str, direction: Move) {
@@ -187,8 +184,7 @@ impl Sessions {
 
     fn rebroadcast(&mut self, timers: &mut Timers) {
         let Some(mut rebroadcast) = self.legacy.rebroadcast.take() else { return };
-        let Round { id: round, began, .. } = rebroadcast.round;
-        let direction = rebroadcast.direction;
+        let Rebroadcast { round: Round { id: round, began, .. }, direction, .. } = rebroadcast;
         // A broadcast has no timestamp, so a round that may have ended during a sleep is not
         // broadcast.
         if self.legacy.woke.is_some_and(|woke| began < woke) {

@@ -26,7 +26,6 @@ mod sleep;
 mod start;
 mod state;
 mod status;
-mod survey;
 mod table;
 
 use std::collections::VecDeque;
@@ -40,7 +39,7 @@ use self::consent::Consents;
 pub(crate) use self::editor::AttachedBridge;
 pub use self::find::find_editor;
 pub(crate) use self::io::Output;
-pub use self::io::{Config, Connection, RelayPort};
+pub use self::io::{Config, Connection, RelayPort, Survey, Surveyed};
 pub(crate) use self::lineup::Lineup;
 pub(crate) use self::local::LocalEditors;
 pub(crate) use self::machines::{Machine, Machines};
@@ -50,7 +49,6 @@ pub(crate) use self::process::{
     Lifecycle, Listed, Opening, Presence, Process, Schedule, SupervisorCommand,
 };
 use self::sleep::{Sleep, SleepWatch};
-pub use self::survey::{Survey, Surveyed};
 use self::table::SessionTable;
 use crate::Time;
 use crate::access::Access;
@@ -114,21 +112,13 @@ impl Sessions {
     }
 
     pub(crate) fn plays(&self) -> Plays<'_> {
-        Plays {
-            local: &self.local,
-            audience: self.audience(),
-            table: &self.table,
-            replication: &self.replication,
-        }
+        let Self { local, table, replication, .. } = self;
+        Plays { local, audience: self.audience(), table, replication }
     }
 
     pub(crate) fn lineup(&self) -> Lineup<'_> {
-        Lineup {
-            local: &self.local,
-            table: &self.table,
-            replication: &self.replication,
-            machines: &self.machines,
-        }
+        let Self { local, table, replication, machines, .. } = self;
+        Lineup { local, table, replication, machines }
     }
 
     fn audience(&self) -> Audience<'_> {
@@ -165,9 +155,8 @@ impl Sessions {
     /// The next thing to do.
     pub(crate) fn poll_output(&mut self) -> Option<Output> {
         let transmit = self.replication.transmits.pop_front().map(Output::Transmit);
-        let mut output = transmit
-            .or_else(|| self.local.outputs.pop_front())
-            .or_else(|| self.outputs.pop_front())?;
+        let local = || self.local.outputs.pop_front();
+        let mut output = transmit.or_else(local).or_else(|| self.outputs.pop_front())?;
         // Who takes part is known only when every editor has been reconciled.
         if let Output::Request(connection, _, Request::Play { playtest, .. }) = &mut output
             && let Some(editor) = self.local.on(*connection)

@@ -65,13 +65,10 @@ impl Sessions {
                 self.handle_intent(now, id, envelope.open::<IntentMessage>()?.checked()?)
             }
             Ack::KIND => self.handle_ack(id, envelope.open()?),
-            Update::KIND => replication.handle_update(
-                now,
-                id,
-                envelope.open()?,
-                envelope.body.len(),
-                &self.local.ignores,
-            )?,
+            Update::KIND => {
+                let bytes = envelope.body.len();
+                replication.handle_update(now, id, envelope.open()?, bytes, &self.local.ignores)?
+            }
             Digest::KIND => replication.handle_digest(now, id, envelope.open()?)?,
             EditorList::KIND => replication.handle_editor_list(id, envelope.open()?),
             // The message has no timestamp, so it is dropped if it may have waited through a sleep.

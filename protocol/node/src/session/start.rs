@@ -81,10 +81,8 @@ impl RoundStart {
             return Some(EventKind::new_waiting(session, editors));
         }
 
-        let is_relayed = round
-            .release
-            .filter(|_| round.together && !is_leader)
-            .is_none_or(|at| timers.is_due(Timer::Digest, at + RELAYING));
+        let release = round.release.filter(|_| round.together && !is_leader);
+        let is_relayed = release.is_none_or(|at| timers.is_due(Timer::Digest, at + RELAYING));
         let is_held = |record: &Record| match record.stage(round.id) {
             Stage::Coming => record.can_be_held() && !is_relayed,
             stage => stage == Stage::Held,

@@ -100,12 +100,8 @@ impl Session {
     /// The present intent, which editors that ask nobody go by.
     pub(super) fn course(&self) -> Option<Course<'_>> {
         let intent = self.intent.as_ref()?;
-        Some(Course {
-            intent,
-            start: &self.start,
-            is_stale: self.stale,
-            still_until: self.still_until,
-        })
+        let still_until = self.still_until;
+        Some(Course { intent, start: &self.start, is_stale: self.stale, still_until })
     }
 
     /// The latest accepted intent, which editors that ask first go by.

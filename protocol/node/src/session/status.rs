@@ -24,10 +24,8 @@ impl Sessions {
         });
         let rows = local.chain(self.replication.remote_rows(now));
         let rows = rows.map(|(record, row)| self.lineup().finish_row(record, row));
-        let told = self
-            .table
-            .get(&current)
-            .and_then(|session| Some((session.intent()?, session.start.is_told)));
+        let session = self.table.get(&current);
+        let told = session.and_then(|session| Some((session.intent()?, session.start.is_told)));
         let legacy = self.legacy.rows(now, &current, told);
         let mut editors: Vec<_> = rows.chain(legacy).collect();
         editors.sort_by_cached_key(|row| listing_order(self.config.id, row.node, &row.name));
@@ -36,12 +34,8 @@ impl Sessions {
             editors.iter().map(|editor| &editor.session).chain([&current]).collect();
         let sessions =
             names.into_iter().map(|name| self.session_status(now, name, &editors)).collect();
-        let mut status = build!(Status {
-            schema: SCHEMA,
-            session: build!(SessionStatus { name: current }),
-            sessions,
-            editors
-        });
+        let session = build!(SessionStatus { name: current });
+        let mut status = build!(Status { schema: SCHEMA, session, sessions, editors });
         status.node.id = self.config.id;
         status.node.mode = self.config.mode;
         status.node.name.clone_from(&self.config.name);
@@ -62,15 +56,12 @@ impl Sessions {
     }
 
     fn session_status(&self, now: Time, name: &str, editors: &[EditorStatus]) -> SessionStatus {
-        let mut status = build!(SessionStatus {
-            name: name.to_owned(),
-            problems: self.lineup().problems(now, name)
-        });
+        let problems = self.lineup().problems(now, name);
+        let mut status = build!(SessionStatus { name: name.to_owned(), problems });
         self.lineup().add_play(&mut status, editors);
         let editors = editors.iter().filter(|editor| editor.session == name);
-        let Some(Course { intent, start, .. }) =
-            self.table.get(name).and_then(Session::shown_course)
-        else {
+        let course = self.table.get(name).and_then(Session::shown_course);
+        let Some(Course { intent, start, .. }) = course else {
             // Every node has restarted since the last command, so the state is inferred from the
             // members.
             let has = |state| editors.clone().any(|editor| editor.member && editor.state == state);

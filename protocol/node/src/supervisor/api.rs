@@ -73,8 +73,9 @@ pub enum Unsaved {
 }
 
 /// The result of every method.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, derive_more::Display)]
 #[serde(default)]
+#[display("{}", editors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
 pub struct Outcomes {
     /// Whether nothing has an `error`.
     pub ok: bool,
@@ -175,14 +176,6 @@ impl Outcomes {
     }
 }
 
-impl fmt::Display for Outcomes {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(
-            &self.editors.iter().map(EditorResult::to_string).collect::<Vec<_>>().join("\n"),
-        )
-    }
-}
-
 impl fmt::Display for EditorResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let pid = |pid: Option<u32>| pid.map(|pid| format!(" (pid {pid})")).unwrap_or_default();
@@ -206,10 +199,8 @@ impl fmt::Display for EditorResult {
             (None, None, _) => "not running".to_owned(),
         };
         for (index, Survivor { pid, name }) in self.survivors.iter().enumerate() {
-            text += &format!(
-                "{}{name} (pid {pid})",
-                if index == 0 { "; left running: " } else { ", " }
-            );
+            text += if index == 0 { "; left running: " } else { ", " };
+            text += &format!("{name} (pid {pid})");
         }
         f.write_str(&printable(&format!("{}: {text}", self.name)))
     }

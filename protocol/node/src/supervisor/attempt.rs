@@ -14,7 +14,7 @@ use crate::Time;
 const KILL_PATIENCE: Duration = Duration::from_secs(10);
 
 /// An attempt that is under way.
-#[derive(Debug)]
+#[derive(Debug, derive_new::new)]
 pub(super) struct Stop {
     pub ladder: Ladder,
     /// False while an editor that has ended is searched for what it left running.
@@ -23,12 +23,18 @@ pub(super) struct Stop {
     /// Until then, an editor that had said goodbye may finish exiting by itself.
     pub exits_by: Time,
     /// What the ladder wants, until the driver or the session logic has been told.
+    #[new(default)]
     pub step: Option<Step>,
     /// Whether the driver's last orders named any process, once it has had orders.
+    #[new(default)]
     pub has_processes: Option<bool>,
+    #[new(default)]
     pub is_signalled: bool,
+    #[new(default)]
     pub is_killing: bool,
+    #[new(default)]
     pub kill_until: Option<Time>,
+    #[new(default)]
     pub settles_until: Option<Time>,
 }
 

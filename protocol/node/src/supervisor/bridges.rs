@@ -68,9 +68,7 @@ impl Supervisor {
                         None => launch.start.is_none() && Some(ancestor) == self.process,
                     })
             };
-            lineage
-                .iter()
-                .find_map(|ancestor| running().find(|editor| is_its_own(editor, *ancestor)))
+            lineage.iter().find_map(|id| running().find(|editor| is_its_own(editor, *id)))
         };
         // A name proves nothing, so it counts only where the process cannot be traced: there is
         // no pid, or it is in a sandbox, which a service may have started on our behalf.

@@ -26,8 +26,9 @@ impl Job {
 
     /// Gives up the launches that have not begun and that `applies` to.
     pub(super) fn cancel_launches(&mut self, applies: impl Fn(&Task) -> bool, why: &str) {
+        let waits = |task: &Task| task.work == Work::Start && task.began.is_none();
         for stage in &mut self.stages {
-            for task in stage.extract_if(.., |task| task.is_waiting_to_start() && applies(task)) {
+            for task in stage.extract_if(.., |task| waits(task) && applies(task)) {
                 self.outcomes[task.outcome].fail(Effect::Failed, format!("not launched: {why}"));
             }
         }
@@ -49,10 +50,4 @@ pub(super) struct Task {
 pub(super) enum Work {
     Stop,
     Start,
-}
-
-impl Task {
-    pub(super) fn is_waiting_to_start(&self) -> bool {
-        self.work == Work::Start && self.began.is_none()
-    }
 }

@@ -36,12 +36,11 @@ impl Supervisor {
         }
         match project {
             Some(Ok(project)) => self.open_project(now, project, local),
-            Some(Err(ProjectError { message, is_absent }))
-                if was_handed || !is_stop && !is_absent =>
-            {
+            Some(Err(error)) if was_handed || !is_stop && !error.is_absent => {
                 // The error quotes a line of the file, which may be a command.
                 let private = "that node's playsync.toml has a mistake; run `playsync up` there";
-                let error = RpcError::invalid(if call.from_peer { private } else { &message });
+                let error =
+                    RpcError::invalid(if call.from_peer { private } else { &error.message });
                 return self.outputs.push_back(Output::Done(call.ticket, Err(error)));
             }
             _ => {}
@@ -182,8 +181,7 @@ impl Supervisor {
             // A forced stop speeds a restart up. Any other stop cancels the restart.
             let is_hurrying = terms.force && editor.stopping().is_some();
             let owner = target.slot.as_ref().unwrap_or(&target.running);
-            if let Some(slot) = self.editors.get_mut(owner).and_then(|editor| editor.slot.as_mut())
-            {
+            if let Some(Supervised { slot: Some(slot), .. }) = self.editors.get_mut(owner) {
                 slot.armed = match verb {
                     Verb::Up | Verb::Launch | Verb::Restart => slot.needs_arming(),
                     Verb::Quit | Verb::Project => slot.armed,
@@ -209,9 +207,8 @@ impl Supervisor {
                 let stop = Task::new(Work::Stop, target.running, index);
                 stops.entry(target.rank).or_default().push(stop);
             }
-            if matches!(verb, Verb::Launch | Verb::Restart)
-                || verb == Verb::Up && !target.during_play
-            {
+            let is_up_now = verb == Verb::Up && !target.during_play;
+            if is_up_now || matches!(verb, Verb::Launch | Verb::Restart) {
                 starts.entry(target.rank).or_default().push(Task::new(Work::Start, slot, index));
             }
             outcomes.push(outcome);

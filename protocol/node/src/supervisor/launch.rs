@@ -68,9 +68,7 @@ impl Readiness {
 
     /// Why the bridge will never attach, once that is certain.
     pub(super) fn fault(&self, now: Time) -> Option<&str> {
-        match self {
-            Self::Bridge(Some((text, since))) if now >= *since + SECOND_CHANCE => Some(text),
-            _ => None,
-        }
+        let Self::Bridge(Some((text, since))) = self else { return None };
+        (now >= *since + SECOND_CHANCE).then_some(text)
     }
 }

@@ -120,18 +120,14 @@ impl Supervisor {
                 }
             }
             SupervisorCommand::QuitAnswered(id, answer) => {
-                if let Some(stop) =
-                    self.editors.get_mut(&id).and_then(|editor| editor.stop.as_mut())
-                {
+                if let Some(Supervised { stop: Some(stop), .. }) = self.editors.get_mut(&id) {
                     stop.answered(now, &answer);
                 }
             }
             SupervisorCommand::Arm(editor) => self.arm_for(editor),
             SupervisorCommand::Prepare(id, play) => self.prepare(&id, play, local),
             SupervisorCommand::Start(id) => {
-                if let Some(slot) =
-                    self.editors.get_mut(&id).and_then(|editor| editor.slot.as_mut())
-                {
+                if let Some(Supervised { slot: Some(slot), .. }) = self.editors.get_mut(&id) {
                     slot.fresh = local.fresh_saves_of(&id);
                 }
                 self.follow_play(now, &id, Verb::Launch);

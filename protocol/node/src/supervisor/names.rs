@@ -5,7 +5,7 @@ use playsync_protocol::api::RpcError;
 use super::Supervisor;
 use super::api::Verb;
 use super::call::Call;
-use super::project::{self, Entry, Instance, Program, Ready};
+use super::project::{self, Entry, FILE_NAME, Instance, Program, Ready};
 use super::supervised::{Slot, Supervised};
 use super::system::{CommandLine, Observation};
 use crate::session::EditorId;
@@ -41,8 +41,7 @@ impl Supervisor {
             (verb, Some(_)) => return Err(refuse(format!("{} takes no name", verb.method()))),
             (_, None) if self.file.is_none() => {
                 return Err(refuse(format!(
-                    "the node has no {}; run this beside one, or pass --file",
-                    project::FILE_NAME
+                    "the node has no {FILE_NAME}; run this beside one, or pass --file"
                 )));
             }
             (verb, None) => {
@@ -64,13 +63,10 @@ impl Supervisor {
             Verb::Launch => !self.editors.get(&target.running).is_some_and(Supervised::is_alive),
             _ => false,
         };
-        match targets.iter().filter(needs_slot).find(|target| target.slot.is_none()) {
-            Some(Target { name, .. }) => Err(Miss::Refused(RpcError::failed(format!(
-                "there is no way to start {name}; add it to {}",
-                project::FILE_NAME
-            )))),
-            None => Ok(targets),
-        }
+        let slotless = targets.iter().filter(needs_slot).find(|target| target.slot.is_none());
+        let Some(Target { name, .. }) = slotless else { return Ok(targets) };
+        let why = format!("there is no way to start {name}; add it to {FILE_NAME}");
+        Err(Miss::Refused(RpcError::failed(why)))
     }
 
     pub(super) fn target(&self, editor: &Supervised) -> Target {
@@ -96,9 +92,8 @@ impl Supervisor {
         if let Some(editor) = allowed().find(|editor| editor.id.as_str() == name) {
             return Ok(vec![self.target(editor)]);
         }
-        let in_file = ours
-            .iter()
-            .filter(|editor| editor.instance().is_some_and(|instance| instance.answers_to(name)));
+        let answers = |instance: &Instance| instance.answers_to(name);
+        let in_file = ours.iter().filter(|editor| editor.instance().is_some_and(answers));
         let mut in_file: Vec<_> = in_file.map(|editor| self.target(editor)).collect();
         let is_running = |target: &Target| self.editors[&target.running].is_alive();
         let (running, ended): (Vec<_>, Vec<_>) = allowed()
@@ -170,7 +165,7 @@ fn unknown(name: &str, mut known: Vec<&str>, call: &Call) -> RpcError {
     let hint = match (&call.hint, project::closest(name, known.iter().copied())) {
         (Some(hint), _) => hint.clone(),
         (None, Some(close)) => format!("did you mean {close}?"),
-        (None, None) if known.is_empty() => format!("name it in {}", project::FILE_NAME),
+        (None, None) if known.is_empty() => format!("name it in {FILE_NAME}"),
         (None, None) => format!("there are {}", known.join(", ")),
     };
     let place = if call.from_peer { "in that node's playsync.toml" } else { "on this machine" };

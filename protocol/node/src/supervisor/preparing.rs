@@ -103,13 +103,8 @@ impl Supervisor {
         games.retain(|game| run.instance.affects(game));
         games.sort();
         games.dedup();
-        let start = Start {
-            fresh: None,
-            id: self.rng.u32(..),
-            instance,
-            shell: self.shell.clone(),
-            free_port: None,
-        };
+        let shell = self.shell.clone();
+        let start = Start { id: self.rng.u32(..), instance, shell, free_port: None, fresh: None };
         self.preparations.orders.push_back(Prepare { entry: entry.clone(), editor, start, games });
         self.preparations.running.insert(entry, run);
     }

@@ -131,10 +131,8 @@ impl Default for Program {
 impl Instance {
     /// The instance of `entry` with this `index`, of whose project nothing is known yet.
     pub fn new(entry: Entry, index: usize) -> Self {
-        let name = match entry.count {
-            1 => entry.name.clone(),
-            _ => format!("{}-{index}", entry.name),
-        };
+        let name =
+            if entry.count == 1 { entry.name.clone() } else { format!("{}-{index}", entry.name) };
         let work_tree = entry.cwd.clone();
         Self { name, index, entry, work_tree, ..Self::default() }
     }
@@ -177,10 +175,8 @@ impl Entry {
 
     /// The project that its engine opens, unless it is a command.
     pub(super) fn project(&self) -> Option<&PathBuf> {
-        match &self.program {
-            Program::Command(_) => None,
-            Program::Engine { project, .. } => Some(project),
-        }
+        let Program::Engine { project, .. } = &self.program else { return None };
+        Some(project)
     }
 
     /// For an engine's player: the project that it runs.
@@ -195,10 +191,8 @@ impl Entry {
 
     /// The engine's name, as its bridge gives it.
     pub fn engine(&self) -> Option<&'static str> {
-        match self.program {
-            Program::Command(_) => None,
-            Program::Engine { name, .. } => Some(name),
-        }
+        let Program::Engine { name, .. } = self.program else { return None };
+        Some(name)
     }
 }
 

@@ -165,12 +165,10 @@ impl Supervisor {
                 continue;
             };
             let is_it = |editor: &&mut Supervised| editor.processes().contains(&found);
-            if let Some(editor) =
-                self.editors.values_mut().filter(|editor| editor.is_alive()).find(is_it)
-            {
+            let mut alive = self.editors.values_mut().filter(|editor| editor.is_alive());
+            if let Some(editor) = alive.find(is_it) {
                 editor.stands_for = Some(slot);
-            } else if let Some(editor) =
-                self.editors.get_mut(&slot).filter(|editor| editor.stop.is_none())
+            } else if let Some(editor @ Supervised { stop: None, .. }) = self.editors.get_mut(&slot)
             {
                 editor.clear();
                 editor.opened = Some(found);

@@ -148,13 +148,9 @@ impl Supervisor {
         editor.begin_start(Readiness::new(&entry.ready, notes.awaits_bridge, settling));
         tracing::debug!(editor = ?instance.name, awaited = ?editor.readiness, "launching");
         let id = self.rng.u32(..);
-        let start = Some(Box::new(Start {
-            id,
-            shell: self.shell.clone(),
-            free_port: entry.ready.port.filter(|_| !notes.awaits_bridge && entry.count == 1),
-            instance,
-            fresh: None,
-        }));
+        let shell = self.shell.clone();
+        let free_port = entry.ready.port.filter(|_| !notes.awaits_bridge && entry.count == 1);
+        let start = Some(Box::new(Start { id, shell, free_port, instance, fresh: None }));
         editor.launch =
             Some(Launch { id, notes, start, state: None, started: now, is_inherited: false });
     }
@@ -169,9 +165,8 @@ impl Supervisor {
         let start = *launch.start.take()?;
         let mut playtest = lineup.playtest(&id);
         if !lineup.has_server(&id) {
-            playtest.server = self
-                .project_server(start.instance.entry.connect.as_deref())
-                .map(|server| lineup.local.through_relay(&id, server));
+            let server = self.project_server(start.instance.entry.connect.as_deref());
+            playtest.server = server.map(|server| lineup.local.through_relay(&id, server));
         }
         let called_for = self.editors.get_mut(&id)?.slot.as_mut()?.fresh.take();
         let fresh = playtest.fresh.or(called_for).filter(|_| start.instance.entry.during_play);

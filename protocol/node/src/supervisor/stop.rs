@@ -27,18 +27,8 @@ impl Supervised {
             }
             return;
         }
-        self.stop = Some(Stop {
-            ladder: Ladder::new(terms, now),
-            has_begun: self.is_alive(),
-            number,
-            exits_by: now + terms.exit_timeout(),
-            step: None,
-            has_processes: None,
-            is_signalled: false,
-            is_killing: false,
-            kill_until: None,
-            settles_until: None,
-        });
+        let exits_by = now + terms.exit_timeout();
+        self.stop = Some(Stop::new(Ladder::new(terms, now), self.is_alive(), number, exits_by));
     }
 
     /// The driver's part in the attempt. One that is being launched is stopped once it runs.
@@ -71,16 +61,14 @@ impl Supervised {
             self.ending = Some(Ending::NotRunning(tree.survivors.clone()));
             return false;
         }
+        let was_unsaved = self.launch.as_ref().is_some_and(|launch| launch.notes.unsaved);
         let subject = Subject {
             running: match stop.has_processes {
                 Some(true) => tree.runs,
                 _ => self.present_bridge().is_some() || !self.processes().is_empty(),
             },
             bridge: self.reach(now, young_until, stop.exits_by),
-            unsaved: match &self.bridge {
-                Some(bridge) => bridge.unsaved,
-                None => self.launch.as_ref().is_some_and(|launch| launch.notes.unsaved),
-            },
+            unsaved: self.bridge.as_ref().map_or(was_unsaved, |bridge| bridge.unsaved),
         };
         let has_all_output = self.launch.as_ref().is_none_or(Launch::is_over);
         let Some(stop) = &mut self.stop else { return false };
@@ -88,10 +76,8 @@ impl Supervised {
         stop.observe(now, subject, tree);
 
         let Some(conclusion) = stop.ladder.conclusion().cloned() else { return false };
-        let has_ended = matches!(
-            conclusion,
-            Conclusion::Quit(_) | Conclusion::Killed(_) | Conclusion::NotRunning
-        );
+        use Conclusion::{Killed, NotRunning, Quit};
+        let has_ended = matches!(conclusion, Quit(_) | Killed(_) | NotRunning);
         let is_settled = !has_ended || has_all_output && tree.survivors.is_empty();
         if !is_settled && now < *stop.settles_until.get_or_insert(now + SETTLING) {
             return false;

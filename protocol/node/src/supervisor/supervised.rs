@@ -205,9 +205,8 @@ impl Supervised {
 
     /// Adds what the driver must do and look at for this editor.
     pub(super) fn add_orders(&mut self, orders: &mut Orders) {
-        if let Some(launch) =
-            self.launch.as_ref().filter(|launch| launch.state.is_some_and(|state| !state.is_over))
-        {
+        let started = self.launch.as_ref().filter(|launch| launch.state.is_some());
+        if let Some(launch) = started.filter(|launch| !launch.is_over()) {
             orders.launches.push((launch.id, self.id.clone(), self.name().to_owned()));
         }
         if let Some(Readiness::Checks(checks)) = self.awaited() {

@@ -24,12 +24,9 @@ pub struct Replica {
 impl Replica {
     /// The replica of a `team` that was stored.
     pub fn new(team: Team) -> Self {
-        let mut replica = Self {
-            gossip: Gossip::new(team),
-            pacer: Pacer::default(),
-            told: BTreeMap::new(),
-            outputs: VecDeque::new(),
-        };
+        let gossip = Gossip::new(team);
+        let mut replica =
+            Self { gossip, pacer: Pacer::default(), told: [].into(), outputs: [].into() };
         replica.spread(None);
         replica
     }

@@ -63,15 +63,10 @@ impl TeamState {
         introduction.accept(self.team(), &self.identity, act, peer)
     }
 
-    /// A copy of the team with this node's word about `subject` in it.
-    pub fn with_declared(
-        &self,
-        act: Act,
-        subject: NodeId,
-        name: &str,
-    ) -> Result<Team, team::Error> {
+    /// A copy of the team with this node's word about `id` in it.
+    pub fn with_declared(&self, act: Act, id: NodeId, name: &str) -> Result<Team, team::Error> {
         let mut team = self.team().clone();
-        team.declare(&self.identity, act, subject, name).map(|()| team)
+        team.declare(&self.identity, act, id, name).map(|()| team)
     }
 
     /// The key `id`, under its latest name.
@@ -121,8 +116,7 @@ impl TeamState {
                 "no member has the name or id {wanted:.128}; `playsync trust list` shows them"
             ))),
             several => {
-                let ids: Vec<_> = several.iter().map(|member| member.id.to_string()).collect();
-                let ids = ids.join(", ");
+                let ids = Vec::from_iter(several.iter().map(|one| one.id.to_string())).join(", ");
                 Err(RpcError::failed(format!("{wanted} is ambiguous; use one of these ids: {ids}")))
             }
         }

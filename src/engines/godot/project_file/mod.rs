@@ -64,10 +64,8 @@ impl ProjectFile {
             None => self.add_setting(AUTOLOAD, &format!("\"*{AUTOLOAD_PATH}\""), found_empty)?,
             Some(entry) if self.is_our_autoload(entry) => {}
             Some(_) => {
-                bail!(
-                    "{} has another autoload named Playsync; rename that one",
-                    self.path.display()
-                )
+                let file = self.path.display();
+                bail!("{file} has another autoload named Playsync; rename that one")
             }
         }
         match self.layout()?.entry(PLUGINS) {

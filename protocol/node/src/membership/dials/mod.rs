@@ -125,11 +125,8 @@ impl Dials {
                 candidate.checked = false;
                 candidate.is_stranger = is_stranger && candidate.is_only_announced();
                 let keeps_turn = candidate.is_fresh() && !candidate.is_only_announced();
-                candidate.start_over(if keeps_turn {
-                    candidate.due.min(due)
-                } else {
-                    due + spread
-                });
+                let turn = if keeps_turn { candidate.due.min(due) } else { due + spread };
+                candidate.start_over(turn);
             }
             due = due + head_start;
         }
@@ -141,9 +138,8 @@ impl Dials {
         let crowd = self.crowd();
         let first = now + CROWDING * (crowd.min(CROWD) / 4) as u32;
         let mut due = if self.own < id { first } else { first + head_start(crowd) };
-        let candidates = self.candidates.values_mut();
-        for candidate in candidates.filter(|candidate| candidate.is_stranger && candidate.is_of(id))
-        {
+        let strangers = self.candidates.values_mut().filter(|candidate| candidate.is_stranger);
+        for candidate in strangers.filter(|candidate| candidate.is_of(id)) {
             candidate.is_stranger = false;
             candidate.start_over(due);
             due = due + head_start(crowd);
@@ -234,9 +230,8 @@ impl Dials {
     /// Whether a node has been linked with at `host`.
     pub(super) fn knows(&self, host: IpAddr) -> bool {
         let from_host = self.candidates.range(SocketAddr::new(host, 0)..);
-        from_host
-            .take_while(|(address, _)| address.ip() == host)
-            .any(|(_, candidate)| candidate.proved.is_some())
+        let mut of_host = from_host.take_while(|(address, _)| address.ip() == host);
+        of_host.any(|(_, candidate)| candidate.proved.is_some())
     }
 
     /// Whether `run` is linked, or is announced and may soon be.
@@ -356,19 +351,14 @@ impl Dials {
     /// The candidate for `address`, made if there is room or a candidate worth less.
     fn candidate(&mut self, address: SocketAddr, due: Time) -> Option<&mut Candidate> {
         if self.candidates.len() >= ADDRESSES && !self.candidates.contains_key(&address) {
-            let spare = self
-                .candidates
-                .iter()
-                .filter(|(_, candidate)| candidate.is_only_announced() || candidate.is_cold());
-            let (&worst, _) = spare
-                .max_by_key(|(_, candidate)| (candidate.is_only_announced(), candidate.failures))?;
+            let is_spare = |known: &Candidate| known.is_only_announced() || known.is_cold();
+            let spare = self.candidates.iter().filter(|(_, known)| is_spare(known));
+            let (&worst, _) =
+                spare.max_by_key(|(_, known)| (known.is_only_announced(), known.failures))?;
             self.candidates.remove(&worst);
         }
-        Some(
-            self.candidates
-                .entry(address)
-                .or_insert_with(|| Candidate { due, ..Candidate::default() }),
-        )
+        let new = || Candidate { due, ..Candidate::default() };
+        Some(self.candidates.entry(address).or_insert_with(new))
     }
 }
 

@@ -131,9 +131,8 @@ impl Editor {
         }
         if bridge.quit_id.as_deref() == Some(id) {
             bridge.quit_id.take_if(|_| !matches!(answer, Answer::Result(_)));
-            return self
-                .outputs
-                .push(SupervisorCommand::QuitAnswered(self.id.clone(), answer).into());
+            let answered = SupervisorCommand::QuitAnswered(self.id.clone(), answer);
+            return self.outputs.push(answered.into());
         }
         let pending = self.following.pending.as_mut().filter(|pending| pending.id == id);
         let Some(pending) = pending else { return };

@@ -28,10 +28,9 @@ use self::games::Games;
 pub(super) use self::goal::Situation;
 use self::reconciler::Reconciler;
 use self::reports::Reports;
-use super::io::{Connection, Output, RelayPort};
+use super::io::{Connection, Output, RelayPort, Surveyed};
 use super::persisted::Member;
 use super::process::{Lifecycle, Listed, Opening, Presence, Process, Schedule, SupervisorCommand};
-use super::survey::Surveyed;
 use crate::Time;
 use crate::model::{self, EditorId};
 use crate::setup::Setup;
@@ -191,9 +190,8 @@ impl Editor {
 
     /// Whether it starts after `other`, and stops before it.
     pub(super) fn comes_after(&self, other: &Self) -> bool {
-        self.settings()
-            .zip(other.entry())
-            .is_some_and(|(own, other)| own.after.contains(&other.name))
+        let both = self.settings().zip(other.entry());
+        both.is_some_and(|(own, other)| own.after.contains(&other.name))
     }
 
     /// The name of the server whose address it is to be told.

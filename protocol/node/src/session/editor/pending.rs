@@ -97,13 +97,10 @@ impl PendingRequest {
         }
         let is_done = if self.is_overtaken { self.is_spent(position) } else { self.has_effect };
         let is_at_rest = !matches!(position.0, Entering | Exiting);
+        let settled = self.progressed + SETTLING;
         let is_moot = match self.request {
             _ if self.is_overtaken && !is_at_rest => false,
-            _ if self.is_overtaken
-                && timers.is_due(Timer::OvertakenRequest, self.progressed + SETTLING) =>
-            {
-                true
-            }
+            _ if self.is_overtaken && timers.is_due(Timer::OvertakenRequest, settled) => true,
             Request::Play { .. } | Request::Stop { .. } => false,
             Request::Step { to, .. } => to.is_none() || goal != Some(SessionState::Paused),
             _ => goal == Some(SessionState::Editing),

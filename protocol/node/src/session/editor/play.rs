@@ -136,10 +136,8 @@ impl Editor {
     pub(super) fn watch_for_shortfalls(&mut self, timers: &mut Timers, intent: Option<&Intent>) {
         let (shown, _) = self.condition();
         let is_lost = shown == EditorState::Unreachable && self.is_in_a_game();
-        self.set_incident(
-            IncidentKind::Lost,
-            is_lost.then_some("its connection ended during the play"),
-        );
+        let loss = is_lost.then_some("its connection ended during the play");
+        self.set_incident(IncidentKind::Lost, loss);
         self.watch_server(timers, intent);
 
         let Some(intent) = intent.filter(|_| self.games.play.is_some()) else { return };
@@ -165,11 +163,9 @@ impl Editor {
     /// A server must be ready before the play stops waiting for it, or is stopped.
     fn watch_server(&mut self, timers: &mut Timers, intent: Option<&Intent>) {
         let is_plain = self.program().is_some() && !self.is_player();
+        let is = |lifecycle| self.lifecycle() == Some(lifecycle);
         let (is_unready, is_ready) = match self.following.readiness {
-            _ if is_plain => (
-                self.lifecycle() == Some(Lifecycle::Starting),
-                self.lifecycle() == Some(Lifecycle::Running),
-            ),
+            _ if is_plain => (is(Lifecycle::Starting), is(Lifecycle::Running)),
             ReadyCheck::Checking => (self.is_in_play(), false),
             readiness => (false, readiness == ReadyCheck::Ready),
         };

@@ -39,11 +39,7 @@ impl Editor {
     }
 
     /// The `play` for a player that waits for it, once its server is ready.
-    pub(super) fn release_player(
-        &mut self,
-        goal: Option<Goal<'_>>,
-        is_open: bool,
-    ) -> Option<Request> {
+    pub(super) fn release_player(&mut self, goal: Option<Goal>, is_open: bool) -> Option<Request> {
         let bridge =
             self.bridge.as_ref().filter(|bridge| bridge.presence == Presence::Connected)?;
         let is_waiting = self.is_player()

@@ -156,10 +156,8 @@ impl Editor {
         let intent = self.following.intent(goal.map(|goal| goal.intent));
         let mut state = self.play_state().unwrap_or_default();
         let is_program = self.program().is_some();
-        if is_program
-            && state == EditorState::Entering
-            && intent.is_some_and(|intent| !intent.is_in_play())
-        {
+        let is_stop = intent.is_some_and(|intent| !intent.is_in_play());
+        if is_program && state == EditorState::Entering && is_stop {
             // It may never become ready, and can be stopped as it is.
             state = EditorState::Playing;
         }
@@ -183,9 +181,8 @@ impl Editor {
         let following = &mut self.following;
         let is_alone = following.alone.is_some();
         let mut request = goal.and_then(|goal| {
-            following
-                .reconciler
-                .reconcile(subject, Goal { applies: goal.applies && !is_alone, ..goal })
+            let applies = goal.applies && !is_alone;
+            following.reconciler.reconcile(subject, Goal { applies, ..goal })
         });
         if let Some(OwnCommand { intent, reconciler, .. }) = &mut following.alone {
             let goal = Goal { intent, applies: true, may_go: true, hold: false, paused_at: &[] };
@@ -198,9 +195,8 @@ impl Editor {
             request =
                 timers.is_due(Timer::LongestHold, since + LONGEST_HOLD).then_some(Request::RESUME);
         }
-        following
-            .held_since
-            .take_if(|_| state != EditorState::Held || must_wait || request.is_some());
+        let is_hold_over = state != EditorState::Held || must_wait || request.is_some();
+        following.held_since.take_if(|_| is_hold_over);
         let can_hold = is_present && subject.can.contains(&Capability::Hold);
         let is_untold = following.enters_unasked && following.told_to_hold != connection;
         if must_wait && can_hold && is_untold && following.pending.is_none() {

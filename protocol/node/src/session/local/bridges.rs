@@ -1,7 +1,7 @@
 //! What bridges say over the local API, and what they are told beside requests.
 
 use playsync_protocol::api::{
-    self, Answer, ByeReason, Hello, Message, RpcError, StateReport, Welcome,
+    self, Answer, ByeReason, Capability, Hello, Message, RpcError, StateReport, Welcome,
 };
 use playsync_protocol::report::Report;
 use playsync_protocol::status::Mode;
@@ -12,9 +12,8 @@ use crate::Time;
 use crate::build::build;
 use crate::model::{EditorId, Ignores};
 use crate::session::editor::{AttachedBridge, Editor};
-use crate::session::io::{Connection, Output};
+use crate::session::io::{Connection, Output, Survey, Surveyed};
 use crate::session::process::SupervisorCommand;
-use crate::session::survey::{Survey, Surveyed};
 use crate::setup::Setup;
 
 const STATES: &str = "must be editing, entering, held, playing, paused or exiting";
@@ -74,14 +73,8 @@ impl LocalEditors {
     }
 
     /// Takes an editor's answer to the request `id`.
-    pub(crate) fn handle_answer(
-        &mut self,
-        now: Time,
-        connection: Connection,
-        id: &str,
-        answer: Answer,
-    ) {
-        self.with_bridge(connection, |editor, _| editor.handle_answer(now, id, answer));
+    pub(crate) fn handle_answer(&mut self, now: Time, from: Connection, id: &str, answer: Answer) {
+        self.with_bridge(from, |editor, _| editor.handle_answer(now, id, answer));
     }
 
     /// Notes that a connection has ended.
@@ -96,13 +89,9 @@ impl LocalEditors {
         self.on(connection).map(|editor| (&editor.id, editor.name()))
     }
 
-    /// The connection of the editor `id`, if its bridge has `capability`.
-    pub(crate) fn connection_for(
-        &self,
-        id: &EditorId,
-        capability: api::Capability,
-    ) -> Option<Connection> {
-        self.get(id)?.connection_for(capability)
+    /// The connection of the editor `id`, if its bridge has the `needed` capability.
+    pub(crate) fn connection_for(&self, id: &EditorId, needed: Capability) -> Option<Connection> {
+        self.get(id)?.connection_for(needed)
     }
 
     /// The survey of an editor's project, if it has one.

@@ -189,10 +189,9 @@ impl LocalEditors {
                 (editor.program().is_some(), editor.is_managed(), editor.absent_since)
             };
             let Some(spare) = self.iter().filter(is_idle).min_by_key(worth) else {
-                let limit = limits::EDITORS;
-                return Err(RpcError::failed(format!(
-                    "this node has {limit} editors already; close one, or use another --home"
-                )));
+                let fix = "close one, or use another --home";
+                let why = format!("this node has {} editors already; {fix}", limits::EDITORS);
+                return Err(RpcError::failed(why));
             };
             self.remove(&spare.id.clone());
         }

@@ -44,21 +44,15 @@ impl LocalEditors {
 
     /// Whether the editor `id` should have a relay, and the driver has yet to open that.
     pub(crate) fn awaits_relay(&self, id: &EditorId) -> bool {
-        self.editors
-            .get(id)
-            .is_some_and(|editor| editor.network().is_some() && editor.relay.is_none())
+        self.get(id).is_some_and(|editor| editor.network().is_some() && editor.relay.is_none())
     }
 
     /// Where the editor `id` is to connect in order to reach `server`.
     pub(crate) fn through_relay(&self, id: &EditorId, server: Server) -> Server {
-        let editor = self
-            .editors
-            .get(id)
-            .filter(|editor| editor.network().is_some() && server.port.is_some());
-        match editor.and_then(|editor| editor.relay.as_ref()) {
-            Some(Ok(port)) => Server::local(Some(*port)),
-            _ => server,
-        }
+        let editor =
+            self.get(id).filter(|editor| editor.network().is_some() && server.port.is_some());
+        let Some(Editor { relay: Some(Ok(port)), .. }) = editor else { return server };
+        Server::local(Some(*port))
     }
 
     /// Whether one of this node's relays listens on `port`.

@@ -191,10 +191,8 @@ impl Ladder {
 
     /// How it ended, once it has.
     pub fn conclusion(&self) -> Option<&Conclusion> {
-        match &self.phase {
-            Phase::Done(conclusion) => Some(conclusion),
-            _ => None,
-        }
+        let Phase::Done(conclusion) = &self.phase else { return None };
+        Some(conclusion)
     }
 
     fn reach(&mut self, now: Time, subject: Subject) -> Option<Step> {
