@@ -34,7 +34,9 @@ func _ready() -> void:
 	add_child(button)
 	await get_tree().process_frame
 	get_tree().process_frame.connect(_after_addon)
-	print("unused: ", await time_addon())
+	if not has_node("/root/Playsync"):
+		return
+	print("unused: %.3f %.3f" % [await _time_unused_part(), await time_addon()])
 
 
 func _physics_process(_delta: float) -> void:
@@ -69,6 +71,19 @@ func time_addon() -> float:
 		await get_tree().process_frame
 	_spent_usec.sort()
 	return _spent_usec[TIMED_FRAMES >> 1] / 1000.0
+
+
+## All that the addon's frame has for driving, until the game is driven, is this one test.
+func _time_unused_part() -> float:
+	var agent: Node = get_node("/root/Playsync")._agent
+	var spent_usec: Array[int] = []
+	while spent_usec.size() < TIMED_FRAMES:
+		await get_tree().process_frame
+		var began: int = Time.get_ticks_usec()
+		assert(not (agent._driver or agent._link.drives))
+		spent_usec.append(Time.get_ticks_usec() - began)
+	spent_usec.sort()
+	return spent_usec[TIMED_FRAMES >> 1] / 1000.0
 
 
 func _before_addon() -> void:

@@ -27,7 +27,7 @@ GODOT = os.environ.get("GODOT", str(lab.ROOT / "target/tools/godot/bin/godot"))
 E2E_VERSION = "1.3.0"
 E2E_SOURCE = "https://github.com/RandallLiuXin/godot-e2e"
 FRAME_SECONDS = 1 / 60
-SAMPLES = 25
+SAMPLES = 21
 # Each round has four steps.
 ROUNDS = 50
 SCENE = '[gd_scene format=3]\n[node name="Main" type="Node"]\n'
@@ -38,10 +38,8 @@ run/main_scene="res://main.tscn"
 [autoload]
 Bench="*res://drive.gd"
 """
-ENTRY = '[[editor]]\nname = "{}"\ngodot = "{}"\nplayer = {}\nargs = ["--headless"]\n'
-ENTRIES = [("editor", "game", "false"), ("player", "game", "true"), ("bare", "bare", "true")]
-# All that a frame of the addon's has for driving, until a game is driven.
-UNUSED_PART = "\tif _driver or _link.drives:\n\t\t_drive()\n"
+ENTRY = '[[editor]]\nname = "{}"\ngodot = "game"\nplayer = {}\nargs = ["--headless"]\n'
+ENTRIES = [("editor", "false"), ("player", "true")]
 
 
 def main() -> int:
@@ -65,16 +63,11 @@ def main() -> int:
 
 
 def measure(e2e_addon: Path) -> None:
-    for name in ("game", "bare"):
-        playsync("install", str(write_game(name)))
-    agent = Path("bare/addons/playsync/game/agent.gd")
-    assert UNUSED_PART in agent.read_text()
-    agent.write_text(agent.read_text().replace(UNUSED_PART, ""))
+    playsync("install", str(write_game("game")))
     Path("playsync.toml").write_text("".join(ENTRY.format(*entry) for entry in ENTRIES))
     playsync("up")
     playsync("play")
-    unused = {name: unused_ms(name) for name, _, _ in ENTRIES}
-    playsync("quit", "bare")
+    unused = {name: unused_ms(name) for name, _ in ENTRIES}
     node = Connection(Path.home() / ".playsync", client=True)
 
     print("| Median (90th percentile) | Tick that sees `hold` | `press` | `get`, frames |")
@@ -90,10 +83,10 @@ def measure(e2e_addon: Path) -> None:
             print(f"| {label} | {' | '.join(cells)} |", flush=True)
             call(node, game, "limit_frames", 0)
 
-    print("\n| The addon's ms a frame | Without driving | Never driven | Idle after driving |")
+    print("\n| ms a frame | Unused driving | The addon, never driven | Idle after driving |")
     print("|---|--:|--:|--:|")
-    for game, bare in (("player", f"{unused['bare']:.3f}"), ("editor", "")):
-        print(f"| {game} | {bare} | {unused[game]:.3f} | {call(node, game, 'time_addon'):.3f} |")
+    for game, (part, whole) in unused.items():
+        print(f"| {game} | {part} | {whole} | {call(node, game, 'time_addon'):.3f} |")
 
     print(f"\n| {4 * ROUNDS} steps | Seconds |\n|---|--:|")
     for game in ("player", "editor"):
@@ -121,12 +114,14 @@ def write_game(name: str, autoloads: str = "") -> Path:
     return folder
 
 
-def unused_ms(game: str) -> float:
+def unused_ms(game: str) -> list[str]:
+    """What driving and the whole addon cost before the game is first driven."""
+
     def printed() -> re.Match[str] | None:
         time.sleep(1)
-        return re.search(r"unused: ([\d.]+)", playsync("logs", game))
+        return re.search(r"unused: ([\d.]+ [\d.]+)", playsync("logs", game))
 
-    return float(lab.wait(f"{game} to time its frames", printed)[1])
+    return lab.wait(f"{game} to time its frames", printed)[1].split()
 
 
 def drive(node: Connection, game: str, do: str, **params: object) -> Any:  # noqa: ANN401
