@@ -32,6 +32,7 @@ fn the_tutorial_leads_from_init_to_a_second_machine_and_a_check() {
     lab(2, |lab| {
         let [init, look, up, follow_studio, follow_laptop, down, check] = blocks("sh");
         let [first_file, slip, visitor] = blocks("toml");
+        let [scenario] = blocks("text");
         let studio = lab.host(1);
         let laptop = lab.host(2);
         studio.write(".playsync/config.toml", "name = 'studio'");
@@ -66,6 +67,7 @@ fn the_tutorial_leads_from_init_to_a_second_machine_and_a_check() {
 
         studio.ok(&["quit", "host"]);
         editor.finish();
-        type_in(&studio, &dots, check).expect_text("succeeded").expect_text("checks compared");
+        project.write("dots.play", scenario);
+        type_in(&studio, &dots, check).expect_text("passed: 1 play").expect_text("checks compared");
     });
 }
