@@ -12,7 +12,7 @@ use super::mismatch::{Game, Mismatch};
 use super::window::{GameSet, Moment};
 use crate::Time;
 use crate::build::build;
-use crate::model::Canonical;
+use crate::model::{Canonical, EditorId};
 use crate::timer::{Timer, Timers};
 
 /// The memory that the waiting checks of one play may take.
@@ -48,6 +48,8 @@ pub(super) struct Judge {
     /// Whether the play is over, and its checks are all in.
     pub is_final: bool,
     games: Vec<Game>,
+    /// The latest frame of each of their editors, and when that came.
+    frames: BTreeMap<EditorId, (Option<u64>, Moment)>,
     keys: BTreeMap<String, Key>,
     /// Checks that were lost before their key was looked at.
     dropped: u64,
@@ -71,6 +73,7 @@ impl Judge {
     pub(super) fn add(&mut self, now: Time, game: &Game, batch: &Batch) {
         if !self.games.contains(game) && self.games.len() < GameSet::BITS as usize {
             self.games.push(game.clone());
+            self.frames.entry(game.editor.clone()).or_default();
         }
         self.drop_checks(batch.dropped);
         let Some(number) = self.games.iter().position(|known| known == game) else {
@@ -99,6 +102,14 @@ impl Judge {
 
     pub(super) fn drop_checks(&mut self, count: u64) {
         self.dropped = self.dropped.saturating_add(count);
+    }
+
+    /// Notes the frame that `editor` is on.
+    pub(super) fn set_frame(&mut self, now: Time, editor: &EditorId, frame: u64) {
+        let moment = self.moment(now);
+        if let Some(known) = self.frames.get_mut(editor).filter(|known| known.0 != Some(frame)) {
+            *known = (Some(frame), moment);
+        }
     }
 
     /// Notes whether the games stand still, in which case no correction can come.
@@ -182,15 +193,21 @@ impl Judge {
                 "tick {tick} still differed when the play ended, too soon to be sure; play longer"
             ))
         };
-        let lonely = |key: &Key| {
-            let (game, ticks) = key.last_checker()?;
-            Some(format!("only {} checked the last {ticks} ticks", self.games[game].name))
+        let deserted = |key: &Key| {
+            let (game, tick) = key.deserter(|game| self.frames[&self.games[game].editor].1)?;
+            let name = &self.games[game].name;
+            Some(format!("{name} stopped checking after tick {tick}, and played on unchecked"))
+        };
+        let behind = |key: &Key| {
+            let (game, ticks) = key.laggard()?;
+            Some(format!("{} did not check the last {ticks} ticks", self.games[game].name))
         };
         let is_unshared = counts.compared == 0 && counts.alone > 0;
         of_a_key(true, &unjudged)
             .or_else(|| of_a_key(true, &apart))
+            .or_else(|| of_a_key(true, &deserted))
             .or_else(|| of_a_key(false, &doubtful))
-            .or_else(|| of_a_key(false, &lonely))
+            .or_else(|| of_a_key(false, &behind))
             .or_else(|| is_unshared.then(|| Unchecked::new(counts.to_string(), &[], false)))
     }
 

@@ -17,8 +17,11 @@ const LONGEST_ROLLBACK: u64 = 128;
 const REMATCH_AFTER: Duration = Duration::from_millis(900);
 /// Games may be in different matches for this long, as one hears of a rematch after another.
 const CHANGEOVER: Duration = Duration::from_secs(1);
-/// A game that ends further ahead of all others than this many ticks has checked them for nothing.
+/// A game that ends further behind another than this many ticks is named.
 const LONGEST_LEAD: usize = 120;
+/// A game has stopped checking if it runs for this long, and misses this many of another's ticks.
+const SILENCE: Duration = Duration::from_secs(2);
+const MISSED_TICKS: usize = 30;
 /// Matches that are kept after every game has left them.
 const PAST_MATCHES: usize = 8;
 
@@ -123,11 +126,26 @@ impl Key {
         found.map(|(game, _)| *game)
     }
 
-    /// A game that went on checking long after the others had stopped, and for how many ticks.
-    pub(super) fn last_checker(&self) -> Option<(usize, usize)> {
-        self.courses.iter().find_map(|(&game, course)| {
-            let ticks = self.matches.get(&course.rematch)?.unmatched_tail(1 << game);
+    /// A game that ends far behind another, and by how many ticks.
+    pub(super) fn laggard(&self) -> Option<(usize, usize)> {
+        self.courses.iter().find_map(|(&game, own)| {
+            let ticks = self.matches.get(&own.rematch)?.missed_tail(1 << game);
             (ticks > LONGEST_LEAD).then_some((game, ticks))
+        })
+    }
+
+    /// A game that ran on without checking while another went on, and the last tick that it checked.
+    /// `last_ran` says when a game last ran a frame.
+    pub(super) fn deserter(&self, last_ran: impl Fn(usize) -> Moment) -> Option<(usize, u64)> {
+        self.courses.iter().find_map(|(&game, own)| {
+            let is_much_later = |moment: Moment| moment.played >= own.last_sent.played + SILENCE;
+            let went_on = |other: &Course| {
+                let window = self.matches.get(&other.rematch);
+                is_much_later(other.last_sent)
+                    && window.is_some_and(|window| window.missed_tail(1 << game) >= MISSED_TICKS)
+            };
+            (is_much_later(last_ran(game)) && self.courses.values().any(went_on))
+                .then_some((game, own.highest))
         })
     }
 

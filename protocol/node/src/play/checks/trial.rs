@@ -87,10 +87,15 @@ impl Trial {
         }
     }
 
-    /// Says whether the games on this machine have just ended.
+    /// Tells the judge which games run, and says whether those on this machine have just ended.
     pub(super) fn watch_end(&mut self, timers: &Timers, session: &str, plays: Plays<'_>) -> bool {
         let Some(play) = plays.latest(session) else { return false };
         self.judge.set_still(timers.now, play.is_paused || play.is_over);
+        for record in plays.records().filter(|record| play.has(record) && !play.is_over) {
+            if let Some(frame) = record.activity.frame {
+                self.judge.set_frame(timers.now, &record.id, frame);
+            }
+        }
         let has_ended = self.ended.is_none() && play.is_over && !plays.is_stopping(session);
         if has_ended {
             self.ended = Some(timers.now);

@@ -121,9 +121,9 @@ impl Window {
         self.healed = agreeing.map(|(tick, _)| *tick);
     }
 
-    /// How many of the latest ticks only `game` has sent.
-    pub(super) fn unmatched_tail(&self, game: GameSet) -> usize {
-        self.slots.values().rev().take_while(|slot| slot.games() == game).count()
+    /// How many of the latest ticks `game` has not sent.
+    pub(super) fn missed_tail(&self, game: GameSet) -> usize {
+        self.slots.values().rev().take_while(|slot| slot.games() & game == 0).count()
     }
 
     pub(super) fn drop_oldest(&mut self) {

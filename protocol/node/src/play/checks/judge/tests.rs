@@ -276,7 +276,31 @@ fn what_the_end_of_a_play_leaves_open_is_a_note() {
     for tick in 3..203 {
         deserted.check("a", "x", tick, json!(0));
     }
-    assert_eq!(note(deserted), "only a checked the last 200 ticks");
+    assert_eq!(note(deserted), "b did not check the last 200 ticks");
+}
+
+#[test]
+fn a_game_that_runs_on_without_checking_fails_the_play_but_one_that_has_gone_or_loads_does_not() {
+    let play = |checks: fn(u64) -> bool, runs: fn(u64) -> bool| {
+        let mut trial = Trial::default();
+        for tick in 0..400 {
+            if checks(tick) {
+                trial.check("c", "x", tick, json!(0));
+            }
+            if runs(tick) {
+                trial.judge.set_frame(trial.now, &"c".to_owned().into(), tick);
+            }
+            trial.play(tick..tick + 1, |_| false);
+        }
+        assert_eq!(trial.end(), NONE);
+        trial.judge.unchecked().map(|unchecked| (unchecked.text, unchecked.fails))
+    };
+    let stopped = "c stopped checking after tick 99, and played on unchecked";
+    assert_eq!(play(|tick| tick < 100, |_| true), Some((stopped.to_owned(), true)));
+    let gone = "c did not check the last 300 ticks";
+    assert_eq!(play(|tick| tick < 100, |tick| tick < 110), Some((gone.to_owned(), false)));
+    assert_eq!(play(|tick| tick < 340, |_| true), None, "the match may have ended there first");
+    assert_eq!(play(|tick| !(100..300).contains(&tick), |_| true), None, "it came back");
 }
 
 #[test]
