@@ -449,6 +449,13 @@ impl Status {
         of_plays.chain(self.editors.iter().flat_map(|editor| &editor.findings))
     }
 
+    /// How many things are wrong: the failures in `session`, its `problems`, and the node's warnings.
+    pub fn problem_count(&self, session: &SessionStatus) -> usize {
+        let editors = self.editors.iter().filter(|editor| editor.session == session.name);
+        let findings = session.findings.iter().chain(editors.flat_map(|editor| &editor.findings));
+        findings.filter(|found| found.fails).count() + session.problems.len() + self.warnings.len()
+    }
+
     /// The name of this node or of a peer.
     pub fn node_name(&self, id: NodeId) -> Option<&str> {
         if id == self.node.id {

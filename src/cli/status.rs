@@ -28,6 +28,11 @@ fn heading(status: &Status) -> Vec<String> {
         format!("session {} is {}{by}", session.name, session.state),
     ];
     lines.extend(session.paused_by.iter().map(ToString::to_string));
+    match status.problem_count(session) {
+        0 => {}
+        1 => lines.push("1 problem, listed below".to_owned()),
+        count => lines.push(format!("{count} problems, listed below")),
+    }
     lines
 }
 

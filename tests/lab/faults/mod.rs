@@ -64,7 +64,7 @@ impl Trial {
         let expected = BTreeSet::from_iter(expected.map(str::to_owned));
         let code = expected.len() as i32;
 
-        let run = self.leader.run(&["run", "--seconds", "1", "--json"]);
+        let run = self.leader.run(&["run", "--seconds", "1", "--answer-timeout", "5", "--json"]);
         assert_eq!(failing(&run.json()), expected, "{fault}: {run}");
         run.expect_code(code);
 
@@ -83,7 +83,14 @@ impl Trial {
         }
         assert_eq!(failing(&self.leader.status_json()["session"]), expected, "{fault}");
         assert_eq!(self.leader.ok(&["status"]).stdout.contains("FAIL"), code == 1, "{fault}");
-        self.dashboard.wait_text(if code == 1 { " problem" } else { "all well" });
+        wait("the dashboard to count as `status` does", || {
+            let status = self.leader.ok(&["status"]).stdout;
+            let count = status.lines().find_map(|line| line.strip_suffix(", listed below"));
+            assert_eq!(count.is_some(), code == 1, "{fault}: {status}");
+            let count = count.map_or("all well".to_owned(), |count| format!("! {count} "));
+            let screen = self.dashboard.screen() + " ";
+            if screen.replace('\n', " ").contains(&count) { Ok(()) } else { Err(screen + &status) }
+        });
     }
 }
 

@@ -18,7 +18,7 @@ pub(crate) use clock::{Clock, duration, millis};
 pub(crate) use journal::{Entry, Journal, Position};
 pub(crate) use lanes::Lane;
 pub(crate) use notes::{Note, Tone, bad_network, has_stop, some_of};
-pub(crate) use odd::{is_odd_side, is_odd_value};
+pub(crate) use odd::is_odd_value;
 pub(crate) use roster::{Machine, Roster, Row, Sort};
 pub(crate) use search::{contains, find};
 pub(crate) use trends::Gauge;

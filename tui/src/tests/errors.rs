@@ -118,7 +118,7 @@ fn the_first_error_is_on_the_screen_when_its_row_is_not() {
     });
     user.edit("client-2", json!({"errors": [assertion()]}));
     user.edit("client-1", json!({"errors": [logged("lost a peer", 1, false)]}));
-    user.does_not_see("!client-2").sees(&format!("! client-2: {ASSERT}")).sees("2 problems");
+    user.does_not_see("!client-2").sees(&format!("! client-2: {ASSERT}")).sees("1 problem");
 }
 
 #[test]

@@ -110,7 +110,7 @@ fn a_desync_or_a_differing_file_is_never_all_well() {
 
     let mut user = User::of(studio::quiet());
     user.change(|status| status["session"]["comparing"] = json!(true)).does_not_see("all well");
-    user.edit("host", json!({"differs_more": 2})).sees("1 problem").sees("differs in 2 files");
+    user.edit("host", json!({"differs_more": 2})).sees("1 in trouble").sees("differs in 2 files");
     user.edit("host", json!({"session": "racer"})).sees("errors elsewhere");
 
     let mut user = User::of(studio::quiet());
@@ -138,7 +138,7 @@ fn a_desync_marks_the_odd_one_out_or_both_of_two() {
     user.change(|status| status["session"]["desync"] = desync(&sides));
     user.sees("1 problem").sees("!client-1").sees("desync on tick 7");
     user.change(|status| status["session"]["desync"] = desync(&sides[..2]));
-    user.sees("2 problems").sees("!host").does_not_see("!client-2");
+    user.sees("1 problem").sees("!host").does_not_see("!client-2");
 }
 
 #[test]
@@ -184,7 +184,7 @@ fn a_player_that_has_ended_its_play_is_quiet_and_one_that_could_not_start_is_tro
     user.sees("running its `prepare`").sees("all well");
     let progress = json!({"command": "1", "outcome": "failed"});
     user.edit("client-1", json!({"reason": "its `prepare` exited", "progress": progress}));
-    user.sees("its `prepare` exited").sees("1 problem");
+    user.sees("its `prepare` exited").sees("1 in trouble");
 }
 
 #[test]

@@ -120,7 +120,7 @@ fn the_odd_scene_or_revision_is_flagged_and_the_usual_one_is_not() {
         user.edit(id, json!({"scene": "Assets/Arena.unity", "revision": "3f9c2ab00"}));
     }
     user.sees("all well").edit("client-1", json!({"scene": "Assets/Menu.unity"}));
-    user.sees("scene Menu.unity, not Arena.unity").sees("1 problem");
+    user.sees("scene Menu.unity, not Arena.unity").sees("1 in trouble");
     user.edit("host", json!({"revision": "77aa01200"})).sees("revision 77aa012, not 3f9c2ab");
     user.edit("host", json!({"engine": "bevy"})).does_not_see("revision");
     user.sees("scene Arena.unity, not Menu.unity");

@@ -142,7 +142,7 @@ fn any_of_500_editors_can_be_found() {
     user.press(&"j".repeat(29)).sees("▌ bot-29").sees("rig-2  ").does_not_see("bot-10 ");
     user.sees("500 editors").press("G").sees("▌ bot-499").press("2").sees("▌ bot-499");
     user.edit("bot-250", json!({"state": "frozen"}))
-        .sees("1 problem")
+        .sees("1 in trouble")
         .press("1!")
         .sees("▌!bot-250");
     user.press("/bot-37\n").sees("11 of 500");

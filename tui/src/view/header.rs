@@ -8,7 +8,7 @@ use super::canvas::Canvas;
 use super::text::{self, count, quiet};
 use super::theme::{self, KEY};
 use crate::app::{Action, App, Page, Target};
-use crate::model::{Connection, Tone, is_odd_side};
+use crate::model::{Connection, Tone};
 
 /// The mode comes first, so that no width and no name can push it off the screen.
 pub(super) fn draw_summary(canvas: &mut Canvas, mut row: Rect, app: &App) {
@@ -85,19 +85,8 @@ fn health(app: &App) -> Line<'static> {
     let model = &app.model;
     let session = app.session();
     let status = &app.model.status;
-    let has_odd_side = |desync| status.editors.iter().any(|editor| is_odd_side(desync, editor));
-    let is_in_a_row = |finding: &&Finding| match &finding.editor {
-        Some(id) => status.editor(id).is_some_and(|editor| editor.session == session.name),
-        // A desync counts as the editors that it puts in trouble, unless those have gone.
-        None => {
-            finding.kind == FindingKind::Desync && session.desync.as_ref().is_some_and(has_odd_side)
-        }
-    };
-    let problems = app.roster.troubled
-        + session.findings.iter().filter(|finding| finding.fails && !is_in_a_row(finding)).count()
-        + session.problems.len()
-        + model.count_peers(Link::Suspect)
-        + status.warnings.len();
+    let problems = status.problem_count(session);
+    let troubled = app.roster.troubled + model.count_peers(Link::Suspect);
     let is_trouble = |found: &Finding| {
         found.fails || matches!(found.kind, FindingKind::LoggedError | FindingKind::Differs)
     };
@@ -105,6 +94,7 @@ fn health(app: &App) -> Line<'static> {
     let alarm = Tone::Bad.style().reversed().bold();
     Line::from(match problems {
         _ if model.is_lost() => Span::styled(" no node ", alarm),
+        0 if troubled > 0 => Span::styled(format!(" ! {troubled} in trouble "), alarm),
         0 if is_broken_elsewhere => Tone::Warning.paint("errors elsewhere "),
         0 if app.roster.total == 0 => quiet("no editors "),
         0 if app.roster.present == 0 => quiet("none running "),
