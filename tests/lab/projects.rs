@@ -1,8 +1,11 @@
 //! What the node reads in a project and in a program's output.
 
+use std::collections::BTreeSet;
+
 use EditorState::Editing;
 
 use crate::harness::*;
+use crate::ladder::fixture::{project, shell};
 
 const ADVICE: &str = "is outdated; run `playsync install";
 
@@ -124,5 +127,28 @@ fn an_exception_in_the_output_fails_a_run_unless_the_game_handled_it() {
             "UnityEngine.Debug:LogWarning (object)",
         ]);
         handled.expect_code(0);
+    });
+}
+
+#[test]
+fn play_takes_the_file_beside_it_unless_another_is_in_use() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let _node = host.node(&[]);
+        let player = |name| shell(name, "exec sleep 600") + "during_play = true\n";
+        let play = || {
+            host.ok(&["play", "--wait"]);
+            let playing = host.status().editors.into_iter().filter(|row| row.state.is_in_play());
+            let names: BTreeSet<_> = playing.map(|row| row.name).collect();
+            host.ok(&["stop", "--wait"]);
+            Vec::from_iter(names)
+        };
+        project(&host, &player("first"));
+        assert_eq!(play(), ["first"]);
+        project(&host, &(player("first") + &player("second")));
+        assert_eq!(play(), ["first", "second"]);
+        host.write("other.toml", player("other"));
+        host.ok(&["up", "--file", "other.toml"]);
+        assert_eq!(play(), ["other"]);
     });
 }

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::processes;
 use super::team::{self, Pairing};
+use crate::cli::processes::offer_project;
 use crate::client::Client;
 
 const WAITING_LEADS: usize = 64;
@@ -37,12 +38,21 @@ type Ordered = (&'static str, &'static str, Value);
 
 impl Commands {
     pub(super) fn start(home: PathBuf, file: Option<PathBuf>, feed: Feed) -> io::Result<Self> {
-        let (leads, waiting) = mpsc::sync_channel(WAITING_LEADS);
+        let (leads, waiting) = mpsc::sync_channel::<(Instant, Ordered)>(WAITING_LEADS);
         let leader = thread::Builder::new().name("leads".to_owned()).spawn({
             let home = home.clone();
+            let file = file.clone();
             let feed = feed.clone();
             move || {
                 for (pressed, (name, method, params)) in waiting {
+                    if method == "lead"
+                        && params["action"] == "play"
+                        && let Ok(lead) = serde_json::from_value(params.clone())
+                        && let Ok(mut client) = Client::connect(&home)
+                        && let Err(error) = offer_project(&mut client, &lead, file.as_deref())
+                    {
+                        feed.send(Update::Failed(format!("{error:#}")));
+                    }
                     if let Err(error) = call(&home, pressed, method, params) {
                         feed.send(Update::Failed(format!("{name}: {error:#}")));
                     }

@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 
 use playsync_protocol::api::{Lead, Led, Subscribe};
 use playsync_protocol::status::Status;
+use playsync_protocol::text::printable;
 use playsync_protocol::{Action, limits};
 
 pub(super) use self::standings::Standings;
-use super::{Context, conclude};
+use super::{Context, conclude, processes};
 use crate::client::{self, Client};
 use crate::settings::Wait;
 
@@ -109,6 +110,13 @@ pub(super) fn lead_and_wait(
 fn give(context: &Context, mut lead: Lead, args: Args) -> anyhow::Result<()> {
     (lead.only, lead.session) = (args.only, args.session);
     let mut client = context.connect()?;
+    // A mistake in the file must not keep the open editors from playing together.
+    if let Err(error) = processes::offer_project(&mut client, &lead, None) {
+        eprintln!(
+            "playsync: playing without the project file: {}",
+            printable(&format!("{error:#}"))
+        );
+    }
     if !args.wait {
         let led: Led = client.call("lead", &lead)?;
         let whom = lead.only.unwrap_or_else(|| format!("session {}", led.session));

@@ -9,7 +9,8 @@ use std::time::Duration;
 use itertools::Itertools;
 use playsync_node::supervisor::api::{CallProgress, EditorResult};
 use playsync_node::supervisor::ladder::Unsaved;
-use playsync_protocol::api::RpcError;
+use playsync_protocol::Action;
+use playsync_protocol::api::{Lead, RpcError};
 use serde::Serialize;
 
 pub(super) use self::progress::Spinner;
@@ -180,6 +181,32 @@ pub(super) fn project_params(file: Option<&Path>) -> Result<Params, Usage> {
     let env = std::env::vars_os()
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     Ok(Params { file: Some(project.file), env: env.collect(), ..Params::default() })
+}
+
+/// If `lead` is a play: hands the node `file`, or else the working directory's if there is one. A node
+/// whose project is in use keeps that, and only reads it again.
+pub(super) fn offer_project(
+    client: &mut Client,
+    lead: &Lead,
+    file: Option<&Path>,
+) -> anyhow::Result<()> {
+    let has_file = file.is_some() || Path::new(project::FILE_NAME).exists();
+    if lead.action != Action::Play || lead.only.is_some() || !has_file {
+        return Ok(());
+    }
+    let status = client.status()?;
+    let is_in_use = status.editors.iter().any(|row| {
+        row.managed
+            && row.node == Some(status.node.id)
+            && (row.during_play || !row.state.is_absent())
+    });
+    if is_in_use {
+        // The node warns of a mistake in its file, and plays as that last was.
+        let _ = call(client, Verb::Project, &Params::default(), drop);
+    } else {
+        call(client, Verb::Project, &project_params(file)?, drop)?;
+    }
+    Ok(())
 }
 
 /// The node refuses to start an outdated bridge too, but it starts a player only at Play.
