@@ -118,3 +118,25 @@ fn objects_that_pile_up_are_a_note_that_fails_a_run_only_on_request() {
         }
     });
 }
+
+#[test]
+#[ignore = "needs Mono"]
+fn a_build_that_has_not_got_its_fresh_saves_fails_the_play() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let build = Unity::command(&["--build"]).to_string();
+        let deaf = build.replacen('[', "['env', 'XDG_CONFIG_HOME=usual', ", 1);
+        let entry = |name, command| {
+            format!("[[editor]]\nname = '{name}'\ncommand = {command}\nplayer = true\n")
+        };
+        host.write("playsync.toml", entry("sound", build) + &entry("deaf", deaf));
+        host.node(&[]);
+        crate::fresh::play_fresh(&host);
+        let status = host.wait_status("both to begin, and the finding", |status| {
+            status.editors.iter().all(|row| row.state.is_in_play()) && status.findings().count() > 0
+        });
+        let findings = Vec::from_iter(status.findings().map(ToString::to_string));
+        assert!(findings[0].starts_with("script-error: deaf: "), "{findings:?}");
+        assert!(findings.len() == 1 && findings[0].contains("uses usual/unity3d"), "{findings:?}");
+    });
+}

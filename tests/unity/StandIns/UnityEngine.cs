@@ -41,6 +41,7 @@ namespace UnityEngine
 
         public static bool isEditor { get => !Editor.Options.IsBuild; }
         public static string dataPath { get => Editor.Options.Project + "/Assets"; }
+        public static string persistentDataPath { get => Environment.GetEnvironmentVariable("XDG_CONFIG_HOME") + "/unity3d"; }
         public static string productName { get => Editor.Options.ProductName; }
         public static bool isBatchMode { get => Editor.Options.IsBatchMode; }
         public static bool runInBackground { get => Editor.RunsInBackground; set => Editor.RunsInBackground = value; }

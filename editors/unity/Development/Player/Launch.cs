@@ -7,6 +7,9 @@ namespace Playsync
     /// <summary>What playsync's variables say to a build that it launched as a player.</summary>
     internal static class Launch
     {
+        /// <summary>Its folder in a play with fresh saves, or else empty.</summary>
+        public static string FreshSaves => Read("FRESH");
+
         /// <summary>Returns whether this process is a player, and if so tells the game its part.</summary>
         public static bool Claim()
         {

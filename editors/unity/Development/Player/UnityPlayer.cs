@@ -1,4 +1,5 @@
 #nullable enable
+using System;
 using System.Linq;
 using UnityEngine;
 using UnityEngine.LowLevel;
@@ -29,6 +30,24 @@ namespace Playsync
             });
             Playtest.Listener = output;
             Application.quitting += player.OnQuitting;
+            if (Launch.FreshSaves.Length > 0) CheckFreshSaves(Launch.FreshSaves);
+        }
+
+        /// <summary>The node can only set variables, and Unity decides whether to heed them.</summary>
+        private static void CheckFreshSaves(string folder)
+        {
+            // Links may have been resolved in the start of the path, so only the end is compared.
+            var steps = folder.Split('/', '\\');
+            var end = string.Join("/", steps.Skip(steps.Length - 2)) + "/";
+            if (!Application.persistentDataPath.Replace('\\', '/').Contains(end))
+            {
+                Debug.LogException(new InvalidOperationException(
+                    $"Playsync: this build has no fresh saves, and uses {Application.persistentDataPath}. " +
+                    "To allow that, give its entry `fresh = false`."));
+            }
+#if UNITY_STANDALONE_WIN || UNITY_STANDALONE_OSX
+            Debug.LogWarning("Playsync: PlayerPrefs are not fresh on this system. Files in persistentDataPath are.");
+#endif
         }
 
         [RuntimeInitializeOnLoadMethod(RuntimeInitializeLoadType.BeforeSceneLoad)]
