@@ -64,3 +64,5 @@ pub const SCENARIO_LINES: usize = 10_000;
 pub const SEEN_TARGETS: usize = 4096;
 /// The longest that a node waits for a start, or before it follows.
 pub const LONGEST_WAIT: std::time::Duration = std::time::Duration::from_secs(600);
+/// Servers that a game can ask for by name.
+pub const NAMED_SERVERS: usize = 16;

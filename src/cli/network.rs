@@ -1,7 +1,7 @@
 //! `playsync network`.
 
 use playsync_node::relays::{Changed, Relayed};
-use playsync_protocol::network::{Conditions, NetworkChange};
+use playsync_protocol::network::{Conditions, NetworkChange, OneWay, parse_bandwidth};
 use playsync_protocol::status::{EditorStatus, Status};
 use playsync_protocol::text::printable;
 
@@ -37,6 +37,18 @@ pub(crate) struct Change {
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     loss: Option<f64>,
 
+    /// Let this much through each way, such as 256kbit or 2mbit; 0 lifts the cap
+    #[arg(long, value_name = "RATE", value_parser = parse_bandwidth)]
+    bandwidth: Option<f64>,
+
+    /// Change only what the player sends
+    #[arg(long, conflicts_with = "down")]
+    up: bool,
+
+    /// Change only what the player receives
+    #[arg(long)]
+    down: bool,
+
     /// Let nothing through, until the next change
     #[arg(long)]
     cut: bool,
@@ -71,16 +83,18 @@ fn list(status: &Status) -> Changed {
 
 impl Change {
     pub(crate) fn of(self, name: String) -> NetworkChange {
-        let mut change = NetworkChange::default();
-        if let Some(preset) = self.preset {
-            change = NetworkChange::to(String::new(), preset);
+        let start = self.preset.or(self.clear.then(Conditions::default));
+        let mut figures = start.map(OneWay::from).unwrap_or_default();
+        figures.delay_ms = self.delay.map(Wait::millis).or(figures.delay_ms);
+        figures.jitter_ms = self.jitter.map(Wait::millis).or(figures.jitter_ms);
+        figures.loss = self.loss.or(figures.loss);
+        figures.bandwidth_kbps = self.bandwidth.or(figures.bandwidth_kbps);
+        figures.cut = self.cut;
+        if !self.up && !self.down {
+            return NetworkChange::both_ways(name, figures);
         }
-        change.name = name;
-        change.clear = self.clear;
-        change.delay_ms = self.delay.map(Wait::millis).or(change.delay_ms);
-        change.jitter_ms = self.jitter.map(Wait::millis).or(change.jitter_ms);
-        change.loss = self.loss.or(change.loss);
-        change.cut = self.cut.then_some(true);
+        let mut change = NetworkChange::both_ways(name, OneWay::default());
+        *(if self.up { &mut change.up } else { &mut change.down }) = figures;
         change
     }
 }

@@ -98,6 +98,11 @@ pub(crate) trait Engine: Sync {
     /// The project that `process` has open, if it is this engine's editor.
     fn opened_by<'a>(&self, process: &'a Process) -> Option<&'a Path>;
 
+    /// Whether `process`, which is an editor or descends from one, may be running the game.
+    fn runs_game(&self, _process: &Process) -> bool {
+        true
+    }
+
     // The bridge.
 
     /// Whether the project loads the bridge.

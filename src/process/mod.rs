@@ -27,7 +27,7 @@ pub(crate) use platform::allow_more_descriptors;
 pub(crate) use platform::kill;
 #[cfg(feature = "bevy")]
 pub(crate) use platform::spawn_detached;
-pub(crate) use ports::{Socket, has_tcp_listener, is_bound, sockets_on};
+pub(crate) use ports::{Socket, dynamic_ports, has_tcp_listener, is_bound, sockets, sockets_on};
 pub(crate) use table::scan;
 pub(crate) use tree::Tree;
 pub(crate) use usage::Meter;

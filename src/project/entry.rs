@@ -10,7 +10,7 @@ use playsync_node::session::Ignores;
 use playsync_node::supervisor::variables;
 use playsync_protocol::api::{Playtest, Server};
 use playsync_protocol::limits;
-use playsync_protocol::network::Conditions;
+use playsync_protocol::network::{Conditions, OneWay, parse_bandwidth};
 use playsync_protocol::text::check_name;
 
 use super::source::{Mistake, Source};
@@ -65,8 +65,17 @@ const PORT: &str = r#"7777 or "777${PLAYSYNC_INDEX}""#;
 const READY_KEYS: &[Key] =
     &[("port", PORT), ("log", r#""listening""#), ("bridge", "true"), ("timeout", "120")];
 
-const NETWORK_KEYS: &[Key] =
-    &[("delay", r#""40ms""#), ("jitter", r#""10ms""#), ("loss", "2.5"), ("cut", "true")];
+const NETWORK_KEYS: &[Key] = &[
+    ("delay", r#""40ms""#),
+    ("jitter", r#""10ms""#),
+    ("loss", "2.5"),
+    ("bandwidth", r#""256kbit" or "2mbit""#),
+    ("cut", "true"),
+    ("up", "{ loss = 10 }"),
+    ("down", r#"{ bandwidth = "256kbit" }"#),
+];
+/// The keys of `up` and `down`.
+const ONE_WAY_KEYS: &[Key] = NETWORK_KEYS.split_at(5).0;
 
 pub(super) fn parse(source: &Source) -> Result<Project, Mistake> {
     let root = source.table()?;
@@ -240,6 +249,15 @@ fn network(value: Value<'_>) -> Result<Conditions, Mistake> {
             .map_err(|error| value.mistake(error, r#"or write { delay = "40ms" }"#));
     }
     let table = value.table(NETWORK_KEYS)?;
+    let one_way = |way: Value<'_>| network_figures(&way.table(ONE_WAY_KEYS)?);
+    let mut conditions = Conditions::default().with(network_figures(&table)?);
+    conditions.up = table.read("up", one_way)?.unwrap_or_default();
+    conditions.down = table.read("down", one_way)?.unwrap_or_default();
+    conditions.check().map_err(|error| value.mistake(error, "correct that figure"))?;
+    Ok(conditions)
+}
+
+fn network_figures(table: &Table<'_>) -> Result<OneWay, Mistake> {
     let time = |value: Value<'_>| {
         let wait = value.text().ok().and_then(|text| text.parse::<Wait>().ok());
         wait.map(Wait::millis).ok_or_else(|| value.must("is a time with its unit, in quotes"))
@@ -251,13 +269,16 @@ fn network(value: Value<'_>) -> Result<Conditions, Mistake> {
             .parse()
             .map_err(|_| value.must("is a number, in percent"))
     };
-    let [delay, jitter] = ["delay", "jitter"].map(|key| table.read(key, time));
-    let loss = table.read("loss", percent)?;
-    let mut conditions =
-        Conditions::new(delay?.unwrap_or(0.0), jitter?.unwrap_or(0.0), loss.unwrap_or(0.0));
-    conditions.cut = table.read("cut", Value::flag)?.unwrap_or(false);
-    conditions.check().map_err(|error| value.mistake(error, "correct that figure"))?;
-    Ok(conditions)
+    let bandwidth = |value: Value<'_>| {
+        parse_bandwidth(&value.word()?).map_err(|_| value.must("is in kbit or mbit a second"))
+    };
+    let mut figures = OneWay::default();
+    figures.delay_ms = table.read("delay", time)?;
+    figures.jitter_ms = table.read("jitter", time)?;
+    figures.loss = table.read("loss", percent)?;
+    figures.bandwidth_kbps = table.read("bandwidth", bandwidth)?;
+    figures.cut = table.read("cut", Value::flag)?.unwrap_or(false);
+    Ok(figures)
 }
 
 fn prepare(value: Value<'_>) -> Result<Vec<String>, Mistake> {

@@ -38,6 +38,7 @@ pub(super) fn resolve(instances: &mut [Instance], tables: &[Value<'_>]) -> Resul
                 instances[index].depth = depth;
                 let awaited = &mut instances[other].entry;
                 awaited.ready.port = awaited.ready.port.or(awaited.port);
+                instances[other].is_awaited = true;
                 instances[other].precedes_a_server |= instances[index].starts_first();
             }
         }

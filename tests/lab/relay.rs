@@ -97,6 +97,40 @@ fn datagrams_are_delayed_lost_and_cut_live_and_the_row_says_so_everywhere() {
 }
 
 #[test]
+fn a_cap_slows_one_direction_and_its_queue_is_counted_and_bounded() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        write_players(&host, "{ up = { bandwidth = '80kbit' } }");
+        let _node = host.node(&[]);
+        let _server = serve(&host);
+        let [relay, _] = play(&host);
+        let mut stream = host.within(|| TcpStream::connect(relay)).unwrap();
+        let began = Instant::now();
+        stream.write_all(&[7; 3000]).and_then(|()| stream.read_exact(&mut [0; 3000])).unwrap();
+        assert!(began.elapsed() >= Duration::from_millis(300), "10 kB a second");
+
+        let game = host.within(|| UdpSocket::bind("127.0.0.1:0")).unwrap();
+        for _ in 0..100 {
+            game.send_to(&[7; 1000], relay).unwrap();
+        }
+        let traffic = |status: &Status| status.named("slow").unwrap().network.unwrap().traffic;
+        host.wait_status("a full queue", |status| {
+            traffic(status).queued > 0 && traffic(status).overflowed > 0
+        });
+
+        host.ok(&["network", "slow", "--bandwidth", "0"]).expect_text("slow: clear");
+        host.ok(&["network", "slow", "--down", "--cut"]).expect_text("up clear; down cut");
+        stream.write_all(b"x").unwrap();
+        stream.set_read_timeout(Some(MOMENT)).unwrap();
+        assert!(stream.read(&mut [0]).is_err());
+        host.ok(&["network", "slow", "--up", "--delay", "5ms"]).expect_text("up 5 ms; down clear");
+        stream.set_read_timeout(Some(DEADLINE)).unwrap();
+        stream.read_exact(&mut [0]).expect("the cut has ended");
+        host.run(&["network", "slow", "--bandwidth", "64"]).expect_code(2).expect_text("256kbit");
+    });
+}
+
+#[test]
 fn a_stream_arrives_whole_through_loss_jitter_and_a_cut() {
     lab(1, |lab| {
         let host = lab.host(1);
@@ -142,13 +176,16 @@ fn another_machine_changes_it_only_with_allow_control() {
 }
 
 #[test]
-fn a_server_without_a_port_is_a_named_problem() {
+fn a_server_whose_port_is_not_found_is_a_named_problem() {
     lab(1, |lab| {
         let host = lab.host(1);
         write_players(&host, "'mobile'");
         let _node = host.node(&[]);
         let _server = host.editor_with("server", json!({"role": "server"}));
-        host.ok(&["status"]).expect_text("the `network` of slow has no effect");
+        host.ok(&["play"]);
+        host.wait_status("the problem", |status| {
+            status.session.problems.concat().contains("the `network` of slow has no effect")
+        });
         host.run(&["network", "server", "--cut"]).expect_code(1).expect_text("name a player");
     });
 }

@@ -1,6 +1,9 @@
 //! Several servers in one play: `after`, `connect` and `late`.
 #![cfg(feature = "bevy")]
 
+use std::io::Write;
+use std::net::TcpStream;
+
 use crate::harness::*;
 use crate::ladder::fixture::*;
 
@@ -107,6 +110,87 @@ fn a_mistake_in_the_order_is_named_before_anything_starts() {
         ] {
             project(&host, &(noting("world", "0", world) + &noting("gate", "0", gate)));
             host.run(&["run"]).expect_code(2).expect_text(mistake);
+        }
+    });
+}
+
+#[test]
+fn one_that_is_not_ready_in_its_time_is_blamed_and_those_after_it_are_not() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let store = shell("store", "exec sleep 600")
+            + "during_play = true\nready = { port = 7003, timeout = 1 }\n";
+        project(&host, &(noting("gate", "0", "during_play = true\nafter = ['store']") + &store));
+        let run = host.run(&["run", "--seconds", "1", "--json"]).expect_code(1);
+        let summary: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+        let mut failures = summary["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|finding| finding["fails"] == true);
+        let first = failures.next().unwrap().to_string();
+        assert!(
+            first.contains("store") && first.contains("never listened on port 7003"),
+            "{summary}"
+        );
+        assert_eq!(failures.next(), None);
+    });
+}
+
+#[test]
+fn a_wrong_connect_fails_the_run_of_a_program_that_runs_all_day() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        project(
+            &host,
+            &(noting("gate", "0", "role = 'server'\nduring_play = true")
+                + &noting("tool", "0", "connect = 'gaet'")),
+        );
+        host.run(&["run", "--seconds", "1"])
+            .expect_code(1)
+            .expect_text("no server in this play is named gaet");
+    });
+}
+
+#[test]
+fn servers_on_another_machine_are_found_by_name_and_each_has_a_relay_under_one_network() {
+    lab(2, |lab| {
+        let here = lab.host(1);
+        let there = lab.host(2);
+        let server = |name, port| {
+            let script = format!(
+                "mkdir -p {name}; echo {name} >{name}/who; exec python3 -um http.server -d {name} {port}"
+            );
+            shell(name, &script) + "role = 'server'\nready.log = 'Serving'\n"
+        };
+        project(&there, &(server("world-1", 7001) + &server("gate", 7002)));
+        let told = "echo $PLAYSYNC_SERVER_ADDRESS:$PLAYSYNC_SERVER_PORT \
+            $PLAYSYNC_SERVER_WORLD_1_ADDRESS:$PLAYSYNC_SERVER_WORLD_1_PORT >$PLAYSYNC_NAME; exec sleep 600";
+        let client = |name| shell(name, told) + "during_play = true\nconnect = 'gate'\n";
+        project(
+            &here,
+            &(client("direct") + &client("slow") + "network = { down = { bandwidth = '1mbit' } }"),
+        );
+        let _nodes = lab.nodes(&[]);
+        there.ok(&["up"]);
+        here.ok(&["up"]);
+        here.wait_status("both ports", |status| {
+            status.editors.iter().filter_map(|editor| editor.port).count() == 2
+        });
+        here.ok(&["play", "--wait"]);
+        wait_until("both to be told", || {
+            ["slow", "direct"].iter().all(|name| read(&here, name).ends_with('\n'))
+        });
+        assert_eq!(read(&here, "direct"), "10.52.0.2:7002 10.52.0.2:7001\n");
+        for (relay, name) in read(&here, "slow").split_whitespace().zip(["gate\n", "world-1\n"]) {
+            assert!(relay.starts_with("127.0.0.1:"));
+            let mut game = here.within(|| TcpStream::connect(relay)).unwrap();
+            game.write_all(b"GET /who HTTP/1.0\r\n\r\n").unwrap();
+            assert!(std::io::read_to_string(game).unwrap().ends_with(name));
+        }
+        here.ok(&["network"]).expect_text("slow@host1: up clear; down 1000 kbit/s");
+        for host in [&here, &there] {
+            assert_eq!(host.status().session.problems, [""; 0]);
         }
     });
 }

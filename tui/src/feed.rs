@@ -15,6 +15,7 @@ use crate::model::{EVENTS_KEPT, LOG_LINES_KEPT};
 /// News for a dashboard.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
+#[allow(clippy::large_enum_variant, reason = "most updates are events")]
 pub enum Update {
     /// The latest status document. It also ends a disconnection.
     Status(Box<Status>),

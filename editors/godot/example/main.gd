@@ -21,11 +21,12 @@ var _slip_tick: int = OS.get_environment("DOTS_SLIP").to_int()
 
 func _ready() -> void:
 	var peer: ENetMultiplayerPeer = ENetMultiplayerPeer.new()
+	var port: int = Playsync.server_port if Playsync.server_port else 7777
 	if Playsync.role == "server":
-		peer.create_server(Playsync.server_port)
+		peer.create_server(port)
 		multiplayer.multiplayer_peer = peer
 	elif Playsync.role == "client":
-		peer.create_client(Playsync.server_address, Playsync.server_port)
+		peer.create_client(Playsync.server_address, port)
 		multiplayer.multiplayer_peer = peer
 	multiplayer.peer_connected.connect(_on_peer_connected)
 	multiplayer.peer_disconnected.connect(func(id: int) -> void: _dots.erase(id))

@@ -201,7 +201,10 @@ namespace Playsync
             };
             AssemblyReloadEvents.beforeAssemblyReload += bridge.OnBeforeReload;
             AssemblyReloadEvents.afterAssemblyReload += bridge.OnAfterReload;
+#if !UNITY_6000_5_OR_NEWER
+            // Later versions may raise this at the wrong time. `OnBeforeReload` has done what matters.
             AppDomain.CurrentDomain.DomainUnload += (_, _) => bridge.OnUnload();
+#endif
             EditorSceneManager.sceneOpened += (scene, _) => bridge.OnSceneOpenedOrSaved(scene.path ?? "");
             EditorSceneManager.sceneSaved += scene => bridge.OnSceneOpenedOrSaved(scene.path ?? "");
             CompilationPipeline.compilationStarted += _ => bridge.Play.Launch.OnCompilationStarted();

@@ -51,10 +51,20 @@ namespace Playsync
         /// <summary>An address at which this game reaches the session's server, or an empty string.</summary>
         public static string ServerAddress { get; internal set; } = "";
 
-        /// <summary>The port at which this game reaches the session's server, or 0.</summary>
+        /// <summary>The port at which this game reaches the session's server, or 0 while that is not known.</summary>
         public static ushort ServerPort { get; internal set; }
 
         internal static IListener? Listener { get; set; }
+
+        internal static Dictionary<string, (string Address, ushort Port)> Servers { get; set; } = new();
+
+        /// <summary>An address at which this game reaches one of several servers, or an empty string.</summary>
+        /// <param name="server">Its name.</param>
+        public static string AddressOf(string server) => Servers.TryGetValue(server, out var found) ? found.Address : "";
+
+        /// <summary>The port at which this game reaches one of several servers, or 0 while that is not known.</summary>
+        /// <param name="server">Its name.</param>
+        public static ushort PortOf(string server) => Servers.TryGetValue(server, out var found) ? found.Port : default;
 
         /// <summary>Says that this play did what it should. It does not undo a failure.</summary>
         /// <param name="text">What went well.</param>

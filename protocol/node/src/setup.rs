@@ -1,9 +1,11 @@
 //! The `setup` notification and the `follow` request. Rust bridges need neither as a type.
 
+use std::collections::BTreeMap;
+
 use playsync_protocol::status::Offer;
 use serde::{Deserialize, Serialize};
 
-use playsync_protocol::api::Playtest;
+use playsync_protocol::api::{Playtest, Server};
 
 /// What an editor needs when its own user starts a play, since no `play` need come then.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -14,6 +16,9 @@ pub struct Setup {
     /// Who would take part.
     #[serde(flatten)]
     pub playtest: Playtest,
+    /// Where it reaches each server, by that one's name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub servers: BTreeMap<String, Server>,
     /// A play that its user may want to follow.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub offer: Option<Offer>,

@@ -180,6 +180,8 @@ pub struct StateReport {
     pub reason: Option<String>,
     /// Its open scene.
     pub scene: Option<String>,
+    /// The scene that its user chose to run in place of the main one, until it is editing again.
+    pub chosen_scene: Option<String>,
     /// Its project's git revision.
     pub revision: Option<String>,
 }

@@ -109,6 +109,10 @@ impl Engine for Godot {
     }
 
     /// Whether the addon is enabled, which being installed does not imply.
+    fn runs_game(&self, process: &Process) -> bool {
+        process.value_of("--editor-pid").is_some()
+    }
+
     fn has_bridge(&self, project: &Path) -> bool {
         text_file::read(project.join(PROJECT_FILE)).is_ok_and(|text| text.contains(ADDON_MANIFEST))
     }

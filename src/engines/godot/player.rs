@@ -105,20 +105,29 @@ pub(crate) fn main(Args { project, godot, args }: &Args) -> ExitCode {
     }
     let tags = [FEATURES, "PLAYSYNC_TAGS"].map(|name| std::env::var(name).unwrap_or_default());
     game.env(FEATURES, tags.join(",").trim_matches(','));
-    if let Some(run) = EditorRun::wait_for(project) {
-        let own = |name| std::env::var(name).unwrap_or_default();
-        let mut engines = args.iter().take_while(|arg| *arg != "--" && *arg != "++");
-        if own("PLAYSYNC_SCENE").is_empty() && !engines.clone().any(|arg| arg.ends_with("scn")) {
-            game.args(run.scene());
-        }
-        if has_autoload && !engines.any(|arg| arg == "--remote-debug") {
-            game.args(run.debugger_args(project, &own("PLAYSYNC_NAME")));
-        }
+    let run = EditorRun::wait_for(project);
+    let own = |name| std::env::var(name).unwrap_or_default();
+    let mut engines = args.iter().take_while(|arg| *arg != "--" && *arg != "++");
+    if own("PLAYSYNC_SCENE").is_empty() && !engines.clone().any(|arg| arg.ends_with("scn")) {
+        let chosen = own("PLAYSYNC_CHOSEN_SCENE");
+        let chosen = Some(chosen.as_str()).filter(|scene| has_scene(project, scene));
+        game.args(run.as_ref().and_then(EditorRun::scene).or(chosen));
+    }
+    if let Some(run) = run.filter(|_| has_autoload && !engines.any(|arg| arg == "--remote-debug")) {
+        game.args(run.debugger_args(project, &own("PLAYSYNC_NAME")));
     }
     replace_with(game.args(args)).unwrap_or_else(|error| {
         eprintln!("playsync: cannot start {}: {error}", godot.display());
         ExitCode::FAILURE
     })
+}
+
+/// Whether `scene`, which another machine may have named, is a scene within `project`.
+fn has_scene(project: &Path, scene: &str) -> bool {
+    let Some(path) = scene.strip_prefix("res://").map(Path::new) else { return false };
+    path.components().all(|part| matches!(part, std::path::Component::Normal(_)))
+        && path.extension().is_some_and(|extension| extension == "tscn" || extension == "scn")
+        && project.join(path).is_file()
 }
 
 #[cfg(unix)]

@@ -3,6 +3,7 @@
 mod game;
 mod launches;
 mod prepare;
+mod searches;
 mod servers;
 mod trees;
 
@@ -25,6 +26,7 @@ use self::launches::Launches;
 pub(crate) use self::launches::SavedFile;
 pub(crate) use self::launches::has_running_launches;
 use self::prepare::Prepares;
+use self::searches::Searches;
 use self::servers::Servers;
 use self::trees::Trees;
 use super::inputs::Inputs;
@@ -51,6 +53,7 @@ enum Request {
 struct Worker {
     launches: Launches,
     servers: Servers,
+    searches: Searches,
     trees: Trees,
     meter: Meter,
     inputs: Inputs,
@@ -79,6 +82,7 @@ impl Processes {
         let worker = Worker {
             launches,
             servers: Servers::default(),
+            searches: Searches::default(),
             trees: Default::default(),
             meter: Default::default(),
             inputs: inputs.clone(),
@@ -187,6 +191,7 @@ impl Worker {
             ended,
             bound: sockets.iter().map(|socket| socket.port).collect(),
             taken: self.servers.find_taken(orders.servers, &sockets, &self.launches),
+            searches: self.searches.carry_out(orders.searches, &self.launches),
             trees: self.trees.carry_out(orders.trees, &self.launches),
         }
     }

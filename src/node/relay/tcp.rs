@@ -5,7 +5,8 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use playsync_node::relays::shaper::stream_delay;
+use playsync_node::relays::shaper::{stream_delay, stream_turn};
+use playsync_protocol::network::Conditions;
 use socket2::SockRef;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::tcp::{ReadHalf, WriteHalf};
@@ -14,7 +15,7 @@ use tokio::sync::{Semaphore, mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, sleep_until, timeout};
 
-use super::{HELD_BYTES, LEAST_BYTES, RelayState};
+use super::{Direction, HELD_BYTES, LEAST_BYTES, RelayState};
 use crate::node::descriptors;
 
 /// Connections of one player. One more is closed.
@@ -67,7 +68,7 @@ async fn wait_for_way(relay: &RelayState, wanted: Way) {
     loop {
         let route = *routes.borrow_and_update();
         let (is_open, good_until) = match route.server {
-            _ if route.conditions.cut => (false, None),
+            _ if route.conditions.has_cut() => (false, None),
             _ if !route.follows_server => (true, None),
             None => (false, None),
             Some(server) => {
@@ -106,7 +107,7 @@ async fn accept(listener: &TcpListener, connections: &mut JoinSet<()>, relay: &A
 
 /// Each way runs to its own end, so what one side said before it closed reaches the other.
 async fn carry(mut game: TcpStream, relay: Arc<RelayState>) {
-    let mut game_ended = relay.game_ended.subscribe();
+    let mut game_ended = relay.player.game_ended.subscribe();
     let Ok(mut server) = dial(&relay).await else { return reset(game) };
     // If this fails, the connections are only slower.
     let _ = (game.set_nodelay(true), server.set_nodelay(true));
@@ -114,18 +115,19 @@ async fn carry(mut game: TcpStream, relay: Arc<RelayState>) {
     let (from_server, to_server) = server.split();
     let is_sent = watch::Sender::new(false);
     let outward = async {
-        pump(from_game, to_server, &relay).await;
+        pump(from_game, to_server, Direction::Up, &relay).await;
         is_sent.send_replace(true);
     };
-    let both = async { tokio::join!(outward, pump(from_server, to_game, &relay)) };
-    // A server may never close its end, and a cut may never be restored.
+    let both = async { tokio::join!(outward, pump(from_server, to_game, Direction::Down, &relay)) };
+    // A server may never close its end, a cut may never be restored, and a cap may take hours.
     let is_abandoned = async {
         let _ = game_ended.changed().await;
         let mut is_sent = is_sent.subscribe();
         let mut routes = relay.route.subscribe();
+        let is_slow = |up: Conditions| up.cut || up.bandwidth_kbps > 0.0;
         tokio::select! {
             _ = is_sent.wait_for(|is_sent| *is_sent) => {}
-            _ = routes.wait_for(|route| route.conditions.cut) => {}
+            _ = routes.wait_for(|route| is_slow(Direction::Up.of(route.conditions))) => {}
         }
         sleep(LINGER).await;
     };
@@ -137,7 +139,7 @@ async fn carry(mut game: TcpStream, relay: Arc<RelayState>) {
 
 async fn dial(relay: &RelayState) -> io::Result<TcpStream> {
     let route = relay.route();
-    let server = route.server.filter(|_| !route.conditions.cut);
+    let server = route.server.filter(|_| !route.conditions.has_cut());
     TcpStream::connect(server.ok_or(io::ErrorKind::NotConnected)?).await
 }
 
@@ -147,7 +149,12 @@ fn reset(game: TcpStream) {
 }
 
 /// Carries one way to its end. While it is full, the sender waits.
-async fn pump(mut from: ReadHalf<'_>, mut to: WriteHalf<'_>, relay: &RelayState) {
+async fn pump(
+    mut from: ReadHalf<'_>,
+    mut to: WriteHalf<'_>,
+    direction: Direction,
+    relay: &RelayState,
+) {
     let room = Semaphore::new(HELD_BYTES);
     let (pieces, mut queue) = mpsc::unbounded_channel();
     let read = async {
@@ -156,7 +163,7 @@ async fn pump(mut from: ReadHalf<'_>, mut to: WriteHalf<'_>, relay: &RelayState)
         loop {
             // A reset reaches the other side as an end, after all that came before it.
             let length = from.read(&mut buffer).await.unwrap_or(0);
-            let (delay, is_lost) = stream_delay(relay.route().conditions, &mut rng);
+            let (delay, is_lost) = stream_delay(relay.conditions(direction), &mut rng);
             let due = Instant::now() + delay;
             let held = room.acquire_many(length.max(LEAST_BYTES) as u32).await;
             let _ = pieces.send((due, buffer[..length].to_vec(), held));
@@ -167,13 +174,31 @@ async fn pump(mut from: ReadHalf<'_>, mut to: WriteHalf<'_>, relay: &RelayState)
         }
     };
     let write = async {
+        let mut capped_until: Option<Instant> = None;
         while let Some((due, bytes, _held)) = queue.recv().await {
             relay.delay_line.sleep_until(due).await;
-            wait_out_cut(relay).await;
+            wait_out_cut(direction, relay).await;
             if bytes.is_empty() {
                 break;
             }
-            to.write_all(&bytes).await?;
+            if capped_until.is_some_and(|until| due < until) {
+                relay.count(|traffic| traffic.queued += 1);
+            }
+            let mut rest = bytes.as_slice();
+            while !rest.is_empty() {
+                let length =
+                    stream_turn(relay.conditions(direction).bandwidth_kbps).min(rest.len());
+                let (queued, passing) =
+                    relay.pass_cap(direction, length, Duration::MAX).unwrap_or_default();
+                if !passing.is_zero() {
+                    relay
+                        .delay_line
+                        .sleep_until(*capped_until.insert(Instant::now() + queued + passing))
+                        .await;
+                }
+                to.write_all(&rest[..length]).await?;
+                rest = &rest[length..];
+            }
         }
         to.shutdown().await
     };
@@ -184,7 +209,7 @@ async fn pump(mut from: ReadHalf<'_>, mut to: WriteHalf<'_>, relay: &RelayState)
     }
 }
 
-async fn wait_out_cut(relay: &RelayState) {
+async fn wait_out_cut(direction: Direction, relay: &RelayState) {
     // The sender is the relay's own, so this cannot fail.
-    let _ = relay.route.subscribe().wait_for(|route| !route.conditions.cut).await;
+    let _ = relay.route.subscribe().wait_for(|route| !direction.of(route.conditions).cut).await;
 }

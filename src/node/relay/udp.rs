@@ -6,20 +6,18 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Instant;
 
-use playsync_node::relays::shaper::datagram_delay;
+use playsync_node::relays::shaper::{LONGEST_QUEUE, datagram_delay};
 use socket2::SockRef;
 use tokio::net::UdpSocket;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{HELD_BYTES, LEAST_BYTES, RelayState};
+use super::{Direction, FIRST_DYNAMIC_PORT, HELD_BYTES, LEAST_BYTES, RelayState};
 use crate::node::descriptors;
 
 /// Sockets of the game that are served at once. One more displaces the longest idle.
 const FLOWS: usize = 32;
-/// From here to the last, no port is assigned to a service.
-const FIRST_DYNAMIC_PORT: u16 = 0xc000;
 const LONGEST_DATAGRAM: usize = 1 << 16;
 /// Room for a burst while this thread serves another player.
 const RECEIVE_BUFFER: usize = 1 << 20;
@@ -34,6 +32,7 @@ struct Flow {
 
 /// One way through the relay.
 struct Lane {
+    direction: Direction,
     relay: Arc<RelayState>,
     room: Arc<Semaphore>,
     rng: fastrand::Rng,
@@ -44,11 +43,16 @@ pub(super) async fn serve(socket: UdpSocket, relay: Arc<RelayState>) {
     let _ = SockRef::from(&socket).set_recv_buffer_size(RECEIVE_BUFFER);
     let socket = Arc::new(socket);
     let room = Arc::new(Semaphore::new(HELD_BYTES));
-    let lane = || Lane { relay: relay.clone(), room: room.clone(), rng: fastrand::Rng::new() };
-    let mut outward = lane();
+    let lane = |direction| Lane {
+        direction,
+        relay: relay.clone(),
+        room: room.clone(),
+        rng: fastrand::Rng::new(),
+    };
+    let mut outward = lane(Direction::Up);
     let mut flows = VecDeque::<Flow>::new();
     let mut buffer = vec![0; LONGEST_DATAGRAM];
-    let mut game_ended = relay.game_ended.subscribe();
+    let mut game_ended = relay.player.game_ended.subscribe();
     loop {
         let received = tokio::select! {
             // What a game sent before it ended still leaves by its own flow.
@@ -67,7 +71,8 @@ pub(super) async fn serve(socket: UdpSocket, relay: Arc<RelayState>) {
         };
         flows.retain(|flow| flow.server == server);
         let known = flows.iter().position(|flow| flow.game == game).and_then(|at| flows.remove(at));
-        let Ok(flow) = known.map_or_else(|| Flow::open(game, server, socket.clone(), lane()), Ok)
+        let Ok(flow) = known
+            .map_or_else(|| Flow::open(game, server, socket.clone(), lane(Direction::Down)), Ok)
         else {
             relay.count(|traffic| traffic.overflowed += 1);
             continue;
@@ -122,9 +127,18 @@ fn outward_port(game: SocketAddr, relay: SocketAddr) -> u16 {
 impl Lane {
     /// Sends `bytes` when the conditions say, if they do, `to` an address or to the socket's own peer.
     fn send(&mut self, bytes: &[u8], socket: &Arc<UdpSocket>, to: Option<SocketAddr>) {
-        let delay = datagram_delay(self.relay.route().conditions, &mut self.rng);
+        let delay = datagram_delay(self.relay.conditions(self.direction), &mut self.rng);
         self.relay.count_packet(bytes.len(), delay.is_none());
         let Some(delay) = delay else { return };
+        let Some((queued, passing)) =
+            self.relay.pass_cap(self.direction, bytes.len(), LONGEST_QUEUE)
+        else {
+            return self.relay.count(|traffic| traffic.overflowed += 1);
+        };
+        if !queued.is_zero() {
+            self.relay.count(|traffic| traffic.queued += 1);
+        }
+        let delay = delay + queued + passing;
         if delay.is_zero() {
             return transmit(bytes, socket, to, &self.relay);
         }

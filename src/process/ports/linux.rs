@@ -1,13 +1,17 @@
 //! Reads `/proc`. `listeners` would read every process's descriptors, and miss other users' sockets.
 
-use std::collections::BTreeSet;
 use std::fs;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
+
+/// The state of a TCP socket that listens. No UDP socket has it.
+const LISTENING: &str = "0A";
 
 /// A TCP socket that listens, or a UDP socket that is bound.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Socket {
     pub port: u16,
+    pub is_tcp: bool,
     inode: u64,
 }
 
@@ -22,15 +26,22 @@ impl Socket {
 
     fn parse(row: &str) -> Option<Self> {
         let fields: Vec<_> = row.split_whitespace().collect();
-        let [_, local, remote, _, _, _, _, _, _, inode, ..] = fields[..] else { return None };
+        let [_, local, remote, state, _, _, _, _, _, inode, ..] = fields[..] else { return None };
         let port = u16::from_str_radix(local.rsplit_once(':')?.1, 16).ok()?;
-        remote.ends_with(":0000").then_some(Self { port, inode: inode.parse().ok()? })
+        let is_tcp = state == LISTENING;
+        remote.ends_with(":0000").then_some(Self { port, is_tcp, inode: inode.parse().ok()? })
     }
 }
 
-pub(crate) fn sockets_on(ports: &BTreeSet<u16>) -> BTreeSet<Socket> {
-    let tables = ["tcp", "tcp6", "udp", "udp6"].into_iter().filter_map(read);
-    tables.flatten().filter(|socket| ports.contains(&socket.port)).collect()
+pub(crate) fn sockets() -> impl Iterator<Item = Socket> {
+    ["tcp", "tcp6", "udp", "udp6"].into_iter().filter_map(read).flatten()
+}
+
+/// The ports that the system gives to a socket which asks for none.
+pub(crate) fn dynamic_ports() -> RangeInclusive<u16> {
+    let text = fs::read_to_string("/proc/sys/net/ipv4/ip_local_port_range").unwrap_or_default();
+    let mut ends = text.split_whitespace().filter_map(|end| end.parse().ok());
+    ends.next().unwrap_or(32768)..=ends.next().unwrap_or(60999)
 }
 
 /// Whether something on this machine listens on TCP `port`, if the system tells.
@@ -53,6 +64,9 @@ mod tests {
     fn a_closing_connection_is_not_a_listener() {
         let parse = |start| Socket::parse(&format!("0: {start} 0:0 00:0 0 1000 0 42 1"));
         assert_eq!(parse("0100007F:1E61 0100007F:C350 06"), None);
-        assert_eq!(parse("0100007F:1E61 00000000:0000 0A"), Some(Socket { port: 7777, inode: 42 }));
+        assert_eq!(
+            parse("0100007F:1E61 00000000:0000 0A"),
+            Some(Socket { port: 7777, is_tcp: true, inode: 42 })
+        );
     }
 }

@@ -11,9 +11,13 @@ mod portable;
 use std::collections::BTreeSet;
 
 #[cfg(target_os = "linux")]
-pub(crate) use self::linux::{Socket, has_tcp_listener, sockets_on};
+pub(crate) use self::linux::{Socket, dynamic_ports, has_tcp_listener, sockets};
 #[cfg(not(target_os = "linux"))]
-pub(crate) use self::portable::{Socket, has_tcp_listener, sockets_on};
+pub(crate) use self::portable::{Socket, dynamic_ports, has_tcp_listener, sockets};
+
+pub(crate) fn sockets_on(ports: &BTreeSet<u16>) -> BTreeSet<Socket> {
+    sockets().filter(|socket| ports.contains(&socket.port)).collect()
+}
 
 /// Whether something on this machine listens on TCP `port`, or has bound UDP `port`.
 pub(crate) fn is_bound(port: u16) -> bool {
@@ -35,7 +39,10 @@ mod tests {
         for address in [tcp.local_addr(), udp.local_addr()] {
             let ports = BTreeSet::from([address.unwrap().port()]);
             assert!(sockets_on(&ports).iter().any(|socket| socket.is_held_by(own)));
-            assert_soon(|| portable::sockets_on(&ports).iter().any(|found| found.is_held_by(own)));
+            assert_soon(|| {
+                portable::sockets()
+                    .any(|found| ports.contains(&found.port) && found.is_held_by(own))
+            });
         }
         assert_soon(|| portable::has_tcp_listener(tcp.local_addr().unwrap().port()) == Some(true));
     }

@@ -1,6 +1,5 @@
 //! Asks the tables of sockets that Windows and macOS keep.
 
-use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 use listeners::{Protocol, SocketState};
@@ -10,7 +9,7 @@ use listeners::{Protocol, SocketState};
 pub(crate) struct Socket {
     pub port: u16,
     address: IpAddr,
-    is_tcp: bool,
+    pub is_tcp: bool,
     pid: u32,
 }
 
@@ -20,8 +19,14 @@ impl Socket {
     }
 }
 
-pub(crate) fn sockets_on(ports: &BTreeSet<u16>) -> BTreeSet<Socket> {
-    all().into_iter().flatten().filter(|socket| ports.contains(&socket.port)).collect()
+pub(crate) fn sockets() -> impl Iterator<Item = Socket> {
+    all().into_iter().flatten()
+}
+
+/// The ports that the system gives to a socket which asks for none.
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn dynamic_ports() -> std::ops::RangeInclusive<u16> {
+    49152..=u16::MAX
 }
 
 /// Whether something on this machine listens on TCP `port`, if the system tells.

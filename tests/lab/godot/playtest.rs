@@ -76,7 +76,9 @@ impl Playtest {
 
     fn all_meet_with_no_address_typed(&self) {
         // Saved a moment before the press.
-        let file = self.project.read("playsync.toml").replace("7777", "7800") + "network = {}\n";
+        let file =
+            self.project.read("playsync.toml").replace("\"server\"", "\"server\"\nport = 7800")
+                + "network = {}\n";
         self.project.write("playsync.toml", &file);
         self.project.user(PLAY);
         let met = Some(Verdict::new(true, "5 dots"));

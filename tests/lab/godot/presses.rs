@@ -15,6 +15,12 @@ func _ready() -> void:
 	var tags: Array = ["gate", "red"].filter(func(tag: String) -> bool: return OS.has_feature(tag))
 	var told: Array = [Playsync.editor_name, name, tags, OS.get_cmdline_user_args(), Engine.max_fps]
 	print("%s runs %s with %s and %s at %d" % told)
+	await Playsync.server_changed
+	print("%s finds %d, %d" % [Playsync.editor_name, Playsync.server_port, Playsync.port_of("host")])
+var _door: UDPServer = UDPServer.new()
+func _process(_delta: float) -> void:
+	if Playsync.role == "server" and FileAccess.file_exists(".host") and not _door.is_listening():
+		_door.listen(7801)
 "#;
 const ENTRIES: &str = "[[editor]]
 name = 'host'
@@ -33,11 +39,15 @@ name = 'usher'
 godot = '.'
 player = true
 scene = 'res://main.tscn'
+[[editor]]
+name = 'cousin'
+godot = '../copy/kites'
+player = true
 ";
 
 #[test]
 #[ignore = "needs Godot 4"]
-fn a_godot_press_gives_each_game_its_scene_arguments_and_feature_tags() {
+fn a_godot_press_gives_each_game_its_scene_arguments_feature_tags_and_later_the_hosts_port() {
     lab(1, |lab| {
         let host = lab.host(1);
         host.node(&[]);
@@ -48,6 +58,7 @@ fn a_godot_press_gives_each_game_its_scene_arguments_and_feature_tags() {
         project.write("playsync.toml", ENTRIES);
         let settings = project.read("project.godot") + "[editor]\nrun/main_run_args=\"-- all\"\n";
         project.write("project.godot", &settings);
+        host.sh("mkdir copy && cp -r kites copy");
         let _editor = project.open();
         host.wait_editor("host", Editing);
         let wait_log = |text: &str| {
@@ -60,12 +71,17 @@ fn a_godot_press_gives_each_game_its_scene_arguments_and_feature_tags() {
         project.user(PLAY);
         wait_log(r#"host runs Main with ["gate"] and ["all", "sand dunes", "1"] at 30"#);
         wait_log(r#"guest runs Main with ["red"] and ["all", "mine"] at 20"#);
+        host.wait_editor("cousin", Playing);
+        project.write(".host", "");
+        wait_log("host finds 7801, 7801");
+        wait_log("guest finds 7801, 7801");
         host.ok(&["stop", "--wait"]);
 
         project.user("run_instances:2");
         project.user("restart_game:arena.tscn");
         wait_log(r#"host#2 runs Arena with ["gate"] and ["all", "sand dunes", "1"] at 30"#);
         wait_log("guest runs Arena");
+        wait_log("cousin runs Arena");
         host.wait_editor("usher", Playing);
         assert!(!host.ok(&["logs"]).stdout.contains("usher runs Arena"));
         host.ok(&["stop", "--wait"]);

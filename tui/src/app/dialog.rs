@@ -36,6 +36,7 @@ pub(crate) struct Choice {
 }
 
 #[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "a dialog has a few")]
 pub(super) enum Effect {
     Send(Command),
     Prompt(Wanted),

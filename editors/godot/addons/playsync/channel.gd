@@ -66,6 +66,8 @@ const RUN_TO: String = "run_to"
 const DRIVE: String = "drive"
 ## From the editor: [attached]. It has gained or lost its node.
 const NODE: String = "node"
+## From the editor: [keys]. These keys of its identity say where the servers now are.
+const SERVERS: String = "servers"
 ## From the editor: send BATCH and PROGRESS now.
 const ASK: String = "ask"
 ## From the editor: end this frame, run no other, and say STANDING.

@@ -13,6 +13,8 @@ signal paused
 signal stepped
 ## The game runs freely again, `seconds` of real time after it last did.
 signal resumed(seconds: float)
+## A server's port has changed, as it does when a host leaves its menu.
+signal server_changed
 
 const Channel := preload("channel.gd")
 
@@ -30,9 +32,10 @@ var tags: PackedStringArray = []
 var players: int = 1
 ## An address at which this machine reaches the session's server. Empty without one.
 var server_address: String = ""
-## The port that the server serves on. 0 if it has named none.
+## The port that the server serves on. 0 while that is not known.
 var server_port: int = 0
 
+var _servers: Dictionary = {}
 var _agent: Node
 var _recorder: RefCounted
 
@@ -53,11 +56,21 @@ func _init() -> void:
 	_take(link.identity)
 	_agent = load("res://addons/playsync/game/agent.gd").new(link)
 	_recorder = _agent.recorder
-	_agent.admitted.connect(_take)
+	_agent.told.connect(_take)
 	_agent.gate.paused.connect(paused.emit)
 	_agent.gate.stepped.connect(stepped.emit)
 	_agent.gate.resumed.connect(resumed.emit)
 	add_child(_agent)
+
+
+## An address at which this game reaches the server of that name. Empty if there is none.
+func address_of(server: String) -> String:
+	return _servers.get(server, {}).get("address", "")
+
+
+## The port at which this game reaches the server of that name. 0 while that is not known.
+func port_of(server: String) -> int:
+	return int(_servers.get(server, {}).get("port", 0))
 
 
 ## Says that this play went well, for `playsync run --verdict`. The game runs on.
@@ -87,6 +100,8 @@ func check(key: String, tick: int, value: Variant, tolerance: float = 0.0) -> vo
 
 
 func _take(identity: Dictionary) -> void:
+	var old: Array = [server_port, _servers]
+	_servers = identity.get("servers", _servers)
 	editor_name = identity.name
 	role = identity.role
 	index = identity.index
@@ -95,3 +110,5 @@ func _take(identity: Dictionary) -> void:
 	players = identity.get("players", players)
 	server_address = identity.get("server_address", server_address)
 	server_port = identity.get("server_port", server_port)
+	if [server_port, _servers] != old:
+		server_changed.emit()

@@ -180,6 +180,7 @@ func _on_games_started() -> void:
 	# A player's feature tags may give it another main scene.
 	if not is_shared or follows or scene == ResourceUID.ensure_path(main):
 		scene = ""
+	_bridge.chosen_scene = scene
 	_imports.on_run(scene, maxi(Run.DEBUGGER_TABS - RunInstances.count(), 0) if is_shared else 0)
 
 

@@ -179,7 +179,13 @@ fn read(
                     }
                 }
                 Message::Notification { method, params } if method == "setup" => {
-                    shared.lock().next_playtest = Message::params(params).unwrap_or_default();
+                    let mut state = shared.lock();
+                    state.servers =
+                        serde_json::from_value(params["servers"].clone()).unwrap_or_default();
+                    state.next_playtest = Message::params(params).unwrap_or_default();
+                    // A game that runs keeps a server that has gone.
+                    let server = state.next_playtest.server.filter(|server| server.port.is_some());
+                    state.playtest.server = server.or(state.playtest.server);
                 }
                 Message::Response { .. } | Message::Notification { .. } => {}
             }

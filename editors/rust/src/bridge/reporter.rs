@@ -48,9 +48,19 @@ impl Reporter {
         self.read(|state| Some(state.playtest.server?.address))
     }
 
-    /// The port of that server, if it has named one.
+    /// The port of that server, once it is known. That may be in the middle of a play.
     pub fn server_port(&self) -> Option<u16> {
         self.read(|state| state.playtest.server?.port)
+    }
+
+    /// An address at which this game reaches the server of this name.
+    pub fn address_of(&self, server: &str) -> Option<IpAddr> {
+        self.read(|state| Some(state.servers.get(server)?.address))
+    }
+
+    /// The port at which this game reaches the server of this name, once it is known.
+    pub fn port_of(&self, server: &str) -> Option<u16> {
+        self.read(|state| state.servers.get(server)?.port)
     }
 
     /// Reports an error that the game survives, at the caller's file and line.

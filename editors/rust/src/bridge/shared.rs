@@ -1,10 +1,10 @@
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::net::{Shutdown, TcpStream};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use playsync_protocol::EditorState;
-use playsync_protocol::api::{Hello, Message, Notice, Playtest, Welcome};
+use playsync_protocol::api::{Hello, Message, Notice, Playtest, Server, Welcome};
 use playsync_protocol::errors::{PlayError, Verdict};
 use playsync_protocol::report::Report;
 
@@ -40,6 +40,7 @@ pub(super) struct State {
     /// That of the latest play, and that of the next one if its user starts it.
     pub(super) playtest: Playtest,
     pub(super) next_playtest: Playtest,
+    pub(super) servers: BTreeMap<String, Server>,
     pub(super) inbox: VecDeque<BridgeEvent>,
     pub(super) outbox: Outbox,
     pub(super) socket: Option<Arc<TcpStream>>,

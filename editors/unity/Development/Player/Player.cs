@@ -115,7 +115,7 @@ namespace Playsync
                 ["instance"] = instance,
                 ["engine"] = "unity",
                 ["pid"] = process.Id,
-                ["can"] = new[] { "pause", "step", "hold", "halt", "quit", "drive" },
+                ["can"] = new[] { "pause", "step", "hold", "halt", "quit", "drive", "setup" },
                 ["headless"] = isHeadless,
             }.With(TakeState());
         }
@@ -160,7 +160,10 @@ namespace Playsync
             request.Accept();
         }
 
-        void NodeLink.IListener.OnNotification(string method, Json parameters) { }
+        void NodeLink.IListener.OnNotification(string method, Json parameters)
+        {
+            if (method == "setup") Meeting.Update(parameters);
+        }
         void NodeLink.IListener.OnNoNode() { }
 
         void NodeLink.IListener.OnDetached()

@@ -33,6 +33,7 @@ namespace Playsync
             var before = offer?.String("node");
             (latest.Value, offer) = (setup.ToString(), setup.Object("offer"));
             if (isEditing && ofThisPlay.Value != latest.Value) UseLatest();
+            if (!isEditing) Meeting.Update(setup);
             if (offer == null || offer.String("node") == before) return;
             editor.Print($"Playsync: {Text.Plain(Offer ?? "")} is playing. To follow it, open Tools > Playsync > Session.");
         }

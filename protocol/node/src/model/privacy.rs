@@ -43,6 +43,7 @@ impl Record {
             about.stop_reason = None;
             about.project = None;
             about.scene = None;
+            about.chosen_scene = None;
             about.revision = None;
         }
     }

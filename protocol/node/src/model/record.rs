@@ -65,6 +65,12 @@ pub(crate) struct Description {
     pub tags: Vec<String>,
     pub player: bool,
     pub port: Option<u16>,
+    /// Its entry's `connect`.
+    pub connect: Option<String>,
+    /// Whether a server comes `after` it.
+    pub precedes_a_server: bool,
+    /// The scene that its user chose to run in place of the main one.
+    pub chosen_scene: Option<String>,
     pub games: Option<u8>,
     pub offer: Option<Offer>,
     /// The other nodes whose plays it follows, unless it follows everyone's.
@@ -149,6 +155,16 @@ impl Record {
 
     pub(crate) fn is_server(&self) -> bool {
         is_server(self.about.role.as_deref())
+    }
+
+    /// The server that it must be told, if it needs one: that of this name, or else the only one.
+    pub(crate) fn wanted_server(&self) -> Option<Option<&str>> {
+        let about = &self.about;
+        let is_game =
+            about.during_play || about.player || about.engine.is_some() || !about.can.is_empty();
+        let is_client =
+            is_game && about.follow.enter && !self.is_server() && !about.precedes_a_server;
+        (is_client || about.connect.is_some()).then_some(about.connect.as_deref())
     }
 
     /// Whether it has a game, or is the server, in a play that `leader` leads.
@@ -264,11 +280,11 @@ impl Description {
         self.dropped = dropped.filter(|(key, _)| key.len() <= 32).take(16).collect();
         let names = [&mut self.name, &mut self.session].into_iter().chain(&mut self.tags);
         let names = names.chain(&mut self.role).chain(&mut self.engine).chain(&mut self.revision);
-        for name in names {
+        for name in names.chain(&mut self.connect) {
             text::fit_line(name, limits::NAME_BYTES);
         }
         let texts = [&mut self.reason, &mut self.stop_reason, &mut self.project, &mut self.scene];
-        for line in texts.into_iter().flatten() {
+        for line in texts.into_iter().flatten().chain(&mut self.chosen_scene) {
             text::fit_line(line, limits::TEXT_BYTES);
         }
     }

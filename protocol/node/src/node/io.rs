@@ -45,7 +45,7 @@ pub enum Input {
     /// The answer to [`Output::Survey`].
     Surveyed(EditorId, Surveyed),
     /// The answer to [`relays::Order::Open`].
-    RelayOpened(EditorId, RelayPort),
+    RelayOpened(EditorId, relays::Target, RelayPort),
     /// What a relay has carried so far.
     Traffic(EditorId, Traffic),
     /// The answer to [`Output::CollectOutput`].

@@ -214,7 +214,9 @@ impl Node {
                     self.readings.set_usage(&id, usage);
                 }
             }
-            Input::RelayOpened(id, port) => self.sessions.local.set_relay(&id, Some(port)),
+            Input::RelayOpened(id, target, port) => {
+                self.sessions.local.set_relay(&id, target, Some(port))
+            }
             Input::Traffic(id, traffic) => {
                 self.relays.handle_traffic(&id, traffic, &mut self.readings)
             }

@@ -12,7 +12,8 @@ use crate::timer::Timers;
 impl Node {
     /// Brings the relays and the comparison of files in line with the sessions, which have changed.
     pub(super) fn follow_sessions(&mut self) {
-        self.relays.follow_project(&mut self.sessions.local, &mut self.readings);
+        let wanted = self.sessions.lineup().wanted_relays();
+        self.relays.follow_project(wanted, &mut self.sessions.local, &mut self.readings);
         self.relays.steer(self.sessions.plays(), self.sessions.lineup(), &mut self.readings);
         self.outputs
             .extend(self.relays.orders.drain(..).map(|(id, order)| Output::Relay(id, order)));

@@ -2,11 +2,12 @@
 
 pub mod shaper;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::net::SocketAddr;
 
 use playsync_protocol::api::RpcError;
 use playsync_protocol::event::EventKind;
+use playsync_protocol::limits;
 use playsync_protocol::network::{Conditions, Network, NetworkChange, Traffic};
 use serde::{Deserialize, Serialize};
 
@@ -14,25 +15,29 @@ use crate::model::EditorId;
 use crate::readings::Readings;
 use crate::session::{Lineup, LocalEditors, Plays};
 
-/// What the driver is to do with one player's relay.
-#[derive(Debug, Clone, Copy, PartialEq)]
+/// Which of a player's relays: the one to the server of this name, or else the first, to its own server.
+pub type Target = Option<String>;
+
+/// What the driver is to do with one player's relays.
+#[derive(Debug, Clone, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "most orders are routes")]
 pub enum Order {
     /// Listen on loopback, on this port if it is free, and answer with the port.
-    Open(Option<u16>),
+    Open(Target, Option<u16>),
     /// Forward by this from now on.
-    Set(Route),
+    Set(Target, Route),
     /// Count its traffic from zero.
     Reset,
     /// Its game has ended: close the sockets that served that.
     Release,
-    /// End it, and its connections.
-    Close,
+    /// End one, and its connections.
+    Close(Target),
 }
 
 /// Where a relay leads, and how well.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Route {
-    /// The session's server. Without one, nothing is forwarded.
+    /// Its server. Without one, nothing is forwarded.
     pub server: Option<SocketAddr>,
     /// What is done to the traffic.
     pub conditions: Conditions,
@@ -75,7 +80,7 @@ struct Relay {
     network: Network,
     was_playing: bool,
     /// What the driver was last told.
-    route: Route,
+    routes: BTreeMap<Target, Route>,
     /// Whether its game ran then.
     is_used: bool,
 }
@@ -162,22 +167,41 @@ impl Relays {
         }
     }
 
-    /// Opens and closes the relays, as the project now is.
-    pub(crate) fn follow_project(&mut self, local: &mut LocalEditors, readings: &mut Readings) {
-        let wanted: BTreeMap<_, _> = local.networks().collect();
+    /// Opens and closes the relays, so that they are those that are `wanted`.
+    pub(crate) fn follow_project(
+        &mut self,
+        wanted: BTreeMap<EditorId, (Conditions, BTreeSet<Target>)>,
+        local: &mut LocalEditors,
+        readings: &mut Readings,
+    ) {
         // A running game keeps its relay, even if its entry or its server changes.
-        let unwanted =
-            self.relays.extract_if(.., |id, _| !wanted.contains_key(id) && !local.runs_a_game(id));
-        for (id, _) in unwanted.collect::<Vec<_>>() {
-            local.set_relay(&id, None);
-            readings.set_network(&id, None);
-            self.orders.push_back((id, Order::Close));
-        }
-        for (id, conditions) in wanted {
-            if !self.relays.contains_key(&id) {
-                self.orders.push_back((id.clone(), Order::Open(local.former_relay_port(&id))));
+        self.relays.retain(|id, relay| {
+            let is_wanted = |target: &Target| {
+                local.runs_a_game(id)
+                    || wanted.get(id).is_some_and(|(_, targets)| targets.contains(target))
+            };
+            let unwanted = relay.routes.extract_if(.., |target, _| !is_wanted(target));
+            for (target, _) in unwanted.collect::<Vec<_>>() {
+                local.set_relay(id, target.clone(), None);
+                self.orders.push_back((id.clone(), Order::Close(target)));
             }
-            let relay = self.relays.entry(id).or_default();
+            if relay.routes.is_empty() {
+                readings.set_network(id, None);
+            }
+            !relay.routes.is_empty()
+        });
+        for (id, (conditions, targets)) in wanted {
+            let relay = self.relays.entry(id.clone()).or_default();
+            for target in targets {
+                // Servers that come and go must not pile up relays under a game that runs.
+                if !relay.routes.contains_key(&target)
+                    && relay.routes.len() <= 2 * limits::NAMED_SERVERS
+                {
+                    relay.routes.insert(target.clone(), Route::default());
+                    self.orders
+                        .push_back((id.clone(), Order::Open(target, local.former_relay_port(&id))));
+                }
+            }
             if relay.configured.replace(conditions) != Some(conditions) {
                 relay.network.conditions = conditions;
             }
@@ -191,20 +215,26 @@ impl Relays {
             let is_playing = play.is_some_and(|play| !play.is_over);
             // A cut connection is restored when the play ends.
             if std::mem::replace(&mut relay.was_playing, is_playing) && !is_playing {
-                relay.network.conditions.cut =
-                    relay.configured.is_some_and(|configured| configured.cut);
+                let configured = relay.configured.unwrap_or_default();
+                relay.network.conditions.cut = configured.cut;
+                relay.network.conditions.up.cut = configured.up.cut;
+                relay.network.conditions.down.cut = configured.down.cut;
             }
             let is_used = plays.local.runs_a_game(id);
             if std::mem::replace(&mut relay.is_used, is_used) && !is_used {
                 self.orders.push_back((id.clone(), Order::Release));
             }
-            let route = Route {
-                server: lineup.relay_target(id).or(relay.route.server.filter(|_| is_used)),
-                conditions: relay.network.conditions,
-                follows_server: is_used && (relay.route.follows_server || !plays.awaits_server(id)),
-            };
-            if std::mem::replace(&mut relay.route, route) != route {
-                self.orders.push_back((id.clone(), Order::Set(route)));
+            for (target, old) in &mut relay.routes {
+                let route = Route {
+                    server: lineup
+                        .relay_target(id, target.as_deref())
+                        .or(old.server.filter(|_| is_used)),
+                    conditions: relay.network.conditions,
+                    follows_server: is_used && (old.follows_server || !plays.awaits_server(id)),
+                };
+                if std::mem::replace(old, route) != route {
+                    self.orders.push_back((id.clone(), Order::Set(target.clone(), route)));
+                }
             }
             readings.set_network(id, Some(relay.network));
         }

@@ -7,6 +7,41 @@ use playsync_protocol::network::Conditions;
 /// Linux's least wait before it sends a lost segment again.
 const RETRANSMISSION: Duration = Duration::from_millis(200);
 
+/// The longest that a datagram may queue at a bandwidth cap.
+pub const LONGEST_QUEUE: Duration = Duration::from_secs(1);
+/// A stream takes the cap for this long at a time, so that others get their turn.
+const STREAM_TURN: Duration = Duration::from_millis(20);
+
+/// One direction of a player's line, which its bandwidth cap makes packets take in turn.
+#[derive(Debug, Default)]
+pub struct Bottleneck {
+    kbps: f64,
+    /// When all that it has taken will have passed.
+    free_at: Duration,
+}
+
+impl Bottleneck {
+    /// How long a packet that arrives `now` would queue. A new cap begins with an empty queue.
+    pub fn queue(&mut self, now: Duration, kbps: f64) -> Duration {
+        if std::mem::replace(&mut self.kbps, kbps) != kbps || self.free_at < now {
+            self.free_at = now;
+        }
+        self.free_at - now
+    }
+
+    /// Takes `bytes`, after [`Bottleneck::queue`], and returns how long they take themselves.
+    pub fn take(&mut self, bytes: usize) -> Duration {
+        let seconds = if self.kbps > 0.0 { bytes as f64 / 125.0 / self.kbps } else { 0.0 };
+        self.free_at += Duration::from_secs_f64(seconds);
+        Duration::from_secs_f64(seconds)
+    }
+}
+
+/// How many bytes a stream sends in one turn at a cap of `kbps`.
+pub fn stream_turn(kbps: f64) -> usize {
+    if kbps > 0.0 { (kbps * 125.0 * STREAM_TURN.as_secs_f64()).ceil() as usize } else { usize::MAX }
+}
+
 /// How long to hold a datagram, unless it is lost. Jitter can reorder datagrams.
 pub fn datagram_delay(conditions: Conditions, rng: &mut fastrand::Rng) -> Option<Duration> {
     (!conditions.cut && !loses(conditions, rng)).then(|| delay(conditions, rng))
@@ -51,6 +86,15 @@ mod tests {
         let range =
             [passed.iter().min(), passed.iter().max()].map(|delay| delay.unwrap().as_millis());
         assert_eq!(range, [30, 49]);
+    }
+
+    #[test]
+    fn packets_pass_a_cap_in_turn_and_an_idle_line_saves_nothing_up() {
+        let mut line = Bottleneck::default();
+        let mut send =
+            |ms, kbps| (line.queue(Duration::from_millis(ms), kbps) + line.take(1000)).as_millis();
+        assert_eq!([send(0, 64.0), send(0, 64.0), send(50, 64.0)], [125, 250, 325]);
+        assert_eq!([send(9000, 64.0), send(9000, 64.0), send(9000, 0.0)], [125, 250, 0]);
     }
 
     #[test]

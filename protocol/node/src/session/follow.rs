@@ -97,7 +97,7 @@ impl Sessions {
             if is_stop || !round.binding || session.is_stale() {
                 session.start.skip();
             }
-            let is_preparing = self.local.in_session(name).any(Editor::is_unprepared_server);
+            let is_preparing = self.local.in_session(name).any(Editor::is_held_up_server);
             if std::mem::replace(&mut session.start.is_preparing, is_preparing) || is_preparing {
                 session.start.prepared_for = timers.now.since(round.began);
             }
@@ -137,6 +137,7 @@ impl Sessions {
         let project_asks = self.local.project_asks();
         let waiting = self.lineup().waiting_their_turn(timers);
         let unaligned = Alignment::default();
+        let early = self.lineup().awaiting_scene(timers);
         let mut has_come_further = false;
         self.local.update(|editor| {
             let (paused_at, is_aligning) = alignments.get(&editor.session).unwrap_or(&unaligned);
@@ -158,6 +159,7 @@ impl Sessions {
                 course,
                 declined,
                 awaits_another: waiting.contains(&editor.id),
+                awaits_scene: early.contains(&editor.id),
                 follow_delay: self.config.follow_delay,
                 paused_at,
                 is_aligning: *is_aligning,

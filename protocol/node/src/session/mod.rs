@@ -22,6 +22,7 @@ mod peers;
 mod persisted;
 mod plays;
 mod process;
+mod servers;
 mod sleep;
 mod start;
 mod state;

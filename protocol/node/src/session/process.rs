@@ -124,6 +124,8 @@ pub(crate) enum SupervisorCommand {
     /// A server with a bridge is entering Play: run its `ready` check from now on,
     /// and call `Editor::set_ready` when it passes.
     CheckReady(EditorId),
+    /// A server's port is to be found; see `LocalEditors::port_searches`.
+    FindPort,
     /// The editor's play of this number has begun.
     PlayBegan(EditorId, u32),
     /// The editor's row is gone, and so may be everything kept for it.

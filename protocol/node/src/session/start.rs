@@ -34,7 +34,7 @@ pub(crate) struct RoundStart {
     is_over: bool,
     /// Legacy editors have been told of this round, or never will be.
     pub is_told: bool,
-    /// Whether a server here waits for a `prepare`.
+    /// Whether a server here waits for a `prepare`, or for one that it comes `after`.
     pub is_preparing: bool,
     /// How long it has waited. The timeout leaves that out.
     pub prepared_for: Duration,

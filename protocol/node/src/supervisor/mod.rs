@@ -138,6 +138,7 @@ impl Supervisor {
                 let Some(editor) = self.editors.get_mut(&id) else { return };
                 editor.play_checks = Some((checks, now));
             }
+            SupervisorCommand::FindPort => {}
             SupervisorCommand::PlayBegan(..) => self.turns.rereads_project = self.file.is_some(),
             SupervisorCommand::Forgotten(id) => self.forget(&id),
         }

@@ -7,7 +7,7 @@ use super::Supervisor;
 use super::api::Verb;
 use super::process::ProcessId;
 use super::supervised::Supervised;
-use super::system::{Observation, Orders};
+use super::system::{Observation, Orders, SearchOrder};
 use crate::Time;
 use crate::session::{Lineup, LocalEditors};
 
@@ -26,6 +26,7 @@ impl Supervisor {
         self.poll_timeout().filter(|due| *due <= now)?;
         self.turns.due = None;
         self.turns.is_drivers = true;
+        self.turns.ordered = now;
         let saved = self.saved();
         let mut orders = Orders {
             save: (self.turns.saved.as_ref() != Some(&saved)).then(|| saved.clone()),
@@ -54,6 +55,24 @@ impl Supervisor {
         for editor in self.editors.values_mut() {
             editor.add_orders(&mut orders);
         }
+        for (id, search) in lineup.local.port_searches() {
+            let Some(editor) = self.editors.get(id).filter(|editor| editor.is_alive()) else {
+                continue;
+            };
+            let profile = editor.bridge.as_ref().map(|bridge| &bridge.profile);
+            let of_editor = profile.filter(|profile| !profile.player);
+            if search.is_none() && of_editor.is_none() {
+                continue;
+            }
+            let order = SearchOrder {
+                roots: editor.processes(),
+                launch: editor.launch.as_ref().map(|launch| launch.id),
+                editor: of_editor.map(|profile| profile.engine.clone().unwrap_or_default()),
+                has_game: search.is_some(),
+                found: search.and_then(|search| search.found),
+            };
+            orders.searches.insert(id.clone(), order);
+        }
         Some(orders)
     }
 
@@ -73,6 +92,10 @@ impl Supervisor {
             editor.observe(now, &seen);
             if editor.advance_stop(now, self.young_until, &seen) {
                 stopped.push(editor.id.clone());
+            }
+            if let Some(row) = local.get_mut(&editor.id) {
+                let port = seen.searches.get(&editor.id).copied();
+                row.note_port(self.turns.ordered, port, !editor.processes().is_empty());
             }
             let is_checked = editor.play_checks.is_some();
             let is_ready = editor.passes_play_checks(now, &seen);
@@ -113,13 +136,14 @@ impl Supervisor {
                 local.ask_to_quit(&editor.id, save);
             }
         }
-        if let Some(pause) = self.pause() {
+        if let Some(pause) = self.pause(local) {
             self.turns.due_by(now + pause);
         }
     }
 
     /// The time until the next turn, unless there is nothing to watch.
-    fn pause(&self) -> Option<Duration> {
+    fn pause(&self, local: &LocalEditors) -> Option<Duration> {
+        let searches = || local.port_searches().filter_map(|(_, search)| search);
         let any = |holds: fn(&Supervised) -> bool| self.editors.values().any(holds);
         let has_work = !self.calls.is_empty() || self.turns.rereads_project;
         if has_work || any(Supervised::has_orders) || self.turns.saved != Some(self.saved()) {
@@ -127,10 +151,11 @@ impl Supervisor {
         } else if !self.jobs.is_empty()
             || !self.early_calls.is_empty()
             || any(Supervised::is_awaited)
+            || searches().any(|search| search.is_awaited())
         {
             Some(BUSY)
         } else {
-            any(Supervised::needs_watching).then_some(WATCHING)
+            (any(Supervised::needs_watching) || searches().next().is_some()).then_some(WATCHING)
         }
     }
 

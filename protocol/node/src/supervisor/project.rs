@@ -51,6 +51,8 @@ pub struct Instance {
     pub depth: usize,
     /// Whether a server comes `after` it, so that it cannot wait for the servers.
     pub precedes_a_server: bool,
+    /// Whether any instance comes `after` it.
+    pub is_awaited: bool,
 }
 
 /// What an instance is.

@@ -162,6 +162,9 @@ impl Supervisor {
             Some((editor.slot.as_ref()?.order, editor.id.clone(), launch))
         });
         let (_, id, launch) = queued.min_by_key(|(order, ..)| *order)?;
+        if lineup.awaits_further_relay(&id) {
+            return None;
+        }
         let start = *launch.start.take()?;
         let mut playtest = lineup.playtest(&id);
         if !lineup.has_server(&id) {
@@ -170,7 +173,12 @@ impl Supervisor {
         }
         let called_for = self.editors.get_mut(&id)?.slot.as_mut()?.fresh.take();
         let fresh = playtest.fresh.or(called_for).filter(|_| start.instance.entry.during_play);
-        Some(Start { instance: start.instance.for_launch(playtest), fresh, ..start })
+        let mut instance = start.instance.for_launch(playtest, &lineup.named_servers(&id));
+        instance.entry.env.insert(
+            "PLAYSYNC_CHOSEN_SCENE".to_owned(),
+            lineup.chosen_scene(&id).unwrap_or_default(),
+        );
+        Some(Start { instance, fresh, ..start })
     }
 
     /// Takes what came of [`Supervisor::next_start`].

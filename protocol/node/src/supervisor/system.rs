@@ -42,6 +42,8 @@ pub struct Orders {
     pub ports: BTreeSet<u16>,
     /// Find out which of these servers' ports, which are among `ports`, are bound only by others.
     pub servers: BTreeMap<EditorId, ServerOrder>,
+    /// Find out which port each of these servers' games listens on.
+    pub searches: BTreeMap<EditorId, SearchOrder>,
     /// Once one of these players' launches and processes have ended, kill the copies of its game.
     pub players: Vec<(LaunchId, Vec<ProcessId>)>,
     /// The editors that are being stopped, by the number of that attempt.
@@ -76,6 +78,21 @@ pub struct ServerOrder {
     pub is_traced: bool,
     /// Its launch, whose orphans belong to it too.
     pub launch: Option<LaunchId>,
+}
+
+/// A server that names no port.
+#[derive(Debug)]
+pub struct SearchOrder {
+    /// The processes that are known to be the server's.
+    pub roots: Vec<ProcessId>,
+    /// Its launch, whose orphans belong to it too.
+    pub launch: Option<LaunchId>,
+    /// Its engine, if it is an editor.
+    pub editor: Option<String>,
+    /// Whether it runs a game. What an editor listens on before its first game is its own.
+    pub has_game: bool,
+    /// The port that this game was last seen on.
+    pub found: Option<u16>,
 }
 
 /// A server's port is bound, but not by that server.
@@ -119,6 +136,7 @@ pub struct Observation {
     pub ended: BTreeSet<ProcessId>,
     pub bound: BTreeSet<u16>,
     pub taken: BTreeMap<EditorId, Taken>,
+    pub searches: BTreeMap<EditorId, u16>,
     pub trees: BTreeMap<u32, TreeState>,
 }
 

@@ -10,6 +10,8 @@ pub(super) struct Turns {
     pub due: Option<Time>,
     /// The driver has orders, and has yet to answer.
     pub is_drivers: bool,
+    /// When it was given them.
+    pub ordered: Time,
     /// The call for which it reads the project file.
     pub call: Option<Call>,
     /// A play has begun, and the project's `ignore_errors` or `ignore_leaks` may have been edited.

@@ -1,6 +1,8 @@
 //! The `PLAYSYNC_` variables that describe a playtest, and their `${…}` in a project file.
 
-use playsync_protocol::api::Playtest;
+use std::collections::BTreeMap;
+
+use playsync_protocol::api::{Playtest, Server};
 
 use super::project::Instance;
 
@@ -25,9 +27,16 @@ impl Instance {
     /// The instance as it is launched for `playtest`.
     ///
     /// What is unknown is set too, to nothing: the node may have inherited another launch's value.
-    pub(super) fn for_launch(mut self, playtest: Playtest) -> Self {
+    pub(super) fn for_launch(
+        mut self,
+        playtest: Playtest,
+        servers: &BTreeMap<String, Server>,
+    ) -> Self {
         let entry = &mut self.entry;
-        let variables = replaceable(self.index, entry.count, playtest);
+        let named: Vec<_> =
+            servers.iter().flat_map(|(name, server)| of_server(name, *server)).collect();
+        let mut variables: Vec<(&str, _)> = replaceable(self.index, entry.count, playtest).into();
+        variables.extend(named.iter().map(|(name, value)| (name.as_str(), value.clone())));
         for text in entry.args.iter_mut().chain(entry.env.values_mut()) {
             *text = replace(text, &variables);
         }
@@ -46,6 +55,15 @@ impl Instance {
     }
 }
 
+/// The variables that say where the server `name` is.
+fn of_server(name: &str, server: Server) -> [(String, String); 2] {
+    let name = name.to_uppercase().replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+    [
+        (format!("PLAYSYNC_SERVER_{name}_ADDRESS"), server.address.to_string()),
+        (format!("PLAYSYNC_SERVER_{name}_PORT"), or_empty(server.port)),
+    ]
+}
+
 fn or_empty(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
@@ -55,7 +73,6 @@ mod tests {
     use super::*;
     use crate::build::build;
     use crate::supervisor::project::Entry;
-    use playsync_protocol::api::Server;
 
     #[test]
     fn four_names_are_replaced_and_anything_else_stays() {
@@ -68,7 +85,7 @@ mod tests {
         let entry =
             Entry { args: args.map(String::from).into(), env, count: 3, ..Entry::default() };
         let playtest = build!(Playtest { server: Some(Server::local(Some(7777))) });
-        let entry = Instance::new(entry, 2).for_launch(playtest).entry;
+        let entry = Instance::new(entry, 2).for_launch(playtest, &BTreeMap::new()).entry;
         assert_eq!(entry.args, ["2/3", "127.0.0.1:7777", args[2]]);
         assert_eq!(entry.env["SAVE"], "save-2");
         assert_eq!(entry.env["PLAYSYNC_SERVER_PORT"], "7777");

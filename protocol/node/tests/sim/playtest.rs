@@ -206,6 +206,7 @@ fn an_open_editor_takes_its_entry_and_knows_what_a_press_would_start() {
         "players": 3,
         "server": {"address": "127.0.0.1", "port": 7777},
         "tile": {"index": 1, "count": 3},
+        "servers": {"host": {"address": "127.0.0.1", "port": 7777}},
     });
     assert_eq!(world.editors[0].setup, setup);
 }

@@ -256,3 +256,29 @@ fn editors_whose_frame_rates_differ_widely_just_pause_and_the_difference_is_show
         (0..3).all(|editor| world.row(0, editor).progress.unwrap().outcome == Outcome::Reached)
     );
 }
+
+#[test]
+fn a_server_without_a_port_is_waited_for_until_it_listens_or_seems_to_be_in_a_menu() {
+    let port = |world: &World| world.status(0).editors.iter().find_map(|editor| editor.port);
+    for (listens, waited) in [(true, secs(1)), (false, secs(3))] {
+        let mut world = with_a_server("server", true);
+        let entry = &mut world.nodes[1].machine.project.as_mut().unwrap().instances[0].entry;
+        entry.port = None;
+        entry.ready.port = None;
+        world.open(0, "client");
+        world.call(1, "up", json!({}));
+        world.run(secs(1));
+        world.lead(0, Play);
+        world.run(secs(2));
+        assert_eq!(world.states(), [Editing]);
+        world.nodes[1].machine.bound.extend(listens.then_some(7801));
+        world.run(waited);
+        assert_eq!(world.states(), [Playing]);
+        assert_eq!(port(&world), listens.then_some(7801));
+        world.run(secs(200));
+        world.lead(0, Stop);
+        world.run(secs(5));
+        assert_eq!(port(&world), None);
+        assert_eq!(world.status(1).session.findings, []);
+    }
+}

@@ -29,6 +29,8 @@ var preferences: RefCounted = Preferences.new()
 var games: EditorDebuggerPlugin = Games.new(client)
 var run: RefCounted = Run.new(games)
 var playback: RefCounted = Playback.new(games, run, ServerWait.new(client))
+## The scene that the user chose for the latest run in place of the main one, or "".
+var chosen_scene: String = ""
 var setup: RefCounted = Setup.new(client, preferences)
 var workspace: RefCounted
 
@@ -216,6 +218,8 @@ func _state() -> Dictionary:
 	state.state = playback.state
 	if playback.state != "editing":
 		state.frame = playback.frame
+	if playback.state != "editing" and chosen_scene:
+		state.chosen_scene = chosen_scene
 	if playback.reason:
 		state.reason = playback.reason
 	if playback.state == "editing" and run.ended:

@@ -26,6 +26,7 @@ const Channel := preload("../channel.gd")
 const Desk := preload("../drive/bridge/desk.gd")
 const Diagnostics := preload("../shared/diagnostics.gd")
 const GameProcess := preload("game_process.gd")
+const Identity := preload("../shared/identity.gd")
 const Internals := preload("internals.gd")
 const Visitor := preload("visitor.gd")
 
@@ -105,6 +106,7 @@ func _init(session: EditorDebuggerSession, client: RefCounted) -> void:
 	_client = client
 	client.attached.connect(_tell_of_node)
 	client.detached.connect(_tell_of_node)
+	client.set_up.connect(_tell_of_servers.unbind(1))
 	desk = Desk.new(client)
 	process = GameProcess.new(debugger)
 	process.vanished.connect(_on_vanished)
@@ -165,10 +167,12 @@ func receive(message: String, data: Array) -> void:
 		Channel.TILE:
 			tile_wanted.emit(data)
 		Channel.KNOCK:
+			_send(Channel.SERVERS, [Identity.news_of_servers(_client.setup)])
 			knocked.emit()
 		Channel.READY:
 			has_agent = true
 			_tell_of_node()
+			_tell_of_servers()
 			loaded.emit()
 		Channel.PROGRESS:
 			running = has_agent
@@ -339,6 +343,11 @@ func _on_debug_data(message: String, data: Array) -> void:
 func _tell_of_node() -> void:
 	if alive and has_agent:
 		_send(Channel.NODE, [_client.is_attached])
+
+
+func _tell_of_servers() -> void:
+	if alive and has_agent:
+		_send(Channel.SERVERS, [Identity.news_of_servers(_client.setup)])
 
 
 func _log(level: String, text: String) -> void:

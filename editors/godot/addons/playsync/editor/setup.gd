@@ -99,6 +99,7 @@ func identity(play: Dictionary) -> Dictionary:
 	known.merge(Identity.from_node(told), true)
 	if told.has("fresh"):
 		known.fresh_saves = _fresh_folder(Fields.number(told, "fresh", 0))
+	known.servers = Fields.object(_setup, "servers")
 	if not _preferences.stored("tile_windows"):
 		known.tile = []
 	var entry: Dictionary = Fields.object(_setup, "entry")

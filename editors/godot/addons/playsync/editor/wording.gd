@@ -43,6 +43,12 @@ static func checks(counts: Dictionary) -> String:
 
 
 static func network(relay: Dictionary) -> String:
+	var up: String = _one_way(relay.merged(Fields.object(relay, "up"), true))
+	var down: String = _one_way(relay.merged(Fields.object(relay, "down"), true))
+	return up if up == down else "up %s; down %s" % [up, down]
+
+
+static func _one_way(relay: Dictionary) -> String:
 	var parts: PackedStringArray = []
 	if relay.get("jitter_ms"):
 		parts.append("%s±%s ms" % [value(relay.get("delay_ms")), value(relay.jitter_ms)])
@@ -50,6 +56,8 @@ static func network(relay: Dictionary) -> String:
 		parts.append("%s ms" % value(relay.delay_ms))
 	if relay.get("loss"):
 		parts.append("%s%% loss" % value(relay.loss))
+	if relay.get("bandwidth_kbps"):
+		parts.append("%s kbit/s" % value(relay.bandwidth_kbps))
 	if Fields.flag(relay, "cut"):
 		return "cut"
 	return ", ".join(parts) if parts else "clear"
@@ -57,7 +65,7 @@ static func network(relay: Dictionary) -> String:
 
 static func traffic(relay: Dictionary) -> String:
 	var amount: Array = [Fields.number(relay, "packets", 0), Fields.number(relay, "bytes", 0) / 1e3]
-	var words: Dictionary = {"lost": "lost", "overflowed": "without room"}
+	var words: Dictionary = {"lost": "lost", "queued": "queued", "overflowed": "without room"}
 	return "%d packets, %.1f kB" % amount + _counts(relay, words)
 
 

@@ -6,8 +6,8 @@ extends Node
 @warning_ignore_start("return_value_discarded", "unsafe_call_argument", "unsafe_cast")
 @warning_ignore_start("unsafe_method_access", "unsafe_property_access")
 
-## The scene is about to enter the tree, and `identity` is final.
-signal admitted(identity: Dictionary)
+## The scene is about to enter the tree, or the game has been told more of its servers.
+signal told(identity: Dictionary)
 
 const Census := preload("census.gd")
 const Channel := preload("../channel.gd")
@@ -38,6 +38,7 @@ var _knocks: bool
 var _stop: Shortcut = _usual_stop_shortcut()
 ## The text of the first success and of the first failure, by whether it passed.
 var _verdicts: Dictionary = {}
+var _told: int = 0
 var _announced: bool = false
 var _suspended: bool = false
 var _listened_at_ms: int = 0
@@ -76,7 +77,7 @@ func _init(link: RefCounted) -> void:
 func _enter_tree() -> void:
 	_window.size_if_headless(get_tree().root)
 	_wait()
-	admitted.emit(_link.identity)
+	_tell()
 
 
 func _ready() -> void:
@@ -162,6 +163,7 @@ func _on_physics_frame() -> void:
 
 func _on_process_frame() -> void:
 	_listen()
+	_tell()
 	_window.poll(get_tree().root)
 	if can_process():
 		gate.settle(_link.limit, _is_step())
@@ -218,6 +220,12 @@ func _loaded_hand() -> RefCounted:
 	if _hand == null:
 		_hand = load("res://addons/playsync/drive/hand.gd").new(_link, gate)
 	return _hand
+
+
+func _tell() -> void:
+	if _told != _link.identity.hash():
+		_told = _link.identity.hash()
+		told.emit(_link.identity)
 
 
 func _on_halted() -> void:

@@ -154,6 +154,8 @@ func _on_message(message: String, data: Array) -> bool:
 		Channel.NODE:
 			has_node = data[0]
 			flush_needed.emit()
+		Channel.SERVERS:
+			identity.merge(data[0], true)
 		Channel.ASK:
 			flush_needed.emit()
 			asked.emit()

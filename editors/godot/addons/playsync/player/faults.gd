@@ -72,6 +72,9 @@ func report_crash(stack: Array) -> void:
 
 func _on_error(error: Dictionary, count: int) -> void:
 	findings.add_error(error, count)
+	# The debugger does not halt a game for this one either.
+	if error.text.begins_with(Fault.NO_AUTOLOAD):
+		return
 	var text: String = Fault.describe(error)
 	if error.kind == "script" and not _paused_for.has(text) and _paused_for.size() < MOST_PAUSES:
 		_paused_for[text] = true

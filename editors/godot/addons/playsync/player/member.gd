@@ -73,6 +73,7 @@ func _init() -> void:
 	_client.attached.connect(_on_node_changed)
 	_client.detached.connect(_on_node_changed)
 	_client.requested.connect(_on_request)
+	_client.set_up.connect(_on_setup)
 	_debugger.held.connect(_on_held)
 	_debugger.interrupted.connect(_pause.bind(""))
 
@@ -186,6 +187,10 @@ func _report_exiting() -> void:
 func _on_node_changed() -> void:
 	has_node = _client.is_attached
 	flush_needed.emit()
+
+
+func _on_setup(setup: Dictionary) -> void:
+	identity.merge(Identity.news_of_servers(setup), true)
 
 
 func _on_request(id: Variant, method: String, params: Dictionary) -> void:
@@ -322,7 +327,7 @@ func _say_hello() -> void:
 		"instance": _instance,
 		"engine": "godot",
 		"pid": OS.get_process_id(),
-		"can": ["pause", "step", "hold", "halt", "quit", "drive"],
+		"can": ["pause", "step", "hold", "halt", "quit", "drive", "setup"],
 		"play": _faults.findings.play(),
 		"output_errors": false,
 		"headless": DisplayServer.get_name() == "headless",

@@ -31,6 +31,8 @@ const LOG_CHARACTERS: int = 2048
 var is_attached: bool = false
 ## Whether `requested` waits for the end of the frame.
 var defers_requests: bool = false
+## The latest `setup`.
+var setup: Dictionary = {}
 ## What the node calls this editor.
 var editor_id: String = ""
 ## The node's mode: "lan" or "secure".
@@ -189,6 +191,7 @@ func _on_received(message: Dictionary) -> void:
 			var error: String = Fields.text(Fields.object(message, "error"), "message")
 			answered.emit(str(id), Fields.object(message, "result"), error)
 		["setup", null]:
+			setup = params
 			set_up.emit(params)
 		["notice", null]:
 			noticed.emit(str(params.get("text", "")))

@@ -40,6 +40,16 @@ static func from_node(params: Dictionary) -> Dictionary:
 	}
 
 
+## The keys that a game takes from a `setup` while it runs. It keeps a server that has gone.
+static func news_of_servers(setup: Dictionary) -> Dictionary:
+	var server: Dictionary = Fields.object(setup, "server")
+	var news: Dictionary = {"servers": Fields.object(setup, "servers")}
+	if server.has("port"):
+		news.server_address = Fields.text(server, "address")
+		news.server_port = Fields.number(server, "port", 0)
+	return news
+
+
 static func variable(key: String) -> String:
 	return OS.get_environment("PLAYSYNC_" + key.to_upper())
 

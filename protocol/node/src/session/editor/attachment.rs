@@ -60,7 +60,8 @@ impl AttachedBridge {
     }
 
     pub(super) fn merge(&mut self, mut report: StateReport) {
-        let texts = [&mut report.reason, &mut report.scene, &mut report.revision];
+        let texts =
+            [&mut report.reason, &mut report.scene, &mut report.chosen_scene, &mut report.revision];
         for field in texts.into_iter().flatten() {
             text::shorten(field, limits::TEXT_BYTES);
         }
@@ -76,6 +77,8 @@ impl AttachedBridge {
         reported.unsaved = report.unsaved.or(reported.unsaved);
         reported.reason = report.reason.or(reported.reason.take());
         reported.scene = report.scene.or(reported.scene.take());
+        let chosen_scene = report.chosen_scene.or(reported.chosen_scene.take());
+        reported.chosen_scene = chosen_scene.filter(|_| report.state != EditorState::Editing);
         reported.revision = report.revision.or(reported.revision.take());
     }
 

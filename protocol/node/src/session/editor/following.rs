@@ -86,4 +86,8 @@ pub(super) struct Seen {
     pub awaits_server: bool,
     /// Since when it has been a server that plays without having passed its check.
     pub unready_since: Option<Time>,
+    /// Whether it waits for the servers, or for those that it comes `after`.
+    pub awaits_turn: bool,
+    /// Whether others come after it, and its time to become ready has run out.
+    pub is_overdue: bool,
 }

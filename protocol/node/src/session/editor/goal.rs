@@ -20,6 +20,8 @@ pub(crate) struct Situation<'a> {
     pub follow_delay: Duration,
     /// Whether `after` has it wait for another editor to start, or to stop.
     pub awaits_another: bool,
+    /// Whether it is a player that has yet to hear which scene to run.
+    pub awaits_scene: bool,
     /// The frames on which its editors paused, after a start together.
     pub paused_at: &'a [u64],
     /// Some of them have yet to pause.

@@ -9,6 +9,7 @@ mod inputs;
 mod pending;
 mod play;
 mod player;
+mod port;
 mod reconciler;
 mod record;
 mod reports;
@@ -16,6 +17,8 @@ mod requests;
 mod saves;
 pub(super) mod steps;
 mod waking;
+
+use std::collections::BTreeMap;
 
 use playsync_protocol::api::{Capability, EditorProfile, Follow, Message, Request};
 use playsync_protocol::network::Conditions;
@@ -26,6 +29,7 @@ pub(crate) use self::attachment::AttachedBridge;
 use self::following::{Following, ReadyCheck, Seen};
 use self::games::Games;
 pub(super) use self::goal::Situation;
+pub(super) use self::port::PortSearch;
 use self::reconciler::Reconciler;
 use self::reports::Reports;
 use super::io::{Connection, Output, RelayPort, Surveyed};
@@ -60,7 +64,10 @@ pub(crate) struct Editor {
     pub old_files: Option<String>,
     /// What its latest `ready` check found, if only another process had bound its port.
     pub taken_port: Option<Taken>,
+    pub port_search: Option<PortSearch>,
     pub relay: Option<RelayPort>,
+    /// Its further relays, by the names of their servers.
+    pub named_relays: BTreeMap<String, RelayPort>,
     /// The program that ran already when its relay opened, and so was told another address.
     pub pid_before_relay: Option<u32>,
     /// What it and the supervisor are to be told, until `LocalEditors` collects that.
@@ -154,8 +161,10 @@ impl Editor {
         matches!(self.lifecycle(), Some(Lifecycle::Starting | Lifecycle::Running))
     }
 
-    pub(super) fn is_unprepared_server(&self) -> bool {
-        self.is_server() && self.following.reconciler.is_preparing()
+    /// Whether it is a server that waits for a `prepare`, or for one that it comes `after`.
+    pub(super) fn is_held_up_server(&self) -> bool {
+        let awaits_another = self.seen.awaits_turn && self.seen.is_session_playing;
+        self.is_server() && (self.following.reconciler.is_preparing() || awaits_another)
     }
 
     /// Whether it runs a game, which a change to its files may come too late for.
@@ -188,20 +197,24 @@ impl Editor {
         self.process.as_ref().map(|_| self.instance().map_or(InstanceKind::Program, Instance::kind))
     }
 
-    /// Whether it starts after `other`, and stops before it.
-    pub(super) fn comes_after(&self, other: &Self) -> bool {
-        let both = self.settings().zip(other.entry());
-        both.is_some_and(|(own, other)| own.after.contains(&other.name))
+    /// The names of those that it starts after, and stops before.
+    pub(super) fn after(&self) -> &[String] {
+        self.settings().map(|entry| entry.after.as_slice()).unwrap_or_default()
+    }
+
+    /// Whether another comes `after` it.
+    fn is_awaited(&self) -> bool {
+        self.instance().is_some_and(|instance| instance.is_awaited)
+    }
+
+    /// Whether it has an `after`, or is named in one.
+    pub(super) fn is_ordered(&self) -> bool {
+        self.is_awaited() || !self.after().is_empty()
     }
 
     /// The name of the server whose address it is to be told.
     pub(super) fn connects_to(&self) -> Option<&str> {
         self.settings()?.connect.as_deref()
-    }
-
-    /// Whether its entry has an `after` or a `connect`.
-    pub(super) fn names_others(&self) -> bool {
-        self.settings().is_some_and(|entry| !entry.after.is_empty() || entry.connect.is_some())
     }
 
     /// Whether it is to be told where a server is.
@@ -316,12 +329,6 @@ impl Editor {
 
     fn is_launched(&self) -> bool {
         self.process.as_ref().is_some_and(|process| process.opening != Opening::ByHand)
-    }
-
-    /// The port that it serves on. Its entry's outranks its bridge's.
-    fn port(&self) -> Option<u16> {
-        let of_bridge = || self.profile()?.port.filter(|port| *port != 0);
-        self.settings().and_then(|entry| entry.port).or_else(of_bridge)
     }
 
     fn position(&self) -> pending::Position {

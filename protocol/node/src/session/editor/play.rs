@@ -43,6 +43,8 @@ impl Editor {
         let is_called = play.is_some() && play != self.seen.round && !is_leaving;
         if is_called {
             self.seen.round = play;
+            // A program that runs all day begins no game, and is judged by its `connect` in each play.
+            self.seen.awaits_server |= self.play_state().is_none() && self.connects_to().is_some();
         }
         let is_invited = follow.enter && !self.is_gone() && self.is_member_of(intent);
         let next = if follow.is_solo() {
@@ -78,7 +80,8 @@ impl Editor {
 
     /// Whether its game has just started to run, with whatever server it was told.
     pub(crate) fn has_just_been_told_its_server(&mut self) -> bool {
-        self.is_in_play() && std::mem::take(&mut self.seen.awaits_server) && self.needs_a_server()
+        let runs = self.is_in_play() || self.play_state().is_none() && self.runs_a_game();
+        runs && std::mem::take(&mut self.seen.awaits_server) && self.needs_a_server()
     }
 
     /// Takes a `report`. Its leaks replace those of the latest game.
@@ -143,7 +146,8 @@ impl Editor {
         let Some(intent) = intent.filter(|_| self.games.play.is_some()) else { return };
         let has_failed = self.stage(shown, intent) == Stage::Failed && !is_lost;
         if intent.is_in_play() && self.games.play == Some(intent.round.id) {
-            let is_unexplained = has_failed && !self.games.latest.is_broken();
+            let is_unexplained =
+                has_failed && !self.games.latest.is_broken() && !self.seen.is_overdue;
             self.set_incident(IncidentKind::DidNotPlay, is_unexplained.then_some("did not play"));
             self.watch_saves(intent);
             if let Some(reason) = self.old_files.as_deref() {
@@ -160,28 +164,38 @@ impl Editor {
         }
     }
 
-    /// A server must be ready before the play stops waiting for it, or is stopped.
+    /// A server, or one that others come `after`, must be ready in its time, or before it is stopped.
     fn watch_server(&mut self, timers: &mut Timers, intent: Option<&Intent>) {
-        let is_plain = self.program().is_some() && !self.is_player();
+        let is_awaited = self.is_awaited();
+        let runs_all_day = self.play_state().is_none() && !self.expects_a_bridge();
+        let is_plain = self.program().is_some() && !self.is_player() || runs_all_day && is_awaited;
         let is = |lifecycle| self.lifecycle() == Some(lifecycle);
         let (is_unready, is_ready) = match self.following.readiness {
             _ if is_plain => (is(Lifecycle::Starting), is(Lifecycle::Running)),
+            ReadyCheck::Ready => (false, true),
+            _ if is_awaited && self.play_state() == Some(EditorState::Entering) => (true, false),
             ReadyCheck::Checking => (self.is_in_play(), false),
-            readiness => (false, readiness == ReadyCheck::Ready),
+            ReadyCheck::Unchecked => (false, is_awaited && self.is_in_play()),
         };
+        let is_watched = (self.is_server() || is_awaited) && !self.seen.awaits_turn;
         let round = intent.filter(|intent| intent.is_in_play()).map(|intent| intent.round);
-        let has_failed = match round.filter(|_| is_unready && self.is_server()) {
+        let round = round.filter(|_| is_unready && is_watched);
+        let has_failed = match round {
             Some(round) => {
                 let since = *self.seen.unready_since.get_or_insert(timers.now);
-                // It may have spent all of the play's timeout waiting for a `prepare`.
+                // It may have spent all of the play's timeout waiting for a `prepare`, or for others.
                 let prepares = self.process.as_ref().is_some_and(|process| process.prepares);
-                let deadline = if prepares { since + round.timeout } else { round.deadline() };
+                let own =
+                    self.settings().and_then(|entry| entry.ready.timeout).filter(|_| is_awaited);
+                let began = if prepares || self.is_ordered() { since } else { round.began };
+                let deadline = began + own.unwrap_or(round.timeout);
                 timers.is_due(Timer::StartTimeout, deadline)
             }
             None => {
                 self.seen.unready_since.take().is_some_and(|since| timers.now > since + BINDING)
             }
         };
+        self.seen.is_overdue = is_awaited && has_failed && round.is_some();
         if is_ready {
             self.games.latest.withdraw(IncidentKind::NeverListened);
         } else if has_failed && !self.games.latest.is_broken() {
@@ -191,7 +205,9 @@ impl Editor {
     }
 
     fn why_not_listening(&self, is_plain: bool) -> String {
-        let Some(port) = self.port() else { return "never passed its `ready` check".to_owned() };
+        let Some(port) = self.named_port() else {
+            return "never passed its `ready` check".to_owned();
+        };
         match self.taken_port {
             Some(taken) => {
                 let holder =

@@ -62,6 +62,9 @@ impl Editor {
             tags: tags.or(self.settings().map(|entry| &entry.tags)).cloned().unwrap_or_default(),
             player: self.kind() == Some(InstanceKind::Player) || self.is_player(),
             port: self.port(),
+            connect: self.connects_to().map(str::to_owned),
+            precedes_a_server: self.instance().is_some_and(|instance| instance.precedes_a_server),
+            chosen_scene: reported.and_then(|reported| reported.chosen_scene.clone()),
             games: follower.and_then(|profile| profile.games),
             offer: stranger.filter(|_| consent.is_some_and(|consent| consent.may_offer)).cloned(),
             accepts: consent.map(|consent| consent.nodes.clone()),
@@ -143,7 +146,7 @@ impl Editor {
             && intent.is_some_and(|intent| !intent.is_in_play());
         let outcome = match outcome {
             _ if has_stopped && self.program().is_none() => Outcome::Reached,
-            Outcome::Pending if self.is_incapable(shown) => Outcome::Failed,
+            Outcome::Pending if self.is_incapable(shown) || self.seen.is_overdue => Outcome::Failed,
             Outcome::Pending if self.following.missed == Some(command) && self.bridge.is_none() => {
                 Outcome::Failed
             }
@@ -159,18 +162,22 @@ impl Editor {
     /// Where it is in the round of `intent`.
     pub(super) fn stage(&self, shown: EditorState, intent: &Intent) -> Stage {
         let following = &self.following;
-        let is_listening = following.readiness == ReadyCheck::Ready && self.port().is_some();
         match following.reconciler.stage(self.play_state().unwrap_or_default(), intent) {
+            _ if self.seen.is_overdue && intent.is_in_play() => Stage::Failed,
             // A server that runs all day holds clients back while it starts.
             _ if shown == EditorState::Starting && !self.expects_a_bridge() => Stage::Coming,
+            _ if shown == EditorState::Running && self.is_port_awaited() && intent.is_in_play() => {
+                Stage::Coming
+            }
             Stage::Coming | Stage::Held if self.is_incapable(shown) => {
                 let was_gone = self.absent_since.is_some_and(|at| at < intent.round.began);
                 if was_gone { Stage::Exempt } else { Stage::Failed }
             }
             Stage::There if following.readiness == ReadyCheck::Checking => Stage::Coming,
+            Stage::There if self.is_port_awaited() && intent.is_in_play() => Stage::Coming,
             // The game already listens on its port, and a busy editor may take seconds to report
             // `playing`.
-            Stage::Coming if shown == EditorState::Entering && is_listening => Stage::There,
+            Stage::Coming if shown == EditorState::Entering && self.is_listening() => Stage::There,
             stage => stage,
         }
     }

@@ -51,7 +51,9 @@ impl Editor {
             self.send(timers, Request::PING);
         }
         self.check_readiness();
+        self.advance_port_search(timers.now);
         self.give_up_on_missing_bridge(timers, intent);
+        self.seen.awaits_turn = !is_open;
         self.watch_for_shortfalls(timers, intent);
     }
 
@@ -222,7 +224,7 @@ impl Editor {
         Some(Goal {
             intent,
             applies: self.following.is_member && !is_stale,
-            may_go: has_waited && is_its_turn,
+            may_go: has_waited && !situation.awaits_scene && is_its_turn,
             hold: situation.awaits_another || is_client && !(start.is_open && start.is_released),
             paused_at: situation.paused_at,
         })
@@ -281,10 +283,10 @@ impl Editor {
         let entry = self.settings().filter(|_| !self.process.as_ref().is_some_and(is_checked));
         let has_ready =
             entry.is_some_and(|entry| entry.ready.port.is_some() || entry.ready.log.is_some());
-        let has_check = plays_by_bridge && (self.port().is_some() || has_ready);
+        let has_check = plays_by_bridge && (self.named_port().is_some() || has_ready);
         let is_entering = self.following.began_entering.is_some() || self.is_in_play();
         let is_unchecked = self.following.readiness == ReadyCheck::Unchecked;
-        if has_check && self.starts_first() && is_entering && is_unchecked {
+        if has_check && (self.starts_first() || self.is_awaited()) && is_entering && is_unchecked {
             self.following.readiness = ReadyCheck::Checking;
             self.tell_supervisor(SupervisorCommand::CheckReady);
         }

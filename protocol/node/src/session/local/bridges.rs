@@ -119,8 +119,11 @@ impl LocalEditors {
     pub(in crate::session) fn send_setups(&mut self, setups: Vec<(EditorId, Connection, Setup)>) {
         for (id, connection, setup) in setups {
             let Some(editor) = self.editors.get_mut(&id) else { continue };
+            // A game must know its servers before a `play` lets it begin.
+            let is_request = |output: &Output| matches!(output, Output::Request(..));
+            let place = self.outputs.iter().position(is_request).unwrap_or(self.outputs.len());
             self.outputs
-                .push_back(Output::Notify(connection, Message::notification("setup", &setup)));
+                .insert(place, Output::Notify(connection, Message::notification("setup", &setup)));
             editor.told_setup = Some((connection, setup));
         }
     }

@@ -5,7 +5,7 @@ use playsync_protocol::api::RpcError;
 use super::LocalEditors;
 use crate::Time;
 use crate::model::{CommandId, EditorId};
-use crate::session::editor::{AttachedBridge, Editor};
+use crate::session::editor::{AttachedBridge, Editor, PortSearch};
 use crate::session::process::{Presence, Process, Schedule, SupervisorCommand};
 use crate::supervisor::project::InstanceKind;
 
@@ -59,6 +59,12 @@ impl LocalEditors {
         let Some(editor) = self.editors.get_mut(id) else { return };
         editor.ask_to_quit(save);
         self.outputs.extend(editor.outputs.drain(..));
+    }
+
+    /// The servers that name no port, each with its search while its game runs.
+    pub(crate) fn port_searches(&self) -> impl Iterator<Item = (&EditorId, Option<PortSearch>)> {
+        let servers = self.iter().filter(|editor| editor.needs_port_found());
+        servers.map(|editor| (&editor.id, editor.port_search))
     }
 
     /// Takes the result of a [`SupervisorCommand::Prepare`].

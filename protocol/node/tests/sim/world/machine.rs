@@ -200,6 +200,7 @@ impl Machine {
             start,
             project: orders.project.and(self.project.clone()).map(Ok),
             bound: &orders.ports & &self.bound,
+            searches: Iterator::zip(orders.searches.into_keys(), self.bound.clone()).collect(),
             launches: orders
                 .launches
                 .iter()

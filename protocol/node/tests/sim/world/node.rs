@@ -274,10 +274,10 @@ impl World {
             }
             Output::Orders(orders) => self.carry_out_orders(number, *orders),
             Output::Prepare(_) => node.machine.prepares += 1,
-            Output::Relay(id, Order::Open(_)) => {
-                self.input(number, Input::RelayOpened(id, Ok(RELAY_PORT)))
+            Output::Relay(id, Order::Open(target, _)) => {
+                self.input(number, Input::RelayOpened(id, target, Ok(RELAY_PORT)))
             }
-            Output::Relay(_, Order::Set(route)) => node.machine.routes.push(route),
+            Output::Relay(_, Order::Set(None, route)) => node.machine.routes.push(route),
             Output::SaveState(state) if node.saves => node.state = state,
             Output::SavePeers(peers) => node.peers = peers,
             Output::Log(event) => {
