@@ -52,6 +52,19 @@ pub(crate) fn has_tcp_listener(port: u16) -> Option<bool> {
 }
 
 fn read(table: &str) -> Option<Vec<Socket>> {
+    let listeners = match table {
+        "tcp" => super::diag::tcp_listeners(super::diag::IPV4),
+        "tcp6" => super::diag::tcp_listeners(super::diag::IPV6),
+        _ => None,
+    };
+    if let Some(listeners) = listeners {
+        return Some(
+            listeners
+                .into_iter()
+                .map(|(port, inode)| Socket { port, is_tcp: true, inode })
+                .collect(),
+        );
+    }
     let text = fs::read_to_string(format!("/proc/net/{table}")).ok()?;
     Some(text.lines().filter_map(Socket::parse).collect())
 }
