@@ -29,6 +29,8 @@ mod install;
 mod node;
 mod process;
 mod project;
+mod recordings;
+mod report;
 mod scenario;
 mod settings;
 mod sync;

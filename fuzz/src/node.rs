@@ -75,7 +75,7 @@ impl Node {
                 start_timeout: START_TIMEOUT,
                 seed: id.into(),
             };
-            let config = Config { sessions, ..Config::default() };
+            let config = Config { sessions, records: true, ..Config::default() };
             let team = Box::new(Everybody(vec![ID, 1, 2, 3, 4, WITNESS]));
             node::Node::new(now, config, Home { state, ..Home::default() }, team)
         };

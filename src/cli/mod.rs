@@ -22,6 +22,7 @@ mod pair;
 mod processes;
 #[cfg(all(test, feature = "bevy"))]
 mod reference;
+mod report;
 mod run;
 #[cfg(feature = "bevy")]
 mod sample_editor;
@@ -104,6 +105,8 @@ enum Command {
     Network(network::Args),
     /// Bring editors up, play, and fail on an error, a crash, a desync or a leak
     Run(run::Args),
+    /// Show a recorded play as one page: what broke, and what each game did and saw
+    Report(report::Args),
     /// Accept another machine: follow its plays, and show it the games' errors and values
     Follow(follow::Args),
     /// Put two machines in one team, with a short code
@@ -194,6 +197,7 @@ impl Cli {
             Command::Send(args) => send::run(context, args),
             Command::Network(args) => network::run(context, args),
             Command::Run(args) => run::run(context, args),
+            Command::Report(args) => report::run(context, args),
             Command::Follow(args) => follow::run(context, args),
             Command::Pair(args) => pair::run(context, args),
             Command::Trust(args) => trust::run(context, args),

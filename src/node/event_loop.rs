@@ -20,6 +20,7 @@ use super::journal::Journal;
 use super::legacy::LegacyPort;
 use super::mesh::{Mesh, Scope};
 use super::processes::Processes;
+use super::recorder::Recorder;
 use super::relay::Relays;
 use super::scanner::Scanner;
 use super::store::Store;
@@ -44,6 +45,7 @@ pub(super) struct EventLoop {
     team: TeamDriver,
     processes: Processes,
     relays: Relays,
+    recorder: Recorder,
     scanner: Scanner,
     errands: Errands,
     surveyor: Surveyor,
@@ -72,6 +74,7 @@ impl EventLoop {
         let (processes, launches, project) = Processes::start(&settings, &inputs, &store)?;
         let relays = Relays::new(inputs.clone());
         let errands = Errands(inputs.clone());
+        let recorder = Recorder::start(home.clone(), settings.bounds(), inputs.clone())?;
         let scanner = Scanner::start(inputs.clone())?;
         let surveyor = Surveyor::start(inputs.clone())?;
 
@@ -119,6 +122,7 @@ impl EventLoop {
             team,
             processes,
             relays,
+            recorder,
             scanner,
             errands,
             surveyor,
@@ -211,6 +215,11 @@ impl EventLoop {
                 Output::WritePicture(ticket, path, bytes) => {
                     self.errands.write_picture(ticket, path, bytes)
                 }
+                Output::Record(order) => {
+                    if let Some(answer) = self.recorder.order(order) {
+                        self.node.handle(now(), answer);
+                    }
+                }
                 Output::CollectOutput => self.processes.collect_output(),
                 Output::Team(call) => self.team.call(call, &mut self.node),
                 Output::CancelPairing(ticket) => self.team.cancel(ticket),
@@ -232,11 +241,12 @@ impl EventLoop {
         tracing::debug!(ending = ?self.ending, "the node is closing");
         let saved = self.node.finish();
         self.carry_out();
-        let Self { inbox, mesh, api, processes, store, node_file, .. } = self;
+        let Self { inbox, mesh, api, processes, recorder, store, node_file, .. } = self;
         // Close the queue, so that no driver blocks on a loop that has ended.
         drop((inbox, node_file, api));
         let _ = tokio::join!(mesh.shutdown(), store.run(|| ()), tokio::time::sleep(LAST_ANSWERS));
         processes.finish(saved);
+        recorder.finish();
     }
 }
 
@@ -260,6 +270,7 @@ fn config(settings: &Settings, identity: &Identity) -> Config {
         answers_only_peers: settings.isolated && !settings.discovers(),
         exit_when_unused: settings.exit_when_unused,
         observer_delay: OBSERVER_DELAY,
+        records: settings.keep_plays > 0,
         process: ProcessId::of(std::process::id()),
     }
 }

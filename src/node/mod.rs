@@ -13,6 +13,7 @@ mod journal;
 pub(crate) mod legacy;
 pub(crate) mod mesh;
 pub(crate) mod processes;
+mod recorder;
 mod relay;
 mod scanner;
 mod signals;

@@ -16,6 +16,7 @@ pub(crate) use self::values::{PeerAddress, Wait, time};
 use self::values::{StartMode, Switch};
 use crate::Error;
 use crate::node::mesh::Scope;
+use crate::recordings::Bounds;
 
 /// The name of the configuration file within a home.
 pub(crate) const CONFIG_FILE: &str = "config.toml";
@@ -52,6 +53,10 @@ pub struct Settings {
     pub together: bool,
     /// How long those plays wait for a server or a slow editor.
     pub start_timeout: Duration,
+    /// How many plays' recordings it keeps. With none, it records nothing.
+    pub keep_plays: u32,
+    /// The megabytes that those may take.
+    pub keep_mb: u32,
     /// The `playsync.toml` that names its editors.
     pub file: Option<PathBuf>,
     /// It stops once it has had no editor and no client for this long.
@@ -85,6 +90,8 @@ impl Settings {
             follow_delay: Duration::ZERO,
             together: false,
             start_timeout: Duration::from_secs(60),
+            keep_plays: 20,
+            keep_mb: 500,
             file: None,
             exit_when_unused: None,
             isolated: false,
@@ -115,6 +122,10 @@ impl Settings {
         self.isolated = true;
     }
 
+    pub(crate) fn bounds(&self) -> Bounds {
+        Bounds { plays: self.keep_plays as usize, bytes: u64::from(self.keep_mb) * 1_000_000 }
+    }
+
     pub(crate) fn mode(&self) -> Mode {
         if self.secure { Mode::Secure } else { Mode::Lan }
     }
@@ -125,6 +136,11 @@ impl Settings {
             if let Some(Err(why)) = name.map(|name| text::check_name(name)) {
                 return wrong(format!("the node's {what} {why}"));
             }
+        }
+        if self.keep_mb == 0 {
+            return wrong(
+                "--keep-mb cannot be 0; use `--keep-plays 0` to record nothing".to_owned(),
+            );
         }
         if self.legacy_port == 0 {
             return wrong("--legacy-port cannot be 0; use `--legacy off` to do without it".into());
@@ -160,6 +176,8 @@ impl Settings {
         set(&mut self.follow_delay, options.follow_delay.map(Duration::from));
         set(&mut self.together, options.start.map(|start| start == StartMode::Together));
         set(&mut self.start_timeout, options.start_timeout.map(Duration::from));
+        set(&mut self.keep_plays, options.keep_plays);
+        set(&mut self.keep_mb, options.keep_mb);
     }
 }
 

@@ -65,6 +65,16 @@ pub(crate) struct Options {
     #[arg(long, value_name = "TIME")]
     #[serde(alias = "start-timeout")]
     pub start_timeout: Option<Wait>,
+
+    /// Keep the recordings of this many plays; 0 records nothing [default: 20]
+    #[arg(long, value_name = "N")]
+    #[serde(alias = "keep-plays", skip_serializing_if = "Option::is_none")]
+    pub keep_plays: Option<u32>,
+
+    /// Keep at most this many megabytes of recordings [default: 500]
+    #[arg(long, value_name = "MB")]
+    #[serde(alias = "keep-mb", skip_serializing_if = "Option::is_none")]
+    pub keep_mb: Option<u32>,
 }
 
 fn one_or_many<'de, D, T>(deserializer: D) -> Result<Vec<T>, D::Error>

@@ -16,6 +16,7 @@ mod players;
 mod playtest;
 mod presses;
 pub(crate) mod project;
+mod report;
 mod run;
 mod saves;
 mod team;

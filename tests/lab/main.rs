@@ -41,6 +41,7 @@ mod playtest;
 mod ports;
 mod prepare;
 mod projects;
+mod recording;
 mod relay;
 mod reports;
 mod run;

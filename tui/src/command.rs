@@ -35,6 +35,8 @@ pub enum Command {
     Network(NetworkChange),
     /// Repeat one game's input in the others, or with no editor stop that.
     Mirror { from: Option<String> },
+    /// Show the latest play's report in the browser.
+    Report,
 }
 
 // The dashboard checks a network's figures, so none is NaN.

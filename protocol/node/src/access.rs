@@ -12,7 +12,7 @@ pub(crate) enum Right<'a> {
     /// The text and data of the games in this session: errors, verdicts, reasons, paths, values,
     /// checks, and the hashes of files.
     GameData(&'a str),
-    /// Logs, and the names of a project's files.
+    /// Logs, recordings, and the names of a project's files.
     Logs,
     /// Launching, quitting, changing a network, and driving games.
     Control,

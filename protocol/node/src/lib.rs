@@ -9,6 +9,7 @@ pub mod logs;
 pub mod membership;
 pub mod node;
 pub mod readings;
+pub mod recording;
 pub mod rejections;
 pub mod relays;
 pub mod session;

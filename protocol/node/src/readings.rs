@@ -38,13 +38,13 @@ pub(crate) struct Readings {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Reading {
-    values: BTreeMap<String, Canonical>,
+    pub values: BTreeMap<String, Canonical>,
     frame: Option<u64>,
     /// Values that found no room.
     dropped: u64,
-    fps: Option<f64>,
-    usage: Option<Usage>,
-    network: Option<Network>,
+    pub fps: Option<f64>,
+    pub usage: Option<Usage>,
+    pub network: Option<Network>,
     /// The play for which its project was last read, and the digest if that could be done.
     pub files: Option<(CommandId, Option<u64>)>,
 }

@@ -43,6 +43,7 @@ pub(crate) enum Timer {
     Readings,
     Usage,
     Drive,
+    Recording,
     // Housekeeping
     Logs,
     Events,

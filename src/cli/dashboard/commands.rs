@@ -73,6 +73,7 @@ impl Commands {
             }
             Command::Mirror { from } => self.spawn(move |home, _| mirror(home, from)),
             Command::CancelPairing => return self.pairing.cancel(),
+            Command::Report => self.spawn(|home, _| crate::cli::report::show_latest(home)),
             Command::TrustAdd(id) => self.spawn(move |home, _| team::add(home, id)),
             Command::TrustRemove(ids) => self.spawn(move |home, _| team::remove(home, &ids)),
             command => {

@@ -8,6 +8,7 @@ mod junit;
 mod length;
 mod logs;
 mod plays;
+mod report;
 mod scenarios;
 mod stopwatch;
 mod summary;
@@ -27,6 +28,7 @@ use self::fail_on::FailOn;
 use self::interrupts::Interrupts;
 use self::length::Length;
 use self::plays::Plays;
+use self::report::Reporter;
 use self::scenarios::Scenarios;
 use self::summary::Summary;
 use super::processes::{self, Outcomes, Params, Spinner, Terms, Verb, Waits};
@@ -74,6 +76,11 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
 
+    /// Write the report of the first play that fails, or else of the last, to this file
+    /// [default: playsync-report.html, if the run fails]
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+
     /// Write each instance's log to NAME.log in this folder
     #[arg(long, value_name = "DIR")]
     logs: Option<PathBuf>,
@@ -96,6 +103,7 @@ struct Runner<'a> {
     interrupts: Interrupts,
     spinner: Spinner,
     summary: Summary,
+    reporter: Reporter,
     /// The editors that were not running before, and the sessions that are in Play.
     ours: Vec<String>,
     playing: Vec<String>,
@@ -113,6 +121,7 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
         scenarios::read(context, project.file.as_deref().unwrap_or(file), &args.scenarios)?;
     // A bad path is better found before the run than after it.
     let junit = args.junit.as_deref().map(create).transpose()?;
+    args.report.as_deref().map(create).transpose()?;
     if let Some(folder) = &args.logs {
         let created = fs::create_dir_all(folder);
         created.with_context(|| Usage::new(format!("cannot create {}", folder.display())))?;
@@ -126,6 +135,7 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
         interrupts,
         spinner: Spinner::new(context),
         summary: Summary::new(args.fail_on(), began_ms),
+        reporter: Reporter::new(&context.home, args.report.clone()),
         ours: Vec::new(),
         playing: Vec::new(),
         engines: Vec::new(),
@@ -146,8 +156,12 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
     if let Err(error) = run.keep_logs() {
         run.summary.note(FindingKind::Error, None, None, format!("{error:#}"));
     }
-    let Runner { mut summary, spinner, .. } = run;
+    let Runner { mut summary, spinner, reporter, .. } = run;
     drop(spinner);
+    match reporter.finish(&summary) {
+        Ok(file) => summary.report = file,
+        Err(error) => summary.note(FindingKind::Error, None, None, format!("{error:#}")),
+    }
     summary.elapsed_ms = began.elapsed().as_millis() as u64;
 
     let written = junit.map(|file| junit::report(&summary, &scenarios.files).serialize(file));
@@ -213,6 +227,7 @@ impl Runner<'_> {
             client,
             spinner: &mut self.spinner,
             summary: &mut self.summary,
+            reporter: &mut self.reporter,
             playing: &mut self.playing,
             cast: Cast { instances: instances.collect(), ..Cast::default() },
             length: self.args.length(),

@@ -13,6 +13,7 @@ use serde::de::IgnoredAny;
 
 use super::cast::Cast;
 use super::length::{End, Length, slowest};
+use super::report::Reporter;
 use super::scenarios::Scenarios;
 use super::stopwatch::Stopwatch;
 use super::summary::{Play, Summary};
@@ -30,6 +31,7 @@ pub(super) struct Plays<'a> {
     pub client: Client,
     pub spinner: &'a mut Spinner,
     pub summary: &'a mut Summary,
+    pub reporter: &'a mut Reporter,
     /// The sessions that are in Play at the run's wish.
     pub playing: &'a mut Vec<String>,
     pub cast: Cast,
@@ -60,7 +62,9 @@ impl Plays<'_> {
             if let Some(scenario) = scenario.or(scenarios.on_play.as_ref()) {
                 self.client.call::<IgnoredAny>("scenario.run", scenario)?;
             }
-            self.play(number, scenario, &format!("play {number} of {times}{label}"))?;
+            let played = self.play(number, scenario, &format!("play {number} of {times}{label}"));
+            self.reporter.take_play(number, &self.cast.sessions, self.summary);
+            played?;
             logs::quote(&mut self.client, self.summary)?;
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! What a run found, and whether that fails it.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use playsync_protocol::errors::{PlayError, Verdict};
 use playsync_protocol::findings::{self, FindingKind};
@@ -24,6 +25,9 @@ pub(super) struct Summary {
     pub plays: Vec<Play>,
     pub editors: Vec<EditorSummary>,
     pub findings: Vec<Finding>,
+    /// The page that shows it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub report: Option<PathBuf>,
     #[serde(skip)]
     pub fail_on: FailOn,
     /// When it began, on the wall clock. Older log lines are not its own.
@@ -98,6 +102,7 @@ impl Summary {
             plays: Vec::new(),
             editors: Vec::new(),
             findings: Vec::new(),
+            report: None,
             fail_on,
             began_ms,
         }
@@ -233,6 +238,9 @@ impl fmt::Display for Summary {
             for caller in &finding.stack {
                 writeln!(f, "       at {}", printable(caller))?;
             }
+        }
+        if let Some(file) = &self.report {
+            writeln!(f, "report: {}", file.display())?;
         }
         let verdict = if self.ok { "passed" } else { "failed" };
         let plays = self.plays.len();

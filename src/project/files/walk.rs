@@ -17,7 +17,8 @@ use crate::project::normalize;
 /// A folder with one of these in it is left out.
 const MARKERS: [&str; 2] = [".gdignore", "CACHEDIR.TAG"];
 /// What differs between machines that run the same game.
-const LEFT_OUT: &[&str] = &[".*", "playsync.toml", "*.tmp", "*~", "Thumbs.db", "desktop.ini"];
+const LEFT_OUT: &[&str] =
+    &[".*", "playsync.toml", crate::report::FILE_NAME, "*.tmp", "*~", "Thumbs.db", "desktop.ini"];
 /// Where builds go. These count as lines of a `.gitignore`, so a committed file there is compared.
 const BUILDS: &[&str] = &["/[Bb]uild/", "/[Bb]uilds/", "/[Ee]xport/", "/[Ee]xports/", "/target/"];
 /// How many optional files and folders are looked at, and how much of them is read.

@@ -56,6 +56,8 @@ impl App {
             Action::NextError => self.jump_to_next_error(),
             Action::PreviousError => self.jump_to_previous_error(),
             Action::EditorLogs => self.toggle_one_editor(),
+            // It changes nothing, and needs no node.
+            Action::Report => self.commands.push(Command::Report),
             Action::Filter => {
                 if self.page == Page::Details {
                     self.open(Page::Editors);

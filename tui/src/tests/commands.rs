@@ -126,14 +126,14 @@ fn removing_a_member_offers_to_remove_those_it_admitted() {
 }
 
 #[test]
-fn no_key_of_a_read_only_dashboard_gives_a_command() {
+fn a_read_only_dashboard_gives_no_command_but_to_show_a_report() {
     let mut user = studio::troubled(Options { read_only: true, ..Options::default() });
     for page in ["1", "3"] {
         for key in BINDINGS.iter().flat_map(|binding| binding.keys) {
             user.press(page).input(Input::Key((*key).into())).press("y1\n⎋⎋");
         }
     }
-    assert_eq!(user.commands(), []);
+    assert_eq!(user.commands(), [Command::Report, Command::Report]);
     user.press("1").sees("read-only").does_not_see("space pause");
 }
 

@@ -46,9 +46,20 @@ pub(crate) enum Output {
 /// What has been done to the games, for the recording. It never holds a secret text.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Trace {
-    Input { at: Time, game: Game, frame: Option<u64>, act: Act, is_by_hand: bool },
+    Input { at: Time, game: Game, frame: Option<u64>, act: Act, is_secret: bool, by: Source },
     StepBegan { file: String, line: u32, text: String },
     StepEnded { error: Option<String> },
+}
+
+/// Where an input came from.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Source {
+    Hand,
+    Command,
+    Scenario,
+    Mirror,
+    Monkey,
 }
 
 #[derive(Debug, Default)]
@@ -64,14 +75,15 @@ impl Trace {
         frame: Option<u64>,
         act: &Act,
         is_secret: bool,
+        by: Source,
     ) -> Self {
         let mut act = act.clone();
         if let Act::Type { text, .. } = &mut act
             && is_secret
         {
-            *text = "(secret)".to_owned();
+            text.clear();
         }
-        Self::Input { at, game: game.clone(), frame, act, is_by_hand: false }
+        Self::Input { at, game: game.clone(), frame, act, is_secret, by }
     }
 }
 

@@ -9,7 +9,7 @@ use playsync_protocol::limits;
 
 use super::command::{Driven, GameResult};
 use super::games::{Game, Reach, Roster, Standing};
-use super::io::{Errand, Outbox, Question, Trace};
+use super::io::{Errand, Outbox, Question, Source, Trace};
 use super::misses::by_game;
 use super::work::{Next, Seat, Turn, Work};
 use crate::Time;
@@ -82,7 +82,7 @@ impl Job {
     pub(super) fn handle_answer(
         &mut self,
         now: Time,
-        ticket: Ticket,
+        (ticket, by): (Ticket, Source),
         result: Result<Acted, RpcError>,
         outbox: &mut Outbox,
     ) {
@@ -108,7 +108,7 @@ impl Job {
             if let Act::Press { input, .. } = act {
                 self.held.retain(|held| *held != (index, input.clone()));
             }
-            let trace = Trace::input(self.asked_at, &seat.game, acted.frame, act, acted.secret);
+            let trace = Trace::input(self.asked_at, &seat.game, acted.frame, act, acted.secret, by);
             outbox.trace(trace);
         }
         seat.answer = Some(acted);

@@ -8,7 +8,7 @@ use playsync_protocol::status::MirrorStatus;
 use playsync_protocol::{limits, text};
 
 use super::games::{Game, Reach, Roster};
-use super::io::{Output, Trace};
+use super::io::{Output, Source, Trace};
 use super::job::Job;
 use super::work::{Follow, Work};
 use super::{Assignment, Drive, Owner};
@@ -59,11 +59,14 @@ impl Drive {
                 }
             }
         }
-        let mut trace = Trace::input(now, game, hand.frame, &hand.act, hand.secret);
-        if let Trace::Input { is_by_hand, .. } = &mut trace {
-            *is_by_hand = true;
-        }
-        self.outbox.trace(trace);
+        self.outbox.trace(Trace::input(
+            now,
+            game,
+            hand.frame,
+            &hand.act,
+            hand.secret,
+            Source::Hand,
+        ));
         self.journal.add_hand(now, &game.label, &who.join(","), hand);
     }
 

@@ -20,7 +20,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use playsync_protocol::api::RpcError;
-use playsync_protocol::drive::{Act, Acted};
+use playsync_protocol::drive::Acted;
 use playsync_protocol::limits;
 use playsync_protocol::status::Status;
 
@@ -29,7 +29,7 @@ pub use self::command::{Command, Driven, GameResult, Test, Verb, Written};
 use self::games::Reach;
 pub(crate) use self::games::{Game, Roster};
 use self::io::Outbox;
-pub(crate) use self::io::{Errand, Output, Question};
+pub(crate) use self::io::{Errand, Output, Question, Source, Trace};
 use self::job::{Context, Job};
 use self::journal::{Journal, Line, without_secret};
 pub use self::line::value;
@@ -106,7 +106,14 @@ impl Drive {
         if let Some(assignment) =
             self.assignments.iter_mut().find(|assignment| assignment.job.awaits(ticket))
         {
-            assignment.job.handle_answer(now, ticket, bridges::trimmed(result), &mut self.outbox);
+            let by = match assignment.owner {
+                _ if matches!(assignment.job.work, Work::Monkey(_)) => Source::Monkey,
+                Owner::Caller(_) => Source::Command,
+                Owner::Scenario => Source::Scenario,
+                Owner::Mirror => Source::Mirror,
+            };
+            let result = bridges::trimmed(result);
+            assignment.job.handle_answer(now, (ticket, by), result, &mut self.outbox);
         }
     }
 
@@ -145,12 +152,6 @@ impl Drive {
         }
     }
 
-    /// Asks `game` to do `act`, for another part of the node.
-    #[expect(dead_code, reason = "pictures for the recording")]
-    pub(crate) fn ask(&mut self, game: &Game, act: Act) -> Ticket {
-        self.outbox.order(game, act)
-    }
-
     pub(crate) fn is_idle(&self) -> bool {
         self.assignments.is_empty() && self.outbox.outputs.is_empty()
     }
@@ -185,6 +186,12 @@ impl Drive {
     /// The scenario that repeats the latest play.
     pub(crate) fn scenario(&self) -> Written {
         Written { lines: self.journal.lines() }
+    }
+
+    /// Its text, if `play` is that play and anything was done in it.
+    pub(crate) fn scenario_of(&self, play: CommandId) -> Option<String> {
+        self.play.as_ref().filter(|(_, latest)| *latest == play)?;
+        Some(self.journal.lines().join("\n") + "\n").filter(|text| text.len() > 1)
     }
 
     /// Adds the scenario, its finding and the mirror.

@@ -60,7 +60,7 @@ pub struct Written {
 
 /// One line. A burst's lines share their labels.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct LogLine {
+pub(crate) struct LogLine {
     pub time_ms: u64,
     #[serde(with = "shared")]
     pub id: Arc<str>,

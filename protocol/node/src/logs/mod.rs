@@ -156,6 +156,11 @@ impl Logs {
         lines.any(|line| line.text.contains(text) && game_of(&line.name).unwrap_or(1) == game)
     }
 
+    /// The last `most` lines of `id` that the recorder has not had, and how many more there were.
+    pub(crate) fn take_unrecorded(&mut self, id: &EditorId, most: usize) -> (Vec<&LogLine>, u64) {
+        self.store.take_unrecorded(id, most)
+    }
+
     pub(crate) fn history(&self) -> Vec<Event> {
         self.store.latest(|_| true, RECENT).entries.iter().map(LogLine::to_event).collect()
     }

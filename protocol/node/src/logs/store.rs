@@ -21,6 +21,9 @@ pub(super) struct Queue {
     capacity: usize,
     bytes: usize,
     dropped: u64,
+    /// The lines that the recorder has yet to take, and those that went unread since it last did.
+    unrecorded: usize,
+    lost: u64,
 }
 
 impl Store {
@@ -28,10 +31,21 @@ impl Store {
     pub(super) fn add(&mut self, id: &EditorId, entries: Vec<LogLine>, lost: u64) -> u64 {
         let log = self.entry(id.clone()).or_insert_with(|| Queue::new(limits::LOG_LINES));
         log.dropped = log.dropped.saturating_add(lost);
+        log.lost = log.lost.saturating_add(lost);
+        log.unrecorded = log.unrecorded.saturating_add(entries.len());
         for entry in entries {
             log.push(entry, EDITOR_BYTES);
         }
         log.dropped
+    }
+
+    /// The last `most` lines of `id` since the last call, and how many more there were.
+    pub(super) fn take_unrecorded(&mut self, id: &EditorId, most: usize) -> (Vec<&LogLine>, u64) {
+        let Some(log) = self.0.get_mut(id) else { return (Vec::new(), 0) };
+        let new = std::mem::take(&mut log.unrecorded);
+        let taken = new.min(most).min(log.entries.len());
+        let lost = std::mem::take(&mut log.lost).saturating_add((new - taken) as u64);
+        (log.entries.range(log.entries.len() - taken..).collect(), lost)
     }
 
     /// The editors that have written a line under `name`.

@@ -27,6 +27,7 @@ enum Method {
     Status,
     Subscribe,
     Logs,
+    Record,
     Shutdown,
     Network,
     Drive,
@@ -45,6 +46,7 @@ impl Method {
             "status" => Self::Status,
             "subscribe" => Self::Subscribe,
             "logs" => Self::Logs,
+            "record" => Self::Record,
             "network" => Self::Network,
             "drive" => Self::Drive,
             "scenario" => Self::Scenario,
@@ -152,6 +154,10 @@ impl Node {
                     Err(error) => Err(error),
                 }
             }
+            Some(Method::Record) => match Message::params(params) {
+                Ok(wish) => return self.recorder.handle_call(now, wish, reply, &mut self.callers),
+                Err(error) => Err(error),
+            },
             Some(Method::Shutdown) => {
                 self.publish(EventKind::new_notice("stopping, as a command asked".to_owned()));
                 self.outputs.push_back(Output::Stop);

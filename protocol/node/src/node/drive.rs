@@ -11,6 +11,7 @@ use super::io::Output;
 use crate::build::build;
 use crate::drive::{self, Errand, Game, Roster, Scenario};
 use crate::model::EditorId;
+use crate::recording;
 use crate::requests::{Answer, Asker, Place, Request};
 use crate::supervisor::Ticket;
 use crate::timer::Timers;
@@ -64,7 +65,11 @@ impl Node {
     fn pass_on_answers(&mut self) {
         let links = &mut self.membership.links;
         for (ticket, result) in self.bridges.answers.drain(..) {
-            self.requests.answer(ticket, result.map(Answer::Drive), &mut self.callers, links);
+            if ticket >= recording::Requests::FIRST {
+                self.recorder.handle_picture(self.now.time, ticket, result);
+            } else {
+                self.requests.answer(ticket, result.map(Answer::Drive), &mut self.callers, links);
+            }
         }
         for (ticket, result) in self.requests.for_drive.drain(..) {
             self.drive.handle_answer(self.now.time, ticket, result.and_then(Answer::into_acted));
@@ -86,7 +91,9 @@ impl Node {
             drive::Output::Announce(session, text) => {
                 self.announce(&session, EventKind::new_notice(text));
             }
-            drive::Output::Trace(trace) => tracing::trace!(?trace, "driving"),
+            drive::Output::Trace(trace) => {
+                self.recorder.handle_trace(self.now.time, self.sessions.current_session(), trace);
+            }
         }
     }
 

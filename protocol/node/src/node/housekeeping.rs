@@ -25,6 +25,7 @@ impl Node {
     /// Notes that something has just happened. It and whatever follows are told after `delay`.
     pub(super) fn publish_within(&mut self, delay: Duration, kind: EventKind) {
         self.housekeeping.tell_at.get_or_insert(self.now.time + delay);
+        self.recorder.handle_event(self.now.time, &kind, self.membership.links.linked().len());
         self.housekeeping.untold.push(Event::new(self.now.wall_ms, kind));
         self.note_change();
     }

@@ -15,13 +15,13 @@ use crate::logs::Written;
 use crate::membership::{self, KnownPeers};
 use crate::readings::Usage;
 use crate::rejections::{ApiRefusal, Rejection};
-use crate::relays;
 use crate::session::{Connection, EditorId, PersistedState, RelayPort, Survey, Surveyed};
 use crate::supervisor::Ticket;
 use crate::supervisor::prepare::{Prepare, Prepared};
 use crate::supervisor::project::Environment;
 use crate::supervisor::system::{Observation, Orders, Origin, ProcessId};
 use crate::team::{PairingNews, TeamAnswer, TeamCall};
+use crate::{recording, relays};
 
 /// Something that has happened outside.
 #[derive(Debug)]
@@ -48,6 +48,8 @@ pub enum Input {
     RelayOpened(EditorId, relays::Target, RelayPort),
     /// What a relay has carried so far.
     Traffic(EditorId, Traffic),
+    /// The answer to [`recording::Order::Confirm`].
+    Recorded(u64),
     /// The answer to [`Output::CollectOutput`].
     OutputCollected,
     /// The answer to [`Output::ReadOnPlay`]: the scenario, or its name and what is wrong with it.
@@ -96,6 +98,7 @@ pub enum Topic {
     TeamFile,
     ProcessesFile,
     ProjectFiles,
+    Recordings,
     Descriptors,
 }
 
@@ -132,6 +135,8 @@ pub enum Output {
     Team(TeamCall),
     /// The caller of this pairing has left.
     CancelPairing(Ticket),
+    /// Write to the recordings.
+    Record(recording::Order),
     /// Store `state.json`.
     SaveState(PersistedState),
     /// Store `peers.json`.

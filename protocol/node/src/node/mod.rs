@@ -10,6 +10,7 @@ mod housekeeping;
 mod io;
 mod peers;
 mod playtest;
+mod recording;
 mod requests;
 mod team;
 
@@ -35,6 +36,7 @@ use crate::logs::Logs;
 use crate::membership::{self, Admit, Boot, KnownPeers, LinkId, Membership, Run};
 use crate::play::checks::Trials;
 use crate::readings::Readings;
+use crate::recording::Recorder;
 use crate::rejections::{Reason, Rejection, Rejections, Source};
 use crate::relays::Relays;
 use crate::requests::Requests;
@@ -60,6 +62,8 @@ pub struct Config {
     pub exit_when_unused: Option<Duration>,
     /// How long after editors and peers its observers hear of a transition.
     pub observer_delay: Duration,
+    /// Whether it records plays.
+    pub records: bool,
     /// Its own process.
     pub process: Option<ProcessId>,
 }
@@ -104,6 +108,7 @@ pub struct Node {
     files: Files,
     drive: Drive,
     bridges: Bridges,
+    recorder: Recorder,
     callers: Callers,
     team: Box<dyn Teamwork>,
     team_calls: BTreeMap<Ticket, (TeamMethod, Reply)>,
@@ -157,6 +162,7 @@ impl Node {
             files: Files::default(),
             drive: Drive::default(),
             bridges: Bridges::default(),
+            recorder: Recorder::new(now.time, config.records),
             callers: Callers::default(),
             team,
             team_calls: BTreeMap::new(),
@@ -232,6 +238,7 @@ impl Node {
                 self.files.handle_listing(&scan, listing.ok(), &mut self.readings);
             }
             Input::Surveyed(id, found) => self.sessions.local.handle_survey(&id, found),
+            Input::Recorded(number) => self.recorder.handle_confirmed(number, &mut self.callers),
             Input::OutputCollected => {
                 let status = self.status(now.time);
                 let links = &mut self.membership.links;
@@ -297,6 +304,7 @@ impl Node {
         self.advance_readings(timers);
         self.logs.advance(timers, &mut self.callers, &mut self.membership.links);
         self.keep_house(timers);
+        self.advance_recorder(timers);
 
         let others = [
             self.sessions.poll_timeout(),
@@ -339,6 +347,7 @@ impl Node {
     /// Queues its last outputs, and returns what the next node needs in order to take over.
     pub fn finish(&mut self) -> Saved {
         self.tell_observers();
+        self.finish_recording();
         self.save();
         self.supervisor.saved()
     }
@@ -382,6 +391,7 @@ impl Node {
                 session::Output::Transmit(sent) => links.send(&sent.to, &sent.envelope),
                 session::Output::Request(connection, id, request) => {
                     tracing::debug!(connection = connection.0, %id, ?request, "asking an editor");
+                    self.shoot_before(connection, &request);
                     self.callers.send(connection, &request.to_message(id));
                 }
                 session::Output::Notify(connection, message) => {

@@ -33,6 +33,7 @@ impl Node {
                     self.sessions.machines.peers.insert(peer, machine);
                     self.drop_calls_with(peer);
                     self.readings.handle_linked(peer);
+                    self.recorder.handle_linked(peer);
                     self.checks.tell_again();
                     self.note_whether_named(peer);
                     if let Some(known) = &mut self.known_peers {
@@ -51,6 +52,7 @@ impl Node {
                 }
                 Event::Heartbeat(peer, timing) => {
                     self.sessions.handle_heartbeat(now, peer, timing);
+                    self.recorder.handle_heartbeat(now, peer, timing);
                     // A link can be older than its node's announcement, or the lookup of its name.
                     self.note_whether_named(peer);
                     if let Some(Machine { address, .. }) =
@@ -69,6 +71,7 @@ impl Node {
                 Event::Forgotten(peer) => {
                     self.sessions.forget_peer(now, peer);
                     self.readings.forget_peer(peer);
+                    self.recorder.forget_peer(peer);
                 }
                 Event::Rejected(Rejection(source, reason)) => self.reject(source, reason),
             }
@@ -127,6 +130,11 @@ impl Node {
                 &self.readings,
                 links,
             )?,
+            kind if Kind::RECORDINGS.contains(&kind)
+                && self.sessions.access.allows(peer, Right::Logs) =>
+            {
+                self.recorder.handle_peer(now, peer, envelope)?;
+            }
             _ if envelope.kind == Kind::GOSSIP => {
                 self.team.handle(now, TeamInput::Gossip(peer, &envelope.body));
                 // A removal holds before the next message is read.

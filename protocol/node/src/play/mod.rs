@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use playsync_protocol::NodeId;
 
 pub(crate) use self::findings::{Witness, in_order};
+use crate::Time;
 use crate::model::{CommandId, EditorId, Intent, Ledger, Record};
 
 /// Editors that are remembered after their rows have gone.
@@ -18,6 +19,7 @@ const PARTICIPANTS: usize = 1024;
 pub(crate) struct Play {
     /// The command that began it. Games that nobody is known to have led have the default id.
     pub id: CommandId,
+    pub began: Time,
     /// The play whose running games it took over.
     pub continues: Option<CommandId>,
     pub led_by: NodeId,
@@ -46,7 +48,13 @@ impl Play {
         let round = intent.round;
         if intent.is_in_play() && round.binding && round.id != self.id {
             let continues = Some(self.id).filter(|_| !self.is_over);
-            *self = Self { id: round.id, continues, led_by: round.by, ..Self::default() };
+            *self = Self {
+                id: round.id,
+                continues,
+                led_by: round.by,
+                began: round.began,
+                ..Self::default()
+            };
         }
         self.is_fresh |= intent.fresh.is_some();
         self.is_over = !intent.is_in_play();

@@ -31,7 +31,12 @@ impl<'a> Plays<'a> {
         self.table.get(session).map(|session| &session.play)
     }
 
-    /// The id of that play. Before the session's first, that is the default id.
+    /// Each session, and its latest play.
+    pub(crate) fn all(self) -> impl Iterator<Item = (&'a str, &'a Play)> {
+        self.table.iter().map(|(name, session)| (name.as_str(), &session.play))
+    }
+
+    /// The id of the latest play of `session`. Before the session's first, that is the default id.
     pub(crate) fn latest_id(self, session: &str) -> Option<CommandId> {
         let known = self.latest(session).map(|play| play.id);
         known.or_else(|| self.local.has_editor_in(session).then(CommandId::default))
@@ -63,7 +68,7 @@ impl<'a> Plays<'a> {
         course.is_some_and(|course| course.intent.is_in_play() && !course.start.is_open)
     }
 
-    fn local_records(self) -> impl Iterator<Item = &'a Record> {
+    pub(crate) fn local_records(self) -> impl Iterator<Item = &'a Record> {
         self.local.iter().filter_map(move |editor| self.replication.local_record(&editor.id))
     }
 }

@@ -93,6 +93,7 @@ function deedText(deed, t) {
 function networkText(network) {
   if (!network) return "";
   if (network.cut) return "cut off";
+  if (network.text) return network.text;
   const jitter = network.jitter_ms ? ` ±${network.jitter_ms}` : "";
   const delay = (network.delay_ms || network.jitter_ms) && `${network.delay_ms ?? 0}${jitter} ms`;
   return dotted(delay, network.loss && `${network.loss}% loss`);

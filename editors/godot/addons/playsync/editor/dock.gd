@@ -11,6 +11,7 @@ const Buttons := preload("../drive/bridge/buttons.gd")
 const Fields := preload("../shared/fields.gd")
 const FindingList := preload("finding_list.gd")
 const Members := preload("members.gd")
+const ReportButton := preload("report_button.gd")
 const Values := preload("values.gd")
 const Wording := preload("wording.gd")
 
@@ -96,6 +97,7 @@ func _add_heading() -> void:
 	_solo.tooltip_text = "Neither follow nor lead the other editors."
 	_solo.toggled.connect(_on_solo_toggled)
 	heading.add_child(_session)
+	heading.add_child(ReportButton.new())
 	heading.add_child(_solo)
 	add_child(heading)
 

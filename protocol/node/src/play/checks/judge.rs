@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use playsync_protocol::limits;
-use playsync_protocol::values::CheckCounts;
+use playsync_protocol::values::{CheckCounts, Desync};
 use serde::{Deserialize, Serialize};
 
+use super::Ticks;
 use super::key::Key;
-use super::mismatch::{Game, Mismatch};
+use super::mismatch::{Game, Mismatch, checked_value};
 use super::window::{GameSet, Moment};
 use crate::Time;
 use crate::build::build;
@@ -147,6 +148,20 @@ impl Judge {
             timers.set(Timer::Correction, at);
         }
         true
+    }
+
+    /// When the tick of `desync` was played, and what its games had on the ticks around it.
+    pub(super) fn around(&self, desync: &Desync) -> Option<(Time, Ticks)> {
+        let rematch = desync.rematch.map_or(0, |number| number.saturating_sub(1));
+        let window = self.keys.get(&desync.key)?.window(rematch)?;
+        let (_, first) = window.first.as_ref().filter(|(tick, _)| *tick == desync.tick)?;
+        let mut ticks = Vec::new();
+        for (tick, slot) in window.around(desync.tick) {
+            let mut sides: Vec<_> = slot.sides(&self.games).iter().map(checked_value).collect();
+            sides.retain(|side| desync.values.iter().any(|listed| listed.name == side.name));
+            ticks.push((*tick, sides));
+        }
+        Some((first.sent, ticks))
     }
 
     pub(super) fn counts(&self) -> CheckCounts {

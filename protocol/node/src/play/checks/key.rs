@@ -171,21 +171,20 @@ impl Key {
     pub(super) fn mismatch(&self, key: &str, games: &[Game]) -> Option<Mismatch> {
         let (rematch, window) = self.matches.iter().find(|(_, window)| window.first.is_some())?;
         let (tick, slot) = window.first.as_ref()?;
-        let mut sides = Vec::new();
-        for (value, holders) in &slot.values {
-            let holders = games.iter().enumerate().filter(|(number, _)| holders >> number & 1 == 1);
-            sides.extend(holders.map(|(_, game)| (game.clone(), value.clone())));
-        }
         let mut mismatch = Mismatch {
             key: key.to_owned(),
             rematch: *rematch,
             tick: *tick,
             tolerance: self.tolerance,
             healed: window.healed,
-            sides,
+            sides: slot.sides(games),
         };
         mismatch.keep_sides(SIDES);
         Some(mismatch)
+    }
+
+    pub(super) fn window(&self, rematch: u32) -> Option<&Window> {
+        self.matches.get(&rematch)
     }
 
     /// The match that `tick` of `game` is in, and whether the game has been further in it.

@@ -58,14 +58,7 @@ impl Mismatch {
     }
 
     pub(super) fn to_desync(&self) -> Desync {
-        let side = |(game, value): &(Game, Canonical)| {
-            build!(CheckedValue {
-                editor: game.editor.to_string(),
-                name: game.name.clone(),
-                value: value.to_value()
-            })
-        };
-        let values: Vec<_> = self.sides.iter().map(side).collect();
+        let values: Vec<_> = self.sides.iter().map(checked_value).collect();
         let part = first_difference(
             &Vec::from_iter(values.iter().map(|side| &side.value)),
             self.tolerance,
@@ -79,6 +72,11 @@ impl Mismatch {
             healed: self.healed
         })
     }
+}
+
+pub(super) fn checked_value((game, value): &(Game, Canonical)) -> CheckedValue {
+    let editor = game.editor.to_string();
+    build!(CheckedValue { editor, name: game.name.clone(), value: value.to_value() })
 }
 
 /// A JSON pointer to the first place at which any two of `values` differ by more than `tolerance`.

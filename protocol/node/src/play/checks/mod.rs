@@ -36,6 +36,9 @@ const BATCHING: Duration = Duration::from_millis(20);
 /// With this many bytes they leave at once.
 const BATCH_BYTES: usize = 64 << 10;
 
+/// Each game's value, on some ticks of one key.
+pub(crate) type Ticks = Vec<(u64, Vec<values::CheckedValue>)>;
+
 #[derive(Debug, Default)]
 pub(crate) struct Trials {
     /// By session, once its latest play has had checks.
@@ -189,6 +192,16 @@ impl Trials {
         if let Some(play) = &mut session.play {
             play.judging = play.over && !trial.is_concluded;
         }
+    }
+
+    /// Whether the last checks of the play of `session` have yet to be judged.
+    pub(crate) fn is_judging(&self, session: &str) -> bool {
+        self.trials.get(session).is_some_and(|trial| !trial.is_concluded)
+    }
+
+    /// When the tick of `desync` was played, and the ticks around it, if they were compared here.
+    pub(crate) fn around(&self, session: &str, desync: &values::Desync) -> Option<(Time, Ticks)> {
+        self.trials.get(session)?.judge.around(desync)
     }
 
     fn trial(&mut self, session: &str, plays: Plays<'_>) -> &mut Trial {

@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 
 use playsync_protocol::limits;
 
-use super::mismatch::first_difference;
+use super::mismatch::{Game, first_difference};
 use crate::Time;
 use crate::model::Canonical;
 
 /// What a tick takes of memory beside its values.
 const SLOT_BYTES: usize = 128;
+/// The ticks on each side of a desync that are recorded.
+const TICKS_BEFORE: usize = 16;
+const TICKS_AFTER: usize = 4;
 
 /// A set of a play's games, one bit each.
 pub(super) type GameSet = u128;
@@ -41,6 +44,8 @@ pub(super) struct Window {
 pub(super) struct Slot {
     pub values: Vec<(Canonical, GameSet)>,
     differs: bool,
+    /// When the first game sent it.
+    pub sent: Time,
 }
 
 /// What came of one check.
@@ -68,7 +73,8 @@ impl Window {
         if self.floor >= Some(tick) {
             return Added::TooLate;
         }
-        let slot = self.slots.entry(tick).or_default();
+        let slot =
+            self.slots.entry(tick).or_insert_with(|| Slot { sent: now.real, ..Slot::default() });
         let before = slot.games();
         if slot.values.iter().any(|(held, games)| games & game != 0 && held == value) {
             return Added::Repeated;
@@ -121,6 +127,13 @@ impl Window {
         self.healed = agreeing.map(|(tick, _)| *tick);
     }
 
+    /// The ticks that lead up to `tick`, that one, and the next few.
+    pub(super) fn around(&self, tick: u64) -> impl Iterator<Item = (&u64, &Slot)> {
+        let before = self.slots.range(..tick).rev().take(TICKS_BEFORE);
+        let before: Vec<_> = before.collect();
+        before.into_iter().rev().chain(self.slots.range(tick..).take(1 + TICKS_AFTER))
+    }
+
     /// How many of the latest ticks `game` has not sent.
     pub(super) fn missed_tail(&self, game: GameSet) -> usize {
         self.slots.values().rev().take_while(|slot| slot.games() & game == 0).count()
@@ -156,6 +169,16 @@ impl Window {
 }
 
 impl Slot {
+    /// The value of each of `games` that has sent one.
+    pub(super) fn sides(&self, games: &[Game]) -> Vec<(Game, Canonical)> {
+        let mut sides = Vec::new();
+        for (value, holders) in &self.values {
+            let holders = games.iter().enumerate().filter(|(number, _)| holders >> number & 1 == 1);
+            sides.extend(holders.map(|(_, game)| (game.clone(), value.clone())));
+        }
+        sides
+    }
+
     fn games(&self) -> GameSet {
         self.values.iter().fold(0, |all, (_, games)| all | games)
     }

@@ -1,0 +1,292 @@
+//! One play while it is being recorded.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use playsync_protocol::event::EventKind;
+use playsync_protocol::findings::Finding;
+use playsync_protocol::status::Link;
+use playsync_protocol::{Action, NodeId};
+
+use super::camera::{Camera, Requests};
+use super::format::{Entry, Occasion, Summary, Track, What};
+use super::lane::Lane;
+use super::share::{Exchange, Peers};
+use super::{Addition, Happening, Order, Sources};
+use crate::Time;
+use crate::model::{CommandId, EditorId};
+use crate::session::Plays;
+
+/// Editors in one recording.
+const LANES: usize = 1024;
+/// How long the recording goes on after the last game has ended, for what that wrote last.
+const LINGER: Duration = Duration::from_secs(2);
+/// How long after a stop it ends in any case.
+const LONGEST_END: Duration = Duration::from_secs(60);
+/// The JSON of the ticks around all desyncs. Each takes a quarter of what is left, at most.
+const TICKS_BYTES: usize = 1 << 20;
+/// What other machines may add between two ticks.
+const UNWRITTEN_BYTES: usize = 32 << 20;
+
+#[derive(Debug)]
+pub(super) struct Tape {
+    pub id: CommandId,
+    pub began: Time,
+    pub summary: Summary,
+    pub has_new_summary: bool,
+    /// What a `run` has made of the play.
+    pub judged: Vec<Finding>,
+    pub lanes: BTreeMap<EditorId, Lane>,
+    pub exchange: Exchange,
+    pub camera: Camera,
+    pub stage: Stage,
+    /// Entries before this may have been recorded by an earlier run of this node.
+    pub since: u64,
+    room_for_ticks: usize,
+    unwritten: BTreeMap<Track, String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    Playing,
+    /// The play is over, and games on this machine have yet to end.
+    Ending,
+    /// They have, and other machines have yet to send the last of theirs.
+    Collecting,
+    /// Everything is in, since then.
+    Lingering(Time),
+    Closed,
+}
+
+impl Tape {
+    /// Begins to record the latest play of `session`, on a node that `started` then.
+    pub(super) fn open(session: &str, sources: &Sources<'_>, started: Time) -> Option<Self> {
+        let Sources { now, plays, .. } = *sources;
+        let play = plays.latest(session)?;
+        let machines = plays.audience.machines;
+        let summary = Summary {
+            id: play.id.to_string(),
+            session: session.to_owned(),
+            node: machines.name(machines.own),
+            started_ms: now.wall_ms.saturating_sub(now.time.millis_since(play.began)),
+            ..Summary::default()
+        };
+        let mut tape = Self {
+            id: play.id,
+            began: play.began,
+            summary,
+            has_new_summary: true,
+            judged: Vec::new(),
+            lanes: BTreeMap::new(),
+            exchange: Exchange::new(now.time, plays.audience.access.paired().next().is_some()),
+            camera: Camera::default(),
+            stage: Stage::Playing,
+            since: started.millis_since(play.began),
+            room_for_ticks: TICKS_BYTES,
+            unwritten: BTreeMap::new(),
+        };
+        tape.write(Entry::new(tape.t(now.time), What::Opened));
+        tape.write(Entry::new(
+            0,
+            What::Session { action: Action::Play, by: machines.name(play.led_by) },
+        ));
+        Some(tape)
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        self.stage != Stage::Closed
+    }
+
+    pub(super) fn awaits_last_entries(&self) -> bool {
+        matches!(self.stage, Stage::Ending | Stage::Collecting)
+    }
+
+    pub(super) fn t(&self, at: Time) -> u64 {
+        at.millis_since(self.began)
+    }
+
+    /// Adds an entry that stays on this machine.
+    pub(super) fn write(&mut self, entry: Entry) {
+        self.add_line(entry.track(), &entry.to_line());
+    }
+
+    /// Adds an entry of this machine's own, which paired machines get too.
+    pub(super) fn publish(&mut self, entry: Entry) {
+        let line = entry.to_line();
+        self.add_line(entry.track(), &line);
+        self.exchange.offer(line);
+    }
+
+    /// Whether other machines may add more before the next tick.
+    pub(super) fn has_room(&self) -> bool {
+        self.unwritten.values().map(String::len).sum::<usize>() < UNWRITTEN_BYTES
+    }
+
+    /// Writes down `events`, and what the play's editors have logged and measured.
+    pub(super) fn take_in<'a>(
+        &mut self,
+        events: impl Iterator<Item = &'a (Time, Happening)>,
+        sources: &mut Sources<'_>,
+        peers: &Peers,
+    ) {
+        let now = sources.now.time;
+        let plays = sources.plays;
+        let own = plays.audience.own();
+        let id = self.id;
+        let records = plays.records().filter(|record| record.activity.play == Some(id));
+        let records: Vec<_> = records.collect();
+        for record in &records {
+            if self.lanes.len() < LANES && !self.lanes.contains_key(&record.id) {
+                self.lanes.insert(record.id.clone(), Lane::new(record));
+            }
+        }
+        for (at, happening) in events {
+            match happening {
+                Happening::Event(event) => self.take_event(*at, event, sources, peers),
+                Happening::Entry(session, entry) => {
+                    let is_its_own = match &entry.editor {
+                        Some(editor) => self.lanes.contains_key(editor),
+                        None => *session == self.summary.session,
+                    };
+                    if is_its_own {
+                        self.publish(Entry { t: self.t(*at), ..entry.clone() });
+                    }
+                }
+            }
+        }
+
+        let t = self.t(now);
+        for record in &records {
+            let Some(lane) = self.lanes.get_mut(&record.id) else { continue };
+            let mut entries = Vec::from_iter(lane.catch_up(t, record));
+            if !self.exchange.hears_from(record.node) {
+                entries.extend(lane.sample(t, record, sources.readings));
+            }
+            if record.node == own {
+                entries.extend(lane.read_log(self.began, &record.id, sources));
+            }
+            for entry in entries {
+                self.add(record.node, own, entry);
+            }
+        }
+
+        let play = plays.latest(&self.summary.session);
+        let is_latest = play.is_some_and(|play| play.id == id);
+        if !is_latest || play.is_some_and(|play| play.is_over) {
+            self.end(t);
+        }
+        let has_games = records.iter().any(|record| record.node == own && record.has_a_game());
+        self.stage = match (self.summary.ended, self.stage) {
+            (None, _) => Stage::Playing,
+            (Some(ended), _) if !is_latest || t > ended + LONGEST_END.as_millis() as u64 => {
+                Stage::Closed
+            }
+            (_, Stage::Lingering(since)) if now >= since + LINGER => Stage::Closed,
+            (_, Stage::Lingering(since)) => Stage::Lingering(since),
+            _ if self.camera.is_waiting(now) => Stage::Ending,
+            _ if has_games || sources.checks.is_judging(&self.summary.session) => Stage::Ending,
+            _ if self.exchange.awaits_more(plays) => Stage::Collecting,
+            _ => Stage::Lingering(now),
+        };
+    }
+
+    /// Asks for a picture of each of its games on this machine.
+    pub(super) fn shoot_all(
+        &mut self,
+        now: Time,
+        why: Option<Occasion>,
+        plays: Plays<'_>,
+        requests: &mut Requests,
+    ) {
+        for record in plays.local_records().filter(|record| record.activity.play == Some(self.id)) {
+            self.camera.shoot(now, record, why, requests);
+        }
+    }
+
+    /// What is new since the last call.
+    pub(super) fn take_addition(&mut self, now: Time) -> Option<Order> {
+        let summary = std::mem::take(&mut self.has_new_summary).then(|| self.summary.clone());
+        let lines = std::mem::take(&mut self.unwritten);
+        (summary.is_some() || !lines.is_empty()).then(|| {
+            let play = self.summary.id.clone();
+            Order::Write(Box::new(Addition { play, t: self.t(now), summary, lines }))
+        })
+    }
+
+    fn take_event(&mut self, at: Time, event: &EventKind, sources: &Sources<'_>, peers: &Peers) {
+        let t = self.t(at);
+        let machines = sources.plays.audience.machines;
+        let is_its_session = |session: &String| *session == self.summary.session;
+        match event {
+            EventKind::Session { session, action, by, .. } if is_its_session(session) => {
+                // The play's own command is there already.
+                if *action != Action::Play || t > self.since + 1000 {
+                    let by = machines.name(*by);
+                    self.write(Entry::new(t, What::Session { action: *action, by }));
+                }
+                if *action == Action::Stop {
+                    self.end(t);
+                }
+            }
+            EventKind::Desync { session, desync, .. } if is_its_session(session) => {
+                let (since, ticks) = sources.checks.around(session, desync).unzip();
+                let mut ticks = ticks.unwrap_or_default();
+                // Those nearest the desync are the last to go.
+                while let Some(json) = serde_json::to_vec(&ticks).ok().filter(|_| !ticks.is_empty())
+                    && json.len() > self.room_for_ticks / 4
+                {
+                    let has_later = ticks.last().is_some_and(|(tick, _)| *tick > desync.tick);
+                    ticks.remove(if has_later { ticks.len() - 1 } else { 0 });
+                }
+                let bytes = serde_json::to_vec(&ticks).map_or(0, |json| json.len());
+                self.room_for_ticks = self.room_for_ticks.saturating_sub(bytes);
+                let what = What::Desync { desync: desync.clone(), ticks };
+                self.write(Entry::new(since.map_or(t, |since| self.t(since)), what));
+            }
+            EventKind::Differs { session, .. } | EventKind::Started { session, .. }
+                if is_its_session(session) =>
+            {
+                self.write(Entry::new(t, What::Notice(event.to_string())));
+            }
+            EventKind::Peer { id, link, .. }
+                if self.lanes.values().any(|lane| lane.node == *id) =>
+            {
+                let is_up = *link == Link::Connected;
+                let last_heard = peers.clocks.get(id).filter(|_| *link == Link::Suspect);
+                let t = last_heard.map_or(t, |(heard, _)| self.t(*heard).min(t));
+                self.write(Entry::new(t, What::Link { node: *id, is_up }));
+            }
+            EventKind::Editor { id, .. }
+            | EventKind::Error { id, .. }
+            | EventKind::Verdict { id, .. }
+            | EventKind::Stopped { id, .. } => {
+                let id = EditorId::from(id.clone());
+                let Some(lane) = self.lanes.get_mut(&id) else { return };
+                let node = lane.node;
+                if let Some(what) = lane.take_event(event) {
+                    self.add(node, machines.own, Entry::new(t, what).about(&id, 1));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Adds an entry about an editor of `node`.
+    fn add(&mut self, node: NodeId, own: NodeId, entry: Entry) {
+        match node == own {
+            true => self.publish(entry),
+            false => self.write(Entry { heard: true, ..entry }),
+        }
+    }
+
+    fn end(&mut self, t: u64) {
+        self.has_new_summary |= self.summary.ended.is_none();
+        self.summary.ended.get_or_insert(t);
+    }
+
+    fn add_line(&mut self, track: Track, line: &str) {
+        let lines = self.unwritten.entry(track).or_default();
+        lines.push_str(line);
+        lines.push('\n');
+    }
+}
