@@ -63,7 +63,14 @@ renderer/rendering_method="gl_compatibility"
 script = ExtResource("1")
 """,
 }
-PLAYERS = 'tile = false\n[[editor]]\nname = "player"\ngodot = "."\nplayer = true\ncount = 4\nargs = %s\n'
+PLAYERS = """tile = false
+[[editor]]
+name = "player"
+godot = "."
+player = true
+count = 4
+args = %s
+"""
 
 
 def main() -> int:
