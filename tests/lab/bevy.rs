@@ -28,6 +28,18 @@ fn a_host_and_its_guests_exchange_packets_and_pass() {
 }
 
 #[test]
+fn a_scenario_types_clicks_and_walks_and_what_is_missing_is_named() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let Some(()) = project(&host, true) else { return };
+        host.write("lobby.play", include_str!("../../editors/bevy/examples/lobby.play"));
+        host.ok(&["run", "lobby.play"]);
+        host.write("shot.play", "shot host\n");
+        host.run(&["run", "shot.play"]).expect_code(1).expect_text("PlaysyncPlugin::picture");
+    });
+}
+
+#[test]
 fn players_start_together_pause_and_step_and_one_that_panics_says_where() {
     lab(1, |lab| {
         let host = lab.host(1);

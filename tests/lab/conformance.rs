@@ -29,8 +29,9 @@ fn the_godot_addon_conforms() {
 #[ignore = "needs Mono"]
 fn the_unity_package_conforms() {
     lab(1, |lab| {
-        let editor = format!("command = {}\nready = {{ bridge = true }}", Unity::command(&[]));
-        let build = format!("command = {}", Unity::command(&["--build"]));
+        let editor =
+            format!("command = {}\nready = {{ bridge = true }}", Unity::command(&["--packages"]));
+        let build = format!("command = {}", Unity::command(&["--build", "--packages"]));
         Stage::open(lab.host(1), [editor, build]).conform(&["player"]);
     });
 }
@@ -72,6 +73,7 @@ impl Stage {
     fn conform(mut self, processes: &[&str]) {
         self.errors_and_verdicts_outlast_a_dropped_connection_and_a_restart();
         self.a_step_is_one_frame();
+        self.a_press_lasts_its_ticks_and_ends_with_the_play();
         self.no_game_sees_the_other_leave_and_its_shutdown_counts();
         self.tolerances_hold_and_large_states_are_compared();
         for name in processes {
@@ -111,6 +113,29 @@ impl Stage {
         self.host.ok(&["step", "3", "--wait"]);
         assert_eq!(frames(), stepped);
         assert!(self.stop().iter().all(|finding| !finding.fails));
+    }
+
+    fn a_press_lasts_its_ticks_and_ends_with_the_play(&self) {
+        let drive = |line: &str| drop(self.host.ok(&Vec::from_iter(line.split(' '))));
+        self.play();
+        for line in [
+            "press all key:Space --frames 30",
+            "expect all space --is 30",
+            "pause --wait",
+            "press all key:Space --frames 2",
+            "expect all space --is 30",
+            "step 5 --wait",
+            "expect all space --is 32",
+            "hold all key:Space",
+            "step 1 --wait",
+        ] {
+            drive(line);
+        }
+        self.stop();
+        self.play();
+        drive("wait --frames 3");
+        drive("expect all space --is 0");
+        self.stop();
     }
 
     fn no_game_sees_the_other_leave_and_its_shutdown_counts(&self) {

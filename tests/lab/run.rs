@@ -254,3 +254,14 @@ fn the_time_in_which_a_game_is_frozen_is_not_played() {
         run.finish().expect_code(1).expect_text("game: froze for 4s");
     });
 }
+
+#[test]
+fn a_scenario_moves_the_sample_editors_paddle() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        project(&host, &(sample("a", "") + &sample("b", "")));
+        let lines = "press all key:Right --frames 12\npress a key:Left\nexpect a paddle --is 11\nexpect b paddle --is 12\n";
+        host.write("paddle.play", lines);
+        host.ok(&["run", "paddle.play"]);
+    });
+}

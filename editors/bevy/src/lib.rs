@@ -23,7 +23,7 @@ mod snapshot;
 pub use additive::AdditiveScene;
 pub use engine::Bevy;
 pub use playsync::Playsync;
-pub use playsync_editor::{self as editor, Contribution, Options, PlayEvent, PlayState};
+pub use playsync_editor::{self as editor, Contribution, Options, PlayEvent, PlayState, Target};
 #[cfg(feature = "app")]
 pub use plugin::PlaysyncPlugin;
 pub use schedule::{AddSystems, PlaySchedule, PlayTime};

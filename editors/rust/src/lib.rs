@@ -5,21 +5,24 @@
 //!   afterwards, says what leaked and what was refused, and joins a node with
 //!   [`PlayController::attach`]. The `playsync-bevy` crate has the engine for Bevy.
 //! - With either, a game reports its errors, values and verdict through a [`Reporter`].
+//! - With either, playsync's commands give input to a game that is [`Driven`].
 //!
 //! Neither needs an async runtime, and both work without a node.
 
 mod bridge;
 mod controller;
+mod drive;
 mod home;
 mod panics;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use bridge::{Bridge, BridgeEvent, Call, Options, Reporter, StartError};
+pub use bridge::{Bridge, BridgeEvent, Call, DriveCall, Options, Reporter, StartError};
 pub use controller::{
     Contribution, ContributionResult, Engine, EntityTable, Fault, Frame, LeakGuard, LeakTracker,
     PlayController, PlayEvent, PlayState, Session, Setup, Stopped, Store,
 };
+pub use drive::{Driven, Driver, Gesture, Target};
 pub use home::{default_home, read_node_file};
 pub use playsync_protocol as protocol;
 

@@ -5,9 +5,12 @@ var _stage: String = OS.get_environment("STAGE")
 var _side: int = int(OS.get_environment("SIDE"))
 var _done: int = 0
 var _grumbles: bool = false
+var _space_ticks: int = 0
 
 
 func _physics_process(_delta: float) -> void:
+	_space_ticks += int(Input.is_key_pressed(KEY_SPACE))
+	Playsync.watch("space", _space_ticks)
 	if FileAccess.file_exists(_stage + "/gone"):
 		Playsync.fail("left alone")
 	var file: String = "%s/orders%d" % [_stage, _side]

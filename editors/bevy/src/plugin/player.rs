@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use bevy_ecs::prelude::*;
 use playsync_editor::protocol::EditorState;
 use playsync_editor::protocol::api::{Capability, Request, RpcError, StateReport};
-use playsync_editor::{Bridge, BridgeEvent, Options, Reporter, StartError};
+use playsync_editor::{Bridge, BridgeEvent, DriveCall, Options, Reporter, StartError};
 
 /// How long a game waits for a node that is not there, or that has halted it and says no more.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -23,6 +23,8 @@ pub(super) struct Player {
     halt_ends: Option<Instant>,
     /// A rollback runs `FixedMain` again from elsewhere, and those runs are no new frames.
     pub(super) is_in_fixed_loop: bool,
+    /// What the next update is to serve. The node has a limit on those that it awaits.
+    pub(super) orders: Vec<DriveCall>,
 }
 
 impl Player {
@@ -33,8 +35,8 @@ impl Player {
         profile.project = workspace();
         // Bevy's logger is set up once, by another plugin, so its errors are read from the output.
         profile.output_errors = true;
-        use Capability::{Halt, Hold, Pause, Quit, Step};
-        profile.can = vec![Pause, Step, Hold, Halt, Quit];
+        use Capability::{Drive, Halt, Hold, Pause, Quit, Step};
+        profile.can = vec![Pause, Step, Hold, Halt, Quit, Drive];
         let state = EditorState::Entering;
         let bridge = Bridge::start(options, StateReport::new(state))?;
         Ok(Self {
@@ -45,6 +47,7 @@ impl Player {
             owes_a_report: true,
             halt_ends: None,
             is_in_fixed_loop: false,
+            orders: Vec::new(),
         })
     }
 
@@ -82,10 +85,14 @@ impl Player {
 
     fn serve_all(&mut self) {
         while let Some(event) = self.bridge.poll() {
-            if let BridgeEvent::Call(call) = event {
-                let result = self.serve(call.request);
-                self.bridge.answer(call, result);
-                self.owes_a_report = true;
+            match event {
+                BridgeEvent::Call(call) => {
+                    let result = self.serve(call.request);
+                    self.bridge.answer(call, result);
+                    self.owes_a_report = true;
+                }
+                BridgeEvent::Drive(call) => self.orders.push(call),
+                _ => {}
             }
         }
     }

@@ -5,6 +5,7 @@ mod config;
 mod echo;
 mod faults;
 mod input;
+mod paddle;
 mod scene;
 mod screen;
 mod terminal;

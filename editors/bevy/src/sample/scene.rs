@@ -6,7 +6,7 @@ use std::time::Duration;
 use bevy_ecs::prelude::*;
 use playsync_editor::{LeakGuard, LeakTracker};
 
-use super::{Config, faults, values};
+use super::{Config, faults, paddle, values};
 use crate::{AddSystems, Bevy, Contribution, PlayController, PlayTime};
 
 const SPARK_LIFE: Duration = Duration::from_millis(400);
@@ -57,6 +57,7 @@ pub(super) fn build(config: &Config) -> PlayController {
     let engine = Bevy::new().component::<Position>().component::<Velocity>().resource::<Bounces>();
 
     let mut editor = PlayController::new(engine, world);
+    editor.drive(paddle::Keys);
     editor.contribute(assets(config.load_time));
     editor.contribute(physics());
     editor.declare("sparks", &["walls"], |play| {
@@ -117,7 +118,7 @@ fn physics() -> Contribution<Bevy> {
                 }
             }
         };
-        play.add_systems(bounce);
+        play.add_systems((bounce, paddle::steer));
         Ok(())
     });
     physics.provides("walls").after("assets")

@@ -16,7 +16,7 @@ use playsync_protocol::report::Report;
 use playsync_protocol::text::printable;
 
 use super::shared::{Closing, Shared};
-use super::{BridgeEvent, Call};
+use super::{BridgeEvent, Call, DriveCall};
 use crate::read_node_file;
 
 const HELLO_ID: &str = "hello";
@@ -46,7 +46,7 @@ enum Failure {
 }
 
 /// Keeps the editor attached to the node in `home` until the bridge is dropped.
-pub(super) fn keep_attached(shared: &Shared, home: &Path) {
+pub(super) fn keep_attached(shared: &Arc<Shared>, home: &Path) {
     let mut told = None;
     loop {
         let failure = match dial(home) {
@@ -82,7 +82,7 @@ fn dial(home: &Path) -> Result<(TcpStream, String), Failure> {
 
 /// Runs one connection to its end. `told` is the last failure that the editor heard of.
 fn converse(
-    shared: &Shared,
+    shared: &Arc<Shared>,
     socket: Arc<TcpStream>,
     token: String,
     told: &mut Option<String>,
@@ -131,7 +131,7 @@ fn write(shared: &Shared, mut socket: &TcpStream) {
 }
 
 fn read(
-    shared: &Shared,
+    shared: &Arc<Shared>,
     mut socket: &TcpStream,
     connection: u64,
     told: &mut Option<String>,
@@ -157,6 +157,17 @@ fn read(
                 }
                 Message::Response { answer: Answer::Error(error), .. } => {
                     shared.deliver(BridgeEvent::Refused(error.message));
+                }
+                Message::Request { id, method, params } if method == "drive" => {
+                    match Message::params(params) {
+                        Ok(order) => {
+                            let call = DriveCall::new(order, id, shared, connection);
+                            shared.deliver(BridgeEvent::Drive(call));
+                        }
+                        Err(error) => {
+                            shared.update(|state| state.send(&Message::response(id, Err(error))))
+                        }
+                    }
                 }
                 Message::Request { id, method, params } => match Request::parse(&method, params) {
                     Ok(request) => {

@@ -4,6 +4,7 @@ mod checks;
 mod connection;
 mod json;
 mod options;
+mod orders;
 mod outbox;
 mod play_record;
 mod reporter;
@@ -23,6 +24,8 @@ use playsync_protocol::{EditorState, limits, text};
 use serde_json::{Value, json};
 
 pub use self::options::{Options, StartError};
+pub(crate) use self::orders::Asker;
+pub use self::orders::DriveCall;
 pub use self::reporter::Reporter;
 use self::shared::{Closing, INBOX_EVENTS, Shared};
 use crate::panics;
@@ -39,6 +42,8 @@ pub struct Bridge {
     shared: Arc<Shared>,
     /// The last state that was queued, and when.
     sent: (StateReport, Instant),
+    /// Whether the editor takes `drive` requests.
+    pub(crate) has_driver: bool,
 }
 
 /// Something that the editor should know or do.
@@ -47,6 +52,9 @@ pub struct Bridge {
 pub enum BridgeEvent {
     /// The node asks for something. [`Bridge::answer`] it, then report the state.
     Call(Call),
+    /// The node wants to give the game input, or to look at it. It comes only if the profile's
+    /// `can` has `Capability::Drive`.
+    Drive(DriveCall),
     /// A node accepted the editor.
     Attached(Welcome),
     /// There is no node, for this reason. It comes again only if the reason changes.
@@ -75,7 +83,10 @@ impl Bridge {
         panics::install_hook();
         let shared = Arc::<Shared>::default();
         state.by = None;
-        options.profile.can.push(Capability::Setup);
+        let can = &mut options.profile.can;
+        let has_driver = can.contains(&Capability::Drive);
+        can.push(Capability::Setup);
+        can.extend((!has_driver).then_some(Capability::Drive));
         shared.update(|shared| {
             if state.state != EditorState::Editing {
                 shared.play.begin_next();
@@ -95,7 +106,7 @@ impl Bridge {
             let reason = "there is no home folder to find a node in; set PLAYSYNC_HOME";
             shared.deliver(BridgeEvent::Detached(reason.to_owned()));
         }
-        Ok(Self { shared, sent: (state, Instant::now()) })
+        Ok(Self { shared, sent: (state, Instant::now()), has_driver })
     }
 
     /// Has `wake` called, on another thread, whenever there is something to poll.
@@ -105,7 +116,8 @@ impl Bridge {
         self.shared.lock().wake = Some(Arc::new(wake));
     }
 
-    /// The next event, if there is one. Answers `ping`, which proves that this thread runs.
+    /// The next event, if there is one. Answers `ping`, which proves that this thread runs, and
+    /// gives the node the watched values that it asks for.
     pub fn poll(&mut self) -> Option<BridgeEvent> {
         if self.shared.lock().play.has_repeats_due(Instant::now()) {
             self.shared.update(|state| state.send_repeats());
@@ -120,6 +132,11 @@ impl Bridge {
             match event {
                 BridgeEvent::Call(call @ Call { request: Request::Ping { .. }, .. }) => {
                     self.answer(call, Ok(()));
+                }
+                BridgeEvent::Drive(call) => {
+                    if let Some(call) = call.screen(&self.shared, self.has_driver) {
+                        return Some(BridgeEvent::Drive(call));
+                    }
                 }
                 event => return Some(event),
             }

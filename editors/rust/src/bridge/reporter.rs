@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::shared::{Shared, State};
+use super::watches::EXCUSE;
 use super::{checks, json, watches};
 use crate::lock;
 
@@ -99,7 +100,7 @@ impl Reporter {
     /// Without a node, and outside a play, `value` is not even serialized.
     pub fn watch(&self, key: &str, value: impl Serialize) {
         let Some(shared) = self.listener() else { return };
-        let excuse = |error| Value::from(format!("not shown: {error}")).to_string().into_bytes();
+        let excuse = |error| Value::from(format!("{EXCUSE}{error}")).to_string().into_bytes();
         let json = json::to_vec(&value, watches::VALUE_BYTES).unwrap_or_else(excuse);
         queue(&shared, |state| state.watches.set(key, json));
     }

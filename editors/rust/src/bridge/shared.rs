@@ -248,6 +248,6 @@ impl State {
         self.watches.stop_counting();
         self.outbox.clear_urgent();
         // The next node says what is wanted then; these may have been superseded.
-        self.inbox.retain(|event| !matches!(event, BridgeEvent::Call(_)));
+        self.inbox.retain(|event| !matches!(event, BridgeEvent::Call(_) | BridgeEvent::Drive(_)));
     }
 }

@@ -3,12 +3,17 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use playsync_protocol::drive::MissKind;
 use playsync_protocol::limits;
+use serde_json::Value;
 
 use super::json;
+use crate::drive::Failure;
 
 /// More than the node shows, since the node writes floats shorter.
 pub(super) const VALUE_BYTES: usize = 2 * limits::VALUE_BYTES;
+/// Begins the text that stands for a value without JSON.
+pub(super) const EXCUSE: &str = "not shown: ";
 const KEYS: usize = limits::VALUES;
 const INTERVAL: Duration = Duration::from_millis(100);
 const FPS_INTERVAL: Duration = Duration::from_secs(1);
@@ -51,6 +56,29 @@ impl Watches {
         }
         self.due.get_or_insert_with(|| Instant::now() + INTERVAL);
         None
+    }
+
+    /// The latest value, for `get`.
+    pub(super) fn get(&self, key: &str) -> Result<Value, Failure> {
+        let Some(watched) = self.values.get(&key[..key.floor_char_boundary(limits::NAME_BYTES)])
+        else {
+            return Err(match key.contains(':') {
+                true => {
+                    format!("is a Rust game, with no properties to read; `watch` {key:?}").into()
+                }
+                false => {
+                    let keys = self.values.keys().cloned();
+                    Failure::miss(MissKind::Missing, keys, Some("key".to_owned()))
+                }
+            });
+        };
+        match serde_json::from_slice(&watched.json) {
+            // Two such values would compare as equal.
+            Ok(Value::String(text)) if text.starts_with(EXCUSE) => {
+                Err(format!("{key:?} is {text}").into())
+            }
+            read => read.map_err(|error| format!("{key:?} is unreadable: {error}").into()),
+        }
     }
 
     /// Counts a drawn frame. Returns whether that completes a measurement, which is due at once.

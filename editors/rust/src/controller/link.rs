@@ -7,7 +7,7 @@ use playsync_protocol::{Action, EditorState};
 
 use super::pace::Pace;
 use super::{Engine, Fault, PlayController, PlayEvent};
-use crate::{Bridge, BridgeEvent, Call, Options, Reporter, StartError};
+use crate::{Bridge, BridgeEvent, Call, Driven, Driver, Options, Reporter, StartError};
 
 /// Time for the answer to `quit` to reach the node.
 const QUIT_DELAY: Duration = Duration::from_millis(500);
@@ -38,6 +38,7 @@ impl<E: Engine> PlayController<E> {
         let solo = options.profile.follow.is_solo();
         let sent = (self.editor_state(), self.frame_number());
         let mut bridge = Bridge::start(options, self.state_report(sent.0))?;
+        bridge.has_driver = self.driver.is_some();
         bridge.report(self.report.clone());
         bridge.connect(&self.reporter);
         self.link = Some(Link { bridge, solo, sent, hold_window_ends: None, quit_at: None });
@@ -54,6 +55,12 @@ impl<E: Engine> PlayController<E> {
         prepare: impl FnMut(&mut E::World, bool) -> Result<(), String> + 'static,
     ) {
         self.on_quit = Some(Box::new(prepare));
+    }
+
+    /// Lets playsync's commands give the game input. Without it they only read watched values.
+    pub fn drive(&mut self, game: impl Driven<E::World> + 'static) {
+        self.driver = Some(Driver::new(game));
+        self.with_bridge(|bridge| bridge.has_driver = true);
     }
 
     /// Whether the editor has agreed to quit, and the time has come.
@@ -89,6 +96,9 @@ impl<E: Engine> PlayController<E> {
         while let Some(event) = self.link.as_mut().and_then(|link| link.bridge.poll()) {
             self.handle(event);
         }
+        if let Some(driver) = &mut self.driver {
+            driver.poll();
+        }
         if self.halt_ends().is_some_and(|ends| ends <= Instant::now()) {
             self.leave(&[], None);
         }
@@ -116,6 +126,11 @@ impl<E: Engine> PlayController<E> {
     pub(super) fn handle(&mut self, event: BridgeEvent) {
         match event {
             BridgeEvent::Call(call) => self.serve(call),
+            BridgeEvent::Drive(call) => {
+                if let Some(driver) = &mut self.driver {
+                    driver.serve(&mut self.world, call);
+                }
+            }
             BridgeEvent::Attached(welcome) => {
                 self.emit(PlayEvent::Attached);
                 if let Some(why) = welcome.never_leads {

@@ -34,7 +34,7 @@ pub use self::session::Session;
 pub use self::setup::Setup;
 pub use self::table::EntityTable;
 use self::transitions::Play;
-use crate::{Reporter, panics};
+use crate::{Driver, Reporter, panics};
 
 const USER: Option<By> = Some(By::User);
 
@@ -58,6 +58,7 @@ pub struct PlayController<E: Engine> {
     unsaved: bool,
     on_quit: Option<QuitHandler<E::World>>,
     link: Option<Link>,
+    driver: Option<Driver<E::World>>,
 }
 
 /// Setting up.
@@ -78,6 +79,7 @@ impl<E: Engine> PlayController<E> {
             unsaved: false,
             on_quit: None,
             link: None,
+            driver: None,
         }
     }
 

@@ -81,7 +81,14 @@ impl<E: Engine> PlayController<E> {
         session.frame.delta = delta;
         session.frame.elapsed = session.frame.elapsed.saturating_add(delta);
 
-        let ran = Fault::catch("the schedule", || run(&self.engine, &mut self.world, session));
+        let ran = Fault::catch("the schedule", || {
+            if let Some(driver) = &mut self.driver {
+                driver.begin_tick(&mut self.world);
+                // Its answers wait for the next poll, by when the frame has run.
+                driver.end_tick();
+            }
+            run(&self.engine, &mut self.world, session)
+        });
         session.fault = ran.flatten().err();
         if let Some(fault) = session.fault.clone() {
             self.emit_fault(fault);
@@ -103,7 +110,9 @@ impl<E: Engine> PlayController<E> {
         let Some(Play { session, taken_over, snapshot, began }) = self.play.take() else {
             return Stopped { selection: selection.to_vec(), leaks: vec![], faults: vec![] };
         };
-        let mut faults = session.end(&mut self.world);
+        let release = || self.driver.as_mut().map(|driver| driver.stop(&mut self.world));
+        let mut faults = Vec::from_iter(Fault::catch("releasing its input", release).err());
+        faults.extend(session.end(&mut self.world));
         let table = self.restore(snapshot, &taken_over, &mut faults);
         let leaks = self.leaks.alive_since(began);
         let selection = table.translate(selection);

@@ -227,7 +227,7 @@ fn promise_2_a_quit_leaves_play_and_saves_without_leading_and_happens_once() {
     let mut rig = Rig::new(editor);
     assert_eq!(
         rig.node.hello["can"],
-        json!(["pause", "step", "hold", "halt", "notice", "quit", "setup"])
+        json!(["pause", "step", "hold", "halt", "notice", "quit", "setup", "drive"])
     );
     rig.ask("play", json!({}));
     assert_eq!(rig.ask("quit", json!({"save": true})), ["exiting", "leaks null", "editing", "ok"]);

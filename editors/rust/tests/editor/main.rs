@@ -4,6 +4,7 @@ mod attached;
 mod bridge;
 mod contributions;
 mod controller;
+mod driving;
 mod errors;
 mod mock_node;
 mod toy;

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
 use std::time::{Duration, Instant};
 
 use playsync_editor::Options;
@@ -67,6 +67,10 @@ impl Home {
 impl Peer {
     pub(crate) fn send(&mut self, message: &Value) {
         self.lines.get_mut().write_all(format!("{message}\n").as_bytes()).unwrap();
+    }
+
+    pub(crate) fn hang_up(&mut self) {
+        self.lines.get_ref().shutdown(Shutdown::Both).unwrap();
     }
 
     /// Sends a request whose id is its method.
