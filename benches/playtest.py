@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Measures a host and three clients under playsync beside Godot's own Run Instances.
 
-Prints a Markdown table; docs/reference/performance.md explains it. It needs Xvfb, openbox and xdotool.
-GODOT names the editor, and PLAYSYNC_BIN a binary to measure in place of a fresh `dist` build.
+Prints a Markdown table; docs/reference/performance.md explains it. It needs Xvfb, openbox and
+xdotool. GODOT names the editor, and PLAYSYNC_BIN a binary to measure in place of a `dist` build.
 """
 
 import argparse
@@ -84,12 +84,12 @@ def main() -> int:
 
     start_desktop()
     sides = [
-        open_editor(1, with_playsync(project, options.port)),
+        open_editor(1, with_playsync(project)),
         open_editor(2, with_run_instances(project, options.port)),
     ]
     # The first round fills the shader cache, and is not counted.
     rounds = [[play(side) for side in sides] for _ in range(options.plays + 1)][1:]
-    ours, theirs = zip(*rounds)
+    ours, theirs = zip(*rounds, strict=True)
     print("| Median (range) | playsync | Run Instances | Ratio |\n|---|--:|--:|--:|")
     rows = ["Last game's first frame, s", "All connected, s", "Memory, MB"]
     for column, row in enumerate(rows):
@@ -134,12 +134,10 @@ def with_run_instances(project: Path, port: int) -> Path:
     return folder
 
 
-def with_playsync(project: Path, port: int) -> Path:
+def with_playsync(project: Path) -> Path:
     folder = copy(project, "playsync")
     init = lab.on(1, os.environ["PLAYSYNC_BIN"], "init", "--players", str(GAMES - 1))
     subprocess.run(init, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-    file = folder / "playsync.toml"
-    file.write_text(file.read_text().replace("7777", str(port)))
     return folder
 
 

@@ -15,7 +15,7 @@ mod init;
 mod install;
 mod lead;
 mod logs;
-pub(crate) mod network;
+mod network;
 mod node;
 mod node_log;
 mod pair;

@@ -23,7 +23,7 @@ pub(crate) enum Drive {
         /// Hold it this long
         #[arg(long = "for", value_name = "TIME", value_parser = time, conflicts_with = "frames")]
         time: Option<Duration>,
-        /// Hold it for this many ticks [default: 1]
+        /// Hold it for this many ticks [default: 5]
         #[arg(long, value_name = "N", value_parser = frames())]
         frames: Option<u64>,
     },

@@ -1,6 +1,7 @@
 //! Scenarios: files of commands that drive games, one a line.
 
 mod grammar;
+mod network;
 #[cfg(test)]
 mod tests;
 
@@ -14,7 +15,7 @@ use playsync_protocol::api::Lead;
 use playsync_protocol::{Action, limits};
 
 pub(crate) use self::grammar::Drive;
-use crate::cli::network::Change;
+pub(crate) use self::network::Change;
 use crate::project::{self, Mistake, Source};
 
 /// How long a monkey plays in a scenario, unless its line says.

@@ -5,22 +5,14 @@ use std::path::PathBuf;
 
 use playsync_protocol::api::{Lead, RpcError};
 use playsync_protocol::drive::{Act, Order};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::command::Driven;
 use super::games::Game;
 use crate::Time;
 use crate::callers::Reply;
-use crate::requests::Named;
+use crate::requests::{Named, Question};
 use crate::supervisor::Ticket;
-
-/// What is asked about one game. Its node answers for its log, and its bridge for the rest.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Question {
-    Order(Order),
-    /// Whether this game of the editor has logged this text in its latest play.
-    Log(u8, String),
-}
 
 /// Something to do. Its result goes to [`Drive::handle_answer`](super::Drive::handle_answer).
 #[derive(Debug)]

@@ -9,10 +9,11 @@ use playsync_protocol::limits;
 
 use super::command::{Driven, GameResult};
 use super::games::{Game, Reach, Roster, Standing};
-use super::io::{Errand, Outbox, Question, Source, Trace};
+use super::io::{Errand, Outbox, Source, Trace};
 use super::misses::by_game;
 use super::work::{Next, Seat, Turn, Work};
 use crate::Time;
+use crate::requests::Question;
 use crate::supervisor::Ticket;
 use crate::timer::{Timer, Timers};
 

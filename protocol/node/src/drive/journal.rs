@@ -156,12 +156,8 @@ impl Entry {
                 if input == released =>
             {
                 let Some((down, up)) = self.frame.zip(frame) else { return false };
-                let frames = Some(up.saturating_sub(down).min(limits::STEP_FRAMES));
-                Verb::Press {
-                    input: input.clone(),
-                    for_ms: None,
-                    frames: frames.filter(|n| *n > 1),
-                }
+                let frames = Some(up.saturating_sub(down).clamp(1, limits::STEP_FRAMES));
+                Verb::Press { input: input.clone(), for_ms: None, frames }
             }
             _ => return false,
         };

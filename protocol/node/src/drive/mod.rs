@@ -29,7 +29,7 @@ pub use self::command::{Command, Driven, GameResult, Test, Verb, Written};
 use self::games::Reach;
 pub(crate) use self::games::{Game, Roster};
 use self::io::Outbox;
-pub(crate) use self::io::{Errand, Output, Question, Source, Trace};
+pub(crate) use self::io::{Errand, Output, Source, Trace};
 use self::job::{Context, Job};
 use self::journal::{Journal, Line, without_secret};
 pub use self::line::value;
@@ -112,7 +112,11 @@ impl Drive {
                 Owner::Scenario => Source::Scenario,
                 Owner::Mirror => Source::Mirror,
             };
-            let result = bridges::trimmed(result);
+            let mut result = bridges::trimmed(result);
+            // A variable's text is a secret, whatever field takes it.
+            if let (Some(Line::Drive(command)), Ok(acted)) = (&assignment.line, &mut result) {
+                acted.secret |= matches!(command.verb, Verb::Type { variable: Some(_), .. });
+            }
             assignment.job.handle_answer(now, (ticket, by), result, &mut self.outbox);
         }
     }

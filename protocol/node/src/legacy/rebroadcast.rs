@@ -41,7 +41,7 @@ impl Rebroadcast {
             return false;
         };
         self.due = AGAIN.get(self.repeats).map(|&wait| (timers.now + wait, false));
-        self.due.inspect(|&(at, _)| _ = timers.set(Timer::LegacyBroadcast, at));
+        timers.set(Timer::LegacyBroadcast, self.due.map(|(at, _)| at));
         self.repeats += 1;
         is_news || is_awaited()
     }

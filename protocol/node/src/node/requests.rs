@@ -5,8 +5,7 @@ use playsync_protocol::drive::Acted;
 
 use super::Node;
 use crate::build::build;
-use crate::drive::Question;
-use crate::requests::{Answer, Asker, Place, Request, Task};
+use crate::requests::{Answer, Asker, Place, Question, Request, Task};
 use crate::supervisor::api::Params;
 use crate::supervisor::{self, Call};
 

@@ -14,7 +14,7 @@ use playsync_protocol::{NodeId, limits};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::place::Place;
-pub(crate) use self::request::{Answer, Named, Request};
+pub(crate) use self::request::{Answer, Named, Question, Request};
 use crate::access::Access;
 use crate::callers::{Callers, Reply};
 use crate::membership::Links;

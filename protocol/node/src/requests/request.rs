@@ -3,14 +3,13 @@
 //! A new request is a variant of [`Request`] and one of [`Answer`], and an arm in `Node::carry_out`.
 
 use playsync_protocol::api::{Message, RpcError};
-use playsync_protocol::drive::Acted;
+use playsync_protocol::drive::{Acted, Order};
 use playsync_protocol::network::NetworkChange;
 use playsync_protocol::text::check_name;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::access::Right;
-use crate::drive::Question;
 use crate::relays::Changed;
 use crate::supervisor::api::{Outcomes, Params, Verb};
 
@@ -20,6 +19,14 @@ pub(crate) enum Request {
     Process(Verb, #[serde(with = "terms_only")] Box<Params>),
     Network(NetworkChange),
     Drive(Question),
+}
+
+/// What is asked about one game. Its node answers for its log, and its bridge for the rest.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Question {
+    Order(Order),
+    /// Whether this game of the editor has logged this text in its latest play.
+    Log(u8, String),
 }
 
 /// The result of a [`Request`].

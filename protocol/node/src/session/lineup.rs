@@ -42,7 +42,7 @@ impl Lineup<'_> {
     /// The fresh saves that a game here has, or may yet be given.
     pub(crate) fn fresh_saves(&self) -> BTreeSet<u32> {
         let of_games = self.local.iter().filter_map(|editor| editor.saves.given);
-        let of_plays = self.table.iter().filter_map(|(_, session)| session.intent()?.fresh);
+        let of_plays = self.table.values().filter_map(|session| session.intent()?.fresh);
         of_games
             .chain(of_plays)
             .chain(self.local.iter().filter_map(|editor| editor.saves.due))

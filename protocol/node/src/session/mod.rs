@@ -174,7 +174,7 @@ impl Sessions {
 
     /// The instant of a coming start together. It is worth a finer timer than other timeouts.
     pub(crate) fn poll_release(&self, now: Time) -> Option<Time> {
-        let releases = self.table.iter().filter_map(|(_, session)| session.intent()?.round.release);
+        let releases = self.table.values().filter_map(|session| session.intent()?.round.release);
         releases.filter(|&at| at > now).min()
     }
 

@@ -25,9 +25,13 @@ use self::same::Same;
 use self::shot::Shot;
 use super::command::{Test, Verb};
 use super::games::{Game, Roster};
-use super::io::{Errand, Question};
+use super::io::Errand;
 use crate::Time;
+use crate::requests::Question;
 
+/// The ticks of a press that says no length. A finger is no quicker, and netcode that samples input
+/// can miss less.
+const TAP: u64 = 5;
 /// The rest before a game is asked again.
 const RETRY: Duration = Duration::from_millis(30);
 
@@ -88,7 +92,7 @@ impl Work {
                 return Ok(Self::Act(Acting::hold_for(parse(&input)?, time)));
             }
             Verb::Press { input, frames, .. } => {
-                Act::Press { input: parse(&input)?, frames: ticks(frames.unwrap_or(1))? }
+                Act::Press { input: parse(&input)?, frames: ticks(frames.unwrap_or(TAP))? }
             }
             Verb::Hold { input } => Act::Hold { input: parse(&input)? },
             Verb::Release { input } => {

@@ -139,11 +139,10 @@ impl LocalEditors {
         let is_same = |id: &&EditorId| {
             bridge_of(id).is_some_and(|bridge| bridge.profile.instance == instance)
         };
-        let free_slot =
-            slot.filter(|id| bridge_of(id).is_none_or(|bridge| bridge.connection.is_none()));
         let known = self.editors.keys().find(is_same).cloned();
         let own = || EditorId::new(self.node, &format!("instance {instance}"));
-        known.or(free_slot).unwrap_or_else(own)
+        // A slot's last process has ended, but its connection may not have been read to the end.
+        known.or(slot).unwrap_or_else(own)
     }
 
     /// An editor that is opened again takes the place of its last process.
