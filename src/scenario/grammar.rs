@@ -92,7 +92,7 @@ pub(crate) enum Drive {
     Expect {
         #[command(flatten)]
         games: Games,
-        /// A watched key, or TARGET:PROPERTY; or a TARGET, which must be there or --gone
+        /// A watched key, or TARGET:PROPERTY; or a TARGET, which must be visible or --gone
         #[arg(required_unless_present_any = ["same", "text", "log"])]
         what: Option<String>,
         #[command(flatten)]
@@ -183,7 +183,7 @@ pub(crate) struct Tests {
     /// All the games agree on it; without WHAT, on all that they replicate
     #[arg(long)]
     same: bool,
-    /// The target, which has been seen in this play, is there no longer
+    /// The target, which has been seen in this play, is hidden or there no longer
     #[arg(long)]
     gone: bool,
     /// This text is on the screen

@@ -118,6 +118,11 @@ fn an_expectation_passes_only_on_what_was_seen() {
         fails(&host, "expect all Rock --gone", r#"b: "Rock" is still there"#);
         host.ok(&["expect", "a", "Rock", "--gone"]);
 
+        a.set("Dialog", json!({"nodes": [{"hidden": true}]}));
+        fails(&host, "expect a Dialog", "is hidden");
+        a.set("won", json!(true));
+        fails(&host, "expect a won --not ture", "expected a text");
+
         a.editor.notify("log", json!({"text": "joined the lobby"}));
         host.ok(&["expect", "a", "--log", "joined", "--within", "40s"]);
         host.ok(&["stop", "--wait"]);

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use playsync_node::drive::Scenario;
+use playsync_node::drive::{Deed, Scenario};
+use playsync_node::supervisor::api::Verb;
 use playsync_node::supervisor::project::Environment;
 use playsync_protocol::findings::{Finding, FindingKind};
 use playsync_protocol::status::{ScenarioStatus, Status};
 
-use super::cast::Cast;
+use super::cast::{Cast, has_bridge};
 use crate::cli::{Context, Usage};
 use crate::project;
 use crate::scenario::{self, Surroundings};
@@ -56,10 +57,10 @@ pub(super) fn is_running(cast: &Cast, status: &Status) -> bool {
 }
 
 /// What is owed by a play that nothing failed, if its scenario, which may have been `asked` for,
-/// did not come to its end.
+/// did not come to its end with all its games.
 pub(super) fn shortfall(asked: Option<&Scenario>, cast: &Cast, status: &Status) -> Option<Finding> {
     let (file, line) = match latest(cast, status) {
-        Some(scenario) if scenario.passed => return None,
+        Some(scenario) if scenario.passed => return deserter(asked?, cast, status),
         Some(scenario) => (&scenario.file, scenario.line),
         None => (&asked?.file, None),
     };
@@ -68,4 +69,20 @@ pub(super) fn shortfall(asked: Option<&Scenario>, cast: &Cast, status: &Status) 
     finding.file = Some(file.clone());
     finding.line = line;
     Some(finding)
+}
+
+/// A game that has quit by itself, and of which `scenario` does not say that it would.
+fn deserter(scenario: &Scenario, cast: &Cast, status: &Status) -> Option<Finding> {
+    let is_foreseen = |name: &str| {
+        let entry = name.rsplit_once('-').map_or(name, |(entry, _)| entry);
+        let mut deeds = scenario.steps.iter().map(|step| &step.deed);
+        deeds.any(|deed| matches!(deed, Deed::Process(Verb::Quit | Verb::Restart, named, _) if named == name || named == entry))
+    };
+    let mut quitters = cast.quitters(status);
+    let row = quitters.find(|row| {
+        has_bridge(row) && !cast.has_succeeded(status, row) && !is_foreseen(&row.name)
+    })?;
+    let message =
+        format!("quit during {}; if it should, add the line `quit {}`", scenario.file, row.name);
+    Some(Finding::new(FindingKind::Scenario, message).about(&row.id, &row.name))
 }

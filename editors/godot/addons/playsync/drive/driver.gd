@@ -138,9 +138,9 @@ func _carry_out(request: Variant, params: Dictionary) -> Variant:
 
 func _list_tree(target: String, is_dry: bool) -> Dictionary:
 	var found: Dictionary = _part("reader").find(target, "") if target else {"node": _tree.root}
-	if is_dry or Outcome.has_failed(found):
+	if Outcome.has_failed(found):
 		return found
-	return _part("outline").new().tree(found.node)
+	return _part("outline").new().tree(found.node, is_dry)
 
 
 ## A method that awaits something is answered when it has returned.

@@ -17,9 +17,11 @@ var _rows: Array = []
 var _more: int = 0
 
 
-## `top` and all below it. The root itself is left out.
-func tree(top: Node) -> Dictionary:
-	if top.get_parent():
+## `top`, and unless it is wanted `alone` all below it. The root itself is left out.
+func tree(top: Node, alone: bool) -> Dictionary:
+	if alone:
+		_add_row({"name": str(top.name)}, 0, "", not Words.is_shown(top), false)
+	elif top.get_parent():
 		_add(top, 0)
 	else:
 		_add_children(top, 0)

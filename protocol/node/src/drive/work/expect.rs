@@ -24,7 +24,9 @@ impl Expect {
     pub(super) fn new(what: Option<String>, test: Test, tolerance: f64) -> Result<Self, RpcError> {
         let needs_what = !matches!(test, Test::Text(_) | Test::Log(_));
         match (what, &test) {
-            (_, Test::Text(text) | Test::Log(text)) if text.is_empty() => {
+            (_, Test::Text(text) | Test::Log(text) | Test::Contains(Value::String(text)))
+                if text.is_empty() =>
+            {
                 Err(RpcError::invalid("an empty text is always there; say which is expected"))
             }
             (what, _) if what.is_some() == needs_what => {
@@ -39,7 +41,9 @@ impl Expect {
         if turn.is_first() {
             return turn.ask(Duration::ZERO, |_, seat| Some(self.question(seat)));
         }
-        turn.note_seen(&self.what);
+        if self.test != Test::Gone || turn.seats.iter().any(|seat| self.trouble(seat).is_some()) {
+            turn.note_seen(&self.what);
+        }
         if !matches!(self.test, Test::Text(_) | Test::Log(_) | Test::There | Test::Gone) {
             for seat in turn.seats.iter_mut() {
                 seat.value = seat.found().cloned();
@@ -83,7 +87,10 @@ impl Expect {
     fn trouble(&self, seat: &Seat) -> Option<String> {
         let what = &self.what;
         let why = seat.miss().map(|miss| miss.why);
+        let is_hidden = seat.found().is_some_and(|tree| tree["nodes"][0]["hidden"] == true);
         let value = match (&self.test, why, seat.miss()) {
+            (Test::Gone, ..) if is_hidden => return None,
+            (Test::There, ..) if is_hidden => return Some(format!("{what:?} is hidden")),
             (Test::Gone, Some(MissKind::Missing), _) => return None,
             (Test::There, Some(MissKind::Ambiguous), _) => return None,
             (Test::Gone, why, _) if why != Some(MissKind::Loading) => {
@@ -95,6 +102,10 @@ impl Expect {
         let number = read(value).as_f64();
         let (holds, wanted) = match &self.test {
             Test::Is(wanted) => (self.equals(value, wanted), shown(wanted)),
+            // `--not ture` is a slip, which would always hold.
+            Test::Not(Value::String(_)) if value.is_boolean() || value.is_number() => {
+                (false, "a text".to_owned())
+            }
             Test::Not(other) => (!self.equals(value, other), "something else".to_owned()),
             Test::Above(least) => (number.is_some_and(|n| n > *least), format!("above {least}")),
             Test::Below(most) => (number.is_some_and(|n| n < *most), format!("below {most}")),
