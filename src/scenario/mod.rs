@@ -8,7 +8,7 @@ mod tests;
 use std::path::Path;
 
 use clap::Parser;
-use playsync_node::drive::{Deed, Scenario, Step, Verb};
+use playsync_node::drive::{Command, Deed, Scenario, Step, Verb};
 use playsync_node::supervisor::api::{self, Terms};
 use playsync_node::supervisor::project::Environment;
 use playsync_protocol::api::Lead;
@@ -107,10 +107,29 @@ pub(crate) fn read_on_play(
 pub(crate) fn parse(text: &str, around: &Surroundings) -> Result<Vec<Step>, Mistake> {
     let mut steps = Vec::new();
     let mut at = 0;
+    let mut is_paused = false;
+    // Where the first input is that waits for a tick.
+    let mut unplayed = None;
     for (line, text) in (1..).zip(text.split_inclusive('\n')) {
         let mistake =
             |(problem, suggestion): (String, String)| Mistake::new(at, problem, suggestion);
         if let Some(deed) = parse_line(text.trim(), around).map_err(mistake)? {
+            match &deed {
+                Deed::Lead(lead) => {
+                    is_paused = lead.action != Action::Resume;
+                    unplayed.take_if(|_| lead.action != Action::Pause);
+                }
+                Deed::Drive(Command {
+                    verb:
+                        Verb::Press { .. }
+                        | Verb::Hold { .. }
+                        | Verb::Click { .. }
+                        | Verb::Type { .. }
+                        | Verb::Monkey { .. },
+                    ..
+                }) if is_paused => _ = unplayed.get_or_insert(at),
+                _ => {}
+            }
             steps.push(Step { line, text: text.trim().to_owned(), deed });
         }
         if steps.len() > limits::SCENARIO_LINES {
@@ -118,6 +137,13 @@ pub(crate) fn parse(text: &str, around: &Surroundings) -> Result<Vec<Step>, Mist
             return Err(Mistake::new(at, problem, "split it into several files"));
         }
         at += text.len();
+    }
+    if let Some(at) = unplayed {
+        return Err(Mistake::new(
+            at,
+            "the games are paused, and would never get this",
+            "add `step` or `resume` after it",
+        ));
     }
     match steps.is_empty() {
         true => Err(Mistake::new(

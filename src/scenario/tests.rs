@@ -1,4 +1,4 @@
-use playsync_node::drive::{Command, Test};
+use playsync_node::drive::Test;
 use serde_json::json;
 
 use super::*;
@@ -92,5 +92,8 @@ fn a_mistake_comes_with_its_line_and_a_fix() {
             with_file(format!("wait 1s\n{line}\n").as_bytes(), Result::unwrap_err).to_string();
         assert!(error.contains("a.play:2: ") && error.contains(fix), "{line}: {error}");
     }
+    assert!(
+        with_file(b"pause\nclick host Host\n", Result::unwrap_err).to_string().contains(":2: ")
+    );
     assert!(with_file(b"# nothing\n", Result::unwrap_err).to_string().contains("no command"));
 }

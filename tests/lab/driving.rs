@@ -175,6 +175,8 @@ fn what_was_done_by_hand_is_mirrored_and_replays_at_every_run_without_its_secret
         b.wait_for_input("release jump");
         assert_eq!(b.inputs(), ["type hunter2", "hold jump", "release jump"]);
         host.ok(&["type", "b", "hunter2", "--into", "Password"]);
+        b.set("login", json!("ann:hunter2"));
+        fails(&host, "expect b login --is x", r#"login is "ann:(secret)""#);
         host.ok(&["stop", "--wait"]);
 
         host.ok(&["scenario", "--on-play"]).expect_text("SECRET_PASSWORD");

@@ -260,7 +260,7 @@ fn a_scenario_moves_the_sample_editors_paddle() {
     lab(1, |lab| {
         let host = lab.host(1);
         project(&host, &(sample("a", "") + &sample("b", "")));
-        let lines = "press all key:Right --frames 12\npress a key:Left\nexpect a paddle --is 11\nexpect b paddle --is 12\n";
+        let lines = "press all key:Right --frames 12\npress a key:Left --frames 1\nexpect a paddle --is 11\nexpect b paddle --is 12\n";
         host.write("paddle.play", lines);
         host.ok(&["run", "paddle.play"]);
     });

@@ -81,7 +81,16 @@ impl Reporter {
     }
 
     fn read(&self, summary: &Summary) -> Document {
-        let found = self.latest.as_ref().and_then(|(id, _)| recordings::find(&self.home, id));
+        // A node that has died cannot say which play it was.
+        let last_of_run = || {
+            let recording = recordings::list(&self.home).pop()?;
+            let recorded = recording.summary().ok()??;
+            (recorded.started_ms >= summary.began_ms).then_some((recording, recorded))
+        };
+        let found = match &self.latest {
+            Some((id, _)) => recordings::find(&self.home, id),
+            None => last_of_run(),
+        };
         let (recording, recorded) = found.unzip();
         let unplayed =
             Recorded { started_ms: summary.began_ms, ended: Some(0), ..Recorded::default() };

@@ -55,6 +55,8 @@ pub(crate) struct Drive {
     journal: Journal,
     /// The targets that have been found.
     seen: BTreeSet<String>,
+    /// The secret texts that commands have typed, which no message may quote.
+    secrets: BTreeSet<String>,
     /// The scenario that the next play runs in place of `on_play`, and who has asked for that.
     next_scenario: Option<(Scenario, Connection)>,
     outbox: Outbox,
@@ -116,6 +118,13 @@ impl Drive {
             // A variable's text is a secret, whatever field takes it.
             if let (Some(Line::Drive(command)), Ok(acted)) = (&assignment.line, &mut result) {
                 acted.secret |= matches!(command.verb, Verb::Type { variable: Some(_), .. });
+                if let Verb::Type { text, .. } = &command.verb
+                    && acted.secret
+                    && !text.is_empty()
+                    && self.secrets.len() < limits::SEEN_TARGETS
+                {
+                    self.secrets.insert(text.clone());
+                }
             }
             assignment.job.handle_answer(now, (ticket, by), result, &mut self.outbox);
         }
@@ -149,6 +158,7 @@ impl Drive {
         self.scenario = None;
         self.journal = Journal::default();
         self.seen.clear();
+        self.secrets.clear();
         if let Some((scenario, owner)) = self.next_scenario.take() {
             self.begin_scenario(now, ScenarioRun::new(scenario, Some(owner), Reach::Everywhere));
         } else if !play.is_fresh && play.continues.is_none() {
@@ -220,6 +230,12 @@ impl Drive {
             && result.is_ok()
         {
             result = self.set_mirror(now, &assignment.job, to.as_deref(), roster);
+        }
+        if let Err(error) = &mut result {
+            for secret in &self.secrets {
+                let quoted = serde_json::json!(secret).to_string();
+                error.message = error.message.replace(&quoted[1..quoted.len() - 1], "(secret)");
+            }
         }
         // A scenario's failed step is kept, so that its failure can be repeated.
         if result.is_ok() || matches!(assignment.owner, Owner::Scenario) {

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use playsync_protocol::api::RpcError;
-use playsync_protocol::limits;
+use playsync_protocol::api::{Lead, RpcError};
 use playsync_protocol::text::check_name;
+use playsync_protocol::{Action, limits};
 
 use super::games::{Reach, Roster};
 use super::io::{Errand, Output, Trace};
@@ -72,6 +72,17 @@ impl Drive {
         {
             self.journal.add(now, now, Line::Other(shell_words::join([verb.into(), name])));
         }
+    }
+
+    /// Notes a pause, a resume or a step that a command made, for the journal.
+    pub(crate) fn note_lead(&mut self, now: Time, lead: &Lead) {
+        let line = match lead.action {
+            _ if !self.is_playing || lead.only.is_some() => return,
+            Action::Step => format!("step {}", lead.frames.unwrap_or(1)),
+            action @ (Action::Pause | Action::Resume) => action.to_string(),
+            _ => return,
+        };
+        self.journal.add(now, now, Line::Other(line));
     }
 
     pub(super) fn begin_scenario(&mut self, now: Time, run: ScenarioRun) {

@@ -152,7 +152,10 @@ impl Logs {
     pub(crate) fn has_logged(&self, id: &EditorId, game: u8, text: &str) -> bool {
         let game_of = |name: &str| name.rsplit_once('#').and_then(|(_, game)| game.parse().ok());
         let lines = self.store.get(id).into_iter().flat_map(|log| &log.entries);
-        let mut lines = lines.rev().take_while(|line| &*line.level != PLAY);
+        let began = lines.clone().rfind(|line| &*line.level == PLAY).map_or(0, |mark| mark.time_ms);
+        let since_mark = lines.rev().take_while(|line| &*line.level != PLAY);
+        // Output of the play before can be collected after this one has begun.
+        let mut lines = since_mark.filter(|line| line.time_ms >= began);
         lines.any(|line| line.text.contains(text) && game_of(&line.name).unwrap_or(1) == game)
     }
 

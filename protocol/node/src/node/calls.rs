@@ -240,6 +240,7 @@ impl Node {
         if lead.action == Action::Play && self.sessions.local.editor_at(connection).is_none() {
             self.supervisor.arm(self.now.time, &mut self.sessions.local);
         }
+        self.drive.note_lead(self.now.time, &lead);
         let peers = || self.membership.links.statuses().collect();
         self.sessions
             .handle_lead(self.now.time, Some(connection), lead, peers)

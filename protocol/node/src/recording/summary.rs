@@ -49,7 +49,11 @@ impl Tape {
         });
 
         let mut findings: Vec<Found> = Vec::new();
-        for finding in self.judged.iter().chain(&session.findings) {
+        // What was found outlasts a later change of what its machine shares.
+        let recorded =
+            self.summary.findings.iter().map(|found| &found.finding).filter(|_| !self.is_open());
+        let shown = session.findings.iter().filter(|_| self.is_open());
+        for finding in self.judged.iter().chain(recorded).chain(shown) {
             if findings.len() < FINDINGS && !findings.iter().any(|found| found.is(finding)) {
                 let known = self.summary.findings.iter().find(|found| found.is(finding));
                 let first = self.summary.ended.unwrap_or(u64::MAX).min(self.t(now));

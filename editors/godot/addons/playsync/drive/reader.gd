@@ -70,11 +70,10 @@ static func replicated() -> Dictionary:
 		var root: Node = synchronizer.get_node_or_null(synchronizer.root_path)
 		if config == null or root == null or not _is_for_all(synchronizer):
 			continue
-		for path: NodePath in config.get_properties():
-			var mode: int = config.property_get_replication_mode(path)
+		for path: NodePath in _kept_the_same(config):
 			var node: Node = root.get_node_or_null(NodePath(path.get_concatenated_names()))
 			node = node if path.get_name_count() > 0 else root
-			if mode == SceneReplicationConfig.REPLICATION_MODE_NEVER or node == null:
+			if node == null:
 				continue
 			var property: String = path.get_concatenated_subnames()
 			var key: String = "%s:%s" % [str(node.get_path()).trim_prefix("/root/"), property]
@@ -85,6 +84,17 @@ static func replicated() -> Dictionary:
 		if values.size() > MOST_REPLICATED:
 			return Outcome.error(TOO_MANY % MOST_REPLICATED)
 	return {"value": values}
+
+
+## One that replicates nothing after the spawn may have been switched off by mistake, so all that
+## it lists counts.
+static func _kept_the_same(config: SceneReplicationConfig) -> Array[NodePath]:
+	var paths: Array[NodePath] = []
+	for path: NodePath in config.get_properties():
+		var mode: int = config.property_get_replication_mode(path)
+		if mode != SceneReplicationConfig.REPLICATION_MODE_NEVER:
+			paths.append(path)
+	return paths if paths else config.get_properties()
 
 
 ## A synchronizer does not list its visibility filters, but has a process of its own to run them.

@@ -27,6 +27,8 @@ const PREFERRED: int = 1
 ## For READ, `member` is a property or a method that the match should have.
 static func find(target: String, use: int, member: String = "") -> Dictionary:
 	var best: Array[Dictionary] = _best(target, use, member)
+	if best.is_empty() and target.is_valid_unicode_identifier():
+		best = _highest(_of_class(target), use, member)
 	if best.size() == 1:
 		return best[0]
 	if best.is_empty():
@@ -175,6 +177,16 @@ static func _named(target: String) -> Array[Node]:
 			if path.ends_with(end) or path == target:
 				named.append(node)
 	return named
+
+
+## A node that is named after its peer's id has no other name that a scenario could know.
+static func _of_class(target: String) -> Array[Dictionary]:
+	var matches: Array[Dictionary] = []
+	if not ClassDB.class_exists(target):
+		for node: Node in Words.all(target):
+			if _stays(node):
+				matches.append({"node": node})
+	return matches
 
 
 static func _with_text(target: String, is_shown: bool) -> Array[Dictionary]:
