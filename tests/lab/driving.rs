@@ -1,6 +1,7 @@
 //! The node's side of driving, on scripted games. `godot::driving` has the real ones.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use crate::harness::*;
 use crate::ladder::fixture::*;
@@ -140,6 +141,16 @@ fn a_killed_command_releases_its_input_and_a_seed_repeats_a_monkey() {
         a.wait_for_input("hold jump");
         press.kill();
         a.wait_for_input("release jump");
+
+        // What a game never answers may be what broke it, so it is recorded all the same.
+        a.editor.stall();
+        wait_until("the click to be recorded", || {
+            let mut click = host.spawn(&["click", "a", "Boom"]);
+            stays(Duration::from_millis(300), "it waits", || click.is_running());
+            click.kill();
+            host.ok(&["report", "--json"]).stdout.contains("Boom")
+        });
+        a.editor.recover();
 
         let actions = ["left", "right", "fire", "quit_game"].map(|name| json!({"name": name}));
         b.set("actions", json!(actions));

@@ -231,6 +231,7 @@ impl Runner<'_> {
             playing: &mut self.playing,
             cast: Cast { instances: instances.collect(), ..Cast::default() },
             length: self.args.length(),
+            warned: Default::default(),
             timeout: self.args.timeout.unwrap_or(Duration::from_secs(90)),
         };
         plays.repeat(self.args.repeat, scenarios)

@@ -1,5 +1,6 @@
 //! The middle of a run: start together, let the editors run, stop, and collect.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -37,6 +38,8 @@ pub(super) struct Plays<'a> {
     pub cast: Cast,
     pub length: Length,
     pub timeout: Duration,
+    /// The node's warnings that have been passed on, such as that of a full disk.
+    pub warned: BTreeSet<String>,
 }
 
 /// Stops the sessions of a run that was cut short.
@@ -139,6 +142,11 @@ impl Plays<'_> {
             self.summary.collect_row(row, frames);
         }
         self.drop_the_ended(&status, number);
+        for warning in &status.warnings {
+            if self.warned.insert(warning.clone()) {
+                self.spinner.announce(warning);
+            }
+        }
         self.summary.plays.push(Play {
             scenario: scenario.map(|scenario| scenario.file.clone()),
             elapsed_ms: began.elapsed().as_millis() as u64,

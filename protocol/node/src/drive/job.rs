@@ -102,8 +102,8 @@ impl Job {
         if is_loading && now < self.began + limits::LONGEST_WAIT {
             self.deadline = now + self.within.max(Duration::from_secs(1));
         }
-        if let Some(Question::Order(Order { act, dry: false, .. })) = &seat.asked
-            && act.is_input()
+        seat.has_answered = true;
+        if let Some(act) = seat.input()
             && acted.miss.is_none()
         {
             if let Act::Press { input, .. } = act {
@@ -154,6 +154,28 @@ impl Job {
                     return Some(Ok(()));
                 }
                 Next::Failed(why) => return Some(Err(RpcError::failed(why))),
+            }
+        }
+    }
+
+    /// Traces the input that the games which `may_have_it` were sent and never answered, since that
+    /// may be what broke them. Nobody has said that its text is no secret.
+    pub(super) fn trace_unanswered(
+        &self,
+        by: Source,
+        may_have_it: impl Fn(&Game) -> bool,
+        outbox: &mut Outbox,
+    ) {
+        for seat in self.seats.iter().filter(|seat| !seat.has_answered && may_have_it(&seat.game)) {
+            if let Some(act) = seat.input() {
+                outbox.trace(Trace::input(
+                    self.asked_at,
+                    &seat.game,
+                    None,
+                    act,
+                    matches!(act, Act::Type { .. }),
+                    by,
+                ));
             }
         }
     }
@@ -246,6 +268,7 @@ impl Job {
             }
             let seat = &mut self.seats[index];
             seat.asked = Some(question.clone());
+            seat.has_answered = false;
             self.awaited.insert(outbox.run(Errand::Ask(seat.game.clone(), question)), Some(index));
         }
     }

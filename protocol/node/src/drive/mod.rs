@@ -26,8 +26,8 @@ use playsync_protocol::status::Status;
 
 pub(crate) use self::bridges::Bridges;
 pub use self::command::{Command, Driven, GameResult, Test, Verb, Written};
-use self::games::Reach;
 pub(crate) use self::games::{Game, Roster};
+use self::games::{Reach, Standing};
 use self::io::Outbox;
 pub(crate) use self::io::{Errand, Output, Source, Trace};
 use self::job::{Context, Job};
@@ -78,6 +78,17 @@ enum Owner {
     Mirror,
 }
 
+impl Assignment {
+    fn source(&self) -> Source {
+        match self.owner {
+            _ if matches!(self.job.work, Work::Monkey(_)) => Source::Monkey,
+            Owner::Caller(_) => Source::Command,
+            Owner::Scenario => Source::Scenario,
+            Owner::Mirror => Source::Mirror,
+        }
+    }
+}
+
 impl Drive {
     /// Takes a `drive` call.
     pub(crate) fn handle_command(&mut self, now: Time, command: Command, reply: Reply) {
@@ -108,12 +119,7 @@ impl Drive {
         if let Some(assignment) =
             self.assignments.iter_mut().find(|assignment| assignment.job.awaits(ticket))
         {
-            let by = match assignment.owner {
-                _ if matches!(assignment.job.work, Work::Monkey(_)) => Source::Monkey,
-                Owner::Caller(_) => Source::Command,
-                Owner::Scenario => Source::Scenario,
-                Owner::Mirror => Source::Mirror,
-            };
+            let by = assignment.source();
             let mut result = bridges::trimmed(result);
             // A variable's text is a secret, whatever field takes it.
             if let (Some(Line::Drive(command)), Ok(acted)) = (&assignment.line, &mut result) {
@@ -225,6 +231,9 @@ impl Drive {
         mut result: Result<(), RpcError>,
         roster: Roster,
     ) {
+        // A game that still plays has refused it.
+        let has_broken = |game: &Game| roster.standing(game) != Standing::Ready;
+        assignment.job.trace_unanswered(assignment.source(), has_broken, &mut self.outbox);
         assignment.job.release(&mut self.outbox);
         if let Some(Line::Drive(Command { verb: Verb::Mirror { to }, .. })) = &assignment.line
             && result.is_ok()
@@ -258,8 +267,9 @@ impl Drive {
         let cancelled: Vec<_> =
             self.assignments.extract_if(.., |assignment| is_meant(&assignment.owner)).collect();
         for mut assignment in cancelled {
+            assignment.job.trace_unanswered(assignment.source(), |_| true, &mut self.outbox);
             assignment.job.release(&mut self.outbox);
-            if matches!(assignment.job.work, Work::Monkey(_)) {
+            if assignment.job.seats.iter().any(|seat| seat.input().is_some()) {
                 self.write_down(now, &mut assignment);
             }
         }
@@ -280,6 +290,10 @@ impl Drive {
                 }
                 Verb::Monkey { for_ms, .. } => {
                     _ = for_ms.get_or_insert(now.millis_since(job.began))
+                }
+                // It may have been cut short.
+                Verb::Press { for_ms: Some(length), .. } => {
+                    *length = now.millis_since(job.began).min(*length)
                 }
                 Verb::Type { variable: None, .. }
                     if !job.seats.is_empty() && answers.clone().all(is_plain) => {}

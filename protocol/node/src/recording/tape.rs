@@ -85,7 +85,9 @@ impl Tape {
             room_for_ticks: TICKS_BYTES,
             unwritten: BTreeMap::new(),
         };
-        tape.write(Entry::new(tape.t(now.time), What::Opened));
+        // A node that has restarted takes other machines' entries from its start on.
+        let opened = if tape.since > 0 { tape.since } else { tape.t(now.time) };
+        tape.write(Entry::new(opened, What::Opened));
         tape.write(Entry::new(
             0,
             What::Session { action: Action::Play, by: machines.name(play.led_by) },

@@ -51,6 +51,8 @@ pub(super) enum Work {
 pub(super) struct Seat {
     pub game: Game,
     pub asked: Option<Question>,
+    pub has_answered: bool,
+    /// The latest that it has given.
     pub answer: Option<Acted>,
     /// What the command's result gives for it.
     pub value: Option<Value>,
@@ -159,7 +161,13 @@ impl Work {
 
 impl Seat {
     pub(super) fn new(game: Game) -> Self {
-        Self { game, asked: None, answer: None, value: None }
+        Self { game, asked: None, has_answered: false, answer: None, value: None }
+    }
+
+    /// What it was last asked, if that was input and no dry run.
+    pub(super) fn input(&self) -> Option<&Act> {
+        let Some(Question::Order(Order { act, dry: false, .. })) = &self.asked else { return None };
+        act.is_input().then_some(act)
     }
 
     fn miss(&self) -> Option<&Miss> {
