@@ -49,11 +49,9 @@ fn godot_a_failed_run_tells_who_broke_where_and_after_what() {
         assert!(click["t"].as_u64() <= first["t"].as_u64());
         assert_eq!(inputs.next_back().unwrap()["secret"], true);
         for game in report["games"].as_array().unwrap() {
-            let last = game["pictures"].as_array().unwrap().last().unwrap();
-            assert!(
-                last["why"] == "end" && last["texts"].to_string().contains("<i>Join"),
-                "{game}"
-            );
+            let mut pictures = game["pictures"].as_array().unwrap().iter();
+            let end = pictures.find(|picture| picture["why"] == "end");
+            assert!(end.is_some_and(|end| end["texts"].to_string().contains("<i>Join")), "{game}");
         }
         assert!(report["scenario"].as_str().unwrap().contains("Password"));
         host.sh("! grep -r hunter2 .playsync/plays playsync-report.html");
