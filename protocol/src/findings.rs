@@ -117,8 +117,19 @@ impl fmt::Display for Finding {
 impl FindingKind {
     /// Whether a finding of this kind fails a play by default.
     pub fn fails(self) -> bool {
-        // The kinds that fail come first, but for `Error`, which as the fallback must be last.
-        self <= Self::Unchecked || self == Self::Error
+        matches!(
+            self,
+            Self::ScriptError
+                | Self::Crash
+                | Self::Verdict
+                | Self::Scenario
+                | Self::Desync
+                | Self::Leak
+                | Self::Refusal
+                | Self::ForceKill
+                | Self::Unchecked
+                | Self::Error
+        )
     }
 }
 

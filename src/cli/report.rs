@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::{Context, Usage, table};
 use crate::client::Client;
+use crate::disk;
 use crate::recordings::{self, Recording};
 use crate::report::{Document, FILE_NAME, Outcome};
 
@@ -66,7 +67,7 @@ pub(super) fn write(document: &Document, file: &Path) -> Result<PathBuf> {
     let page = document.to_html()?;
     let written =
         file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&file, page));
-    written.with_context(|| format!("cannot write {}", file.display()))?;
+    written.with_context(disk::cannot("write", &file))?;
     Ok(file)
 }
 

@@ -8,7 +8,7 @@ use playsync_node::drive::Written;
 use serde_json::json;
 
 use crate::cli::{Context, Usage};
-use crate::{project, text_file};
+use crate::{disk, project, text_file};
 
 #[derive(Debug, clap::Args)]
 pub(in crate::cli) struct Args {
@@ -30,7 +30,7 @@ pub(in crate::cli) fn run(context: &Context, args: Args) -> Result<()> {
     let Some(file) = args.out.or_else(|| args.on_play.then(|| free_name(&text))) else {
         return Ok(context.report(&json!({"ok": true, "lines": lines}), text.trim_end())?);
     };
-    fs::write(&file, &text).with_context(|| format!("cannot write {}", file.display()))?;
+    fs::write(&file, &text).with_context(disk::cannot("write", &file))?;
     let mut said = format!("wrote {} lines to {}", lines.len(), file.display());
     if let Some(project) = project {
         set_on_play(&project.file, &file)?;
@@ -69,7 +69,7 @@ fn set_on_play(project: &Path, scenario: &Path) -> Result<()> {
         fs::set_permissions(&new, real.metadata()?.permissions())?;
         Ok(new.persist(&real)?)
     });
-    written.map(drop).with_context(|| format!("cannot write {}", project.display()))
+    written.map(drop).with_context(disk::cannot("write", project))
 }
 
 /// Sets the key in place, or else before the first line that is no comment.

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use playsync_node::drive::{Deed, Scenario};
+use playsync_node::session::is_instance;
 use playsync_node::supervisor::api::Verb;
 use playsync_node::supervisor::project::Environment;
 use playsync_protocol::findings::{Finding, FindingKind};
@@ -74,9 +75,10 @@ pub(super) fn shortfall(asked: Option<&Scenario>, cast: &Cast, status: &Status) 
 /// A game that has quit by itself, and of which `scenario` does not say that it would.
 fn deserter(scenario: &Scenario, cast: &Cast, status: &Status) -> Option<Finding> {
     let is_foreseen = |name: &str| {
-        let entry = name.rsplit_once('-').map_or(name, |(entry, _)| entry);
-        let mut deeds = scenario.steps.iter().map(|step| &step.deed);
-        deeds.any(|deed| matches!(deed, Deed::Process(Verb::Quit | Verb::Restart, named, _) if named == name || named == entry))
+        scenario.steps.iter().any(|step| match &step.deed {
+            Deed::Process(Verb::Quit | Verb::Restart, named, _) => is_instance(name, named),
+            _ => false,
+        })
     };
     let mut quitters = cast.quitters(status);
     let row = quitters.find(|row| {

@@ -4,7 +4,7 @@ use playsync_protocol::api::RpcError;
 use playsync_protocol::{EditorState, NodeId};
 
 use crate::access::Ground;
-use crate::model::{EditorId, Record, Stage, listing_order};
+use crate::model::{EditorId, Record, Stage, is_instance, listing_order};
 use crate::session::Plays;
 use crate::supervisor::project::closest;
 
@@ -184,8 +184,7 @@ impl<'a> Roster<'a> {
             }
             _ => (name, 1),
         };
-        let index = own.strip_prefix(name).and_then(|rest| rest.strip_prefix('-'));
-        let is_of_entry = record.about.managed && index.is_some_and(|n| n.parse::<u8>().is_ok());
+        let is_of_entry = record.about.managed && is_instance(own, name);
         let is_meant = name == own || name == record.id.as_str() || is_of_entry;
         self.games_of(record).filter(|game| is_meant && game.number == number).collect()
     }

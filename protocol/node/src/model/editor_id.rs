@@ -33,7 +33,7 @@ impl EditorId {
 }
 
 /// Whether `name` is `wanted`, or that of one of its numbered instances.
-pub(crate) fn is_instance(name: &str, wanted: &str) -> bool {
+pub fn is_instance(name: &str, wanted: &str) -> bool {
     name == wanted
         || name.rsplit_once('-').is_some_and(|(base, n)| base == wanted && n.parse::<u8>().is_ok())
 }

@@ -10,8 +10,8 @@ mod privacy;
 mod record;
 
 pub(crate) use self::canonical::Canonical;
-pub use self::editor_id::EditorId;
-pub(crate) use self::editor_id::{digest, is_instance};
+pub(crate) use self::editor_id::digest;
+pub use self::editor_id::{EditorId, is_instance};
 pub use self::ignores::Ignores;
 pub use self::intent::CommandId;
 pub(crate) use self::intent::{

@@ -55,7 +55,7 @@ use crate::Time;
 use crate::access::Access;
 use crate::legacy::Legacy;
 pub use crate::legacy::LegacyRefusal;
-pub use crate::model::{CommandId, EditorId, Ignores, is_server};
+pub use crate::model::{CommandId, EditorId, Ignores, is_instance, is_server};
 use crate::replication::Replication;
 use crate::timer::Timers;
 
