@@ -48,14 +48,12 @@ impl Dashboard {
             changed = app.tick(Clock::now()) | !batch.is_empty();
             app.model.logs.dropped += batch.logs_dropped;
             app.receive(batch.updates.into_iter().chain(batch.logs.into_iter().map(Update::Event)));
-            for input in batch.inputs {
-                app.handle(input);
-                for command in app.take_commands() {
-                    commands(command);
-                }
-                if app.closed {
-                    return Ok(());
-                }
+            app.handle_all(batch.inputs);
+            for command in app.take_commands() {
+                commands(command);
+            }
+            if app.closed {
+                return Ok(());
             }
         }
     }

@@ -7,10 +7,28 @@ use crossterm::event::{
 use playsync_protocol::limits;
 
 use super::{Action, App, Dialog, Page, Target};
+use crate::model::Connection;
+
+/// The most keys that wait for the node's first answer.
+const EARLY_KEYS_KEPT: usize = 256;
 
 impl App {
+    /// What follows a key that closes the dashboard is dropped.
+    pub(crate) fn handle_all(&mut self, inputs: impl IntoIterator<Item = Input>) {
+        for input in inputs {
+            if !self.closed {
+                self.handle(input);
+            }
+        }
+    }
+
     pub(crate) fn handle(&mut self, input: Input) {
         match input {
+            Input::Key(key) if self.is_early(key) => {
+                if self.early_keys.len() < EARLY_KEYS_KEPT {
+                    self.early_keys.push(key);
+                }
+            }
             // Windows reports releases too.
             Input::Key(key) if key.kind != KeyEventKind::Release => self.handle_key(key),
             Input::Mouse(mouse) => self.handle_mouse(mouse),
@@ -20,6 +38,13 @@ impl App {
         self.editor.touch();
         self.peer.touch();
         self.refresh();
+    }
+
+    /// Whether `key` waits for the node's first answer. Closing does not, since the node may hang.
+    fn is_early(&self, key: KeyEvent) -> bool {
+        let closes = key.code == KeyCode::Char('c') && key.modifiers == KeyModifiers::CONTROL
+            || Action::of_key(key.code) == Some(Action::Close) && self.early_keys.is_empty();
+        self.model.connection == Connection::Opening && key.kind != KeyEventKind::Release && !closes
     }
 
     fn handle_key(&mut self, key: KeyEvent) {

@@ -12,6 +12,7 @@ mod questions;
 use std::cell::Cell;
 use std::mem;
 
+use crossterm::event::{Event as Input, KeyCode, KeyEvent};
 use playsync_protocol::findings::{Finding, FindingKind};
 use playsync_protocol::status::{EditorStatus, SessionStatus};
 use playsync_protocol::{NodeId, SessionState};
@@ -54,6 +55,8 @@ pub(crate) struct App {
     filters: [String; Page::FILTERS],
     targets: Vec<(Rect, Target)>,
     commands: Vec<Command>,
+    /// What was typed before the node's first answer.
+    early_keys: Vec<KeyEvent>,
 }
 
 /// The answer to the user's last action.
@@ -80,7 +83,7 @@ pub(crate) struct Scroll {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Target {
     Action(Action),
-    Key(crossterm::event::KeyCode),
+    Key(KeyCode),
     Editor(String),
     Peer(NodeId),
 }
@@ -134,6 +137,8 @@ impl App {
         if outdated {
             self.refresh();
         }
+        let early_keys = mem::take(&mut self.early_keys);
+        self.handle_all(early_keys.into_iter().map(Input::Key));
     }
 
     pub(crate) fn take_commands(&mut self) -> Vec<Command> {

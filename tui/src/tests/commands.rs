@@ -5,9 +5,9 @@ use playsync_protocol::Action;
 use playsync_protocol::api::Lead;
 use serde_json::json;
 
-use super::User;
 use super::studio::{self, node};
-use crate::app::BINDINGS;
+use super::{START, User};
+use crate::app::{App, BINDINGS};
 use crate::{Command, Options, Unsaved, Update};
 
 fn lead(action: Action, change: impl FnOnce(&mut Lead)) -> Command {
@@ -142,6 +142,22 @@ fn nothing_is_saved_up_for_a_node_that_is_away() {
     let mut user = User::of(studio::quiet());
     user.press("K").receive(Update::Disconnected("gone".to_owned())).press("yp").sees("not sent");
     assert_eq!(user.change(|_| {}).commands(), []);
+}
+
+#[test]
+fn keys_wait_for_the_nodes_first_answer_but_closing_does_not() {
+    let opening = || User { app: App::new(Options::default(), START), ..User::of(studio::quiet()) };
+    let mut user = opening();
+    assert_eq!(user.press("Uq").receive(Update::Hint("hello".to_owned())).commands(), []);
+    assert_eq!(user.change(|_| {}).commands(), [Command::Up]);
+    assert!(user.app.closed);
+
+    let mut user = opening();
+    user.press("U").receive(Update::Disconnected("gone".to_owned())).sees("not sent");
+    assert_eq!(user.change(|_| {}).commands(), []);
+
+    assert!(opening().press("q").app.closed);
+    assert!(opening().press("U").control('c').app.closed);
 }
 
 #[test]
