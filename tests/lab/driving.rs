@@ -133,6 +133,24 @@ fn an_expectation_passes_only_on_what_was_seen() {
 }
 
 #[test]
+fn an_expectation_outwaits_a_game_that_is_still_loading() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        host.node(&["--start-timeout", "5min"]);
+        let [quick, slow] = ["quick", "slow"].map(|name| Toy::open(&host, name));
+        slow.editor.set_load_time(Duration::from_secs(3600));
+        quick.set("peers", json!(0));
+        host.ok(&["play"]);
+        host.wait_editor("slow", EditorState::Entering);
+        host.wait_editor("quick", EditorState::Playing);
+        let mut expect = host.spawn(&["expect", "quick", "peers", "--is", "1", "--within", "50ms"]);
+        stays(Duration::from_millis(500), "it waits", || expect.is_running());
+        slow.editor.set_state(EditorState::Playing);
+        expect.finish().expect_code(1).expect_text("peers is 0, expected 1");
+    });
+}
+
+#[test]
 fn a_killed_command_releases_its_input_and_a_seed_repeats_a_monkey() {
     lab(1, |lab| {
         let host = lab.host(1);

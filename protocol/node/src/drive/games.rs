@@ -88,6 +88,15 @@ impl<'a> Roster<'a> {
         self.record(&game.editor).and_then(|record| self.stage(record)).is_some()
     }
 
+    /// Whether any game of the session is still on its way into the play.
+    pub(super) fn is_starting(self) -> bool {
+        let mut records =
+            self.plays.records().filter(|record| record.about.session == self.session);
+        records.any(|record| {
+            self.stage(record) == Some(Stage::Coming) && !record.activity.state.is_in_play()
+        })
+    }
+
     pub(super) fn standing(self, game: &Game) -> Standing {
         use EditorState::{Entering, Frozen, Held, Paused, Playing, Reloading, Running};
         let Some(record) = self.record(&game.editor) else {

@@ -123,6 +123,13 @@ impl Job {
             Err(error) => return Some(Err(error)),
         }
         let now = context.timers.now;
+        // What is expected of a host often takes a guest, however long that loads.
+        if matches!(self.work, Work::Expect(_))
+            && now < self.began + limits::LONGEST_WAIT
+            && context.roster.is_starting()
+        {
+            self.deadline = now + self.within;
+        }
         loop {
             if let Some(failure) = self.failure.take().or_else(|| self.absence(context.roster)) {
                 let is_stopped =
