@@ -110,11 +110,12 @@ fn a_cap_slows_one_direction_and_its_queue_is_counted_and_bounded() {
         assert!(began.elapsed() >= Duration::from_millis(300), "10 kB a second");
 
         let game = host.within(|| UdpSocket::bind("127.0.0.1:0")).unwrap();
-        for _ in 0..100 {
-            game.send_to(&[7; 1000], relay).unwrap();
-        }
         let traffic = |status: &Status| status.named("slow").unwrap().network.unwrap().traffic;
         host.wait_status("a full queue", |status| {
+            // It empties in a second, so it is filled again for each look.
+            for _ in 0..100 {
+                game.send_to(&[7; 1000], relay).unwrap();
+            }
             traffic(status).queued > 0 && traffic(status).overflowed > 0
         });
 

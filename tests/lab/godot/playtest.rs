@@ -81,6 +81,7 @@ impl Playtest {
                 + "network = {}\n";
         self.project.write("playsync.toml", &file);
         self.project.user(PLAY);
+        self.host.wait_imported("visitor");
         let met = Some(Verdict::new(true, "5 dots"));
         for name in PLAYERS.into_iter().chain(["host"]) {
             let row = self.wait_row(name, |row| row.state == Playing && row.verdict == met);

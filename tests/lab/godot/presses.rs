@@ -71,7 +71,7 @@ fn a_godot_press_gives_each_game_its_scene_arguments_feature_tags_and_later_the_
         project.user(PLAY);
         wait_log(r#"host runs Main with ["gate"] and ["all", "sand dunes", "1"] at 30"#);
         wait_log(r#"guest runs Main with ["red"] and ["all", "mine"] at 20"#);
-        host.wait_editor("cousin", Playing);
+        host.wait_imported("cousin");
         project.write(".host", "");
         wait_log("host finds 7801, 7801");
         wait_log("guest finds 7801, 7801");

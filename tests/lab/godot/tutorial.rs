@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use EditorState::{Editing, Playing, Stopped};
+use EditorState::{Editing, Stopped};
 
 use super::project::{PLAY, Project, STOP, godot};
 use crate::harness::*;
@@ -57,7 +57,7 @@ fn the_tutorial_leads_from_init_to_a_second_machine_and_a_check() {
 
         project.write("playsync.toml", &format!("{written}{slip}"));
         project.user(PLAY);
-        studio.wait_editor("visitor", Playing);
+        studio.wait_imported("visitor");
         project.wait_dock(&["ball/place/0 differs on tick 120", "dots 5 5 5 5 5"]);
         type_in(&studio, &dots, look).expect_text("Godot Engine");
         project.user(STOP);

@@ -69,6 +69,8 @@ fn a_waiting_godot_player_has_its_tile_and_f8_in_its_window_stops_the_play() {
         project.write("project.godot", &(project.read("project.godot") + SETTINGS));
         fs::remove_dir_all(project.path("addons/user")).unwrap();
         host.write("playsync.toml", ENTRIES);
+        // The guest is to wait for its host however long the test takes.
+        host.write(".playsync/config.toml", "start_timeout = '10min'");
         let mut up = host.command(binary());
         up.arg("up").env("GODOT", godot()).env("DISPLAY", ":1").env_remove("WAYLAND_DISPLAY");
         Process::run("up", &mut up).expect_code(0);
@@ -89,7 +91,7 @@ fn a_waiting_godot_player_has_its_tile_and_f8_in_its_window_stops_the_play() {
         };
 
         host.ok(&["play"]);
-        host.wait_editor("host", Playing);
+        host.wait_imported("host");
         expect_tile(waiting);
         stop_with_f8(waiting);
 

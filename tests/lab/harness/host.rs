@@ -9,7 +9,9 @@ use std::process::Command;
 use std::{env, io, panic, thread};
 
 use super::isolation::LANLAB;
-use super::{EditorState, EditorStatus, Finished, Link, Process, Status, Value, wait};
+use super::{
+    DEADLINE, EditorState, EditorStatus, Finished, Link, Process, Status, Value, wait, wait_within,
+};
 
 /// The binary under test.
 pub(crate) fn binary() -> PathBuf {
@@ -159,6 +161,16 @@ impl Host {
         let what = format!("{name} to be {state}");
         let status = self.wait_status(&what, |status| status.editors.iter().any(wanted));
         status.editors.into_iter().find(wanted).unwrap()
+    }
+
+    /// Waits until a Godot player plays, which has to import its project first.
+    #[track_caller]
+    pub(crate) fn wait_imported(&self, name: &str) {
+        wait_within(4 * DEADLINE, &format!("{name} to import and play"), || {
+            let status = self.status();
+            let plays = status.named(name).is_some_and(|row| row.state == EditorState::Playing);
+            if plays { Ok(()) } else { Err(format!("{:?}", status.named(name))) }
+        });
     }
 
     /// Starts the sample editor, and waits until it has attached to this host's node.
