@@ -20,3 +20,14 @@ pub(crate) fn unless_absent<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 pub(crate) fn cannot(verb: &'static str, path: &Path) -> impl FnOnce() -> String {
     move || format!("cannot {verb} {}", path.display())
 }
+
+/// Whether its owner may run the file. Windows keeps no such mark.
+#[cfg(unix)]
+pub(crate) fn is_executable(file: &fs::Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::mode(file) & 0o100 != 0
+}
+
+#[cfg(not(unix))]
+pub(crate) fn is_executable(_: &fs::Metadata) -> bool {
+    false
+}

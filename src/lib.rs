@@ -35,6 +35,7 @@ mod scenario;
 mod settings;
 mod sync;
 mod text_file;
+mod transfer;
 
 pub use error::Error;
 pub use node::Node;

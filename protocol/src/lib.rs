@@ -7,6 +7,7 @@ pub mod drive;
 pub mod errors;
 pub mod event;
 pub mod findings;
+pub mod joins;
 pub mod limits;
 pub mod network;
 pub mod report;

@@ -66,3 +66,11 @@ pub const SEEN_TARGETS: usize = 4096;
 pub const LONGEST_WAIT: std::time::Duration = std::time::Duration::from_secs(600);
 /// Servers that a game can ask for by name.
 pub const NAMED_SERVERS: usize = 16;
+/// Machines that one node has invited.
+pub const INVITATIONS: usize = 32;
+/// Files that are sent to a joined machine.
+pub const SENT_FILES: usize = 500_000;
+/// Bytes in all of those.
+pub const SENT_BYTES: u64 = 100_000_000_000;
+/// Bytes in the path of one, within its game.
+pub const SENT_PATH_BYTES: usize = 1024;

@@ -13,6 +13,7 @@ use crate::api::{Capability, Follow};
 pub use crate::drive::{MirrorStatus, ScenarioStatus};
 use crate::errors::{PlayError, Verdict};
 use crate::findings::Finding;
+use crate::joins::JoinStatus;
 use crate::network::Network;
 use crate::report::Report;
 use crate::values::{CheckCounts, Desync};
@@ -46,6 +47,12 @@ pub struct Status {
     /// The game whose input the others repeat.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mirror: Option<MirrorStatus>,
+    /// The machines that run this one's players.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub invited: Vec<JoinStatus>,
+    /// The machine whose players this one runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub joined: Option<JoinStatus>,
 }
 
 /// The node that wrote a status document.
@@ -247,6 +254,8 @@ pub struct EditorStatus {
     /// Whether it is a game without an editor, which holds, pauses and steps as one does.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub player: bool,
+    /// The machine whose player it is, if it runs on one that has joined that.
+    pub inviter: Option<NodeId>,
     /// The port that its game serves on.
     pub port: Option<u16>,
     /// How many games it starts for a play, if it has said.
@@ -454,6 +463,11 @@ impl Status {
         let editors = self.editors.iter().filter(|editor| editor.session == session.name);
         let findings = session.findings.iter().chain(editors.flat_map(|editor| &editor.findings));
         findings.filter(|found| found.fails).count() + session.problems.len() + self.warnings.len()
+    }
+
+    /// The machine that this one has joined, and those that have joined it.
+    pub fn joins(&self) -> impl Iterator<Item = &JoinStatus> {
+        self.joined.iter().chain(&self.invited)
     }
 
     /// The name of this node or of a peer.

@@ -8,11 +8,14 @@ mod dashboard;
 mod demo;
 mod doctor;
 mod drive;
+mod feed;
 mod findings;
 mod follow;
 mod id;
 mod init;
 mod install;
+mod invite;
+mod join;
 mod lead;
 mod logs;
 mod network;
@@ -109,6 +112,10 @@ enum Command {
     Report(report::Args),
     /// Accept another machine: follow its plays, and show it the games' errors and values
     Follow(follow::Args),
+    /// Show a code with which another machine runs this project's players, on its files
+    Invite(invite::Args),
+    /// Run an inviter's players on this machine, in each of its plays
+    Join(join::Args),
     /// Put two machines in one team, with a short code
     Pair(pair::Args),
     /// List, add or remove the machines of the team
@@ -199,6 +206,8 @@ impl Cli {
             Command::Run(args) => run::run(context, args),
             Command::Report(args) => report::run(context, args),
             Command::Follow(args) => follow::run(context, args),
+            Command::Invite(args) => invite::run(context, args),
+            Command::Join(args) => join::run(context, args),
             Command::Pair(args) => pair::run(context, args),
             Command::Trust(args) => trust::run(context, args),
             Command::Id(args) => id::run(context, args),

@@ -56,7 +56,7 @@ pub(super) fn run(context: &Context, args: Args) -> anyhow::Result<()> {
         None => {
             let offer = Offer { expires_s: args.expires.map(|wait| wait.0.as_secs()) };
             // If the output is closed, the code stays valid.
-            let show = |note| drop(show(context, note));
+            let show = |note| drop(show(context, note, "", "pair"));
             client.call_with_progress(TeamMethod::Offer.name(), offer, show)?
         }
     };
@@ -89,13 +89,19 @@ fn reach_node(context: &Context, args: &Args) -> anyhow::Result<(Client, Option<
     Ok((context.connect()?, Some(node)))
 }
 
-fn show(context: &Context, note: Notification) -> anyhow::Result<()> {
+/// Shows a code after `preamble`, as the argument of `command`, or tells of a wrong one.
+pub(super) fn show(
+    context: &Context,
+    note: Notification,
+    preamble: &str,
+    command: &str,
+) -> anyhow::Result<()> {
     if note.method == api::CODE {
         let shown: Shown = note.read()?;
         let Shown { code, expires_s, port } = &shown;
         let lasts = humantime::format_duration(Duration::from_secs(*expires_s));
         let text = format!(
-            "On the other machine, run:\n\n    playsync pair {code}\n\n\
+            "{preamble}On the other machine, run:\n\n    playsync {command} {code}\n\n\
              If it finds nobody, add --peer with this machine's address and port {port}.\n\
              The code works once, within {lasts}. Waiting..."
         );

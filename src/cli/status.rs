@@ -15,7 +15,8 @@ pub(super) fn run(context: &Context) -> anyhow::Result<()> {
 }
 
 fn describe(status: &Status) -> String {
-    let sections = [heading(status), peers(status), editors(status), trouble(status)];
+    let sections =
+        [heading(status), peers(status), joins(status), editors(status), trouble(status)];
     sections.iter().filter(|lines| !lines.is_empty()).map(one_a_line).join("\n\n")
 }
 
@@ -47,6 +48,10 @@ fn peers(status: &Status) -> Vec<String> {
         [peer.name.clone(), peer.id.short(), peer.address.clone(), link, trust, rtt]
     });
     table::lay_out(["PEER", "ID", "ADDRESS", "LINK", "TRUST", "RTT"], rows)
+}
+
+fn joins(status: &Status) -> Vec<String> {
+    status.joins().map(|join| join.message.clone()).collect()
 }
 
 fn editors(status: &Status) -> Vec<String> {

@@ -7,12 +7,15 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use anyhow::{Result, ensure};
+
 use super::Entry;
 use crate::disk;
 use crate::process::Launch;
 use crate::project::plan::{find_on_path, set_variable, variable};
 
 pub(crate) const MANIFEST: &str = "Cargo.toml";
+pub(crate) const ASSETS: &str = "assets";
 const MANIFEST_FOLDER: &str = "CARGO_MANIFEST_DIR";
 const LIBRARY_PATH: &str = if cfg!(windows) {
     "PATH"
@@ -24,13 +27,12 @@ const LIBRARY_PATH: &str = if cfg!(windows) {
 
 pub(crate) fn complete(launch: &mut Launch, entry: &Entry) {
     let Some(deps) = deps_of(&launch.program) else { return };
-    let package = launch.cwd.ancestors().find(|folder| folder.join(MANIFEST).is_file());
-    if let Some(package) = package.and_then(Path::to_str)
+    if let Some(package) = package_of(&launch.cwd).and_then(Path::to_str)
         && !entry.env.contains_key(MANIFEST_FOLDER)
     {
         set_variable(&mut launch.env, MANIFEST_FOLDER, package.to_owned());
     }
-    if !disk::entries(&deps).any(|file| file.file_name().to_string_lossy().contains("bevy_dylib")) {
+    if !has_bevy_library(&deps) {
         return;
     }
     let known = variable(&launch.env, LIBRARY_PATH);
@@ -39,6 +41,25 @@ pub(crate) fn complete(launch: &mut Launch, entry: &Entry) {
     if let Some(path) = path.ok().and_then(|path| path.into_string().ok()) {
         set_variable(&mut launch.env, LIBRARY_PATH, path);
     }
+}
+
+/// The package whose assets go with `program` to a joined machine, if Cargo has built that.
+pub(crate) fn package_to_send(program: &Path, cwd: &Path) -> Result<Option<PathBuf>> {
+    let Some(deps) = deps_of(program) else { return Ok(None) };
+    ensure!(
+        !has_bevy_library(&deps),
+        "a build with Bevy's `dynamic_linking` runs only where it was made; \
+         run `cargo clean -p bevy_dylib`, and build without that feature"
+    );
+    Ok(Some(package_of(cwd).unwrap_or(cwd).to_owned()))
+}
+
+fn package_of(cwd: &Path) -> Option<&Path> {
+    cwd.ancestors().find(|folder| folder.join(MANIFEST).is_file())
+}
+
+fn has_bevy_library(deps: &Path) -> bool {
+    disk::entries(deps).any(|file| file.file_name().to_string_lossy().contains("bevy_dylib"))
 }
 
 /// The folder `deps` of the profile that built `program`, which is a binary or an example.

@@ -26,8 +26,10 @@ use super::scanner::Scanner;
 use super::store::Store;
 use super::surveyor::Surveyor;
 use super::team::TeamDriver;
+use super::transfers::Transfers;
 use crate::process::ProcessIdExt;
 use crate::settings::LastRun;
+use crate::transfer::Folder;
 use crate::{Error, Settings};
 
 /// Editors and peers hear of a transition before observers do.
@@ -49,6 +51,7 @@ pub(super) struct EventLoop {
     scanner: Scanner,
     errands: Errands,
     surveyor: Surveyor,
+    transfers: Transfers,
     store: Store,
     node_file: NodeFileGuard,
     journal: Journal,
@@ -77,6 +80,7 @@ impl EventLoop {
         let recorder = Recorder::start(home.clone(), settings.bounds(), inputs.clone())?;
         let scanner = Scanner::start(inputs.clone())?;
         let surveyor = Surveyor::start(inputs.clone())?;
+        let transfers = Transfers::new(home.clone(), inputs.clone());
 
         let mut config = config(&settings, &identity);
         let mesh = Mesh::start(&settings, &identity, config.run(), inputs.clone());
@@ -126,6 +130,7 @@ impl EventLoop {
             scanner,
             errands,
             surveyor,
+            transfers,
             store,
             node_file,
             journal: Default::default(),
@@ -205,6 +210,12 @@ impl EventLoop {
                 Output::Measure(games) => self.processes.measure(games),
                 Output::Scan(scan) => self.scanner.order(scan),
                 Output::Survey(survey) => self.surveyor.order(survey),
+                Output::Transfer(order) => {
+                    if let Some(answer) = self.transfers.carry_out(order, &self.mesh) {
+                        self.node.handle(now(), answer);
+                        self.node.advance(now());
+                    }
+                }
                 Output::Relay(id, order) => {
                     if let Some(answer) = self.relays.carry_out(id, order) {
                         self.node.handle(now(), answer);
@@ -271,6 +282,7 @@ fn config(settings: &Settings, identity: &Identity) -> Config {
         exit_when_unused: settings.exit_when_unused,
         observer_delay: OBSERVER_DELAY,
         records: settings.keep_plays > 0,
+        joined_folder: Folder::game_in(&settings.home),
         process: ProcessId::of(std::process::id()),
     }
 }

@@ -156,6 +156,12 @@ pub(crate) fn read_state(home: &Path) -> Result<(PersistedState, Option<String>)
     }
 }
 
+/// Whether another machine runs players of this `project` file.
+pub(crate) fn has_joined_machines(home: &Path, project: &Path) -> bool {
+    let state = stored::read::<State>(&home.join(STATE_FILE)).ok().flatten();
+    state.is_some_and(|State(state)| state.has_joined_machines(project))
+}
+
 pub(crate) fn read_peers(home: &Path) -> Result<KnownPeers, stored::Error> {
     Ok(stored::read(&home.join(PEERS_FILE))?.map(|Peers(peers)| peers).unwrap_or_default())
 }

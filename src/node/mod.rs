@@ -20,6 +20,7 @@ mod signals;
 mod store;
 mod surveyor;
 pub(crate) mod team;
+mod transfers;
 
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};

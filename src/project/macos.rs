@@ -15,7 +15,7 @@ pub(crate) fn is_bundle(path: &Path) -> bool {
 }
 
 /// The program within `path` if that is a bundle, and otherwise `path`.
-pub(super) fn open_bundle(path: PathBuf) -> Result<PathBuf> {
+pub(crate) fn open_bundle(path: PathBuf) -> Result<PathBuf> {
     if !is_bundle(&path) {
         return Ok(path);
     }

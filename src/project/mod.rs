@@ -20,7 +20,9 @@ use serde::de::DeserializeOwned;
 
 pub(crate) use playsync_node::supervisor::project::{FILE_NAME, closest};
 
-pub(crate) use self::files::{Hashes, Versions, changed_at};
+pub(crate) use self::files::{
+    Hashes, IGNORE_FILE, Rules, Versions, changed_at, is_settled, patterns, repository_of,
+};
 pub(crate) use self::plan::{do_without_display, find_open, plan};
 pub(crate) use self::source::{Mistake, Source};
 

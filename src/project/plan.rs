@@ -117,7 +117,7 @@ pub(crate) fn find_on_path(name: &str, cwd: &Path, env: &Environment) -> Option<
     std::env::split_paths(&path).find_map(|folder| with_extension(&cwd.join(folder).join(name)))
 }
 
-fn find_command(program: &str, cwd: &Path, env: &Environment) -> Result<PathBuf> {
+pub(crate) fn find_command(program: &str, cwd: &Path, env: &Environment) -> Result<PathBuf> {
     if !program.contains(std::path::is_separator) {
         return find_on_path(program, cwd, env).with_context(|| {
             if with_extension(&cwd.join(program)).is_some() {

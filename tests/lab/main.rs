@@ -26,6 +26,7 @@ mod godot;
 mod init;
 mod install;
 mod isolation;
+mod joins;
 mod ladder;
 mod lan;
 mod launch;

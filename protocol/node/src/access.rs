@@ -36,6 +36,8 @@ pub(crate) struct Access {
     guests: BTreeMap<String, NodeId>,
     /// Whether the node runs with `--allow-control`.
     gives_control: bool,
+    /// The machine that this one has joined.
+    pub inviter: Option<NodeId>,
     /// The peers whose rights have changed, and who must be told everything anew.
     changed: BTreeSet<NodeId>,
 }
@@ -53,7 +55,7 @@ impl Access {
                 is_paired || is_chosen || self.guests.get(session) == Some(&peer)
             }
             Right::Logs => is_paired,
-            Right::Control => is_paired && self.gives_control,
+            Right::Control => is_paired && (self.gives_control || self.inviter == Some(peer)),
         }
     }
 
@@ -125,5 +127,9 @@ mod tests {
         assert_eq!(with(Ground::Named, true), [true, true, false, false]);
         assert_eq!(with(Ground::Paired, false), [true, true, true, false]);
         assert_eq!(with(Ground::Paired, true), [true; 4]);
+        let mut joined = Access { inviter: Some(peer), ..Access::default() };
+        assert_eq!(rights(&joined), [false; 4]);
+        joined.set(peer, Ground::Paired, true);
+        assert_eq!(rights(&joined), [true; 4]);
     }
 }

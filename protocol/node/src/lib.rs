@@ -5,6 +5,7 @@
 
 pub mod drive;
 pub mod files;
+pub mod joins;
 pub mod logs;
 pub mod membership;
 pub mod node;

@@ -44,6 +44,9 @@ pub(crate) enum Timer {
     Usage,
     Drive,
     Recording,
+    // Joined machines
+    Transfer,
+    InviterAway,
     // Housekeeping
     Logs,
     Events,

@@ -2,7 +2,7 @@
 
 mod stop;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Child;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -12,6 +12,7 @@ use playsync_certs::stored;
 
 use super::{Context, Usage};
 use crate::client::{self, Client};
+use crate::node::home::has_joined_machines;
 use crate::process::own;
 use crate::settings::{LastRun, Options};
 use crate::{Error, Node, Settings, project};
@@ -113,12 +114,21 @@ impl Flags {
     }
 
     /// Starts a node unless one runs. It keeps off the network unless the flags say otherwise,
-    /// so that a script moves nobody else's editors, and two jobs do not lead each other.
-    pub(super) fn start_unless_running(&self, context: &Context) -> anyhow::Result<Option<Node>> {
+    /// so that a script moves nobody else's editors, and two jobs do not lead each other. But if
+    /// machines have joined for `project`, it starts as they know it.
+    pub(super) fn start_unless_running(
+        &self,
+        context: &Context,
+        project: Option<&Path>,
+    ) -> anyhow::Result<Option<Node>> {
         match context.connect() {
             Err(client::Error::NoNode(_)) => {
                 let mut settings = self.settings(context)?;
-                settings.isolate(&self.options);
+                if !project.is_some_and(|file| has_joined_machines(&context.home, file)) {
+                    settings.isolate(&self.options);
+                } else if self.options == Default::default() {
+                    settings = Settings { file: settings.file, legacy: false, ..settings_of_last_run(context)? };
+                }
                 Ok(Some(Node::start(settings)?))
             }
             Ok(_) if self.options != Default::default() => Err(Usage::new(

@@ -9,6 +9,7 @@ use std::time::Duration;
 use itertools::Itertools;
 use playsync_node::supervisor::api::{CallProgress, EditorResult};
 use playsync_node::supervisor::ladder::Unsaved;
+use playsync_node::supervisor::project::Environment;
 use playsync_protocol::Action;
 use playsync_protocol::api::{Lead, RpcError};
 use serde::Serialize;
@@ -152,7 +153,7 @@ pub(super) fn run(context: &Context, command: Command) -> anyhow::Result<()> {
     // Editors outlive their node. A node that is started only to stop them exits afterwards.
     let is_cleanup = is_local
         && (verb == Verb::Down || verb == Verb::Quit && has_running_launches(&context.home));
-    let start_node = || node::Flags::default().start_unless_running(context);
+    let start_node = || node::Flags::default().start_unless_running(context, None);
     let _own_node = is_cleanup.then(start_node).transpose()?;
     let mut client = match verb {
         Verb::Up | Verb::Launch | Verb::Restart if is_local => node::connect_or_start(context)?,
@@ -178,9 +179,13 @@ pub(super) fn project_params(file: Option<&Path>) -> Result<Params, Usage> {
     if project.file.to_str().is_none() {
         return Err(Usage::new(format!("{} is not a Unicode path", project.file.display())));
     }
-    let env = std::env::vars_os()
-        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    Ok(Params { file: Some(project.file), env: env.collect(), ..Params::default() })
+    Ok(Params { file: Some(project.file), env: own_variables(), ..Params::default() })
+}
+
+/// This process's variables, for what the node launches.
+pub(super) fn own_variables() -> Environment {
+    let all = std::env::vars_os();
+    all.filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())).collect()
 }
 
 /// If `lead` is a play: hands the node `file`, or else the working directory's if there is one. A node

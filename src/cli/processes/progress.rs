@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use playsync_node::supervisor::api::{CallProgress, Waiting};
+use playsync_protocol::joins::JoinStatus;
 use playsync_protocol::text::printable;
 
 use crate::cli::Context;
@@ -39,6 +40,17 @@ impl Spinner {
     /// Shows a `stage`, and in a terminal its changing `detail`.
     pub(crate) fn say(&mut self, stage: &str, detail: &str) {
         self.update(printable(&format!("{stage} {detail}")).into_owned(), vec![stage.to_owned()]);
+    }
+
+    /// Shows a transfer. A log gets a line for each quarter of it.
+    pub(crate) fn show_join(&mut self, join: &JoinStatus) {
+        let line = match join.percent {
+            Some(percent) => {
+                join.message.replace(&format!(" {percent}%"), &format!(" {}%", percent / 25 * 25))
+            }
+            None => join.message.clone(),
+        };
+        self.update(printable(&join.message).into_owned(), vec![line]);
     }
 
     /// Writes a line that stays.

@@ -9,6 +9,8 @@ use playsync_protocol::status::{EditorStatus, Outcome, SessionStatus, Status};
 #[derive(Debug, Clone, Default)]
 pub(super) struct Instance {
     pub id: String,
+    /// The name of its entry.
+    pub entry: String,
     pub during_play: bool,
     pub judge: bool,
     pub late: bool,

@@ -2,8 +2,8 @@
 
 mod cast;
 mod fail_on;
-mod feed;
 mod interrupts;
+mod joined;
 mod junit;
 mod length;
 mod logs;
@@ -127,7 +127,7 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
         created.with_context(|| Usage::new(format!("cannot create {}", folder.display())))?;
     }
     let interrupts = Interrupts::catch()?;
-    let _own_node = args.node.start_unless_running(context)?;
+    let _own_node = args.node.start_unless_running(context, project.file.as_deref())?;
 
     let mut run = Runner {
         context,
@@ -220,6 +220,7 @@ impl Runner<'_> {
         let instances = instances.into_iter().map(|(editor, instance)| Instance {
             id: editor.id,
             during_play: editor.result == Effect::Armed,
+            entry: instance.entry.name,
             judge: instance.entry.judge,
             late: instance.entry.late,
         });
@@ -234,6 +235,7 @@ impl Runner<'_> {
             warned: Default::default(),
             timeout: self.args.timeout.unwrap_or(Duration::from_secs(90)),
         };
+        plays.prepare(&params.file.unwrap_or_default())?;
         plays.repeat(self.args.repeat, scenarios)
     }
 

@@ -1,6 +1,7 @@
 //! The middle of a run: start together, let the editors run, stop, and collect.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -18,7 +19,8 @@ use super::report::Reporter;
 use super::scenarios::Scenarios;
 use super::stopwatch::Stopwatch;
 use super::summary::{Play, Summary};
-use super::{feed, logs, scenarios};
+use super::{joined, logs, scenarios};
+use crate::cli::feed;
 use crate::cli::lead::lead_and_wait;
 use crate::cli::processes::Spinner;
 use crate::client::{self, Client};
@@ -53,7 +55,6 @@ pub(super) fn abandon(client: &mut Client, playing: &mut Vec<String>) -> Result<
 impl Plays<'_> {
     /// Plays `times`, or that often through all the `scenarios`.
     pub(super) fn repeat(&mut self, times: u32, scenarios: &Scenarios) -> Result<()> {
-        self.prepare()?;
         let times = times.saturating_mul(scenarios.files.len().max(1) as u32);
         let mut files = scenarios.files.iter().cycle();
         for number in 1..=times {
@@ -73,8 +74,8 @@ impl Plays<'_> {
         Ok(())
     }
 
-    /// Finds the sessions to lead, and stops those that are in Play.
-    fn prepare(&mut self) -> Result<()> {
+    /// Finds the sessions to lead, stops those that are in Play, and waits for joined machines.
+    pub(super) fn prepare(&mut self, project: &Path) -> Result<()> {
         let mut subscribe = Subscribe::default();
         subscribe.status = true;
         self.client.call::<Status>("subscribe", subscribe)?;
@@ -97,6 +98,10 @@ impl Plays<'_> {
                 let stop = lead(Action::Stop, session.name.clone());
                 lead_and_wait(&mut self.client, &stop, self.timeout, |_| false)?;
             }
+        }
+        let Self { client, spinner, cast, timeout, .. } = self;
+        for finding in joined::gather(client, spinner, project, cast, *timeout)? {
+            self.summary.add(finding, None);
         }
         Ok(())
     }

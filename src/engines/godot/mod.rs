@@ -7,7 +7,8 @@ mod import;
 mod output;
 pub(crate) mod player;
 mod project_file;
-pub(super) mod saves;
+pub(crate) mod saves;
+pub(crate) mod sending;
 mod settings;
 mod sources;
 

@@ -25,6 +25,12 @@ const PACK_MAGIC: [u8; 4] = *b"GDPC";
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
+    /// Build and import for a joined machine, and start no game
+    #[arg(long)]
+    only_prepare: bool,
+    /// The project has come from an inviter, built and imported
+    #[arg(long)]
+    received: bool,
     project: PathBuf,
     godot: PathBuf,
     #[arg(last = true)]
@@ -35,7 +41,10 @@ pub(crate) struct Args {
 pub(super) fn adapt(launch: &mut Launch, entry: &Entry, home: &Path) {
     match &entry.program {
         Program::Engine { name, project } if entry.player && *name == FACTS.name => {
-            import_first(launch, project, home)
+            import_first(launch, project, home);
+            if entry.inviter.is_some() {
+                launch.args.insert(1, "--received".to_owned());
+            }
         }
         Program::Command(_) if variable(&launch.env, fresh::VARIABLE).is_some() => {}
         Program::Command(_) if entry.player && is_godot(&launch.program) => {
@@ -82,15 +91,22 @@ fn import_first(launch: &mut Launch, project: &Path, home: &Path) {
 }
 
 /// The whole of `playsync godot-player`.
-pub(crate) fn main(Args { project, godot, args }: &Args) -> ExitCode {
-    let start = SystemTime::now();
-    // The import runs the project's C# tools, if they have been built.
-    if let Err(error) = csharp::build(project, godot, start) {
-        eprintln!("playsync: {error:#}");
-        return ExitCode::FAILURE;
-    }
-    if let Err(error) = import::bring_up_to_date(project, godot) {
-        eprintln!("playsync: {error:#}; open the project in Godot to import it");
+pub(crate) fn main(Args { only_prepare, received, project, godot, args }: &Args) -> ExitCode {
+    let mut run = None;
+    if !received {
+        // The import runs the project's C# tools, if they have been built.
+        if let Err(error) = csharp::build(project, godot, SystemTime::now()) {
+            eprintln!("playsync: {error:#}");
+            return ExitCode::FAILURE;
+        }
+        let imported = import::bring_up_to_date(project, godot);
+        if let Err(error) = &imported {
+            eprintln!("playsync: {error:#}; open the project in Godot to import it");
+        }
+        run = EditorRun::wait_for(project);
+        if *only_prepare {
+            return if imported.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+        }
     }
     // Only now, since the import is to have the user's own editor settings.
     let mut game = Command::new(godot);
@@ -105,7 +121,6 @@ pub(crate) fn main(Args { project, godot, args }: &Args) -> ExitCode {
     }
     let tags = [FEATURES, "PLAYSYNC_TAGS"].map(|name| std::env::var(name).unwrap_or_default());
     game.env(FEATURES, tags.join(",").trim_matches(','));
-    let run = EditorRun::wait_for(project);
     let own = |name| std::env::var(name).unwrap_or_default();
     let mut engines = args.iter().take_while(|arg| *arg != "--" && *arg != "++");
     if own("PLAYSYNC_SCENE").is_empty() && !engines.clone().any(|arg| arg.ends_with("scn")) {

@@ -61,6 +61,10 @@ impl Handle {
         }
     }
 
+    pub(super) fn connection(&self) -> Option<Connection> {
+        self.connection.get().cloned()
+    }
+
     pub(super) fn close(self, reason: Close) {
         self.connection.get().inspect(|connection| channel::close(connection, reason));
         self.task.abort();
@@ -68,7 +72,7 @@ impl Handle {
 
     /// Has the task say goodbye once the peer has every frame.
     pub(super) fn leave(self) -> Option<Connection> {
-        self.connection.get().cloned()
+        self.connection()
     }
 }
 

@@ -91,6 +91,14 @@ pub(super) fn transport(round_trip: Duration) -> Arc<TransportConfig> {
     Arc::new(transport)
 }
 
+/// Makes room for a stream of files, which has its own window and so leaves the link's as they were.
+pub(crate) fn widen_for_files(connection: &quinn::Connection) {
+    let files = u64::from(RECEIVE_WINDOW);
+    connection.set_max_concurrent_bi_streams(2u8.into());
+    connection.set_send_window(SEND_WINDOW + files);
+    connection.set_receive_window(VarInt::from_u32(2 * files as u32));
+}
+
 /// A congestion window that loss does not shrink. On Wi-Fi loss is noise, not congestion, and a
 /// collapsed window would hold an intent back. [`SEND_WINDOW`] is what limits the traffic.
 #[derive(Clone, Copy)]

@@ -28,6 +28,7 @@ pub(crate) use self::channel::Channel;
 use self::connection::{Command, Handle, Origin, Task};
 pub(crate) use self::dialer::{Answer, Dialer};
 use self::endpoint::canonical;
+pub(super) use self::endpoint::widen_for_files;
 pub(crate) use self::mdns::{Mdns, label};
 pub(crate) use self::named::resolve;
 use self::scope::OwnAddresses;
@@ -86,6 +87,11 @@ impl Mesh {
 
     pub(super) fn port(&self) -> u16 {
         self.port
+    }
+
+    /// The connection of `link`, while that lasts.
+    pub(super) fn connection(&self, link: LinkId) -> Option<quinn::Connection> {
+        self.connections.get(&link)?.connection()
     }
 
     /// The first packet of a handshake. Cancel-safe.

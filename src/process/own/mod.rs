@@ -74,6 +74,18 @@ pub(crate) fn leave_folder() {
     let _ = env::set_current_dir(root());
 }
 
+/// `playsync`, for a helper that is waited for, and whose errors are read.
+pub(crate) fn helper() -> Command {
+    let mut helper = command(program());
+    helper.stderr(Stdio::piped());
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(
+        &mut helper,
+        windows_sys::Win32::System::Threading::CREATE_NO_WINDOW,
+    );
+    helper
+}
+
 pub(super) fn command(program: PathBuf) -> Command {
     let mut command = Command::new(program);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());

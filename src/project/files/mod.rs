@@ -15,7 +15,8 @@ use anyhow::{Result, ensure};
 use playsync_node::files::{self, Listing, Scan};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-pub(super) use self::rules::repository_of;
+pub(crate) use self::rules::{IGNORE_FILE, Rules, repository_of};
+pub(crate) use self::walk::patterns;
 use self::walk::{Found, Standing, find};
 use crate::{engines, text_file};
 
@@ -97,7 +98,7 @@ fn hash(path: &Path) -> io::Result<u64> {
 }
 
 /// Whether a further change would give the file another time. FAT counts in steps of two seconds.
-fn is_settled(changed: SystemTime, now: SystemTime) -> bool {
+pub(crate) fn is_settled(changed: SystemTime, now: SystemTime) -> bool {
     let nanos = changed.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().subsec_nanos();
     changed + Duration::from_millis(if nanos == 0 { 2000 } else { 50 }) < now
 }

@@ -10,11 +10,11 @@ use unicode_normalization::UnicodeNormalization;
 use crate::{engines, text_file};
 
 /// Has the syntax of `.gitignore`, and also leaves out committed files.
-pub(super) const IGNORE_FILE: &str = ".playsyncignore";
+pub(crate) const IGNORE_FILE: &str = ".playsyncignore";
 
 /// The rules that apply in a folder, the outermost first.
 #[derive(Clone, Default)]
-pub(super) struct Rules {
+pub(crate) struct Rules {
     of_git: Vec<Gitignore>,
     of_playsync: Vec<Gitignore>,
 }
@@ -53,12 +53,17 @@ impl Rules {
         self.of_playsync.extend(read(folder, IGNORE_FILE));
     }
 
+    /// Adds only playsync's own.
+    pub(crate) fn add_own(&mut self, folder: &Path) {
+        self.of_playsync.extend(read(folder, IGNORE_FILE));
+    }
+
     pub(super) fn git_ignores(&self, path: &Path, is_folder: bool) -> bool {
         verdict(&self.of_git, path, is_folder) == Some(true)
     }
 
     /// Whether a rule of playsync's own leaves `path` out or takes it in, if one names it.
-    pub(super) fn playsync_ignores(&self, path: &Path, is_folder: bool) -> Option<bool> {
+    pub(crate) fn playsync_ignores(&self, path: &Path, is_folder: bool) -> Option<bool> {
         verdict(&self.of_playsync, path, is_folder)
     }
 }
@@ -83,7 +88,7 @@ impl Tracked {
 }
 
 /// The root of the repository that `folder` is part of.
-pub(in crate::project) fn repository_of(folder: &Path) -> Option<PathBuf> {
+pub(crate) fn repository_of(folder: &Path) -> Option<PathBuf> {
     Rules::above(folder).map(|(_, repository)| repository.to_owned())
 }
 

@@ -178,7 +178,7 @@ impl Walk<'_> {
     }
 }
 
-fn patterns(lists: &[&[&str]]) -> Result<Gitignore> {
+pub(crate) fn patterns(lists: &[&[&str]]) -> Result<Gitignore> {
     let mut builder = GitignoreBuilder::new(".");
     for pattern in lists.concat() {
         builder.add_line(None, pattern)?;

@@ -2,6 +2,7 @@
 
 use playsync_protocol::EditorState;
 use playsync_protocol::findings::{Finding, FindingKind};
+use playsync_protocol::joins::JoinState;
 use playsync_protocol::network::Traffic;
 use playsync_protocol::status::{EditorStatus, Link};
 use ratatui::prelude::*;
@@ -97,6 +98,8 @@ fn notices(app: &App) -> Vec<(Tone, String)> {
     let mut notices = Vec::new();
     notices.extend(countdowns.min().map(|(_, notice)| (Tone::Warning, notice)));
     notices.extend(waited_for.map(|names| (Tone::Accent, format!("waiting for {names}"))));
+    let transfers = status.joins().filter(|join| is_under_way(join.state));
+    notices.extend(transfers.take(NAMES_SHOWN).map(|join| (Tone::Accent, join.message.clone())));
     let warnings = app.session().problems.iter().chain(&status.warnings);
     notices.extend(warnings.map(|warning| (Tone::Warning, warning.clone())));
     let bypassing = status.editors.iter().filter(|editor| bypasses_its_relay(app, editor));
@@ -115,6 +118,10 @@ fn notices(app: &App) -> Vec<(Tone, String)> {
     let silent = some_of(suspects.map(|peer| model.node_label(peer.id)), NAMES_SHOWN);
     notices.extend(silent.map(|names| (Tone::Warning, format!("no answer from {names}"))));
     notices
+}
+
+fn is_under_way(state: JoinState) -> bool {
+    matches!(state, JoinState::Listing | JoinState::Sending)
 }
 
 /// Whether its network has conditions, and has carried nothing well into a play.

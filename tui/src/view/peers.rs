@@ -101,6 +101,8 @@ fn facts(app: &App, selected: Option<NodeId>) -> Vec<Line<'static>> {
         let member = model.team.iter().find(|member| member.id == id);
         let sponsors = member.iter().flat_map(|member| &member.admitted_by);
         let mut facts = Vec::new();
+        let joins = model.status.joins().filter(|join| join.node == id);
+        facts.extend(joins.map(|join| join.message.clone()));
         facts.extend(model.peer(id).map(|peer| peer.address.clone()));
         facts.extend(model.peer(id).map(|peer| format!("playsync {}", peer.version)));
         facts.extend(sponsors.map(|id| format!("admitted by {}", model.node_label(*id))));

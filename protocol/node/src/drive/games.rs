@@ -151,21 +151,22 @@ impl<'a> Roster<'a> {
         self.plays.records().filter(takes_part).flat_map(|record| self.games_of(record)).collect()
     }
 
-    /// A bare name means this machine's games, or else those of the one machine that has it.
+    /// A bare name means this machine's games, joined machines included, or else those of the one machine that has it.
     fn named(self, name: &str) -> Result<Vec<Game>, RpcError> {
         let mut found: Vec<_> =
             self.plays.records().flat_map(|record| self.meant(record, name)).collect();
         for is_preferred in [
             &(|game: &Game| self.record(&game.editor).is_some_and(Record::is_expected))
                 as &dyn Fn(&Game) -> bool,
-            &|game| game.node == self.here,
+            &|game| self.owner(game) == self.here,
         ] {
             if found.iter().any(is_preferred) {
                 found.retain(is_preferred);
             }
         }
-        let is_twin =
-            |pair: &[Game]| pair[0].node != pair[1].node || pair[0].label == pair[1].label;
+        let is_twin = |pair: &[Game]| {
+            self.owner(&pair[0]) != self.owner(&pair[1]) || pair[0].label == pair[1].label
+        };
         let problem = match found.windows(2).any(is_twin) {
             false if found.is_empty() => self.suggest(name),
             false => return Ok(found),
@@ -176,6 +177,21 @@ impl<'a> Roster<'a> {
             }
         };
         Err(RpcError::invalid(format!("{name:.200} {problem}")))
+    }
+
+    /// The machine whose project `game` is of.
+    fn owner(self, game: &Game) -> NodeId {
+        self.record(&game.editor).and_then(|record| record.about.inviter).unwrap_or(game.node)
+    }
+
+    /// The name that means only `record`. An entry's one instance is its first beside joined players.
+    fn own_name(self, record: &Record) -> String {
+        let name = &record.about.name;
+        let is_sibling = |other: &Record| {
+            other.about.inviter == Some(record.node) && is_instance(&other.about.name, name)
+        };
+        let has_siblings = record.about.player && self.plays.records().any(is_sibling);
+        if has_siblings { format!("{name}-1") } else { name.clone() }
     }
 
     /// Those of `record`'s games that `name` means: by its id, its name or its entry's, with an
@@ -194,7 +210,8 @@ impl<'a> Roster<'a> {
             _ => (name, 1),
         };
         let is_of_entry = record.about.managed && is_instance(own, name);
-        let is_meant = name == own || name == record.id.as_str() || is_of_entry;
+        let is_first = || name.strip_suffix("-1") == Some(own) && self.own_name(record) == name;
+        let is_meant = name == own || name == record.id.as_str() || is_of_entry || is_first();
         self.games_of(record).filter(|game| is_meant && game.number == number).collect()
     }
 
@@ -212,7 +229,7 @@ impl<'a> Roster<'a> {
 
     fn games_of(self, record: &'a Record) -> impl Iterator<Item = Game> + 'a {
         (1..=record.about.games.unwrap_or(1).max(1)).map(move |number| {
-            let mut label = record.about.name.clone();
+            let mut label = self.own_name(record);
             if number > 1 {
                 label += &format!("#{number}");
             }

@@ -151,8 +151,10 @@ impl Files {
         status: &Status,
     ) -> Option<String> {
         let ids = &session.play.as_ref()?.editors;
-        let rows =
-            status.editors.iter().filter(|row| row.engine.is_some() && ids.contains(&row.id));
+        let rows = status
+            .editors
+            .iter()
+            .filter(|row| row.engine.is_some() && row.inviter.is_none() && ids.contains(&row.id));
         let comparisons = self.comparisons.iter().filter(|((name, _), _)| *name == session.name);
         let unread: Vec<_> = comparisons.flat_map(|(_, comparison)| &comparison.unread).collect();
         rows.clone().find_map(|row| {

@@ -132,6 +132,8 @@ impl Call {
                 self.gathered.entries.extend(entries);
                 self.gathered.dropped = self.gathered.dropped.saturating_add(dropped);
             }
+            // Not every machine runs players of the entry that is asked for.
+            Err(_) if self.scope == Scope::Everywhere => {}
             Err(error) => self.error = Some(error),
         }
     }

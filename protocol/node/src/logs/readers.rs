@@ -125,8 +125,10 @@ impl Logs {
     }
 
     fn scope(&self, name: Option<String>, status: &Status) -> Result<(Scope, Selection), RpcError> {
-        Ok(match Place::find(name.clone(), status)? {
+        let mut places = Place::find_all(name.clone(), status)?;
+        Ok(match places.remove(0) {
             _ if name.is_none() => (Scope::Everywhere, Selection::default()),
+            _ if !places.is_empty() => (Scope::Everywhere, self.select(name, None, status)?),
             Place::Here { name, hint } => (Scope::Here, self.select(name, hint, status)?),
             Place::Peer { peer, name } => (Scope::Peer(peer), Selection { name, ids: [].into() }),
         })

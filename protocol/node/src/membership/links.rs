@@ -114,6 +114,11 @@ impl Links {
         self.by_link.values().copied()
     }
 
+    /// The connection that is the link to `peer`.
+    pub(crate) fn link_of(&self, peer: NodeId) -> Option<LinkId> {
+        Some(self.peers.get(&peer)?.link.as_ref()?.id)
+    }
+
     pub(crate) fn round_trip_to(&self, peer: NodeId) -> Option<Duration> {
         self.peers.get(&peer)?.round_trip()
     }

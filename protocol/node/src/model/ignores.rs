@@ -6,7 +6,7 @@ use playsync_protocol::report::{Leak, Report};
 use super::privacy::without_last_lines;
 
 /// Texts that mark an error or a leak as no trouble.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Ignores {
     /// Looked for in an error's place and text.
     pub errors: Vec<String>,

@@ -64,6 +64,7 @@ pub(crate) struct Description {
     pub revision: Option<String>,
     pub tags: Vec<String>,
     pub player: bool,
+    pub inviter: Option<NodeId>,
     pub port: Option<u16>,
     /// Its entry's `connect`.
     pub connect: Option<String>,
@@ -99,6 +100,8 @@ pub(crate) struct Activity {
     pub play: Option<CommandId>,
     /// How many plays it has begun.
     pub play_number: u32,
+    /// Whether it waits for its inviter's files, so that nobody is to wait for it.
+    pub awaits_files: bool,
     /// How many reports it has made.
     pub reports: u32,
     pub leak_history: Vec<u64>,
@@ -196,7 +199,9 @@ impl Record {
     }
 
     pub(crate) fn can_be_held(&self) -> bool {
-        !self.is_server() && self.about.can.contains(&Capability::Hold)
+        !self.is_server()
+            && self.about.can.contains(&Capability::Hold)
+            && !self.activity.awaits_files
     }
 
     /// Whether it paused for a reason of its own, and not for a refusal to carry on.
@@ -253,7 +258,7 @@ impl Record {
             enter_ms: activity.enter_ms
         });
         move_fields!(about => row: name, session, role, tags, engine, pid, project, scene, revision);
-        move_fields!(about => row: follow, can, managed, during_play, player, port, games);
+        move_fields!(about => row: follow, can, managed, during_play, player, inviter, port, games);
         move_fields!(about => row: reason, stop_method, stop_reason, dropped, unsaved, offer);
         row
     }

@@ -9,6 +9,7 @@ use tracing::{debug, debug_span};
 
 use super::Node;
 use super::io::{ApiInput, Output};
+use super::joins::JoinMethod;
 use crate::build::build;
 use crate::callers::{Reply, Role};
 use crate::drive::Bridges;
@@ -35,6 +36,7 @@ enum Method {
     RunScenario,
     Process(Verb),
     Team(TeamMethod),
+    Joins(JoinMethod),
 }
 
 impl Method {
@@ -52,7 +54,10 @@ impl Method {
             "scenario" => Self::Scenario,
             "scenario.run" => Self::RunScenario,
             "shutdown" => Self::Shutdown,
-            _ => name.parse().map(Self::Process).or(name.parse().map(Self::Team)).ok()?,
+            _ => (name.parse().map(Self::Process))
+                .or(name.parse().map(Self::Team))
+                .or(name.parse().map(Self::Joins))
+                .ok()?,
         })
     }
 }
@@ -180,7 +185,11 @@ impl Node {
                     .map(|()| json!({"ok": true}))
             }
             Some(Method::Team(method)) => match self.admit_team_call(method, params) {
-                Ok(request) => return self.call_team(method, request, reply),
+                Ok(request) => return self.call_team(method, request, reply, None),
+                Err(error) => Err(error),
+            },
+            Some(Method::Joins(method)) => match self.serve_joins(method, params, reply.clone()) {
+                Ok(()) => return,
                 Err(error) => Err(error),
             },
             // A notification that was sent with an id is served, and answered.
@@ -191,11 +200,11 @@ impl Node {
 
     fn request(&mut self, request: Result<Named, RpcError>, reply: Reply) {
         let begun = request.and_then(|(name, request)| {
-            let place = Place::find(name.clone(), &self.status(self.now.time))?;
+            let places = Place::find_all(name.clone(), &self.status(self.now.time))?;
             if let (Request::Process(verb, _), Some(name)) = (&request, &name) {
                 self.drive.note_process(self.now.time, *verb, name);
             }
-            self.begin_request(place, request, Asker::Local(reply.clone()))
+            self.begin_request(places, request, Asker::Local(reply.clone()))
         });
         if let Err(error) = begun {
             self.callers.fail(reply, error);

@@ -99,14 +99,14 @@ impl Node {
 
     /// Returns the result, if that is known at once.
     fn run_errand(&mut self, ticket: Ticket, errand: Errand) -> Result<Option<Acted>, RpcError> {
-        let (place, request) = match errand {
+        let (places, request) = match errand {
             Errand::Ask(game, question) => {
                 let place = Place::of(&game.editor, game.node, self.sessions.plays().audience)?;
-                (place, Request::Drive(question))
+                (vec![place], Request::Drive(question))
             }
             Errand::Request((name, request)) => {
                 self.has_session_news = true;
-                (Place::find(name, &self.status(self.now.time))?, request)
+                (Place::find_all(name, &self.status(self.now.time))?, request)
             }
             Errand::Lead(lead) => return self.lead_for_drive(lead).map(Some),
             Errand::Write(path, bytes) => {
@@ -114,7 +114,7 @@ impl Node {
                 return Ok(None);
             }
         };
-        self.begin_request(place, request, Asker::Drive(ticket)).map(|()| None)
+        self.begin_request(places, request, Asker::Drive(ticket)).map(|()| None)
     }
 
     fn lead_for_drive(&mut self, lead: Lead) -> Result<Acted, RpcError> {

@@ -45,8 +45,9 @@ impl Node {
         if self.sessions.poll_changed() {
             self.note_change();
         }
+        let is_used = self.callers.is_used() || self.joined.inviter().is_some();
         let due = &mut self.housekeeping;
-        due.unused_since = due.unused_since.or(Some(now)).filter(|_| !self.callers.is_used());
+        due.unused_since = due.unused_since.or(Some(now)).filter(|_| !is_used);
         if let Some((since, limit)) = due.unused_since.zip(self.config.exit_when_unused)
             && timers.is_due(Timer::Unused, since + limit)
         {
@@ -82,7 +83,9 @@ impl Node {
         self.housekeeping.save_at = None;
         self.membership.sessions =
             self.sessions.local.attached_sessions().into_iter().map(str::to_owned).collect();
-        let state = self.sessions.persisted();
+        let mut state = self.sessions.persisted();
+        state.invited.clone_from(&self.invitations.stored);
+        state.joined.clone_from(&self.joined.stored);
         let (saved_state, saved_peers) = &mut self.housekeeping.saved;
         if *saved_state != state {
             saved_state.clone_from(&state);

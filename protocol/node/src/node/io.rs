@@ -21,7 +21,7 @@ use crate::supervisor::prepare::{Prepare, Prepared};
 use crate::supervisor::project::Environment;
 use crate::supervisor::system::{Observation, Orders, Origin, ProcessId};
 use crate::team::{PairingNews, TeamAnswer, TeamCall};
-use crate::{recording, relays};
+use crate::{joins, recording, relays};
 
 /// Something that has happened outside.
 #[derive(Debug)]
@@ -42,6 +42,8 @@ pub enum Input {
     Usage(Vec<(EditorId, Usage)>),
     /// The answer to [`Output::Scan`].
     Scanned(Scan, Result<Listing, String>),
+    /// News of a game's files that are sent or received.
+    Transfer(joins::Input),
     /// The answer to [`Output::Survey`].
     Surveyed(EditorId, Surveyed),
     /// The answer to [`relays::Order::Open`].
@@ -98,6 +100,7 @@ pub enum Topic {
     TeamFile,
     ProcessesFile,
     ProjectFiles,
+    SavedFiles,
     Recordings,
     Descriptors,
 }
@@ -121,6 +124,8 @@ pub enum Output {
     Measure(Vec<(Vec<ProcessId>, EditorId)>),
     /// Read a project's files.
     Scan(Scan),
+    /// Send a game's files, or receive them.
+    Transfer(joins::Order),
     /// Look at a project's git revision, and at its copy of the bridge.
     Survey(Survey),
     /// Do this with a player's relay.

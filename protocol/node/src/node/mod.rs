@@ -8,6 +8,7 @@ mod drive;
 mod due;
 mod housekeeping;
 mod io;
+mod joins;
 mod peers;
 mod playtest;
 mod recording;
@@ -26,12 +27,15 @@ use playsync_protocol::status::{PeerStatus, Status, Trust};
 
 use self::due::Housekeeping;
 pub use self::io::{ApiInput, Input, Output, Topic};
+use self::team::WaitingCall;
 use crate::Time;
 use crate::access::{Ground, Right};
 use crate::build::build;
 use crate::callers::{Callers, Reply};
 use crate::drive::{Bridges, Drive};
 use crate::files::Files;
+use crate::joins::api::Other;
+use crate::joins::{Invitations, Joined};
 use crate::logs::Logs;
 use crate::membership::{self, Admit, Boot, KnownPeers, LinkId, Membership, Run};
 use crate::play::checks::Trials;
@@ -44,7 +48,7 @@ use crate::session::{self, PersistedState, Sessions, SupervisorCommand};
 use crate::supervisor::project::Project;
 use crate::supervisor::system::ProcessId;
 use crate::supervisor::{Inherited, Saved, Supervisor, Ticket};
-use crate::team::{Candidates, TeamMethod, Teamwork};
+use crate::team::{Candidates, Teamwork};
 use crate::timer::{Timer, Timers};
 
 /// A node's settings.
@@ -64,6 +68,8 @@ pub struct Config {
     pub observer_delay: Duration,
     /// Whether it records plays.
     pub records: bool,
+    /// Where its driver keeps the game of the machine that it has joined.
+    pub joined_folder: PathBuf,
     /// Its own process.
     pub process: Option<ProcessId>,
 }
@@ -111,7 +117,12 @@ pub struct Node {
     recorder: Recorder,
     callers: Callers,
     team: Box<dyn Teamwork>,
-    team_calls: BTreeMap<Ticket, (TeamMethod, Reply)>,
+    team_calls: BTreeMap<Ticket, WaitingCall>,
+    invitations: Invitations,
+    joined: Joined,
+    /// The caller of `join.leave`, until the files of that machine are deleted.
+    leaving: Option<(Reply, Other)>,
+    joins_timeout: Option<Time>,
     last_ticket: Ticket,
     known_peers: Option<KnownPeers>,
     rejections: Rejections,
@@ -143,6 +154,7 @@ impl Node {
         let mut sessions = Sessions::new(now.time, config.sessions.clone(), home.state.clone());
         let mut supervisor =
             Supervisor::new(now.time, id, config.process, home.launches, rng.u64(..));
+        supervisor.joined.folder.clone_from(&config.joined_folder);
         match home.project {
             Some(Ok(project)) => supervisor.open_project(now.time, project, &mut sessions.local),
             Some(Err((file, mistake))) => supervisor.set_faulty_project(file, mistake),
@@ -166,6 +178,10 @@ impl Node {
             callers: Callers::default(),
             team,
             team_calls: BTreeMap::new(),
+            invitations: Invitations::new(home.state.invited.clone()),
+            joined: Joined::new(home.state.joined.clone(), config.joined_folder.clone()),
+            leaving: None,
+            joins_timeout: None,
             last_ticket: 0,
             housekeeping: Housekeeping {
                 rests_until: now.time,
@@ -237,6 +253,7 @@ impl Node {
                 self.handle(now, Input::Warning(Topic::ProjectFiles, failure));
                 self.files.handle_listing(&scan, listing.ok(), &mut self.readings);
             }
+            Input::Transfer(input) => self.handle_transfer(input),
             Input::Surveyed(id, found) => self.sessions.local.handle_survey(&id, found),
             Input::Recorded(number) => self.recorder.handle_confirmed(number, &mut self.callers),
             Input::OutputCollected => {
@@ -250,8 +267,8 @@ impl Node {
                 self.drive.handle_answer(now.time, ticket, result);
             }
             Input::TeamProgress(ticket, news) => {
-                if let Some((_, reply)) = self.team_calls.get(&ticket) {
-                    self.callers.notify(reply.connection, news.method(), news);
+                if let Some(call) = self.team_calls.get(&ticket) {
+                    self.callers.notify(call.reply.connection, news.method(), news);
                 }
             }
             Input::TeamAnswer(ticket, result) => self.answer_team_call(ticket, result),
@@ -290,11 +307,13 @@ impl Node {
             }
             self.has_session_news = true;
         }
-        let is_due = self.sessions.poll_timeout().is_some_and(|at| at <= now.time);
+        let timeouts = [self.sessions.poll_timeout(), self.joins_timeout];
+        let is_due = timeouts.into_iter().flatten().any(|at| at <= now.time);
         self.has_session_news |= is_due;
         self.advance_checks(timers);
         while std::mem::take(&mut self.has_session_news) {
             self.advance_sessions();
+            self.advance_joins();
             self.follow_sessions();
             self.follow_play();
             self.advance_checks(timers);
@@ -310,6 +329,7 @@ impl Node {
             self.sessions.poll_timeout(),
             self.supervisor.poll_timeout(),
             self.team.poll_timeout(),
+            self.joins_timeout,
         ];
         let has_news = !self.logs.dropped.is_empty() || self.has_session_news;
         let soon = has_news.then_some(now.time + Duration::from_millis(1));
@@ -365,6 +385,7 @@ impl Node {
         status.rejected = self.rejections.rows();
         let warnings = self.membership.warnings(now).chain(self.warnings.values().cloned());
         status.warnings = warnings.chain(self.supervisor.mistake.clone()).collect();
+        self.add_joins(&mut status);
         status
     }
 

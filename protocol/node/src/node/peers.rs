@@ -27,6 +27,7 @@ impl Node {
                     self.rejections.forgive(peer);
                     self.sessions.handle_linked(now, peer);
                     self.team.handle(now, TeamInput::Linked(peer, &name));
+                    self.invitations.handle_linked(peer, &name, &mut self.membership.links);
                     let for_games = Some(address.ip()).filter(|ip| !needs_an_interface(ip));
                     let for_games = for_games.or_else(|| self.membership.ipv4_address_of(peer));
                     let machine = Machine { name, address: for_games, linked_at: address };
@@ -47,6 +48,7 @@ impl Node {
                         self.sessions.handle_gone(now, peer);
                         self.team.handle(now, TeamInput::Gone(peer));
                         self.readings.handle_gone(peer);
+                        self.invitations.handle_gone(peer);
                         self.drop_calls_with(peer);
                     }
                 }
@@ -130,6 +132,7 @@ impl Node {
                 &self.readings,
                 links,
             )?,
+            kind if Kind::JOINS.contains(&kind) => self.handle_join_message(peer, envelope)?,
             kind if Kind::RECORDINGS.contains(&kind)
                 && self.sessions.access.allows(peer, Right::Logs) =>
             {

@@ -13,12 +13,12 @@ impl Node {
     /// Begins a request that is made on this machine.
     pub(super) fn begin_request(
         &mut self,
-        place: Place,
+        places: Vec<Place>,
         request: Request,
         asker: Asker,
     ) -> Result<(), RpcError> {
         let links = &mut self.membership.links;
-        if let Some(task) = self.requests.call(place, request, asker, &self.callers, links)? {
+        if let Some(task) = self.requests.call(places, request, asker, &self.callers, links)? {
             self.carry_out(task);
         }
         Ok(())

@@ -1,5 +1,6 @@
 //! Applies what the team decides, and keeps the calls that wait for its driver.
 
+use playsync_protocol::NodeId;
 use playsync_protocol::api::RpcError;
 use playsync_protocol::event::EventKind;
 use playsync_protocol::status::Mode;
@@ -7,6 +8,7 @@ use serde_json::Value;
 
 use super::Node;
 use super::io::Output;
+use super::joins::Sequel;
 use crate::access::Ground;
 use crate::callers::Reply;
 use crate::rejections::Source;
@@ -18,6 +20,13 @@ use crate::wire::{Envelope, Kind, Refusal};
 /// Calls that may wait for the disk, or for another machine, at once.
 const WAITING: usize = 256;
 
+/// A call that the team's driver has yet to answer.
+pub(super) struct WaitingCall {
+    method: TeamMethod,
+    pub reply: Reply,
+    pub sequel: Option<Sequel>,
+}
+
 impl Node {
     /// Takes in the team that was stored, which is no news.
     pub(super) fn learn_team(&mut self) {
@@ -25,6 +34,12 @@ impl Node {
         {
             self.membership.set_standing(self.now.time, id, standing);
             self.sessions.access.set(id, Ground::Paired, standing.is_ok());
+        }
+        let unpaired = |peer: &NodeId| !self.sessions.access.has(*peer, Ground::Paired);
+        let inviter = self.joined.inviter().map(|inviter| inviter.id);
+        let removed: Vec<_> = self.invitations.machines().chain(inviter).filter(unpaired).collect();
+        for peer in removed {
+            self.end_joins_with(peer);
         }
     }
 
@@ -43,8 +58,11 @@ impl Node {
                     self.has_session_news = true;
                     if standing.is_ok() {
                         self.rejections.forgive(id);
-                    } else if self.config.sessions.mode == Mode::Secure {
-                        self.sessions.forget_peer(now, id);
+                    } else {
+                        self.end_joins_with(id);
+                        if self.config.sessions.mode == Mode::Secure {
+                            self.sessions.forget_peer(now, id);
+                        }
                     }
                     let what = match standing {
                         Ok(()) => "is now in the team",
@@ -73,18 +91,24 @@ impl Node {
             )));
         }
         let request = TeamRequest::parse(method, params)?;
-        if method == TeamMethod::Join && self.team_calls.values().any(|(other, _)| *other == method)
+        if method == TeamMethod::Join && self.team_calls.values().any(|call| call.method == method)
         {
             return Err(RpcError::failed("this node is trying another code; wait for that"));
         }
         Ok(request)
     }
 
-    pub(super) fn call_team(&mut self, method: TeamMethod, request: TeamRequest, reply: Reply) {
+    pub(super) fn call_team(
+        &mut self,
+        method: TeamMethod,
+        request: TeamRequest,
+        reply: Reply,
+        sequel: Option<Sequel>,
+    ) {
         self.last_ticket += 1;
         let ticket = self.last_ticket;
         let follows_changes = self.awaits_team(reply.connection);
-        self.team_calls.insert(ticket, (method, reply));
+        self.team_calls.insert(ticket, WaitingCall { method, reply, sequel });
         self.outputs.push_back(Output::Team(TeamCall { ticket, request, follows_changes }));
     }
 
@@ -95,7 +119,12 @@ impl Node {
     ) {
         // A removal has ended its link by the time that its caller hears of it.
         self.advance_team();
-        let Some((method, reply)) = self.team_calls.remove(&ticket) else { return };
+        let Some(WaitingCall { method, reply, sequel }) = self.team_calls.remove(&ticket) else {
+            return;
+        };
+        if let (Some(sequel), Ok(TeamAnswer::Paired(paired))) = (sequel, &result) {
+            self.follow_pairing(sequel, paired);
+        }
         if method == TeamMethod::Renew && result.is_ok() {
             self.outputs.push_back(Output::Restart);
         }
@@ -105,8 +134,8 @@ impl Node {
     }
 
     pub(super) fn cancel_pairings(&mut self, connection: Connection) {
-        let is_its = |_: &_, (method, reply): &mut (TeamMethod, Reply)| {
-            method.is_pairing() && reply.connection == connection
+        let is_its = |_: &_, call: &mut WaitingCall| {
+            call.method.is_pairing() && call.reply.connection == connection
         };
         let cancelled = self.team_calls.extract_if(.., is_its);
         self.outputs.extend(cancelled.map(|(ticket, _)| Output::CancelPairing(ticket)));
@@ -115,6 +144,6 @@ impl Node {
     /// Whether a change that `connection` has asked for is still waiting for the disk.
     pub(super) fn awaits_team(&self, connection: Connection) -> bool {
         let mut calls = self.team_calls.values();
-        calls.any(|(method, reply)| !method.is_pairing() && reply.connection == connection)
+        calls.any(|call| !call.method.is_pairing() && call.reply.connection == connection)
     }
 }

@@ -36,6 +36,9 @@ pub(crate) struct Requests {
     /// Who is owed a peer's.
     #[new(default)]
     forwarded: BTreeMap<Ticket, (NodeId, Asker)>,
+    /// The requests that several machines have a part in.
+    #[new(default)]
+    spread: BTreeMap<Ticket, Spread>,
     /// The answers that driving has yet to take, under its own tickets.
     #[new(default)]
     pub for_drive: VecDeque<(Ticket, Result<Answer, RpcError>)>,
@@ -59,6 +62,17 @@ pub(crate) enum Asker {
     Local(Reply),
     Drive(Ticket),
     Peer(NodeId, Ticket),
+    /// The [`Spread`] with this ticket.
+    Part(Ticket),
+}
+
+/// A request for an entry whose players also run on joined machines.
+struct Spread {
+    asker: Asker,
+    /// The machines that have yet to answer.
+    parts: usize,
+    /// What the others have answered, as one.
+    result: Option<Result<Answer, RpcError>>,
 }
 
 /// What two nodes say about the request that has the asker's `ticket`.
@@ -82,31 +96,47 @@ fn send(links: &mut Links, peer: NodeId, ticket: Ticket, body: Body) {
 }
 
 impl Requests {
-    /// Takes a request that is made on this machine. Returns its task, unless it is for a peer.
+    /// Takes a request that is made on this machine, for the instances in `places`. Returns its task,
+    /// unless it is only for peers.
     pub(crate) fn call(
         &mut self,
-        place: Place,
+        places: Vec<Place>,
         request: Request,
         asker: Asker,
         callers: &Callers,
         links: &mut Links,
     ) -> Result<Option<Task>, RpcError> {
-        let ticket = self.take_ticket(callers)?;
-        match place {
-            Place::Here { name, hint } => {
-                self.askers.insert(ticket, asker);
-                Ok(Some(Task { ticket, name, hint, request, from: None }))
-            }
-            Place::Peer { peer, name } => {
-                let is_misnamed = name.as_deref().is_some_and(|name| check_name(name).is_err());
-                if is_misnamed || !request.can_travel() {
-                    return Err(RpcError::invalid("name one editor on that node, or all of them"));
-                }
-                send(links, peer, ticket, Body::Ask(name, request));
-                self.forwarded.insert(ticket, (peer, asker));
-                Ok(None)
+        let whole = self.take_ticket(callers)?;
+        for place in &places {
+            if let Place::Peer { name, .. } = place
+                && (name.as_deref().is_some_and(|name| check_name(name).is_err())
+                    || !request.can_travel())
+            {
+                return Err(RpcError::invalid("name one editor on that node, or all of them"));
             }
         }
+        let mut asker = Some(asker);
+        if let Some(asker) = asker.take_if(|_| places.len() > 1) {
+            self.spread.insert(whole, Spread { asker, parts: places.len(), result: None });
+        }
+        let mut task = None;
+        for place in places {
+            self.last_ticket += 1;
+            let ticket = self.last_ticket;
+            let asker = asker.take().unwrap_or(Asker::Part(whole));
+            let request = request.clone();
+            match place {
+                Place::Here { name, hint } => {
+                    self.askers.insert(ticket, asker);
+                    task = Some(Task { ticket, name, hint, request, from: None });
+                }
+                Place::Peer { peer, name } => {
+                    send(links, peer, ticket, Body::Ask(name, request));
+                    self.forwarded.insert(ticket, (peer, asker));
+                }
+            }
+        }
+        Ok(task)
     }
 
     /// Tells the asker of `ticket` what it is waiting for.
@@ -200,6 +230,18 @@ impl Requests {
             Asker::Local(reply) => callers.answer(reply, result.map(|answer| answer.to_json())),
             Asker::Drive(ticket) => self.for_drive.push_back((ticket, result)),
             Asker::Peer(peer, theirs) => send(links, peer, theirs, Body::Answer(result)),
+            Asker::Part(whole) => {
+                let Some(mut spread) = self.spread.remove(&whole) else { return };
+                let result = match spread.result.take() {
+                    Some(earlier) => earlier.and_then(|earlier| Ok(earlier.and(result?))),
+                    None => result,
+                };
+                if spread.parts == 1 {
+                    return self.tell(spread.asker, result, callers, links);
+                }
+                let parts = spread.parts - 1;
+                self.spread.insert(whole, Spread { parts, result: Some(result), ..spread });
+            }
         }
     }
 

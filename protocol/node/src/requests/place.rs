@@ -1,11 +1,13 @@
 //! Which machine a name means.
 
-use playsync_protocol::NodeId;
+use std::collections::BTreeSet;
+
 use playsync_protocol::api::RpcError;
-use playsync_protocol::status::{Link, Status, Trust};
+use playsync_protocol::status::{EditorStatus, Link, Status, Trust};
+use playsync_protocol::{EditorState, NodeId};
 
 use crate::access::Ground;
-use crate::model::EditorId;
+use crate::model::{EditorId, is_instance};
 use crate::session::Audience;
 
 /// Where an editor is, and its name there. Without a name, all of that machine's are meant.
@@ -23,8 +25,28 @@ pub(crate) enum Place {
 }
 
 impl Place {
-    /// Reads `NAME`, an id, `NAME@NODE` or `@NODE`. A bare name never means another machine.
-    pub(crate) fn find(name: Option<String>, status: &Status) -> Result<Self, RpcError> {
+    /// Reads `NAME`, an id, `NAME@NODE` or `@NODE`. On other machines, a bare name means only this
+    /// one's own players.
+    pub(crate) fn find_all(name: Option<String>, status: &Status) -> Result<Vec<Self>, RpcError> {
+        let here = Some(status.node.id);
+        let is_meant = |row: &&EditorStatus| {
+            name.as_deref().is_some_and(|name| is_instance(&row.name, name))
+                && (row.node == here
+                    || row.inviter == here && row.state != EditorState::Unreachable)
+        };
+        let nodes = status.editors.iter().filter(is_meant).filter_map(|row| row.node);
+        let nodes: BTreeSet<_> = nodes.collect();
+        if nodes.is_empty() {
+            return Ok(vec![Self::find(name, status)?]);
+        }
+        let place = |node| match Some(node) == here {
+            true => Self::Here { name: name.clone(), hint: None },
+            false => Self::Peer { peer: node, name: name.clone() },
+        };
+        Ok(nodes.into_iter().map(place).collect())
+    }
+
+    fn find(name: Option<String>, status: &Status) -> Result<Self, RpcError> {
         let Some(name) = name else { return Ok(Self::Here { name: None, hint: None }) };
         let given = |name: &str| Some(name.to_owned()).filter(|name| !name.is_empty());
         let (node, name) = match (status.editor(&name).and_then(|e| e.node), name.rsplit_once('@'))

@@ -14,7 +14,7 @@ use crate::relays::Changed;
 use crate::supervisor::api::{Outcomes, Params, Verb};
 
 /// What is asked. It crosses the network as it is, so what must stay at home is skipped.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Request {
     Process(Verb, #[serde(with = "terms_only")] Box<Params>),
     Network(NetworkChange),
@@ -68,6 +68,19 @@ impl Request {
 }
 
 impl Answer {
+    /// With what `other`, another machine's answer to the same request, adds.
+    pub(super) fn and(mut self, other: Self) -> Self {
+        match (&mut self, other) {
+            (Self::Process(all), Self::Process(more)) => {
+                all.ok &= more.ok;
+                all.editors.extend(more.editors);
+            }
+            (Self::Network(all), Self::Network(more)) => all.editors.extend(more.editors),
+            _ => {}
+        }
+        self
+    }
+
     /// As the local API gives it.
     pub(super) fn to_json(&self) -> Value {
         match self {

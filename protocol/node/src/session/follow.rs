@@ -58,8 +58,10 @@ impl Sessions {
     /// The acceptance of each session in which an editor asks.
     pub(super) fn acceptances(&self) -> BTreeMap<String, Acceptance> {
         // Only paired machines are heard in secure mode.
-        let asking =
-            self.local.iter().filter(|editor| editor.asks() && self.config.mode != Mode::Secure);
+        let asking = self
+            .local
+            .iter()
+            .filter(|editor| editor.needs_consent(false) && self.config.mode != Mode::Secure);
         let acceptance = |name: &str| {
             self.consents.acceptance(self.table.get(name), &self.machines, &self.access)
         };

@@ -81,7 +81,7 @@ pub(crate) struct Sessions {
 impl Sessions {
     /// Sessions that start at `now`, with what the last run [persisted](Sessions::persisted).
     pub(crate) fn new(now: Time, config: Config, persisted: PersistedState) -> Self {
-        let PersistedState { counters, members, consents, relay_ports } = persisted;
+        let PersistedState { counters, members, consents, relay_ports, .. } = persisted;
         let mut rng = fastrand::Rng::with_seed(config.seed);
         let mut access = Access::new(config.allow_control);
         Self {
@@ -109,6 +109,7 @@ impl Sessions {
             members: self.local.members(),
             consents: self.consents.decisions.clone(),
             relay_ports: self.local.relay_ports(),
+            ..PersistedState::default()
         }
     }
 

@@ -36,7 +36,8 @@ pub(crate) struct Process {
 pub(crate) enum Listed {
     #[default]
     Nowhere,
-    InAnEarlierProject,
+    /// An earlier one, or an inviter's.
+    InAnotherProject,
     InThePresentProject,
 }
 

@@ -86,8 +86,11 @@ impl Supervisor {
         let Some(target) = editor.map(|editor| self.target(editor)) else { return };
         // A new call replaces earlier jobs for the same editors, which also bounds their number.
         self.jobs.retain(|job| job.ticket.is_some() || !job.concerns(id));
-        let of_run = self.run.as_ref().filter(|_| verb == Verb::Quit);
-        let terms = of_run.map(|(_, terms)| *terms).unwrap_or_default();
+        let terms = match verb {
+            Verb::Quit if self.joined.runs(&self.editors[id]) => self.joined.terms(),
+            Verb::Quit => self.stop_terms(),
+            _ => Terms::default(),
+        };
         self.begin(None, verb, terms, vec![target], now);
     }
 

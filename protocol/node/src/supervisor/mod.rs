@@ -11,6 +11,7 @@ mod bridges;
 mod call;
 mod job;
 mod jobs;
+mod joined;
 pub mod ladder;
 mod launch;
 mod names;
@@ -39,6 +40,7 @@ use self::api::{Terms, Verb};
 pub use self::call::Ticket;
 pub(crate) use self::call::{Call, Output};
 use self::job::Job;
+use self::joined::JoinedSlots;
 use self::ladder::ATTACH_GRACE;
 use self::prepare::Preparations;
 use self::process::ProcessId;
@@ -74,6 +76,7 @@ pub(crate) struct Supervisor {
     /// The fresh saves that the driver was last told to keep.
     fresh_saves: BTreeSet<u32>,
     pub preparations: Preparations,
+    pub joined: JoinedSlots,
     turns: Turns,
     rng: fastrand::Rng,
     outputs: VecDeque<Output>,
@@ -185,6 +188,16 @@ impl Supervisor {
     /// The node's project file, and the variables that it was handed over with.
     pub(crate) fn project_file(&self) -> Option<(PathBuf, Environment)> {
         Some((self.file.clone()?, self.shell.clone()))
+    }
+
+    /// Those variables alone.
+    pub(crate) fn shell(&self) -> &Environment {
+        &self.shell
+    }
+
+    /// The waits for the games that a Stop ends.
+    pub(crate) fn stop_terms(&self) -> Terms {
+        self.run.as_ref().map(|(_, terms)| *terms).unwrap_or_default()
     }
 
     /// The next news for a caller.

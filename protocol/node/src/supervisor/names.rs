@@ -83,7 +83,8 @@ impl Supervisor {
     }
 
     fn named(&self, name: &str, call: &Call) -> Result<Vec<Target>, Miss> {
-        let ours = self.project_editors();
+        let mut ours = self.project_editors();
+        ours.extend(self.editors.values().filter(|editor| self.joined.runs(editor)));
         let is_ours = |editor: &Supervised| {
             let slot = editor.stands_for.as_ref().unwrap_or(&editor.id);
             ours.iter().any(|own| own.id == *slot) && self.instance_of(slot).is_some()

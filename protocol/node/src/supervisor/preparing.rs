@@ -43,6 +43,15 @@ impl Supervisor {
         }
         self.preparations.finished.push_front((run, prepared.failure));
         self.preparations.finished.truncate(REMEMBERED);
+        self.prepare_waiting(local);
+    }
+
+    /// Whether a command runs, and may yet change the project's files.
+    pub(crate) fn is_preparing(&self) -> bool {
+        !self.preparations.running.is_empty()
+    }
+
+    pub(super) fn prepare_waiting(&mut self, local: &mut LocalEditors) {
         for (id, play) in std::mem::take(&mut self.preparations.waiting) {
             self.prepare(&id, play, local);
         }
@@ -52,6 +61,9 @@ impl Supervisor {
     /// sees that the next one does.
     pub(super) fn prepare(&mut self, id: &EditorId, play: CommandId, local: &mut LocalEditors) {
         self.preparations.waiting.remove(id);
+        if self.editors.get(id).is_some_and(|editor| self.joined.runs(editor)) {
+            return self.await_files(id, play, local);
+        }
         let Some(game) = self.editors.get(id).and_then(|editor| self.game_of(editor)) else {
             return local.set_prepared(id, play, Ok(()));
         };
@@ -88,6 +100,18 @@ impl Supervisor {
         self.game_of(editor).is_some_and(|game| !self.preparers_of(&game).is_empty())
     }
 
+    /// An inviter's player is prepared by receiving its files.
+    fn await_files(&mut self, id: &EditorId, play: CommandId, local: &mut LocalEditors) {
+        let Some(verdict) = self.joined.verdict(play) else {
+            self.preparations.waiting.insert(id.clone(), play);
+            return;
+        };
+        if let Err(why) = &verdict {
+            local.set_old_files(id, why.clone());
+        }
+        local.set_prepared(id, play, verdict);
+    }
+
     /// Does nothing while another command runs in that folder.
     fn start_prepare(&mut self, editor: EditorId, run: PrepareRun) {
         let entry = run.instance.entry.name.clone();
@@ -118,6 +142,9 @@ impl Supervisor {
 
     /// The files that `editor` runs: its project, or else its working directory.
     fn game_of(&self, editor: &Supervised) -> Option<Scan> {
+        if self.joined.runs(editor) {
+            return None;
+        }
         let Some(Instance { entry, .. }) = self.instance_of(&editor.id) else {
             let bridge = editor.bridge.as_ref()?;
             let engine = bridge.profile.engine.clone().unwrap_or_default();

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use playsync_protocol::NodeId;
 use playsync_protocol::network::Conditions;
 
 use crate::model::{Ignores, is_server};
@@ -98,6 +99,8 @@ pub struct Entry {
     pub prepare: Vec<String>,
     /// Whether its windows are tiled: the file's `tile`.
     pub tile: bool,
+    /// The machine whose entry it is, if this one has joined that. Its files have been received.
+    pub inviter: Option<NodeId>,
 }
 
 /// What an entry runs.

@@ -29,7 +29,8 @@ impl Supervisor {
         let is_new = |id: &EditorId| slots.iter().any(|(new, _)| new == id);
         let is_busy = |id: &EditorId| self.jobs.iter().any(|job| job.concerns(id));
         self.editors.retain(|id, editor| {
-            let Some(slot) = editor.slot.as_mut().filter(|_| !is_new(id)) else { return true };
+            let is_replaced = |slot: &&mut Slot| !is_new(id) && !self.joined.has(slot);
+            let Some(slot) = editor.slot.as_mut().filter(is_replaced) else { return true };
             slot.armed = false;
             slot.instance.take_if(|_| slot.file.as_ref() == Some(&file));
             let stays = slot.file.is_none() || editor.is_alive() || is_busy(id);
@@ -83,7 +84,7 @@ impl Supervisor {
     /// The user here is about to lead a play, which asks for the `during_play` programs and `prepare`.
     pub(crate) fn arm(&mut self, now: Time, local: &mut LocalEditors) {
         for slot in self.editors.values_mut().flat_map(|editor| &mut editor.slot) {
-            slot.armed = slot.needs_arming() && slot.file == self.file;
+            slot.armed = slot.needs_arming() && (slot.file == self.file || self.joined.has(slot));
             slot.armed_by = None;
         }
         self.show_rows(now, local);
@@ -209,7 +210,8 @@ impl Supervisor {
         let instance = self.instance_of(&editor.id);
         let claimed = editor.bridge.as_ref().and_then(|bridge| bridge.profile.pid);
         let is_sandboxed = editor.pid().is_some() && editor.pid() != claimed;
-        let prepares = self.is_prepared_for(editor);
+        let is_joined = self.joined.runs(editor);
+        let prepares = is_joined || self.is_prepared_for(editor);
         let is_unremarkable = matches!(editor.lifecycle, Lifecycle::Running)
             && editor.stop.is_none()
             && instance.is_none()
@@ -228,7 +230,7 @@ impl Supervisor {
         let listed = match slot.map_or(instance.is_some(), |slot| slot.file.is_some()) {
             false => Listed::Nowhere,
             true if is_ours => Listed::InThePresentProject,
-            true => Listed::InAnEarlierProject,
+            true => Listed::InAnotherProject,
         };
         let opening = match editor.launch {
             None => Opening::ByHand,
@@ -237,7 +239,9 @@ impl Supervisor {
         };
         let schedule = match slot.filter(|_| during_play).map(|slot| slot.armed) {
             _ if editor.is_alive() && editor.runs_for_play() => Schedule::DuringPlay,
-            Some(_) if is_ours && entry.is_some_and(|entry| entry.late) => Schedule::Late,
+            Some(_) if (is_ours || is_joined) && entry.is_some_and(|entry| entry.late) => {
+                Schedule::Late
+            }
             Some(true) => Schedule::DuringPlay,
             Some(false) if is_ours => Schedule::Unarmed,
             _ => Schedule::OnRequest,

@@ -131,6 +131,12 @@ impl Supervisor {
         if running >= limits::EDITORS {
             return editor.fail_launch(&format!("{running} editors run here already; quit one"));
         }
+        let shell =
+            if self.joined.runs(editor) { self.joined.shell() } else { Ok(self.shell.clone()) };
+        let shell = match shell {
+            Ok(shell) => shell,
+            Err(why) => return editor.fail_launch(&why),
+        };
         let entry = &instance.entry;
         // Every play ends a player, so that is no news in the next.
         editor.last_stop.take_if(|_| entry.player);
@@ -148,7 +154,6 @@ impl Supervisor {
         editor.begin_start(Readiness::new(&entry.ready, notes.awaits_bridge, settling));
         tracing::debug!(editor = ?instance.name, awaited = ?editor.readiness, "launching");
         let id = self.rng.u32(..);
-        let shell = self.shell.clone();
         let free_port = entry.ready.port.filter(|_| !notes.awaits_bridge && entry.count == 1);
         let start = Some(Box::new(Start { id, shell, free_port, instance, fresh: None }));
         editor.launch =
@@ -167,7 +172,7 @@ impl Supervisor {
         }
         let start = *launch.start.take()?;
         let mut playtest = lineup.playtest(&id);
-        if !lineup.has_server(&id) {
+        if !lineup.has_server(&id) && start.instance.entry.inviter.is_none() {
             let server = self.project_server(start.instance.entry.connect.as_deref());
             playtest.server = server.map(|server| lineup.local.through_relay(&id, server));
         }

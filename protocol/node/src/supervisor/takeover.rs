@@ -24,7 +24,7 @@ impl Supervisor {
             (slot.armed || launch.is_some()).then(|| SavedSlot {
                 file: slot.file.clone(),
                 name: slot.name.clone(),
-                armed: slot.armed && slot.armed_by.is_none(),
+                armed: slot.armed && slot.armed_by.is_none() && !self.joined.has(slot),
                 launch: editor.launch_id(),
                 notes: Notes { asked, ..launch.map(|launch| launch.notes).unwrap_or_default() },
                 last_stop: editor.last_stop.clone(),

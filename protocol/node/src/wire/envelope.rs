@@ -34,6 +34,8 @@ impl Kind {
     pub const CHECKS: std::ops::Range<u16> = 176..192;
     /// Listings of projects' files.
     pub const FILES: std::ops::Range<u16> = 192..208;
+    /// What an inviter and a joined machine tell each other.
+    pub const JOINS: std::ops::Range<u16> = 208..224;
     /// Entries of recordings.
     pub const RECORDINGS: std::ops::Range<u16> = 240..256;
 }

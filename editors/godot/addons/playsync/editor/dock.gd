@@ -30,12 +30,14 @@ var _question: Label = _paragraph()
 var _notes: Label = _paragraph()
 var _buttons: Control
 var _checks: Label = _line()
+var _joins: Label = _paragraph()
 var _findings: Tree = FindingList.new()
 var _members: Tree = Members.new()
 var _values: Tree = Values.new()
 ## This editor's session, from the latest status.
 var _shown: Dictionary = {}
 var _differing_files: String = ""
+var _join_problems: PackedStringArray = []
 var _is_second_server: bool = false
 var _ask_at_ms: int = 0
 
@@ -49,8 +51,10 @@ func _init(bridge: RefCounted = null) -> void:
 	_buttons = Buttons.new(bridge.client if bridge else null)
 	add_child(_buttons)
 	add_child(_notes)
+	add_child(_joins)
 	add_child(_split(_findings, _split(_members, _values)))
 	add_child(_checks)
+	_show_joins([])
 	_show_checks()
 	if bridge:
 		bridge.client.answered.connect(_on_answer)
@@ -152,6 +156,7 @@ func _present_notes() -> PackedStringArray:
 	if _differing_files:
 		notes.append("Files differ: " + _differing_files)
 	notes.append_array(Fields.list(_shown, "problems"))
+	notes.append_array(_join_problems)
 	if _bridge.setup.mistake:
 		notes.append(_bridge.setup.mistake)
 	return notes
@@ -180,7 +185,21 @@ func _show_status(status: Dictionary) -> void:
 	_findings.show_findings(_shown)
 	_members.show_rows(members)
 	_values.show_values(members, _shown.get("state") == "paused")
+	_show_joins(Fields.list(status, "invited"))
 	_show_checks()
+
+
+## The machines that run this project's players.
+func _show_joins(invited: Array) -> void:
+	var lines: PackedStringArray = []
+	_join_problems.clear()
+	for join: Dictionary in invited:
+		if Fields.text(join, "problem"):
+			_join_problems.append("%s; %s" % [join.message, join.problem])
+		elif join.state != "away":
+			lines.append(join.message)
+	_joins.text = "\n".join(lines)
+	_joins.visible = not lines.is_empty()
 
 
 func _show_checks() -> void:

@@ -23,7 +23,7 @@ use std::collections::BTreeMap;
 use playsync_protocol::api::{Capability, EditorProfile, Follow, Message, Request};
 use playsync_protocol::network::Conditions;
 use playsync_protocol::status::PausedBy;
-use playsync_protocol::{EditorState, text};
+use playsync_protocol::{EditorState, NodeId, text};
 
 pub(crate) use self::attachment::AttachedBridge;
 use self::following::{Following, ReadyCheck, Seen};
@@ -132,6 +132,16 @@ impl Editor {
         self.instance()
     }
 
+    /// The machine whose player it is, if this one has joined that.
+    pub(super) fn inviter(&self) -> Option<NodeId> {
+        self.settings()?.inviter
+    }
+
+    /// The session of that machine's players.
+    pub(super) fn inviters_session(&self) -> Option<&String> {
+        self.inviter().and(self.instance()?.session.as_ref())
+    }
+
     /// What its entry says of its network. A server has none.
     pub(super) fn network(&self) -> Option<Conditions> {
         self.settings()?.network.filter(|_| !self.is_server())
@@ -189,7 +199,7 @@ impl Editor {
 
     /// Whether it follows only accepted machines. An editor that asks speaks for its project's programs.
     pub(super) fn needs_consent(&self, project_asks: bool) -> bool {
-        self.asks() || project_asks && self.starts_on_play()
+        self.asks() || self.inviter().is_some() || project_asks && self.starts_on_play()
     }
 
     /// What the supervisor takes it for.

@@ -90,10 +90,10 @@ impl Reconciler {
         self.preparation == Preparation::Running
     }
 
-    /// Why `prepare` keeps the editor out of this play, for now or for good.
-    pub(crate) fn unprepared(&self) -> Option<&str> {
+    /// Why `prepare` keeps the editor out of this play, for good, or else with this `wait`.
+    pub(crate) fn unprepared(&self, wait: &'static str) -> Option<&str> {
         match &self.preparation {
-            Preparation::Running if self.entry == Phase::Due => Some("running its `prepare`"),
+            Preparation::Running if self.entry == Phase::Due => Some(wait),
             Preparation::Done(Err(refusal)) => Some(refusal),
             _ => None,
         }

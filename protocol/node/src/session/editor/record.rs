@@ -55,12 +55,14 @@ impl Editor {
             during_play: self.program().is_some(),
             engine: self.engine().map(str::to_owned),
             pid: process.and_then(|process| process.pid).or(pid),
-            project: self.project().map(str::to_owned),
+            // Its files are its inviter's, and need no comparing.
+            project: self.project().filter(|_| self.inviter().is_none()).map(str::to_owned),
             scene: reported.and_then(|reported| reported.scene.clone()),
             revision: (reported.and_then(|reported| reported.revision.clone()))
                 .or_else(|| self.surveyed.revision.clone()),
             tags: tags.or(self.settings().map(|entry| &entry.tags)).cloned().unwrap_or_default(),
             player: self.kind() == Some(InstanceKind::Player) || self.is_player(),
+            inviter: self.inviter(),
             port: self.port(),
             connect: self.connects_to().map(str::to_owned),
             precedes_a_server: self.instance().is_some_and(|instance| instance.precedes_a_server),
@@ -90,7 +92,11 @@ impl Editor {
         let reconciler =
             self.following.alone.as_ref().map_or(&self.following.reconciler, |own| &own.reconciler);
         let is_idle = self.play_state() == Some(EditorState::Editing);
-        (reconciler.unprepared().filter(|_| is_idle))
+        let wait = match self.inviter() {
+            Some(_) => "receiving its files",
+            None => "running its `prepare`",
+        };
+        (reconciler.unprepared(wait).filter(|_| is_idle))
             .or(self.condition().1)
             .or_else(|| self.bridge.as_ref()?.reported.reason.as_deref())
             .or(reconciler.refusal.as_deref())
@@ -202,6 +208,7 @@ impl Editor {
             declined: situation.declined.map(|intent| (intent.round.id, intent.command.id)),
             play: self.games.play,
             play_number: self.games.play_number,
+            awaits_files: self.inviter().is_some() && following.reconciler.is_preparing(),
         }
     }
 }

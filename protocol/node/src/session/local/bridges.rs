@@ -96,7 +96,7 @@ impl LocalEditors {
 
     /// The survey of an editor's project, if it has one.
     pub(crate) fn survey_of(&self, id: &EditorId) -> Option<Survey> {
-        let editor = self.editors.get(id)?;
+        let editor = self.editors.get(id).filter(|editor| editor.inviter().is_none())?;
         let engine = editor.engine().map(str::to_owned);
         Some(Survey { id: id.clone(), folder: editor.project()?.into(), engine })
     }

@@ -140,13 +140,14 @@ impl LocalEditors {
     }
 
     /// The session that this machine's editors point to: that of the last to attach, or else that of
-    /// the project's players.
+    /// the project's players, or else that of an inviter's.
     pub(super) fn session(&self) -> Option<&String> {
         let attached =
             self.iter().filter(|editor| !editor.starts_on_play() && editor.bridge.is_some());
         let latest = attached.max_by_key(|editor| (editor.absent_since.is_none(), editor.joined()));
         let of_players = || self.iter().find_map(|editor| editor.entry()?.session.as_ref());
-        latest.map(|editor| &editor.session).or_else(of_players)
+        let of_inviter = || self.iter().find_map(Editor::inviters_session);
+        latest.map(|editor| &editor.session).or_else(of_players).or_else(of_inviter)
     }
 
     /// The members that the next run should know.

@@ -22,7 +22,9 @@ impl LocalEditors {
         id: &EditorId,
         process: Process,
     ) -> Result<(), RpcError> {
-        self.open_row(now, id, &self.programs_session.clone())?;
+        let joined = process.instance.as_ref().filter(|instance| instance.entry.inviter.is_some());
+        let session = joined.and_then(|instance| instance.session.clone());
+        self.open_row(now, id, &session.unwrap_or_else(|| self.programs_session.clone()))?;
         if let Some(editor) = self.editors.get_mut(id) {
             let earlier = editor.process.as_ref().and_then(|old| old.ended.as_ref());
             let ended =
@@ -112,11 +114,13 @@ impl LocalEditors {
     }
 
     /// Processes name no session, so they belong to their project's editor's or to the `current` one.
+    /// An inviter's players belong to its.
     pub(in crate::session) fn assign_programs(&mut self, now: Time, current: String) {
         let session = self.project_editor().map_or(current, |editor| editor.session.clone());
         let mut moved = Vec::new();
         for editor in self.editors.values_mut() {
-            if (editor.bridge.is_none() || editor.starts_on_play()) && editor.session != session {
+            let session = editor.inviters_session().unwrap_or(&session);
+            if (editor.bridge.is_none() || editor.starts_on_play()) && editor.session != *session {
                 editor.join(now, session.clone());
                 moved.push(editor.id.clone());
             }

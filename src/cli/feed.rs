@@ -1,4 +1,4 @@
-//! The status document as it changes during a run.
+//! The status document as it changes.
 
 use std::time::{Duration, Instant};
 
@@ -8,14 +8,14 @@ use playsync_protocol::status::Status;
 use crate::client::Client;
 
 /// The status now. The subscription's older documents are dropped.
-pub(super) fn current(client: &mut Client) -> Result<Status> {
+pub(crate) fn current(client: &mut Client) -> Result<Status> {
     let status = client.status()?;
     client.discard_backlog();
     Ok(status)
 }
 
 /// The next document of the subscription.
-pub(super) fn next(client: &mut Client, deadline: Instant) -> Result<Option<Status>> {
+pub(crate) fn next(client: &mut Client, deadline: Instant) -> Result<Option<Status>> {
     while let Some(notification) = client.next(Some(deadline))? {
         if notification.method == "status" {
             return Ok(Some(notification.read()?));
@@ -25,7 +25,7 @@ pub(super) fn next(client: &mut Client, deadline: Instant) -> Result<Option<Stat
 }
 
 /// The status once `holds` is false of it, or after `patience`.
-pub(super) fn wait_while(
+pub(crate) fn wait_while(
     client: &mut Client,
     patience: Duration,
     holds: impl Fn(&Status) -> bool,

@@ -1,0 +1,192 @@
+//! Keeps the listing of one entry's files up to date.
+
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use playsync_node::joins::{self, List, Listed};
+use playsync_node::node::{Input, Topic};
+
+use crate::engines::godot::sending as godot;
+use crate::node::inputs::Inputs;
+use crate::project::IGNORE_FILE;
+use crate::sync::lock;
+use crate::transfer::{Contents, Listing};
+
+/// An editor saves a file in several steps.
+const SETTLING: Duration = Duration::from_millis(10);
+/// While files keep changing, each listing is followed by a rest of this many times its length.
+const REST: u32 = 9;
+const LONGEST_REST: Duration = Duration::from_secs(3);
+
+/// The listing that joined machines are sent.
+pub(super) type Latest = Arc<Mutex<Option<Arc<Listing>>>>;
+
+/// Dropping it ends its thread.
+pub(super) struct Source {
+    /// The node orders one listing for each wish, and the thread takes all that wait at once.
+    wakes: mpsc::Sender<Wake>,
+    latest: Latest,
+}
+
+enum Wake {
+    List(Box<List>),
+    Saved,
+    End,
+}
+
+struct Lister {
+    wakes: mpsc::Sender<Wake>,
+    latest: Latest,
+    inputs: Inputs,
+    /// Whether a `Saved` is on its way, so that a burst of changes is one.
+    is_woken: Arc<AtomicBool>,
+    watcher: Option<RecommendedWatcher>,
+    godot: godot::Probe,
+    engine_version: Option<String>,
+}
+
+impl Source {
+    pub(super) fn start(inputs: Inputs) -> Self {
+        let (wakes, queue) = mpsc::channel();
+        let latest = Latest::default();
+        let lister = Lister {
+            wakes: wakes.clone(),
+            latest: latest.clone(),
+            inputs,
+            is_woken: Arc::default(),
+            watcher: None,
+            godot: godot::Probe::default(),
+            engine_version: None,
+        };
+        thread::spawn(move || lister.run(&queue));
+        Self { wakes, latest }
+    }
+
+    pub(super) fn list(&self, list: Box<List>) {
+        // The thread ends only when this is dropped.
+        let _ = self.wakes.send(Wake::List(list));
+    }
+
+    pub(super) fn latest(&self) -> Latest {
+        self.latest.clone()
+    }
+}
+
+impl Drop for Source {
+    fn drop(&mut self) {
+        let _ = self.wakes.send(Wake::End);
+    }
+}
+
+impl Lister {
+    fn run(mut self, queue: &mpsc::Receiver<Wake>) -> Option<()> {
+        let mut order: Option<Box<List>> = None;
+        let mut told = None;
+        let mut rests_until = Instant::now();
+        loop {
+            let mut is_ordered = false;
+            // A project that has never been opened has no imports yet.
+            let mut prepares = order.is_none();
+            let mut next = queue.recv().ok();
+            let until = rests_until.max(Instant::now() + SETTLING);
+            while let Some(wake) = next {
+                match wake {
+                    Wake::List(list) => {
+                        is_ordered = true;
+                        prepares |= list.is_for_play;
+                        order = Some(list);
+                    }
+                    Wake::Saved => {}
+                    Wake::End => return None,
+                }
+                let wait = until.saturating_duration_since(Instant::now());
+                next = queue.recv_timeout(if is_ordered { Duration::ZERO } else { wait }).ok();
+            }
+            let order = order.as_ref()?;
+            let is_failing = told.as_ref().is_some_and(|(_, listed)| Result::is_err(listed));
+            let prepared = if is_ordered || is_failing {
+                self.prepare(order, prepares || is_failing)
+            } else {
+                Ok(())
+            };
+            self.is_woken.store(false, SeqCst);
+            let began = Instant::now();
+            let listed = prepared.and_then(|()| self.list()).map_err(|error| format!("{error:#}"));
+            let rest = if is_ordered { Duration::ZERO } else { began.elapsed() * REST };
+            rests_until = Instant::now() + rest.min(LONGEST_REST);
+            let news = (order.ticket, listed);
+            if told.replace(news.clone()).as_ref() != Some(&news) {
+                let input = joins::Input::Listed(order.entry.name.clone(), news.0, news.1);
+                self.inputs.blocking(Input::Transfer(input));
+            }
+        }
+    }
+
+    /// Finds the entry's files and its engine, and has that import if it `prepares`.
+    fn prepare(&mut self, order: &List, prepares: bool) -> Result<()> {
+        let List { project, entry, shell, .. } = order;
+        let contents = Contents::of(entry, project, shell)?;
+        if lock(&self.latest).as_ref().is_none_or(|listing| *listing.contents() != contents) {
+            *lock(&self.latest) = Some(Arc::new(Listing::empty(contents.clone())));
+            self.watcher = None;
+        }
+        // A build's folder may have been deleted and made again, and so be watched no longer.
+        if self.watcher.is_none() || !contents.is_godot_project() {
+            self.watch(&contents);
+        }
+        self.engine_version = None;
+        if contents.is_godot_project() {
+            let env = godot::variables(entry, shell);
+            let (program, version) =
+                self.godot.find(&contents.root, entry.executable.clone(), &env)?;
+            self.engine_version = Some(version);
+            if prepares {
+                godot::make_ready(&contents.root, &program, &env)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn list(&mut self) -> Result<Listed> {
+        let earlier = lock(&self.latest).clone().expect("`prepare` has found the files");
+        let listing = Arc::new(earlier.refreshed()?);
+        *lock(&self.latest) = Some(listing.clone());
+        let (files, bytes) = listing.amount();
+        let contents = listing.contents();
+        ensure!(files > 0, "{} has no files but those in {IGNORE_FILE}", contents.root.display());
+        let layout =
+            joins::Layout { engine_version: self.engine_version.clone(), ..contents.layout() };
+        Ok(Listed { version: listing.version, files, bytes, layout })
+    }
+
+    fn watch(&mut self, contents: &Contents) {
+        let wakes = self.wakes.clone();
+        let is_woken = self.is_woken.clone();
+        let watched = contents.clone();
+        let on_change = move |event: notify::Result<notify::Event>| {
+            let paths = event.map(|event| event.paths).unwrap_or_default();
+            let may_matter = paths.is_empty() || paths.iter().any(|path| watched.may_include(path));
+            if may_matter && !is_woken.swap(true, SeqCst) {
+                let _ = wakes.send(Wake::Saved);
+            }
+        };
+        let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
+        let watcher = RecommendedWatcher::new(on_change, config).and_then(|mut watcher| {
+            for (folder, is_deep) in contents.folders() {
+                let mode =
+                    if is_deep { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
+                watcher.watch(&folder, mode)?;
+            }
+            Ok(watcher)
+        });
+        let warning = watcher.as_ref().err().map(|error| {
+            format!("saved files reach joined machines only at the next play: {error}")
+        });
+        self.inputs.blocking(Input::Warning(Topic::SavedFiles, warning));
+        self.watcher = watcher.ok();
+    }
+}
