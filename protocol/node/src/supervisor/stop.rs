@@ -15,7 +15,7 @@ use super::system::{Observation, TreeOrder};
 use crate::Time;
 use crate::session::{Lifecycle, Presence};
 
-/// The wait for an editor's helpers to follow it, and for its last output.
+/// The wait for an editor's helpers to follow it, and for its last output and messages.
 const SETTLING: Duration = Duration::from_secs(1);
 
 impl Supervised {
@@ -70,7 +70,9 @@ impl Supervised {
             bridge: self.reach(now, young_until, stop.exits_by),
             unsaved: self.bridge.as_ref().map_or(was_unsaved, |bridge| bridge.unsaved),
         };
-        let has_all_output = self.launch.as_ref().is_none_or(Launch::is_over);
+        // Its exit can be seen before what its bridge said last, such as an error, has been read.
+        let has_all_output =
+            self.launch.as_ref().is_none_or(Launch::is_over) && !self.is_connected();
         let Some(stop) = &mut self.stop else { return false };
         stop.has_begun = true;
         stop.observe(now, subject, tree);
