@@ -43,11 +43,12 @@ pub(crate) struct Participant {
 }
 
 impl Play {
-    /// Goes by `intent`, which this machine has led or follows.
-    pub(crate) fn follow(&mut self, intent: &Intent) {
+    /// Goes by `intent`, which this machine has led or follows since its node `started`.
+    pub(crate) fn follow(&mut self, intent: &Intent, started: Time) {
         let round = intent.round;
         if intent.is_in_play() && round.binding && round.id != self.id {
-            let continues = Some(self.id).filter(|_| !self.is_over);
+            let has_games = self.is_on() || !self.participants.is_empty() || round.began < started;
+            let continues = Some(self.id).filter(|_| !self.is_over && has_games);
             *self = Self {
                 id: round.id,
                 continues,

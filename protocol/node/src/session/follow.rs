@@ -82,7 +82,7 @@ impl Sessions {
             session.keeps_its_own = session.accepted_start.is_some() && (all_ask || is_playing);
             if let Some(course) = session.own_course().filter(|course| !course.is_stale) {
                 let intent = course.intent.clone();
-                session.play.follow(&intent);
+                session.play.follow(&intent, self.started);
             }
             let guest = session.followed_once.as_ref().and_then(|origin| origin.parse().ok());
             self.access.set_guest(name, guest);
