@@ -154,3 +154,54 @@ fn the_first_press_in_a_godot_client_leads_at_once_and_waits_for_the_server() {
         }
     });
 }
+
+/// The second instance freezes. The first says so, and then its frame when it is asked.
+const HALF_FROZEN: &str = r#"extends Node
+var _tick: int = 0
+func _physics_process(_delta: float) -> void:
+	_tick += 1
+	if Playsync.index == 2 and _tick == 30:
+		DirAccess.make_dir_absolute("res://.frozen")
+		while not FileAccess.file_exists("res://.thaw"):
+			OS.delay_msec(50)
+func _ready() -> void:
+	if Playsync.index == 1:
+		await _until(func() -> bool: return DirAccess.dir_exists_absolute("res://.frozen"))
+		print("it is frozen")
+		await _until(func() -> bool: return FileAccess.file_exists("res://.asked"))
+		var asked: int = _tick
+		await _until(func() -> bool: return _tick > asked + 120)
+		print("was asked at ", asked)
+func _until(condition: Callable) -> void:
+	while not condition.call():
+		await get_tree().physics_frame
+"#;
+
+#[test]
+#[ignore = "needs Godot 4"]
+fn an_editors_frame_stands_while_its_second_run_instance_is_frozen() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        host.node(&[]);
+        let project = Project::installed(&host, "kites");
+        project.write("main.tscn", SCENE);
+        project.write("teller.gd", HALF_FROZEN);
+        let _editor = project.open();
+        host.wait_status("the editor", |status| !status.editors.is_empty());
+        project.user("run_instances:2");
+        project.user(PLAY);
+        let after = |text: &str| {
+            wait_within(3 * DEADLINE, text, || {
+                let logs = host.ok(&["logs"]).stdout;
+                let rest = logs.split_once(text).and_then(|(_, rest)| rest.lines().next());
+                rest.map(str::to_owned).ok_or(logs.clone())
+            })
+        };
+        after("it is frozen");
+        project.write(".asked", "");
+        let asked: u64 = after("was asked at ").trim().parse().unwrap();
+        assert!(host.status().editors[0].frame < Some(asked + 60));
+        project.write(".thaw", "");
+        host.wait_status("frames", |status| status.editors[0].frame > Some(asked + 120));
+    });
+}

@@ -217,7 +217,7 @@ func _state() -> Dictionary:
 	var state: Dictionary = workspace.facts()
 	state.state = playback.state
 	if playback.state != "editing":
-		state.frame = playback.frame
+		state.frame = playback.shown_frame
 	if playback.state != "editing" and chosen_scene:
 		state.chosen_scene = chosen_scene
 	if playback.reason:

@@ -19,6 +19,8 @@ const NO_AGENT: String = "the game runs without the Playsync autoload; run `play
 
 var state: String = "editing"
 var frame: int = 0
+## The frame that the node is told. It stands while any of several instances does.
+var shown_frame: int = 0
 ## Why the editor is not playing, or the script error or breakpoint that paused it.
 var reason: String = ""
 ## Whether the latest run has the role of the server.
@@ -43,6 +45,8 @@ var _halted_at_ms: int = 0
 var _halted_frame: int = 0
 ## Whether the session, not the user, is ending that halt.
 var _releasing: bool = false
+## Each instance's frame when `shown_frame` last moved.
+var _counted: Dictionary = {}
 
 
 func _init(games: EditorDebuggerPlugin, run: RefCounted, server_wait: RefCounted) -> void:
@@ -121,6 +125,7 @@ func poll() -> void:
 	_watch_halt()
 
 	var next: String = _present_state()
+	_count(games, next == "playing" and state == "playing")
 	var why: String = _reason_for(next)
 	if next == state and why == reason and not (began and _run.by_user):
 		return
@@ -137,6 +142,16 @@ func poll() -> void:
 	state_changed.emit(user)
 	if began and _run.by_user:
 		_server_wait.begin()
+
+
+func _count(games: Array[RefCounted], is_running: bool) -> void:
+	var frames: Dictionary = {}
+	for game: RefCounted in games:
+		if is_running and game.has_agent and _counted.get(game.instance) == game.frame:
+			return
+		frames[game.instance] = game.frame
+	_counted = frames
+	shown_frame = frame
 
 
 func _reason_for(next: String) -> String:
