@@ -332,3 +332,19 @@ fn no_connection_succeeds_through_a_cut_or_to_a_server_that_does_not_listen() {
         wait_until("the server is back", connects);
     });
 }
+
+#[test]
+fn a_run_fails_if_its_bad_network_carried_nothing_and_shows_a_cut_that_lasted() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let _node = host.node(&[]);
+        let _server = serve(&host);
+        write_players(&host, "{}");
+        host.ok(&["run", "--seconds", "0.1"]);
+        host.write("cut.play", "network slow --cut\n");
+        host.sh("sed -i '1i on_play = \"cut.play\"' playsync.toml");
+        let run = host.run(&["run", "--seconds", "0.1", "--json"]).expect_code(1).json();
+        assert_eq!(run["findings"][0]["kind"], "unchecked", "{run}");
+        assert_eq!(run["editors"][0]["network"]["cut"], true, "{run}");
+    });
+}

@@ -165,8 +165,9 @@ fn a_run_starts_from_the_files_network_and_a_cut_ends_with_its_play() {
         host.ok(&["stop", "--wait"]);
         let conditions = host.status().editors[0].network.unwrap().conditions;
         assert_eq!((conditions.cut, conditions.delay_ms), (false, 90.0));
-        let summary = json_of(&host, &["run", "--seconds", "0.2"]);
+        let summary = json_of(&host, &["run"]);
         assert_eq!(summary["editors"][0]["network"]["delay_ms"], 5.0);
+        assert_eq!(summary["findings"][0]["kind"], "unchecked", "it carried nothing");
     });
 }
 

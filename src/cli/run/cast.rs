@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use playsync_protocol::findings::{Finding, FindingKind};
+use playsync_protocol::network::Traffic;
 use playsync_protocol::status::{EditorStatus, Outcome, SessionStatus, Status};
 
 /// One instance of the project.
@@ -65,6 +66,24 @@ impl Cast {
             Finding::new(FindingKind::Unchecked, "is `late`, and was never launched").into_note();
         let rows = absent.filter_map(|instance| status.editor(&instance.id));
         rows.map(|row| note.clone().about(&row.id, &row.name)).collect()
+    }
+
+    /// A finding for each player that had a bad network `at_end` of its play, and whose relay has
+    /// carried nothing by `status`.
+    pub(super) fn unused_networks(&self, at_end: &Status, status: &Status) -> Vec<Finding> {
+        let is_unused = |row: &&EditorStatus| {
+            let counted = status.editor(&row.id).and_then(|row| row.network);
+            row.state.is_in_play()
+                && row.network.is_some_and(|network| !network.conditions.is_clear())
+                && counted.is_some_and(|network| network.traffic == Traffic::default())
+        };
+        let text = "sent nothing through its `network`, so that was not tested; \
+                    it must connect to the server's address and port that playsync tells it";
+        let finding = Finding::new(FindingKind::Unchecked, text);
+        self.rows(at_end)
+            .filter(is_unused)
+            .map(|row| finding.clone().about(&row.id, &row.name))
+            .collect()
     }
 
     pub(super) fn during_play(&self, id: &str) -> bool {

@@ -27,6 +27,8 @@ use crate::client::{self, Client};
 
 /// A crash first shows as a lost connection. This is how long to wait for the exit status.
 const DIAGNOSIS: Duration = Duration::from_secs(3);
+/// How long a relay may take to report its count.
+const LAST_TRAFFIC: Duration = Duration::from_secs(1);
 /// The time between two looks at whether the games run. An answer to a ping changes no status.
 const LOOK: Duration = Duration::from_millis(200);
 
@@ -69,6 +71,11 @@ impl Plays<'_> {
             let played = self.play(number, scenario, &format!("play {number} of {times}{label}"));
             self.reporter.take_play(number, &self.cast.sessions, self.summary);
             played?;
+            for warning in feed::current(&mut self.client)?.warnings {
+                if self.warned.insert(warning.clone()) {
+                    self.spinner.announce(&warning);
+                }
+            }
             logs::quote(&mut self.client, self.summary)?;
         }
         Ok(())
@@ -140,18 +147,23 @@ impl Plays<'_> {
         let witness =
             if end == End::Failure && !self.has_failed(&status) { &at_end } else { &status };
         owed.extend(self.cast.never_launched(&status));
+        if end != End::Failure {
+            owed.extend(self.unused_networks(&at_end)?);
+        }
         self.collect(witness, owed, number);
         for row in self.cast.rows(&status) {
             // An editor reports its frame only now and then, and once more as it stops.
             let frames = row.frame.max(at_end.editor(&row.id).and_then(|row| row.frame));
-            self.summary.collect_row(row, frames);
+            // The stop has ended any cut.
+            let mut network = row.network;
+            if let Some((network, played)) =
+                network.as_mut().zip(at_end.editor(&row.id).and_then(|row| row.network))
+            {
+                network.conditions = played.conditions;
+            }
+            self.summary.collect_row(row, frames, network);
         }
         self.drop_the_ended(&status, number);
-        for warning in &status.warnings {
-            if self.warned.insert(warning.clone()) {
-                self.spinner.announce(warning);
-            }
-        }
         self.summary.plays.push(Play {
             scenario: scenario.map(|scenario| scenario.file.clone()),
             elapsed_ms: began.elapsed().as_millis() as u64,
@@ -306,6 +318,17 @@ impl Plays<'_> {
         let why =
             late.or_else(|| cast.sessions(&status).find_map(|session| session.uncompared.clone()));
         Ok(why.map(|why| Finding::new(FindingKind::Error, why)))
+    }
+
+    /// A finding for each player that had a bad network `at_end`, and sent nothing through it.
+    fn unused_networks(&mut self, at_end: &Status) -> Result<Vec<Finding>> {
+        let cast = &self.cast;
+        let is_any = |status: &Status| !cast.unused_networks(at_end, status).is_empty();
+        let status = feed::wait_while(&mut self.client, LAST_TRAFFIC, is_any)?;
+        let unused = cast.unused_networks(at_end, &status).into_iter();
+        // A run that was given no length only looks whether the games start.
+        let is_glance = matches!(self.length, Length::Glance(_));
+        Ok(unused.map(|finding| if is_glance { finding.into_note() } else { finding }).collect())
     }
 
     /// Takes in the node's findings, and then what the run was `owed`, unless a finding explains that.

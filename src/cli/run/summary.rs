@@ -166,8 +166,13 @@ impl Summary {
         self.findings.iter().any(|finding| finding.kind == kind)
     }
 
-    /// Takes in an editor's row after a play in which it ran `frames`.
-    pub(super) fn collect_row(&mut self, row: &EditorStatus, frames: Option<u64>) {
+    /// Takes in an editor's row after a play in which it ran `frames`, on this `network`.
+    pub(super) fn collect_row(
+        &mut self,
+        row: &EditorStatus,
+        frames: Option<u64>,
+        network: Option<Network>,
+    ) {
         let finished = self.plays.len() as u32;
         let was_earlier = |finding: &&Finding| {
             finding.fails && finding.plays.first().is_some_and(|play| *play <= finished)
@@ -180,7 +185,7 @@ impl Summary {
         let is_ok = self.ok;
         let editor = self.editor(&row.id, &row.name);
         editor.frames = frames;
-        editor.network = row.network;
+        editor.network = network;
         if row.during_play {
             editor.stop_method = row.stop_method;
         }
