@@ -208,7 +208,7 @@ impl Readings {
                 Change::Values | Change::Urgent => Duration::ZERO,
             });
             let due = rest.map(|rest| local.sent.map_or(timers.now, |sent| sent + rest));
-            if timers.is_due(Timer::Readings, due) {
+            if timers.is_due_soon(Timer::Readings, due) {
                 local.change = None;
                 local.sent = Some(timers.now);
                 local.behind = plays.audience.linked().collect();

@@ -1,7 +1,12 @@
 //! Named timers. A state machine sets those that it needs each time it advances, so none is ever
 //! cancelled.
 
+use std::time::Duration;
+
 use crate::Time;
+
+/// How much later than its time a timer that can wait wakes the node.
+const SLACK: Duration = Duration::from_millis(100);
 
 /// What a timer waits for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,6 +45,7 @@ pub(crate) enum Timer {
     // Inside a playtest
     Checks,
     Correction,
+    Frames,
     Readings,
     Usage,
     Drive,
@@ -83,6 +89,13 @@ impl Timers {
     pub(crate) fn is_due(&mut self, timer: Timer, at: impl Into<Option<Time>> + Copy) -> bool {
         self.set(timer, at);
         at.into().is_some_and(|at| at <= self.now)
+    }
+
+    /// The same for what can wait a little, so that it mostly shares another wake-up.
+    pub(crate) fn is_due_soon(&mut self, timer: Timer, at: Option<Time>) -> bool {
+        let is_due = at.is_some_and(|at| at <= self.now);
+        self.set(timer, at.filter(|_| !is_due).map(|at| at + SLACK));
+        is_due
     }
 
     /// When to wake up.

@@ -288,12 +288,19 @@ impl Node {
             debug!(%method, "notification");
         }
         match notice {
-            Notice::State(report) => sessions.handle_state(now.time, connection, report)?,
+            Notice::State(report) => {
+                let is_frame =
+                    sessions.local.get_mut(&id).is_some_and(|editor| editor.only_counts(&report));
+                self.has_new_frames |= is_frame;
+                self.has_session_news |= !is_frame;
+                sessions.handle_state(now.time, connection, report)?;
+            }
             Notice::Report(report) => sessions.local.handle_report(connection, report),
             Notice::Bye { reason } => sessions.local.handle_bye(now.time, connection, reason),
             Notice::Log { level, text } => {
                 if level == "error" {
                     sessions.local.handle_error_line(&id, &text);
+                    self.has_session_news = true;
                 }
                 self.supervisor.handle_log(now.time, &id, &text);
                 let name = game.map(|game| format!("{name}#{game}")).unwrap_or(name);

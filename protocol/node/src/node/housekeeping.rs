@@ -6,10 +6,12 @@ use playsync_protocol::event::{Event, EventKind};
 
 use super::Node;
 use super::io::Output;
+use crate::Time;
 use crate::timer::{Timer, Timers};
 
 /// A burst of changes is written and shown once.
 const AFTER_A_CHANGE: Duration = Duration::from_millis(30);
+const AFTER_A_MEASUREMENT: Duration = Duration::from_millis(80);
 /// What each peer adds to that for files, since a transition takes longer in a large mesh.
 const AFTER_A_PEER: Duration = Duration::from_millis(10);
 /// Ages and round trips move without any change.
@@ -33,11 +35,21 @@ impl Node {
     /// Notes that the status document has changed, and maybe what is stored.
     pub(super) fn note_change(&mut self) {
         let soon = self.now.time + AFTER_A_CHANGE;
-        let due = &mut self.housekeeping;
-        let push_at = soon.max(due.rests_until);
-        due.push_at = Some(due.push_at.map_or(push_at, |at| at.min(push_at)));
-        due.save_at
+        self.push_status_by(soon);
+        self.housekeeping
+            .save_at
             .get_or_insert(soon + AFTER_A_PEER * self.membership.links.linked().len() as u32);
+    }
+
+    /// Notes that frames or readings in the status document have changed. They are never stored.
+    pub(super) fn note_measurement(&mut self) {
+        self.push_status_by(self.now.time + AFTER_A_MEASUREMENT);
+    }
+
+    fn push_status_by(&mut self, at: Time) {
+        let due = &mut self.housekeeping;
+        let at = at.max(due.rests_until);
+        due.push_at = Some(due.push_at.map_or(at, |set| set.min(at)));
     }
 
     pub(super) fn keep_house(&mut self, timers: &mut Timers) {

@@ -162,8 +162,18 @@ impl Input {
         self.is_measurement() || matches!(self.notification(), Some("log" | "error"))
     }
 
+    /// Whether the sessions must advance after it, whatever it says. Other inputs decide that as
+    /// they are handled.
+    pub(super) fn is_session_news(&self) -> bool {
+        match self {
+            Self::Net(_) | Self::Recorded(_) => false,
+            Self::Written(written) => !written.errors.is_empty(),
+            _ => !self.is_measurement() && !matches!(self.notification(), Some("log" | "state")),
+        }
+    }
+
     /// Whether it only says what a game has measured, checked or been given as input.
-    pub(super) fn is_measurement(&self) -> bool {
+    fn is_measurement(&self) -> bool {
         let is_driving = matches!(self, Self::Api(_, ApiInput::Message(Message::Response { id, .. }))
             if id.as_str().is_some_and(Bridges::owns));
         is_driving

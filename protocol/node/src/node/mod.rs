@@ -51,6 +51,9 @@ use crate::supervisor::{Inherited, Saved, Supervisor, Ticket};
 use crate::team::{Candidates, Teamwork};
 use crate::timer::{Timer, Timers};
 
+/// Running games' frames move no editor, so the sessions take in all of them this often.
+const BETWEEN_FRAMES: Duration = Duration::from_millis(100);
+
 /// A node's settings.
 #[derive(Debug, Clone, Default)]
 pub struct Config {
@@ -105,6 +108,9 @@ pub struct Node {
     /// Whether they have been told anything since they last advanced. Heartbeats and what games
     /// measure do not count.
     has_session_news: bool,
+    /// Whether a running game has reported its frame since then, and when they last advanced.
+    has_new_frames: bool,
+    sessions_advanced: Time,
     supervisor: Supervisor,
     requests: Requests,
     logs: Logs,
@@ -165,6 +171,8 @@ impl Node {
             membership: Membership::new(now.time, links),
             sessions,
             has_session_news: true,
+            has_new_frames: false,
+            sessions_advanced: now.time,
             supervisor,
             requests: Requests::new(config.sessions.name.clone(), rng.u32(..).into()),
             logs: Logs::new(rng.u32(..).into()),
@@ -202,7 +210,7 @@ impl Node {
     /// Takes note of `input`.
     pub fn handle(&mut self, now: Now, input: Input) {
         self.now = now;
-        self.has_session_news |= !input.is_measurement() && !matches!(input, Input::Net(_));
+        self.has_session_news |= input.is_session_news();
         match input {
             Input::Net(input) => {
                 self.membership.handle(now.time, input);
@@ -311,6 +319,13 @@ impl Node {
         let is_due = timeouts.into_iter().flatten().any(|at| at <= now.time);
         self.has_session_news |= is_due;
         self.advance_checks(timers);
+        let frames_at = self.has_new_frames.then(|| self.sessions_advanced + BETWEEN_FRAMES);
+        if !self.has_session_news && timers.is_due_soon(Timer::Frames, frames_at) {
+            self.advance_sessions();
+            if self.sessions.poll_changed() {
+                self.note_measurement();
+            }
+        }
         while std::mem::take(&mut self.has_session_news) {
             self.advance_sessions();
             self.advance_joins();
@@ -402,6 +417,8 @@ impl Node {
 
     fn advance_sessions(&mut self) {
         let now = self.now.time;
+        self.has_new_frames = false;
+        self.sessions_advanced = now;
         self.sessions.advance(now, |peer| self.membership.links.has_room(peer));
         while let Some(output) = self.sessions.poll_output() {
             let links = &mut self.membership.links;

@@ -51,7 +51,7 @@ impl Node {
         self.outputs.extend((!games.is_empty()).then_some(Output::Measure(games)));
         self.readings.advance(timers, self.sessions.plays(), &mut self.membership.links);
         if std::mem::take(&mut self.readings.has_changed) {
-            self.note_change();
+            self.note_measurement();
         }
     }
 

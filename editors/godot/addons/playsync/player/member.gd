@@ -20,7 +20,7 @@ const Fields := preload("../shared/fields.gd")
 const Identity := preload("../shared/identity.gd")
 const SavedScripts := preload("saved_scripts.gd")
 
-const REPORT_EVERY_MS: int = 100
+const REPORT_EVERY_MS: int = 200
 ## How long the game waits for a node that is not there.
 const PATIENCE_MS: int = 5000
 ## How long a halted game waits to be told to quit.

@@ -82,6 +82,24 @@ impl AttachedBridge {
         reported.revision = report.revision.or(reported.revision.take());
     }
 
+    /// Whether `report` changes nothing but the frame of a game that runs.
+    pub(super) fn only_counts(&self, report: &StateReport) -> bool {
+        let known = &self.reported;
+        let texts = [
+            (&report.reason, &known.reason),
+            (&report.scene, &known.scene),
+            (&report.chosen_scene, &known.chosen_scene),
+            (&report.revision, &known.revision),
+        ];
+        self.presence == Presence::Connected
+            && [report.state, known.state] == [EditorState::Playing; 2]
+            && known.frame.is_some()
+            && report.by.is_none()
+            && report.ended.is_none()
+            && report.unsaved.is_none_or(|unsaved| Some(unsaved) == known.unsaved)
+            && texts.iter().all(|(new, old)| new.is_none() || new == old)
+    }
+
     /// Notes a sign of life. Log lines are none: any thread can write them.
     pub(super) fn hear(&mut self, now: Time) {
         self.heard = now;

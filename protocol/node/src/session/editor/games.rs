@@ -65,6 +65,11 @@ impl Games {
         self.bridge_play.is_some()
     }
 
+    /// Whether a bridge that speaks of the play `number` has begun no other.
+    pub(super) fn is_latest(&self, number: Option<u64>) -> bool {
+        number.is_none() || number == self.bridge_play
+    }
+
     /// Takes the bridge's number for the play that it speaks of, and says whether that is its latest.
     pub(super) fn hear_of(&mut self, number: Option<u64>) -> bool {
         let Some(number) = number else { return true };

@@ -103,6 +103,13 @@ impl Editor {
         pressed
     }
 
+    /// Whether `report` only says that a game which has been asked nothing runs on.
+    pub(crate) fn only_counts(&self, report: &StateReport) -> bool {
+        self.following.pending.is_none()
+            && self.games.is_latest(report.play)
+            && self.bridge.as_ref().is_some_and(|bridge| bridge.only_counts(report))
+    }
+
     /// Whether nobody has asked its game to end, and no error has ended it.
     fn is_meant_to_play(&self) -> bool {
         self.seen.is_session_playing
