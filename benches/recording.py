@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Measures what recording costs games and their node, and how large and slow a report is.
 
-Prints Markdown tables; docs/reference/performance.md explains them. `windows` and `report` need
-Xvfb and openbox, and `report` needs `.ci/page install`. GODOT names the editor, and PLAYSYNC_BIN a
-binary to measure in place of a fresh `dist` build.
+Prints Markdown tables; docs/reference/performance.md explains them. `windows`, `pictures` and
+`report` need Xvfb and openbox, and `report` needs `.ci/page install`. GODOT names the editor, and
+PLAYSYNC_BIN a binary to measure in place of a fresh `dist` build.
 """
 
 import argparse
@@ -43,6 +43,17 @@ func _physics_process(_delta: float) -> void:
 			Playsync.watch("place %d" % number, label.position)
 	if tick % 12 == 0:
 		print("Player 7 is at %s, on tick %d" % [get_child(7).position, tick])
+func time_pictures(width: float) -> Array[float]:
+	var pictures: RefCounted = load("res://addons/playsync/drive/pictures.gd").new()
+	var times: Array[float] = []
+	var bytes: int = 0
+	for number: int in 15:
+		await get_tree().process_frame
+		var began: int = Time.get_ticks_usec()
+		bytes = pictures.take({"width": width}, get_tree().root).value.size
+		times.append((Time.get_ticks_usec() - began) / 1000.0)
+	times.sort()
+	return [times[7], bytes]
 """
 FILES = {
     "main.gd": GAME,
@@ -68,7 +79,7 @@ PLAYERS = """tile = false
 name = "player"
 godot = "."
 player = true
-count = 4
+count = %d
 args = %s
 """
 
@@ -77,6 +88,7 @@ def main() -> int:
     rows: dict[str, Callable[[], None]] = {
         "headless": lambda: costs(["--headless"]),
         "windows": lambda: costs([]),
+        "pictures": pictures,
         "report": report,
         "memory": memory,
     }
@@ -94,11 +106,11 @@ def main() -> int:
     return 0
 
 
-def make_game(args: list[str]) -> None:
+def make_game(args: list[str], count: int = 4) -> None:
     if not args:
         start_desktop()
     os.mkdir("game")
-    for name, text in {**FILES, "playsync.toml": PLAYERS % json.dumps(args)}.items():
+    for name, text in {**FILES, "playsync.toml": PLAYERS % (count, json.dumps(args))}.items():
         Path("game", name).write_text(text)
     Node(1, "lan").run("install", "game")
 
@@ -144,6 +156,24 @@ def costs(args: list[str]) -> None:
         ("With a filmstrip", "", True),
     ]:
         print(f"| {name} | {play(config, film)[1]} |", flush=True)
+
+
+def pictures() -> None:
+    """How long the addon holds up one game for a picture, by the game's own clock."""
+    make_game([], count=1)
+    node = Node(1, "lan")
+    node.start()
+    node.run("up", "--file", "game/playsync.toml")
+    node.run("play", "--wait")
+    print("| A picture of a 640 x 360 window | The game waits, median of 15 | Its size |")
+    print("|---|--:|--:|")
+    with closing(node.client()) as client:
+        for name, width in [("For the filmstrip, once a second", 240), ("At an error", 960)]:
+            order = {"do": "call", "target": "Main", "method": "time_pictures", "args": [width]}
+            ms, size = client.call("drive", who="all", **order)["editors"][0]["value"]
+            print(f"| {name} | {ms:.1f} ms | {size / 1000:.1f} kB |", flush=True)
+    node.run("down")
+    node.stop(kill=False)
 
 
 def report() -> None:
