@@ -127,7 +127,7 @@ pub struct Acted {
     pub frame: Option<u64>,
     /// What was read, or returned.
     pub value: Value,
-    /// Whether the text went into a field that hides it.
+    /// Whether what was typed into, called or read is a field that hides its text.
     pub secret: bool,
     /// Why nothing was done. The node may ask again.
     pub miss: Option<Miss>,

@@ -3,8 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use playsync_node::recording::format::Summary;
 use playsync_node::recording::{Params, Recorded};
 use serde_json::json;
@@ -13,7 +15,11 @@ use super::{Context, Usage, table};
 use crate::client::Client;
 use crate::disk;
 use crate::recordings::{self, Recording};
-use crate::report::{Document, FILE_NAME, Outcome};
+use crate::report::{Document, FILE_NAME, Outcome, duration_ms};
+
+/// How long the program that opens a page is given to fail.
+const OPENING: Duration = Duration::from_secs(2);
+const NO_ROOM: &str = "was not recorded, since the disk was full";
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -43,7 +49,7 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
         true => Some(recording.folder.join(FILE_NAME)),
         false => (!context.json).then(|| FILE_NAME.into()),
     };
-    let file = args.out.or(usual).map(|file| write(&document, &file)).transpose()?;
+    let file = args.out.or(usual).map(|file| write(&document, &file, &context.home)).transpose()?;
     if let Some(file) = file.as_ref().filter(|_| args.open) {
         open(file)?;
     }
@@ -56,17 +62,21 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
 /// Shows the latest play in the browser, and says where its page is.
 pub(super) fn show_latest(home: &Path) -> Result<String> {
     let (recording, document) = read(home, None)?;
-    let file = write(&document, &recording.folder.join(FILE_NAME))?;
+    let file = write(&document, &recording.folder.join(FILE_NAME), home)?;
     open(&file)?;
     Ok(format!("the report is {}", file.display()))
 }
 
-/// Writes the page, and returns its whole path.
-pub(super) fn write(document: &Document, file: &Path) -> Result<PathBuf> {
+/// Writes the page, and returns its whole path. In `home` it is its owner's alone, as recordings are.
+pub(super) fn write(document: &Document, file: &Path, home: &Path) -> Result<PathBuf> {
     let file = std::path::absolute(file)?;
     let page = document.to_html()?;
+    let is_private = file.starts_with(std::path::absolute(home)?);
     let written =
-        file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&file, page));
+        file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| match is_private {
+            true => recordings::write_private(&file, page.as_bytes()),
+            false => fs::write(&file, page),
+        });
     written.with_context(disk::cannot("write", &file))?;
     Ok(file)
 }
@@ -81,6 +91,7 @@ fn read(home: &Path, number: Option<u64>) -> Result<(Recording, Document)> {
             let is_running = running.contains(&summary.id);
             return Ok((recording.clone(), Document::new(summary, Some(recording), is_running)));
         }
+        ensure!(!recording.was_full(), "play {} {NO_ROOM}", recording.number);
     }
     Err(match number.filter(|_| !all.is_empty()) {
         Some(number) => Usage::new(format!(
@@ -105,24 +116,28 @@ fn list(context: &Context) -> Result<()> {
     let mut plays = Vec::new();
     let mut rows = Vec::new();
     for recording in recordings::list(&context.home) {
-        let summary = match recording.summary() {
-            Ok(Some(summary)) => summary,
-            Ok(None) => continue,
-            Err(error) => {
-                plays.push(json!({"number": recording.number, "error": error.to_string()}));
+        let summary = match recording.summary().map_err(|error| error.to_string()).transpose() {
+            Some(Ok(summary)) => summary,
+            None if !recording.was_full() => continue,
+            failure => {
+                let error =
+                    failure.and_then(Result::err).unwrap_or_else(|| format!("it {NO_ROOM}"));
+                plays.push(json!({"number": recording.number, "error": error}));
                 let mut row: [String; 6] = Default::default();
                 row[0] = recording.number.to_string();
-                row[5] = error.to_string();
+                row[5] = error;
                 rows.push(row);
                 continue;
             }
         };
         let outcome = Outcome::of(&summary, running.contains(&summary.id));
+        let duration_ms =
+            duration_ms(&summary, || recording.entries().last().map_or(0, |last| last.t));
         let first = summary.findings.first().map(|found| &found.finding);
         rows.push([
             recording.number.to_string(),
             started(&summary),
-            summary.ended.map_or("-".to_owned(), |ms| format!("{:.1} s", ms as f64 / 1000.0)),
+            format!("{:.1} s", duration_ms as f64 / 1000.0),
             summary.session.clone(),
             outcome.as_str().to_owned(),
             first.map(ToString::to_string).unwrap_or_default(),
@@ -132,7 +147,7 @@ fn list(context: &Context) -> Result<()> {
             "id": summary.id,
             "session": summary.session,
             "started_ms": summary.started_ms,
-            "duration_ms": summary.ended,
+            "duration_ms": duration_ms,
             "outcome": outcome,
             "finding": first,
             "bytes": recording.bytes(),
@@ -163,6 +178,14 @@ fn open(file: &Path) -> Result<()> {
     let mut opener = started
         .with_context(|| format!("cannot run {program}; open {} yourself", file.display()))?;
     // It may last as long as the browser does.
-    std::thread::spawn(move || opener.wait());
+    let (has_ended, end) = mpsc::channel();
+    std::thread::spawn(move || has_ended.send(opener.wait()));
+    let has_failed = matches!(end.recv_timeout(OPENING), Ok(Ok(status)) if !status.success());
+    // Explorer exits with 1 whatever has happened.
+    ensure!(
+        !has_failed || cfg!(windows),
+        "{program} could not start a browser; open {} yourself",
+        file.display()
+    );
     Ok(())
 }

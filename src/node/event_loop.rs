@@ -30,7 +30,7 @@ use super::transfers::Transfers;
 use crate::process::ProcessIdExt;
 use crate::settings::LastRun;
 use crate::transfer::Folder;
-use crate::{Error, Settings};
+use crate::{Error, Settings, recordings};
 
 /// Editors and peers hear of a transition before observers do.
 const OBSERVER_DELAY: Duration = Duration::from_millis(8);
@@ -111,8 +111,9 @@ impl EventLoop {
             peers.iter().flat_map(|peers| peers.addresses()).filter(|(_, at)| scope.covers(*at));
         let hints: Vec<_> = known.map(|(id, at)| membership::Input::Hint(at, Some(id))).collect();
 
-        let mut node =
-            Node::new(now(), config, Home { state, peers, launches, project }, team.gossip());
+        let interrupted = recordings::interrupted(&home);
+        let found = Home { state, peers, launches, project, interrupted };
+        let mut node = Node::new(now(), config, found, team.gossip());
         for input in notices.chain(warnings).chain(hints.into_iter().map(Input::Net)) {
             node.handle(now(), input);
         }

@@ -5,16 +5,23 @@ mod excerpt;
 mod tests;
 mod writer;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use playsync_certs::stored;
 use playsync_node::recording::format::{Entry, Summary, Track, What};
+use playsync_protocol::limits;
 
 pub(crate) use self::writer::{Bounds, Writer, write_private};
 
 const FOLDER: &str = "plays";
 const SUMMARY: &str = "play.json";
+/// Ends the name of an empty file beside a play's folder, for which even a full disk has room. It
+/// says that the summary could not be written.
+const FULL: &str = "full";
+pub(crate) const DISK_IS_FULL: &str = "the disk is full; free some space";
 
 /// One play's folder.
 #[derive(Debug, Clone)]
@@ -25,14 +32,23 @@ pub(crate) struct Recording {
 
 /// The recordings in `home`, the oldest first.
 pub(crate) fn list(home: &Path) -> Vec<Recording> {
-    let mut all = Vec::new();
-    for item in fs::read_dir(home.join(FOLDER)).into_iter().flatten().flatten() {
-        if let Some(number) = item.file_name().to_str().and_then(|name| name.parse().ok()) {
-            all.push(Recording { number, folder: item.path() });
-        }
-    }
-    all.sort_by_key(|recording| recording.number);
-    all
+    let folder = home.join(FOLDER);
+    let items = fs::read_dir(&folder).into_iter().flatten().flatten();
+    let number = |item: fs::DirEntry| {
+        let name = item.file_name().into_string().ok()?;
+        name.strip_suffix(&format!(".{FULL}")).unwrap_or(&name).parse().ok()
+    };
+    let numbers: BTreeSet<u64> = items.filter_map(number).collect();
+    let recording = |number: u64| Recording { number, folder: folder.join(number.to_string()) };
+    numbers.into_iter().map(recording).collect()
+}
+
+/// Each session's latest recording, if that has no end.
+pub(crate) fn interrupted(home: &Path) -> Vec<Summary> {
+    let latest = list(home).into_iter().rev().take(limits::SESSIONS);
+    let summaries = latest.filter_map(|recording| recording.summary().ok()?);
+    let latest = summaries.unique_by(|summary| summary.session.clone());
+    latest.filter(|summary| summary.ended.is_none()).collect()
 }
 
 /// The recording of the play with this id, and its summary.
@@ -44,9 +60,22 @@ pub(crate) fn find(home: &Path, id: &str) -> Option<(Recording, Summary)> {
 }
 
 impl Recording {
-    /// There is none while the folder is being made or removed.
+    /// There is none while the folder is being made or removed, or if the disk [was full](Self::was_full).
     pub(crate) fn summary(&self) -> Result<Option<Summary>, stored::Error> {
-        stored::read(&self.folder.join(SUMMARY))
+        let mut summary: Option<Summary> = stored::read(&self.folder.join(SUMMARY))?;
+        if let Some(summary) = summary.as_mut().filter(|_| self.was_full()) {
+            summary.cut.get_or_insert((0, DISK_IS_FULL.to_owned()));
+        }
+        Ok(summary)
+    }
+
+    /// Whether the disk had no room for its latest summary.
+    pub(crate) fn was_full(&self) -> bool {
+        self.mark().exists()
+    }
+
+    fn mark(&self) -> PathBuf {
+        self.folder.with_extension(FULL)
     }
 
     pub(crate) fn bytes(&self) -> u64 {

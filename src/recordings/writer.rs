@@ -11,7 +11,7 @@ use playsync_node::recording::format::{Summary, Track};
 use playsync_protocol::limits;
 use serde_json::json;
 
-use super::{FOLDER, Recording, SUMMARY, excerpt};
+use super::{DISK_IS_FULL, FOLDER, Recording, SUMMARY, excerpt};
 
 /// The files that each track keeps of a long play: its first, and its last.
 const FIRST_PARTS: u32 = 2;
@@ -62,7 +62,7 @@ impl Writer {
     }
 
     /// Writes `addition`. After an error its play gets nothing more but its summary, which says so,
-    /// and the warning is returned until the play is over.
+    /// and the warning is returned until another play is written.
     pub(crate) fn write(&mut self, addition: Addition) -> Result<(), String> {
         let known = self.open.iter().position(|open| open.summary.id == addition.play);
         let mut open = match known.and_then(|at| self.open.remove(at)) {
@@ -89,17 +89,20 @@ impl Writer {
                 }
             }
             // Until this works, the recording reads as one that was interrupted.
-            let _ = open.write_summary();
+            if open.write_summary().is_err_and(|error| is_full(&error)) {
+                open.summary.cut.get_or_insert((addition.t, DISK_IS_FULL.to_owned()));
+                let _ = write_private(&open.recording.mark(), &[]);
+            }
         }
-        let is_past = open.summary.ended.is_some() && !open.is_stale;
-        let cut = open.summary.cut.clone().filter(|_| !is_past);
+        let cut = open.summary.cut.clone();
         self.open.push_back(open);
         if self.open.len() > limits::SESSIONS {
             self.open.pop_front();
         }
         let folder = self.home.join(FOLDER);
-        let warning =
-            |(_, why)| format!("this play's recording in {} has stopped: {why}", folder.display());
+        let warning = |(_, why)| {
+            format!("the latest play's recording in {} has stopped: {why}", folder.display())
+        };
         cut.map(warning).map_or(Ok(()), Err)
     }
 
@@ -135,6 +138,7 @@ impl Writer {
             }
             // What cannot be removed now is tried again with the next play.
             let _ = fs::remove_dir_all(&recording.folder);
+            let _ = fs::remove_file(recording.mark());
         }
     }
 }
@@ -155,6 +159,7 @@ impl Open {
                 }
             }
             summary.findings.sort_by_key(|found| !found.finding.fails);
+            summary.scenario = summary.scenario.or_else(|| earlier.scenario.clone());
         }
         for found in &mut summary.findings {
             let known = self.summary.findings.iter().find(|known| known.is(&found.finding));
@@ -216,17 +221,19 @@ impl Open {
         write_private(&staged, &serde_json::to_vec_pretty(&fields)?)?;
         // On Windows this fails while a virus scanner reads the file, so it is only tried again.
         self.is_stale = fs::rename(staged, folder.join(SUMMARY)).is_err();
+        if !self.is_stale && self.summary.cut.is_some() {
+            let _ = fs::remove_file(self.recording.mark());
+        }
         Ok(())
     }
 }
 
+fn is_full(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
+}
+
 fn explain(error: &io::Error) -> String {
-    match error.kind() {
-        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-            "the disk is full; free some space".to_owned()
-        }
-        _ => error.to_string(),
-    }
+    if is_full(error) { DISK_IS_FULL.to_owned() } else { error.to_string() }
 }
 
 /// Writes a file that only its owner can read.

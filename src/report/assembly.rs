@@ -2,17 +2,20 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use playsync_node::recording::format::{Entry, Found, Gauges, Participant, Sight, Summary, What};
+use playsync_node::recording::format::{
+    Entry, Found, Gauges, Participant, Quality, Sight, Summary, What,
+};
 use playsync_node::session::EditorId;
 use playsync_protocol::findings::FindingKind;
 use playsync_protocol::network::Traffic;
 use playsync_protocol::values::{CheckedValue, Desync};
-use playsync_protocol::{NodeId, limits};
+use playsync_protocol::{Action, NodeId, limits};
 use serde_json::{Value, json};
 
 use super::document::{
-    Document, Dropped, Event, Finding, Game, Gap, Image, Outcome, Picture, Play,
+    Document, Dropped, Event, Finding, Game, Gap, Image, Outcome, Picture, Play, duration_ms,
 };
+use super::gaps::{Absence, Absences, Cause};
 
 /// A node that began to record later than this after the last entry has missed something.
 const LATE_MS: u64 = 3000;
@@ -27,8 +30,9 @@ struct Assembly {
     games: BTreeMap<(EditorId, u8), usize>,
     /// By game: its relay's last count.
     traffic: BTreeMap<usize, (u64, Traffic)>,
-    /// The machines that do not answer, and since when.
-    silent: BTreeMap<NodeId, u64>,
+    absences: Absences,
+    /// Whether a node has begun to record before.
+    was_opened: bool,
     images: HashMap<String, usize>,
     /// By game and sentence: when each error first happened.
     errors: BTreeMap<(Option<usize>, String), u64>,
@@ -43,6 +47,8 @@ pub(super) fn assemble(summary: Summary, mut entries: Vec<Entry>, is_running: bo
     let last = entries.last().map_or(0, |entry| entry.t);
     let cut = summary.cut.as_ref().map(|(t, _)| *t);
     let end = last.max(summary.ended.max(cut).unwrap_or(0));
+    let duration_ms = duration_ms(&summary, || last);
+    let is_empty = entries.is_empty();
     let outcome = Outcome::of(&summary, is_running);
     let mut assembly = Assembly { editors: summary.editors, ..Assembly::default() };
     for editor in assembly.editors.clone() {
@@ -54,12 +60,16 @@ pub(super) fn assemble(summary: Summary, mut entries: Vec<Entry>, is_running: bo
         assembly.add(entry);
     }
 
-    for (node, since) in std::mem::take(&mut assembly.silent) {
-        if summary.ended.is_none_or(|ended| since < ended) {
-            assembly.add_silence(node, since, end);
+    for Absence { node, cause, from, to } in std::mem::take(&mut assembly.absences.0) {
+        let machine = assembly.editors.iter().find(|editor| editor.node == node);
+        if let Some(why) = machine.map(|editor| cause.explain(&editor.node_name))
+            && summary.ended.is_none_or(|ended| from < ended)
+        {
+            assembly.add_gaps(node, from, to.unwrap_or(end), &why);
         }
     }
     let why = match summary.cut {
+        Some((_, why)) if is_empty => Some(format!("nothing was recorded: {why}")),
         Some((_, why)) => Some(format!("the recording stopped: {why}")),
         None if summary.ended.is_some() || is_running => None,
         None => Some("the recording ends here, since the node was stopped or killed".to_owned()),
@@ -83,7 +93,7 @@ pub(super) fn assemble(summary: Summary, mut entries: Vec<Entry>, is_running: bo
             session: summary.session,
             node: summary.node.clone(),
             started_ms: summary.started_ms,
-            duration_ms: end,
+            duration_ms,
             outcome,
         },
         findings,
@@ -131,11 +141,16 @@ impl Assembly {
         };
         let before = std::mem::replace(&mut self.latest, t);
         match what {
-            What::Opened if t > before + LATE_MS => {
-                let why = "this machine's node was not running, or not in the play".to_owned();
-                self.document.gaps.push(Gap { from: before, to: t, game: None, why });
+            What::Opened => {
+                if std::mem::replace(&mut self.was_opened, true) || t > before + LATE_MS {
+                    let why = "this machine's node was not running, or not in the play".to_owned();
+                    self.document.gaps.push(Gap { from: before, to: t, game: None, why });
+                }
             }
-            What::Opened => {}
+            // A node that has restarted says again who began the play.
+            What::Session { action: Action::Play, by } => {
+                self.event_unless_repeated(t, "session", None, json!({"action": "play", "by": by}));
+            }
             What::Session { action, by } => {
                 self.event(t, "session", None, json!({"action": action, "by": by}));
             }
@@ -160,12 +175,10 @@ impl Assembly {
                 fields["text"] = conditions.to_string().into();
                 self.event_unless_repeated(t, "network", game, fields);
             }
-            What::Link { node, is_up: false } => _ = self.silent.entry(node).or_insert(t),
-            What::Link { node, is_up: true } => {
-                if let Some(since) = self.silent.remove(&node) {
-                    self.add_silence(node, since, t);
-                }
-            }
+            What::Link { node, is_up } => self.absences.set(t, node, Cause::Silent, !is_up),
+            What::Sharing { node, is_on } => self.absences.set(t, node, Cause::NotSharing, !is_on),
+            What::CaughtUp { node, from } => self.absences.make_up(node, from),
+            What::Quality(node, quality) => self.add_quality(t, node, quality),
             What::Gap { from, node: Some(node), why } => self.add_gaps(node, from, t, &why),
             What::Gap { from, node: None, why } => {
                 self.document.gaps.push(Gap { from: from.min(t), to: t, game: None, why });
@@ -176,12 +189,13 @@ impl Assembly {
             What::Step { file, line, text, ok: None, .. } => {
                 self.event(t, "step", None, json!({"file": file, "line": line, "text": text}));
             }
-            What::Step { file, line, ok: Some(ok), error, .. } => {
+            What::Step { file, line, text, ok: Some(ok), error } => {
                 let events = self.document.events.iter_mut().rev();
                 let mut steps =
                     events.filter(|event| event.event == "step").map(|event| &mut event.fields);
                 if let Some(step) = steps.find(|step| step["file"] == file && step["line"] == line)
                 {
+                    step["text"] = text.into();
                     step["end"] = t.into();
                     step["ok"] = ok.into();
                     if let Some(error) = error {
@@ -273,9 +287,15 @@ impl Assembly {
         }
     }
 
-    fn add_silence(&mut self, node: NodeId, from: u64, to: u64) {
-        let Some(editor) = self.editors.iter().find(|editor| editor.node == node) else { return };
-        self.add_gaps(node, from, to, &format!("{} could not be reached", editor.node_name));
+    /// Adds the figures of the link to `node` to each of its games.
+    fn add_quality(&mut self, t: u64, node: NodeId, quality: Quality) {
+        for (_, game) in self.games.iter().filter(|((id, _), _)| id.belongs_to(node)) {
+            let metrics = &mut self.document.games[*game].metrics;
+            metrics.entry("link_ms").or_default().push(t, quality.round_trip_ms.into());
+            if let Some(missed) = quality.missed {
+                metrics.entry("link_missed").or_default().push(t, missed.into());
+            }
+        }
     }
 
     /// Adds a gap to each game of `node`.

@@ -175,6 +175,11 @@ impl Outcome {
     }
 }
 
+/// How long a play lasted: until its stop, or else until its `last` entry.
+pub(crate) fn duration_ms(summary: &Summary, last: impl FnOnce() -> u64) -> u64 {
+    summary.ended.unwrap_or_else(|| last().max(summary.cut.as_ref().map_or(0, |(t, _)| *t)))
+}
+
 impl Series {
     /// Adds `value`, unless it is a repeat.
     pub(super) fn push(&mut self, t: u64, value: Value) {

@@ -2,6 +2,7 @@
 
 mod assembly;
 mod document;
+mod gaps;
 mod html;
 #[cfg(test)]
 mod tests;
@@ -11,7 +12,7 @@ use std::path::Path;
 
 use playsync_node::recording::format::Summary;
 
-pub(crate) use self::document::{Document, Outcome};
+pub(crate) use self::document::{Document, Outcome, duration_ms};
 use crate::recordings::Recording;
 
 /// Where a report goes if nothing else is said.

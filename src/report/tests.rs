@@ -34,6 +34,28 @@ fn a_recording_of_version_1_is_written_and_read_as_it_always_was() {
 }
 
 #[test]
+fn a_gap_is_what_another_machine_has_not_made_up_for_or_this_one_has_missed() {
+    let mut summary = golden().summary().unwrap().unwrap();
+    summary.ended = Some(100);
+    let node = summary.editors.iter().find(|editor| editor.folder.is_none()).unwrap().node;
+    let entries = [
+        (0, What::Opened),
+        (10, What::Link { node, is_up: false }),
+        (20, What::Link { node, is_up: true }),
+        (30, What::Link { node, is_up: false }),
+        (40, What::Link { node, is_up: true }),
+        (41, What::CaughtUp { node, from: 30 }),
+        (50, What::Opened),
+        (60, What::Sharing { node, is_on: false }),
+    ];
+    let entries = entries.map(|(t, what)| Entry::new(t, what));
+    let gaps = assembly::assemble(summary, entries.into(), false).gaps;
+    let mut gaps: Vec<_> = gaps.iter().map(|gap| (gap.from, gap.to, gap.game.is_some())).collect();
+    gaps.dedup();
+    assert_eq!(gaps, [(10, 20, true), (41, 50, false), (60, 100, true)]);
+}
+
+#[test]
 fn no_text_ends_the_element_that_holds_the_report() {
     let mut document = golden_report();
     document.play.session = "{{script}}<!--".to_owned();

@@ -92,11 +92,9 @@ fn paired_machines_share_one_clock_and_one_that_has_left_is_a_gap() {
         assert_eq!(Vec::from_iter(errors.map(|error| &error["t"])), [&first["t"]]);
         let ticks = list(&report["desyncs"][0], "ticks").iter().map(|tick| tick["tick"].clone());
         assert_eq!(ticks.collect::<Value>(), json!(Vec::from_iter(14..=34)));
-        let last_gap = list(&report, "gaps").last().unwrap();
-        assert_eq!(
-            (&last_gap["game"], &last_gap["to"]),
-            (&first["game"], &report["play"]["duration_ms"])
-        );
+        let [last_gap] = list(&report, "gaps") else { panic!("{}", report["gaps"]) };
+        assert!(last_gap["to"].as_u64() >= report["play"]["duration_ms"].as_u64());
+        assert_eq!(last_gap["game"], first["game"]);
         assert_eq!(last_gap["why"], "host2 could not be reached");
     });
 }
@@ -179,6 +177,75 @@ fn a_recording_has_no_more_of_another_machine_than_that_shares() {
 }
 
 #[test]
+fn a_machine_that_ends_its_trust_in_a_play_leaves_a_gap() {
+    lab(2, |lab| {
+        let _nodes = lab.nodes(&[]);
+        let [here, there] = [1, 2].map(|number| lab.host(number));
+        here.ok(&["trust", "add", &there.id()]);
+        there.ok(&["trust", "add", &here.id()]);
+        let (_ours, theirs) = play(lab);
+        say(&theirs, "shared");
+        let report = wait_report(&here, "a line", |report| logged(report) == ["shared"]);
+        assert_eq!(game(&report, "theirs")["withheld_recording"], Value::Null);
+        there.ok(&["trust", "remove", &here.id()]);
+        let report = wait_report(&here, "a gap", |report| !list(report, "gaps").is_empty());
+        assert_eq!(game(&report, "theirs")["withheld_recording"], "playsync pair");
+        assert!(report["gaps"][0]["why"].as_str().unwrap().contains("no longer paired"));
+    });
+}
+
+#[test]
+fn no_call_or_expectation_brings_a_secret_fields_text_into_a_recording() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        project(&host, &format!("on_play = 'login.play'\n{}", shell("idle", "exec sleep 600")));
+        let lines = [
+            "call game Password:set_text hunter2",
+            "call game Lobby:login ann:hunter2",
+            "call game Lobby:greet ann",
+            "expect game Password:text --is swordfish --within 10ms",
+        ];
+        host.write("login.play", lines.join("\n"));
+        let _node = host.node(&[]);
+        let editor = host.editor_with("game", json!({"can": ["drive"]}));
+        editor.answer_drive(
+            |order| json!({"value": "(secret)", "secret": order.to_string().contains("Password")}),
+        );
+        host.ok(&["up"]);
+        host.run(&["play", "--wait"]);
+        let report =
+            wait_report(&host, "the last step", |report| !list(report, "findings").is_empty());
+        let steps = list(&report, "events").iter().filter(|event| event["event"] == "step");
+        assert_eq!(Vec::from_iter(steps.map(|step| &step["text"]))[2], lines[2]);
+        let on_disk = host.sh("cat .playsync/plays/1/*.json*").stdout;
+        assert!(!on_disk.contains("hunter2") && !on_disk.contains("swordfish"), "{on_disk}");
+    });
+}
+
+#[test]
+fn a_disk_that_is_full_to_its_last_byte_is_named_as_the_cause() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let plays = host.home().join("plays").display().to_string();
+        let _node = host.node(&[]);
+        lab.sh(&format!("mkdir -p {plays}; mount -t tmpfs -o size=32m,mode=700 none {plays}"));
+        let editor = host.editor("Game");
+        host.ok(&["play", "--wait"]);
+        say(&editor, "with room");
+        wait_report(&host, "a line", |report| logged(report) == ["with room"]);
+        lab.sh(&format!("cat /dev/zero > {plays}/filler || true"));
+        host.ok(&["stop", "--wait"]);
+        let report = json_of(&host, &["report"]);
+        assert!(report["gaps"][0]["why"].as_str().unwrap().contains("the disk is full"));
+
+        project(&host, &format!("{}during_play = true", shell("bot", "exec sleep 600")));
+        host.ok(&["run", "--seconds", "0.2"]).expect_text("has stopped: the disk is full");
+        host.run(&["report"]).expect_code(1).expect_text("play 2 was not recorded");
+        host.ok(&["report", "--list"]).expect_text("since the disk was full");
+    });
+}
+
+#[test]
 fn a_killed_node_and_a_full_disk_each_leave_what_came_before() {
     lab(1, |lab| {
         let host = lab.host(1);
@@ -201,7 +268,22 @@ fn a_killed_node_and_a_full_disk_each_leave_what_came_before() {
 
         node.restart();
         host.wait_editor("Game", EditorState::Playing);
+        say(&editor, "first words");
+        wait_report(&host, "both", |report| logged(report) == ["last words", "first words"]);
         host.ok(&["stop", "--wait"]);
+        let report = json_of(&host, &["report"]);
+        assert_eq!(
+            (&report["play"]["outcome"], list(&report, "gaps").len()),
+            (&json!("passed"), 1)
+        );
+        let listed = &json_of(&host, &["report", "--list"])["plays"][0];
+        assert_eq!(listed["duration_ms"], report["play"]["duration_ms"]);
+        host.ok(&["report", "--out", &format!("{home}/page.html")]);
+        assert_eq!(
+            host.home().join("page.html").metadata().unwrap().permissions().mode() & 0o77,
+            0
+        );
+
         host.ok(&["play", "--wait"]);
         say(&editor, "with room");
         wait_report(&host, "a line", |report| logged(report) == ["with room"]);
@@ -252,6 +334,12 @@ fn a_run_leaves_the_report_of_its_first_failure_and_none_if_it_passes() {
         let page = read(&host, "playsync-report.html");
         assert!(page.contains(r#""output","attempt 1"]"#) && page.contains(r#""kind":"crash""#));
         assert!(!page.contains("attempt 3"));
+
+        host.sh("rm playsync-report.html");
+        host.run(&["run", "--keep-plays", "0"]).expect_code(1);
+        assert_eq!(read(&host, "playsync-report.html"), "");
+        host.run(&["run", "--keep-plays", "0", "--report", "off.html"]).expect_code(1);
+        assert!(read(&host, "off.html").contains("nothing was recorded: the node's `keep_plays`"));
 
         // What only the run has found is in the recording too.
         bot("exec sleep 600");

@@ -77,6 +77,21 @@ test("it opens on who broke, where, and what that player had just done", async (
   });
 });
 
+test("it skips a long start, and names a poor network", async () => {
+  const report = samplePlay(SMALL);
+  report.games[2].metrics = { link_ms: { t: [0], v: [3] }, link_missed: { t: [0, 9000], v: [0, 27] } };
+  report.events = report.games.flatMap((_game, game) => [
+    { t: 0, event: "state", game, state: "starting" },
+    { t: 10_000, event: "state", game, state: "playing" },
+  ]);
+  report.events.sort((one, other) => one.t - other.t);
+  await onPage(report, async (page) => {
+    await shows(page, "header", "poor network to laptop: up to 27% of heartbeats lost or late");
+    await page.getByRole("button", { name: "first 9.5 s" }).click();
+    assert.ok(await page.locator(".whole").isHidden());
+  });
+});
+
 test("markup in every name, log line and value stays text", async () => {
   const markup = `</script><!--<script><img src=x onerror="alert(1)"><a href='x'>&amp;{{script}}$&\u2028`;
   const report = samplePlay(SMALL, (text) => text + markup);

@@ -20,6 +20,8 @@ pub(super) struct Reporter {
     asked: Option<PathBuf>,
     /// The connection for whose sake the node films.
     client: Option<Client>,
+    /// Whether that node records nothing.
+    is_off: bool,
     /// The id of the latest play, and its number in the run.
     latest: Option<(String, u32)>,
     /// The report of the first play that failed, since later plays may displace its recording.
@@ -31,8 +33,9 @@ impl Reporter {
     pub(super) fn new(home: &Path, asked: Option<PathBuf>) -> Self {
         let mut client = Client::connect(home).ok();
         let film = Params { film: true, ..Params::default() };
-        client.take_if(|client| client.call::<recording::Recorded>("record", film).is_err());
-        Self { home: home.to_owned(), asked, client, latest: None, failure: None }
+        let answer = client.as_mut().and_then(|client| client.call("record", film).ok());
+        let is_off = answer.is_some_and(|answer: recording::Recorded| answer.off);
+        Self { home: home.to_owned(), asked, client, is_off, latest: None, failure: None }
     }
 
     /// Adds what the run has made of its play `number` in `sessions` to that play's recording.
@@ -47,27 +50,25 @@ impl Reporter {
         let ours = shown.filter(|session| sessions.contains(&session.name));
         let worst = ours.min_by_key(|session| !session.findings.iter().any(|found| found.fails));
         self.latest = worst.and_then(|session| Some((session.play.as_ref()?.id.clone(), number)));
-        if self.findings(summary).is_empty() {
-            return;
-        }
+        // The answer also brings the node's warning, if the recording has stopped.
         self.judge(summary);
         if !summary.ok && self.failure.is_none() {
             self.failure = Some(self.read(summary));
         }
     }
 
-    /// Writes the report, if the run has failed or one was asked for.
+    /// Writes the report, if one was asked for, or the run has failed on a node that records.
     pub(super) fn finish(mut self, summary: &Summary) -> Result<Option<PathBuf>> {
-        if summary.ok && self.asked.is_none() {
+        if (summary.ok || self.is_off) && self.asked.is_none() {
             return Ok(None);
         }
         self.judge(summary);
         let document = self.failure.take().unwrap_or_else(|| self.read(summary));
         match &self.asked {
-            Some(file) => write(&document, file),
+            Some(file) => write(&document, file, &self.home),
             // A checkout may be read-only.
-            None => write(&document, FILE_NAME.as_ref())
-                .or_else(|_| write(&document, &self.home.join(FILE_NAME))),
+            None => write(&document, FILE_NAME.as_ref(), &self.home)
+                .or_else(|_| write(&document, &self.home.join(FILE_NAME), &self.home)),
         }
         .map(Some)
     }
@@ -92,9 +93,7 @@ impl Reporter {
             None => last_of_run(),
         };
         let (recording, recorded) = found.unzip();
-        let unplayed =
-            Recorded { started_ms: summary.began_ms, ended: Some(0), ..Recorded::default() };
-        let mut recorded = recorded.unwrap_or(unplayed);
+        let mut recorded = recorded.unwrap_or_else(|| self.unrecorded(summary));
         for finding in self.findings(summary) {
             if !recorded.findings.iter().any(|found| found.is(&finding)) {
                 recorded.findings.push(Found { finding, t: u64::MAX, count: None, source: None });
@@ -102,6 +101,24 @@ impl Reporter {
         }
         recorded.findings.sort_by_key(|found| !found.finding.fails);
         Document::new(recorded, recording.as_ref(), false)
+    }
+
+    /// Stands for a play that never began, or has no recording.
+    fn unrecorded(&self, summary: &Summary) -> Recorded {
+        let play = summary.plays.last();
+        let was_full = recordings::list(&self.home).pop().is_some_and(|last| last.was_full());
+        let why = match (self.is_off, was_full) {
+            (true, _) => "the node's `keep_plays` is 0",
+            (_, true) => recordings::DISK_IS_FULL,
+            _ => "its recording could not be written, or has been deleted",
+        };
+        Recorded {
+            id: self.latest.as_ref().map(|(id, _)| id.clone()).unwrap_or_default(),
+            started_ms: summary.began_ms,
+            ended: Some(play.map_or(0, |play| play.elapsed_ms)),
+            cut: play.map(|_| (0, why.to_owned())),
+            ..Recorded::default()
+        }
     }
 
     /// The run's findings of the latest play, and those of no play.

@@ -19,7 +19,7 @@ func _ready() -> void:
 	Playsync.watch(MARKUP, MARKUP)
 	$Join.pressed.connect(func() -> void: get_node_or_null("Nobody").queue_free())
 "#;
-const SCENARIO: &str = "type all hunter2 --into Password\nclick '<b>guest-2' Join\nwait 60s\n";
+const SCENARIO: &str = "call all Password:set_text hunter2b\ntype all hunter2 --into Password\nclick '<b>guest-2' Join\nwait 60s\n";
 
 #[test]
 #[ignore = "needs Godot 4, and `.ci/page install`"]

@@ -121,7 +121,7 @@ impl Bridges {
 }
 
 /// Gives a value its one spelling, and cuts texts to the limits, whoever wrote them.
-pub(super) fn trimmed(result: Result<Acted, RpcError>) -> Result<Acted, RpcError> {
+pub(crate) fn trimmed(result: Result<Acted, RpcError>) -> Result<Acted, RpcError> {
     let mut acted = result.map_err(|mut error| {
         text::fit_line(&mut error.message, limits::TEXT_BYTES);
         error

@@ -40,7 +40,7 @@ pub(crate) enum Output {
 pub(crate) enum Trace {
     Input { at: Time, game: Game, frame: Option<u64>, act: Act, is_secret: bool, by: Source },
     StepBegan { file: String, line: u32, text: String },
-    StepEnded { error: Option<String> },
+    StepEnded { text: String, error: Option<String> },
 }
 
 /// Where an input came from.

@@ -21,6 +21,8 @@ const BEFORE_A_CLICK: Duration = Duration::from_millis(500);
 pub(super) struct Journal {
     entries: Vec<Entry>,
     dropped: u64,
+    /// How often its lines have changed.
+    pub changes: u64,
     /// The conditions that were last waited for, by game and key.
     conditions: BTreeMap<(String, String), Value>,
 }
@@ -54,6 +56,7 @@ impl Journal {
         };
         let command = Command::new(who, if hand.secret { without_secret(verb) } else { verb });
         if self.entries.last_mut().is_some_and(|last| last.absorb(now, hand.frame, &command)) {
+            self.changes += 1;
             return;
         }
         for (what, value) in hand.when.into_iter().take(4) {
@@ -124,6 +127,7 @@ impl Journal {
 
     /// Each entry may need a wait before it.
     fn push(&mut self, entry: Entry) {
+        self.changes += 1;
         match self.entries.len() < limits::SCENARIO_LINES * 2 / 5 {
             true => self.entries.push(entry),
             false => self.dropped += 1,

@@ -99,7 +99,7 @@ impl Drive {
         for label in &to {
             let who = Some((label.clone(), Reach::Everywhere));
             let job = Job::new(now, who, Work::Follow(Follow::default()), Duration::ZERO);
-            self.assignments.push(Assignment { job, owner: Owner::Mirror, line: None });
+            self.assignments.push(Assignment::new(job, Owner::Mirror, None));
         }
         self.mirror = Some(Mirror { from: from.clone(), to, dropped: 0 });
         self.has_changed = true;

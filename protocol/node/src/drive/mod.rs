@@ -13,6 +13,7 @@ mod line;
 mod mirror;
 mod misses;
 mod scenario;
+mod secrets;
 mod steps;
 mod work;
 
@@ -20,11 +21,12 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use playsync_protocol::api::RpcError;
-use playsync_protocol::drive::Acted;
+use playsync_protocol::drive::{Act, Acted};
 use playsync_protocol::limits;
 use playsync_protocol::status::Status;
+use serde_json::Value;
 
-pub(crate) use self::bridges::Bridges;
+pub(crate) use self::bridges::{Bridges, trimmed};
 pub use self::command::{Command, Driven, GameResult, Test, Verb, Written};
 pub(crate) use self::games::{Game, Roster};
 use self::games::{Reach, Standing};
@@ -36,6 +38,7 @@ pub use self::line::value;
 use self::mirror::Mirror;
 use self::scenario::ScenarioRun;
 pub use self::scenario::{Deed, Scenario, Step};
+use self::secrets::Secrets;
 use self::work::Work;
 use crate::Time;
 use crate::callers::Reply;
@@ -55,8 +58,7 @@ pub(crate) struct Drive {
     journal: Journal,
     /// The targets that have been found.
     seen: BTreeSet<String>,
-    /// The secret texts that commands have typed, which no message may quote.
-    secrets: BTreeSet<String>,
+    secrets: Secrets,
     /// The scenario that the next play runs in place of `on_play`, and who has asked for that.
     next_scenario: Option<(Scenario, Connection)>,
     outbox: Outbox,
@@ -69,6 +71,8 @@ struct Assignment {
     owner: Owner,
     /// What the journal gets.
     line: Option<Line>,
+    /// Whether a game has said that it is about a secret field.
+    is_secret: bool,
 }
 
 /// Who is told how a job has ended.
@@ -79,6 +83,10 @@ enum Owner {
 }
 
 impl Assignment {
+    fn new(job: Job, owner: Owner, line: Option<Line>) -> Self {
+        Self { job, owner, line, is_secret: false }
+    }
+
     fn source(&self) -> Source {
         match self.owner {
             _ if matches!(self.job.work, Work::Monkey(_)) => Source::Monkey,
@@ -103,7 +111,7 @@ impl Drive {
         match job {
             Ok(job) => {
                 let line = Some(Line::Drive(command));
-                self.assignments.push(Assignment { job, owner: Owner::Caller(reply), line });
+                self.assignments.push(Assignment::new(job, Owner::Caller(reply), line));
             }
             Err(error) => self.outbox.outputs.push_back(Output::Answer(reply, Err(error))),
         }
@@ -114,22 +122,18 @@ impl Drive {
         &mut self,
         now: Time,
         ticket: Ticket,
-        result: Result<Acted, RpcError>,
+        mut result: Result<Acted, RpcError>,
     ) {
         if let Some(assignment) =
             self.assignments.iter_mut().find(|assignment| assignment.job.awaits(ticket))
         {
             let by = assignment.source();
-            let mut result = bridges::trimmed(result);
             // A variable's text is a secret, whatever field takes it.
             if let (Some(Line::Drive(command)), Ok(acted)) = (&assignment.line, &mut result) {
                 acted.secret |= matches!(command.verb, Verb::Type { variable: Some(_), .. });
-                if let Verb::Type { text, .. } = &command.verb
-                    && acted.secret
-                    && !text.is_empty()
-                    && self.secrets.len() < limits::SEEN_TARGETS
-                {
-                    self.secrets.insert(text.clone());
+                if acted.secret {
+                    assignment.is_secret = true;
+                    self.secrets.learn(&command.verb);
                 }
             }
             assignment.job.handle_answer(now, (ticket, by), result, &mut self.outbox);
@@ -164,7 +168,7 @@ impl Drive {
         self.scenario = None;
         self.journal = Journal::default();
         self.seen.clear();
-        self.secrets.clear();
+        self.secrets = Secrets::default();
         if let Some((scenario, owner)) = self.next_scenario.take() {
             self.begin_scenario(now, ScenarioRun::new(scenario, Some(owner), Reach::Everywhere));
         } else if !play.is_fresh && play.continues.is_none() {
@@ -200,7 +204,14 @@ impl Drive {
     }
 
     pub(crate) fn poll_output(&mut self) -> Option<Output> {
-        self.outbox.outputs.pop_front()
+        let mut output = self.outbox.outputs.pop_front()?;
+        if let Output::Trace(Trace::Input { act: Act::Call { args, .. }, is_secret, .. }) =
+            &mut output
+        {
+            *is_secret = !args.is_empty() && (*is_secret || self.secrets.are_in(args));
+            args.retain(|_| !*is_secret);
+        }
+        Some(output)
     }
 
     /// The scenario that repeats the latest play.
@@ -208,10 +219,12 @@ impl Drive {
         Written { lines: self.journal.lines() }
     }
 
-    /// Its text, if `play` is that play and anything was done in it.
-    pub(crate) fn scenario_of(&self, play: CommandId) -> Option<String> {
+    /// Its text, if `play` is that play and more was done in it than when `seen` was last set.
+    pub(crate) fn scenario_of(&self, play: CommandId, seen: &mut u64) -> Option<String> {
         self.play.as_ref().filter(|(_, latest)| *latest == play)?;
-        Some(self.journal.lines().join("\n") + "\n").filter(|text| text.len() > 1)
+        let changes = self.journal.changes;
+        (std::mem::replace(seen, changes) != changes)
+            .then(|| self.journal.lines().join("\n") + "\n")
     }
 
     /// Adds the scenario, its finding and the mirror.
@@ -240,11 +253,9 @@ impl Drive {
         {
             result = self.set_mirror(now, &assignment.job, to.as_deref(), roster);
         }
+        let hidden = self.veil(&mut assignment);
         if let Err(error) = &mut result {
-            for secret in &self.secrets {
-                let quoted = serde_json::json!(secret).to_string();
-                error.message = error.message.replace(&quoted[1..quoted.len() - 1], "(secret)");
-            }
+            self.secrets.hide(&mut error.message, &hidden);
         }
         // A scenario's failed step is kept, so that its failure can be repeated.
         if result.is_ok() || matches!(assignment.owner, Owner::Scenario) {
@@ -269,10 +280,28 @@ impl Drive {
         for mut assignment in cancelled {
             assignment.job.trace_unanswered(assignment.source(), |_| true, &mut self.outbox);
             assignment.job.release(&mut self.outbox);
+            self.veil(&mut assignment);
             if assignment.job.seats.iter().any(|seat| seat.input().is_some()) {
                 self.write_down(now, &mut assignment);
             }
         }
+    }
+
+    /// Takes a `call`'s or an `expect`'s values out of its lines if they are secret, and returns them.
+    fn veil(&mut self, assignment: &mut Assignment) -> Vec<Value> {
+        let Some(Line::Drive(command)) = &assignment.line else { return Vec::new() };
+        let values = command.verb.values();
+        if values.is_empty() || !(assignment.is_secret || self.secrets.are_in(&values)) {
+            return Vec::new();
+        }
+        let text = command.veiled();
+        assignment.line = Some(Line::Other(format!("# left out for its secret text: {text}")));
+        if let (Owner::Scenario, Some(run)) = (&assignment.owner, &mut self.scenario)
+            && let Some(step) = run.scenario.steps.get_mut(run.at)
+        {
+            step.text = text;
+        }
+        values
     }
 
     /// Puts in the journal what has changed the games, or was waited for.

@@ -60,6 +60,14 @@ pub(super) enum State {
 }
 
 impl Step {
+    /// The line before it has run, when any of its values may turn out to be secret.
+    pub(super) fn announced(&self) -> String {
+        match &self.deed {
+            Deed::Drive(command) if !command.verb.values().is_empty() => command.veiled(),
+            _ => self.shown(),
+        }
+    }
+
     /// The line, without what it types: whether that is secret is known only afterwards.
     pub(super) fn shown(&self) -> String {
         match &self.deed {

@@ -91,7 +91,7 @@ impl Drive {
     }
 
     pub(super) fn end_step(&mut self, now: Time, error: Option<String>) {
-        self.outbox.trace(Trace::StepEnded { error: error.clone() });
+        self.trace_end_of_step(error.clone());
         match (error, &mut self.scenario) {
             (Some(why), _) => self.end_scenario(State::Failed(why)),
             (None, Some(run)) => {
@@ -105,8 +105,14 @@ impl Drive {
     pub(super) fn cut_scenario_short(&mut self, now: Time) {
         if self.scenario.as_ref().is_some_and(|run| run.state == State::Running) {
             self.cancel(now, |owner| matches!(owner, Owner::Scenario));
-            self.outbox.trace(Trace::StepEnded { error: Some("the play ended first".to_owned()) });
+            self.trace_end_of_step(Some("the play ended first".to_owned()));
             self.end_scenario(State::CutShort);
+        }
+    }
+
+    fn trace_end_of_step(&mut self, error: Option<String>) {
+        if let Some(step) = self.scenario.as_ref().and_then(ScenarioRun::step) {
+            self.outbox.trace(Trace::StepEnded { text: step.shown(), error });
         }
     }
 
@@ -114,7 +120,7 @@ impl Drive {
         let Some(run) = &self.scenario else { return };
         let Some(step) = run.step() else { return self.end_scenario(State::Passed) };
         let file = run.scenario.file.clone();
-        self.outbox.trace(Trace::StepBegan { file, line: step.line, text: step.shown() });
+        self.outbox.trace(Trace::StepBegan { file, line: step.line, text: step.announced() });
         self.has_changed = true;
         match assignment_for(now, step, run.reach) {
             Ok(assignment) => self.assignments.push(assignment),
@@ -155,5 +161,5 @@ fn assignment_for(now: Time, step: &Step, reach: Reach) -> Result<Assignment, Rp
             Request::Process(*verb, Box::new(Params { terms: *terms, ..Params::default() })),
         ),
     };
-    Ok(Assignment { job, owner: Owner::Scenario, line: Some(line) })
+    Ok(Assignment::new(job, Owner::Scenario, Some(line)))
 }

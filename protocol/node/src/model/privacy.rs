@@ -27,6 +27,7 @@ impl Record {
     /// Takes out whatever goes beyond `disclosure`.
     pub(crate) fn redact(&mut self, disclosure: Disclosure) {
         let about = &mut self.about;
+        about.is_log_shared = disclosure == Disclosure::Logs;
         if disclosure < Disclosure::Logs {
             let errors = about.ledger.errors.iter_mut().map(|error| &mut error.text);
             let incidents = about.ledger.incidents.iter_mut().map(|incident| &mut incident.detail);

@@ -45,6 +45,9 @@ pub(crate) struct Description {
     pub is_reason_public: bool,
     /// Whether its node has left out its game's text and data.
     pub is_withheld: bool,
+    /// Whether its node gives the reader its log and its recording.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_log_shared: bool,
     /// What has gone wrong in [`Activity::play`].
     pub ledger: Ledger,
     pub dropped: BTreeMap<String, u64>,

@@ -41,6 +41,7 @@ use crate::membership::{self, Admit, Boot, KnownPeers, LinkId, Membership, Run};
 use crate::play::checks::Trials;
 use crate::readings::Readings;
 use crate::recording::Recorder;
+use crate::recording::format::Summary;
 use crate::rejections::{Reason, Rejection, Rejections, Source};
 use crate::relays::Relays;
 use crate::requests::Requests;
@@ -88,6 +89,8 @@ pub struct Home {
     pub launches: Vec<Inherited>,
     /// Its project, or that file's name and what is wrong with it.
     pub project: Option<Result<Project, (PathBuf, String)>>,
+    /// Each session's latest recording, if that has no end.
+    pub interrupted: Vec<Summary>,
 }
 
 /// The monotonic clock, which decides, and the wall clock, which is only shown.
@@ -182,7 +185,7 @@ impl Node {
             files: Files::default(),
             drive: Drive::default(),
             bridges: Bridges::default(),
-            recorder: Recorder::new(now.time, config.records),
+            recorder: Recorder::new(now.time, config.records, home.interrupted),
             callers: Callers::default(),
             team,
             team_calls: BTreeMap::new(),

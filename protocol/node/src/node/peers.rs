@@ -54,7 +54,8 @@ impl Node {
                 }
                 Event::Heartbeat(peer, timing) => {
                     self.sessions.handle_heartbeat(now, peer, timing);
-                    self.recorder.handle_heartbeat(now, peer, timing);
+                    let links = self.membership.links.linked().len();
+                    self.recorder.handle_heartbeat(now, peer, timing, links);
                     // A link can be older than its node's announcement, or the lookup of its name.
                     self.note_whether_named(peer);
                     if let Some(Machine { address, .. }) =

@@ -33,8 +33,8 @@ impl Recorder {
                 self.step = Some(what.clone());
                 (now, Entry::new(0, what))
             }
-            Trace::StepEnded { error } => {
-                let Some(What::Step { file, line, text, .. }) = self.step.take() else { return };
+            Trace::StepEnded { text, error } => {
+                let Some(What::Step { file, line, .. }) = self.step.take() else { return };
                 if let Some(tape) = self.tapes.get_mut(&session).filter(|_| error.is_some()) {
                     tape.camera.notice(now, Occasion::Step, false);
                 }
@@ -82,7 +82,8 @@ impl Recorder {
     /// Asks for the last picture of the editor `id`, whose games are about to be ended.
     pub(crate) fn shoot_end(&mut self, now: Time, id: &EditorId, plays: Plays<'_>) {
         let Some((record, play)) = plays.play_of(id) else { return };
-        if let Some(tape) = self.tapes.values_mut().find(|tape| tape.id == play && tape.is_open()) {
+        if let Some(tape) = self.tapes.values_mut().find(|tape| tape.play == play && tape.is_open())
+        {
             tape.camera.shoot(now, record, Some(Occasion::End), &mut self.requests);
         }
     }

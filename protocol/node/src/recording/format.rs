@@ -57,11 +57,13 @@ pub struct Participant {
     pub engine: Option<String>,
     pub revision: Option<String>,
     pub games: Option<u8>,
+    /// Its process, if that is on this machine.
+    pub pid: Option<u32>,
     /// Its project's folder, if that is on this machine.
     pub folder: Option<String>,
     /// Whether its machine keeps its game's text and data from this one.
     pub is_withheld: bool,
-    /// Whether its machine is another, and not paired, so that its logs, input and pictures are missing.
+    /// Whether its machine is another, and the two are not paired, so that its logs, input and pictures are missing.
     pub is_unpaired: bool,
     pub differs: Vec<String>,
     pub differs_more: Option<u64>,
@@ -130,6 +132,18 @@ pub enum What {
         node: NodeId,
         is_up: bool,
     },
+    /// A machine that sent its own entries no longer does, or does again.
+    Sharing {
+        node: NodeId,
+        is_on: bool,
+    },
+    /// A machine has sent what it recorded since `from`, while it was silent or not sharing.
+    CaughtUp {
+        node: NodeId,
+        from: u64,
+    },
+    /// How good the link to another machine is from now on.
+    Quality(NodeId, Quality),
     /// Nothing was recorded since `from`, of one machine or of all.
     Gap {
         from: u64,
@@ -137,7 +151,7 @@ pub enum What {
         why: String,
     },
     Notice(String),
-    /// The start of a scenario's step, or with `ok` its end.
+    /// The start of a scenario's step, or with `ok` its end. Only the end has its values.
     Step {
         file: String,
         line: u32,
@@ -145,7 +159,7 @@ pub enum What {
         ok: Option<bool>,
         error: Option<String>,
     },
-    /// `act` is as a bridge is sent it, without the text for a secret field.
+    /// `act` is as a bridge is sent it, without the text or the arguments for a secret field.
     Input {
         by: String,
         frame: Option<u64>,
@@ -179,6 +193,14 @@ pub struct Gauges {
     pub memory_mb: Option<f64>,
     pub cpu: Option<f64>,
     pub traffic: Option<Traffic>,
+}
+
+/// The real network between two machines.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Quality {
+    pub round_trip_ms: u64,
+    /// The share of the latest heartbeats that were lost or late, in percent.
+    pub missed: Option<u8>,
 }
 
 /// Why every game's picture was taken.
@@ -243,6 +265,7 @@ impl Entry {
             | What::Log { .. }
             | What::LostLines(_)
             | What::Values(_)
+            | What::Quality(..)
             | What::Gauges(_) => Track::Details,
             _ => Track::Events,
         }

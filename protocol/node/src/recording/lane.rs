@@ -25,6 +25,8 @@ const LINES: usize = 1000;
 pub(super) struct Lane {
     pub node: NodeId,
     pub name: String,
+    /// Whether it is on another machine, and each of the two is paired with the other.
+    pub is_shared: bool,
     state: Option<EditorState>,
     values: BTreeMap<String, Canonical>,
     conditions: Option<Conditions>,
@@ -37,6 +39,7 @@ impl Lane {
         Self {
             node: record.node,
             name: record.about.name.clone(),
+            is_shared: false,
             state: None,
             values: BTreeMap::new(),
             conditions: None,

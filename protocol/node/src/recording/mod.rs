@@ -5,6 +5,7 @@
 
 pub mod format;
 
+mod beats;
 mod camera;
 mod driving;
 mod lane;
@@ -21,6 +22,7 @@ use playsync_protocol::findings::Finding;
 use playsync_protocol::status::Status;
 use serde::{Deserialize, Serialize};
 
+use self::beats::Beats;
 pub(crate) use self::camera::Requests;
 use self::format::{Entry, Summary, Track, What};
 use self::share::Peers;
@@ -30,7 +32,7 @@ use crate::callers::{Callers, Reply};
 use crate::drive::Drive;
 use crate::logs::Logs;
 use crate::membership::{Links, Timing};
-use crate::model::CommandId;
+use crate::model::{CommandId, Record};
 use crate::node::Now;
 use crate::play::checks::Trials;
 use crate::readings::Readings;
@@ -90,6 +92,9 @@ pub struct Params {
 pub struct Recorded {
     /// The ids of the plays that are still going on.
     pub running: Vec<String>,
+    /// Whether this node records nothing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub off: bool,
 }
 
 /// What a tick reads.
@@ -111,6 +116,8 @@ pub(crate) struct Recorder {
     started: Time,
     /// Each session's latest.
     tapes: BTreeMap<String, Tape>,
+    /// The recordings that the last run of this node left unfinished, until they are resumed.
+    interrupted: Vec<Summary>,
     events: Vec<(Time, Happening)>,
     /// The step of a scenario that is under way.
     step: Option<What>,
@@ -149,8 +156,8 @@ enum CallStage {
 }
 
 impl Recorder {
-    pub(crate) fn new(now: Time, is_on: bool) -> Self {
-        Self { is_on, started: now, ..Self::default() }
+    pub(crate) fn new(now: Time, is_on: bool, interrupted: Vec<Summary>) -> Self {
+        Self { is_on, started: now, interrupted, ..Self::default() }
     }
 
     /// Notes an event for the next tick.
@@ -180,7 +187,7 @@ impl Recorder {
             self.filming_for.push(reply.connection);
         }
         if let Some((play, findings)) = params.judged
-            && let Some(tape) = self.tapes.values_mut().find(|tape| tape.id.to_string() == play)
+            && let Some(tape) = self.tapes.values_mut().find(|tape| tape.play.to_string() == play)
         {
             tape.judged = findings;
         }
@@ -210,8 +217,15 @@ impl Recorder {
         Ok(())
     }
 
-    pub(crate) fn handle_heartbeat(&mut self, now: Time, peer: NodeId, timing: Timing) {
-        self.peers.clocks.insert(peer, (now, timing.offset_micros));
+    pub(crate) fn handle_heartbeat(
+        &mut self,
+        now: Time,
+        peer: NodeId,
+        timing: Timing,
+        links: usize,
+    ) {
+        let beats = self.peers.beats.entry(peer).or_insert_with(|| Beats::new(now, timing));
+        beats.hear(now, timing, links);
     }
 
     /// Notes a new link to a peer. What was under way on the last one may be lost.
@@ -233,7 +247,9 @@ impl Recorder {
     /// Whether the next tick looks at the findings.
     pub(crate) fn wants_status(&self, plays: Plays<'_>) -> bool {
         let is_recording = self.tapes.values().any(Tape::is_open) || !self.calls.is_empty();
-        self.ticks_to_review == 0 && is_recording || self.new_plays(plays).next().is_some()
+        self.ticks_to_review == 0 && is_recording
+            || self.new_plays(plays).next().is_some()
+            || self.interrupted.iter().any(|summary| goes_on(summary, plays))
     }
 
     /// Writes down what has happened since the last tick.
@@ -244,19 +260,25 @@ impl Recorder {
         self.filming_for.retain(|connection| callers.is_open(*connection));
 
         for (session, tape) in &mut self.tapes {
-            let next = plays.latest(session).filter(|play| play.id != tape.id);
+            if plays.latest(session).is_some_and(|play| play.id == tape.id) {
+                tape.play = tape.id;
+            }
+            let next = plays.latest(session).filter(|play| play.id != tape.play);
             if tape.is_open() {
                 let is_its_own = |at: &Time| next.is_none_or(|next| *at < next.began);
                 let own = events.iter().filter(|(at, _)| is_its_own(at));
                 tape.take_in(own, sources, &self.peers);
             }
         }
-        let new: Vec<_> = self.new_plays(plays).collect();
-        for session in new {
-            let Some(mut tape) = Tape::open(session, sources, self.started) else { continue };
+        let new =
+            self.new_plays(plays).filter_map(|session| Tape::open(session, sources, self.started));
+        let mut new: Vec<_> = new.collect();
+        let resumed = self.interrupted.extract_if(.., |summary| goes_on(summary, plays));
+        new.extend(resumed.filter_map(|summary| Tape::resume(summary, sources, self.started)));
+        for mut tape in new {
             let began = tape.began;
             tape.take_in(events.iter().filter(|(at, _)| *at >= began), sources, &self.peers);
-            if let Some(mut old) = self.tapes.insert(session.to_owned(), tape) {
+            if let Some(mut old) = self.tapes.insert(tape.summary.session.clone(), tape) {
                 self.orders.extend(old.take_addition(now));
             }
         }
@@ -269,10 +291,10 @@ impl Recorder {
             if is_filmed && tape.camera.poll_film(now) {
                 tape.shoot_all(now, None, plays, &mut self.requests);
             }
-            self.peers.share(tape, film, plays, links);
+            self.peers.share(now, tape, film, plays, links);
             self.orders.extend(tape.take_addition(now));
         }
-        self.tapes.retain(|session, _| plays.latest(session).is_some());
+        self.tapes.retain(|session, _| plays.latest_id(session).is_some());
 
         let is_settled = self.tapes.values().all(|tape| !tape.awaits_last_entries());
         for call in &mut self.calls {
@@ -318,6 +340,21 @@ impl Recorder {
 
     fn recorded(&self) -> Recorded {
         let running = self.tapes.values().filter(|tape| tape.summary.ended.is_none());
-        Recorded { running: running.map(|tape| tape.id.to_string()).collect() }
+        Recorded { running: running.map(|tape| tape.id.to_string()).collect(), off: !self.is_on }
     }
+}
+
+/// Whether a process of an interrupted recording has been found in a game that nobody has led since.
+fn goes_on(summary: &Summary, plays: Plays<'_>) -> bool {
+    let unled = Some(CommandId::default());
+    let took_part = |record: &Record| {
+        summary
+            .editors
+            .iter()
+            .any(|editor| editor.id == record.id && editor.pid == record.about.pid)
+    };
+    plays.latest_id(&summary.session) == unled
+        && plays
+            .local_records()
+            .any(|record| record.activity.play == unled && record.has_a_game() && took_part(record))
 }

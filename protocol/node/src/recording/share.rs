@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use playsync_protocol::{NodeId, limits};
 use serde::{Deserialize, Serialize};
 
+use super::beats::Beats;
 use super::format::{Entry, Occasion, What};
 use super::tape::{Stage, Tape};
 use crate::Time;
@@ -41,8 +42,10 @@ struct Batch {
     lines: Vec<String>,
     /// The number of the entry after these.
     next: u64,
-    /// Whether entries before these were dropped unsent.
-    follows_a_gap: bool,
+    /// The number of the first entry that this run of the sender has made in the play.
+    origin: u64,
+    /// Whether it has no later entry so far.
+    is_all: bool,
     /// Whether the sender's games have ended, and it has nothing more.
     is_last: bool,
 }
@@ -53,8 +56,7 @@ payload!(Batch, Kind::RECORDINGS.start + 1);
 /// What outlasts a play.
 #[derive(Debug, Default)]
 pub(super) struct Peers {
-    /// When each was last heard, and its clock minus ours in microseconds.
-    pub clocks: BTreeMap<NodeId, (Time, i64)>,
+    pub beats: BTreeMap<NodeId, Beats>,
     /// What each has asked for, which may be a play that has yet to be heard of here.
     readers: BTreeMap<NodeId, VecDeque<Reader>>,
 }
@@ -83,9 +85,14 @@ pub(super) struct Exchange {
 struct Source {
     /// Whether it has been asked on this link, and if so whether for a filmstrip.
     asked: Option<bool>,
+    origin: Option<u64>,
     next: u64,
     latest: u64,
     has_sent_the_last: bool,
+    is_silent: bool,
+    has_stopped_sharing: bool,
+    /// When it fell silent or stopped sharing, until it has sent what it recorded since.
+    behind_since: Option<u64>,
 }
 
 impl Exchange {
@@ -116,19 +123,25 @@ impl Exchange {
 
     /// Whether `peer` sends its own entries, whose times are better than those of its readings.
     pub(super) fn hears_from(&self, peer: NodeId) -> bool {
-        self.sources.get(&peer).is_some_and(|source| source.next > 0)
+        self.sources.get(&peer).is_some_and(|source| source.next > 0 && !source.has_stopped_sharing)
+    }
+
+    pub(super) fn note_link(&mut self, peer: NodeId, is_up: bool, t: u64) {
+        if let Some(source) = self.sources.get_mut(&peer) {
+            source.is_silent = !is_up;
+            source.behind_since = source.behind_since.or((!is_up).then_some(t));
+        }
     }
 
     pub(super) fn awaits_more(&self, plays: Plays<'_>) -> bool {
-        let mut sources = self.sources.iter();
+        let mut sources = self.sources.iter().filter(|(_, source)| !source.has_stopped_sharing);
         sources.any(|(peer, source)| !source.has_sent_the_last && plays.audience.is_linked(*peer))
     }
 
     /// The next message for `reader`, if there is anything to tell it.
     fn batch(&self, reader: &mut Reader, began: Time, has_ended: bool) -> Option<Batch> {
         let end = self.first + self.backlog.len() as u64;
-        let from = Some(reader.wish.from).filter(|from| *from <= end).unwrap_or(0).max(self.origin);
-        let start = from.max(self.first);
+        let start = Some(reader.wish.from).filter(|from| *from <= end).unwrap_or(0).max(self.first);
         let mut lines = Vec::new();
         let mut bytes = 0;
         for line in self.backlog.range((start - self.first) as usize..) {
@@ -151,7 +164,8 @@ impl Exchange {
             began,
             lines,
             next,
-            follows_a_gap: start > from,
+            origin: self.origin,
+            is_all: next == end,
             is_last,
         })
     }
@@ -159,7 +173,7 @@ impl Exchange {
 
 impl Peers {
     pub(super) fn forget(&mut self, peer: NodeId) {
-        self.clocks.remove(&peer);
+        self.beats.remove(&peer);
         self.readers.remove(&peer);
     }
 
@@ -198,23 +212,45 @@ impl Peers {
     }
 
     /// Asks the paired machines in the play for their entries, and sends ours to those who ask.
-    pub(super) fn share(&mut self, tape: &mut Tape, film: bool, plays: Plays, links: &mut Links) {
+    pub(super) fn share(
+        &mut self,
+        now: Time,
+        tape: &mut Tape,
+        film: bool,
+        plays: Plays,
+        links: &mut Links,
+    ) {
+        let t = tape.t(now);
         let is_paired = |peer: NodeId| {
             plays.audience.is_linked(peer) && plays.audience.access.allows(peer, Right::Logs)
         };
-        let exchange = &mut tape.exchange;
         if tape.stage == Stage::Closed {
-            exchange.backlog = VecDeque::new();
+            tape.exchange.backlog = VecDeque::new();
             return;
         }
-        let machines: BTreeSet<_> = tape.lanes.values().map(|lane| lane.node).collect();
-        for peer in machines.into_iter().filter(|peer| is_paired(*peer)) {
-            let source = exchange.sources.entry(peer).or_default();
-            if source.asked.replace(film) != Some(film) {
+        let shared = tape.lanes.values().filter(|lane| lane.is_shared);
+        let machines: BTreeSet<_> = shared.map(|lane| lane.node).collect();
+        for peer in machines.iter().filter(|peer| is_paired(**peer)) {
+            tape.exchange.sources.entry(*peer).or_default();
+        }
+        let mut changes = Vec::new();
+        for (peer, source) in &mut tape.exchange.sources {
+            let is_on = machines.contains(peer) && plays.audience.access.allows(*peer, Right::Logs);
+            if std::mem::replace(&mut source.has_stopped_sharing, !is_on) == is_on {
+                let t = if is_on { t } else { source.latest };
+                source.behind_since.get_or_insert(t);
+                source.asked = None;
+                changes.push(Entry::new(t, What::Sharing { node: *peer, is_on }));
+            }
+            if is_on && is_paired(*peer) && source.asked.replace(film) != Some(film) {
                 let wish = Wish { play: tape.id, from: source.next, film };
-                links.send(&[peer], &Envelope::seal(&wish));
+                links.send(&[*peer], &Envelope::seal(&wish));
             }
         }
+        for entry in changes {
+            tape.write(entry);
+        }
+        let exchange = &mut tape.exchange;
         let has_ended = !matches!(tape.stage, Stage::Playing | Stage::Ending);
         for (peer, readers) in self.readers.iter_mut().filter(|(peer, _)| is_paired(**peer)) {
             let Some(reader) = readers.iter_mut().find(|reader| reader.wish.play == tape.id) else {
@@ -237,12 +273,25 @@ impl Peers {
         tape: &mut Tape,
     ) -> Result<(), Malformed> {
         // Without a measure of its clock, the two nodes still agree closely on when the play began.
-        let shift_ms = self.clocks.get(&peer).map_or(0, |(_, offset)| {
-            batch.began.saturating_sub(*offset).saturating_sub(tape.began.as_micros()) / 1000
+        let shift_ms = self.beats.get(&peer).map_or(0, |beats| {
+            batch
+                .began
+                .saturating_sub(beats.timing.offset_micros)
+                .saturating_sub(tape.began.as_micros())
+                / 1000
         });
         let has_room = tape.has_room();
         let latest_possible = tape.t(now);
         let Some(source) = tape.exchange.sources.get_mut(&peer) else { return Ok(()) };
+        let last_origin = source.origin.replace(batch.origin);
+        let has_restarted = last_origin.is_some_and(|origin| origin != batch.origin);
+        let expected = if last_origin == Some(batch.origin) { source.next } else { batch.origin };
+        let first = batch.next.saturating_sub(batch.lines.len() as u64);
+        let follows_a_gap = first > expected;
+        // What it did while its node was down is lost, and its silence is that gap.
+        let was_missed = has_restarted && source.behind_since.take().is_some();
+        let is_back = batch.is_all && !source.is_silent && !source.has_stopped_sharing;
+        let caught_up = source.behind_since.take_if(|_| is_back);
         source.next = batch.next;
         source.has_sent_the_last = batch.is_last;
         let mut entries = Vec::new();
@@ -251,6 +300,7 @@ impl Peers {
             let Ok(mut entry) = serde_json::from_str::<Entry>(line) else { continue };
             let is_its_own = match (&entry.editor, &entry.what) {
                 (_, What::Opened | What::Link { .. } | What::Gap { .. }) => false,
+                (_, What::Sharing { .. } | What::CaughtUp { .. } | What::Quality(..)) => false,
                 // It may have driven another machine's game.
                 (Some(_), What::Input { .. }) => true,
                 (Some(editor), _) => editor.belongs_to(peer),
@@ -264,13 +314,19 @@ impl Peers {
         }
         let from = source.latest;
         source.latest = entries.iter().map(|entry| entry.t).fold(from, u64::max);
-        let gap_ends = match has_room {
-            true => entries.first().filter(|_| batch.follows_a_gap).map(|first| first.t),
-            false => Some(source.latest),
+        let resumed = entries.first().map(|first| first.t);
+        let overflow = "its machine could not send all that it recorded";
+        let gap = match resumed {
+            _ if !has_room => Some((source.latest, overflow)),
+            Some(t) if follows_a_gap => Some((t, overflow)),
+            Some(t) if has_restarted && !was_missed => Some((t, "its machine's node restarted")),
+            _ => None,
         };
-        if let Some(t) = gap_ends {
-            let why = "its machine recorded more than the link could carry".to_owned();
-            tape.write(Entry::new(t, What::Gap { from, node: Some(peer), why }));
+        if let Some((t, why)) = gap {
+            tape.write(Entry::new(t, What::Gap { from, node: Some(peer), why: why.to_owned() }));
+        }
+        if let Some(from) = caught_up {
+            tape.write(Entry::new(latest_possible, What::CaughtUp { node: peer, from }));
         }
         let since = tape.since;
         for entry in entries.into_iter().filter(|entry| has_room && entry.t >= since) {

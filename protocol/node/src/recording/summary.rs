@@ -6,7 +6,6 @@ use playsync_protocol::status::{EditorStatus, Status};
 use super::format::{Found, Participant};
 use super::tape::Tape;
 use crate::Time;
-use crate::access::Right;
 use crate::drive::Drive;
 use crate::model::EditorId;
 use crate::session::Plays;
@@ -18,7 +17,7 @@ impl Tape {
     /// Takes in who has taken part and what is wrong, while `status` still shows this play.
     pub(super) fn review(&mut self, now: Time, status: &Status, plays: Plays<'_>, drive: &Drive) {
         let session = status.sessions.iter().find(|session| session.name == self.summary.session);
-        let is_shown = |play: &String| *play == self.summary.id;
+        let is_shown = |play: &String| *play == self.play.to_string();
         let Some(session) =
             session.filter(|session| session.play.iter().any(|play| is_shown(&play.id)))
         else {
@@ -28,8 +27,8 @@ impl Tape {
         let mut editors = self.summary.editors.clone();
         for row in &status.editors {
             let id = EditorId::from(row.id.clone());
-            if self.lanes.contains_key(&id) {
-                let new = participant(id, row, plays);
+            if let Some(lane) = self.lanes.get(&id) {
+                let new = participant(id, row, lane.is_shared, plays);
                 match editors.iter_mut().find(|known| known.id == new.id) {
                     // What was known of it outlasts its process, and its machine's consent.
                     Some(known) if row.state.is_absent() || !self.is_open() => {
@@ -69,8 +68,8 @@ impl Tape {
 
         self.has_new_summary |=
             editors != self.summary.editors || findings != self.summary.findings;
-        if let Some(scenario) = drive.scenario_of(self.id) {
-            self.has_new_summary |= self.summary.scenario.as_ref() != Some(&scenario);
+        if let Some(scenario) = drive.scenario_of(self.play, &mut self.journal_changes) {
+            self.has_new_summary = true;
             self.summary.scenario = Some(scenario);
         }
         self.summary.editors = editors;
@@ -78,7 +77,7 @@ impl Tape {
     }
 }
 
-fn participant(id: EditorId, row: &EditorStatus, plays: Plays<'_>) -> Participant {
+fn participant(id: EditorId, row: &EditorStatus, is_shared: bool, plays: Plays<'_>) -> Participant {
     let node = row.node.unwrap_or_default();
     let is_here = node == plays.audience.own();
     Participant {
@@ -90,9 +89,10 @@ fn participant(id: EditorId, row: &EditorStatus, plays: Plays<'_>) -> Participan
         engine: row.engine.clone(),
         revision: row.revision.clone(),
         games: row.games,
+        pid: row.pid.filter(|_| is_here),
         folder: row.project.clone().filter(|_| is_here),
         is_withheld: row.withheld.is_some(),
-        is_unpaired: !is_here && !plays.audience.access.allows(node, Right::Logs),
+        is_unpaired: !is_here && !is_shared,
         differs: row.differs.clone(),
         differs_more: row.differs_more,
     }

@@ -6,14 +6,16 @@ use std::time::Duration;
 use playsync_protocol::event::EventKind;
 use playsync_protocol::findings::Finding;
 use playsync_protocol::status::Link;
-use playsync_protocol::{Action, NodeId};
+use playsync_protocol::{Action, EditorState, NodeId};
 
+use super::beats::Beats;
 use super::camera::{Camera, Requests};
-use super::format::{Entry, Occasion, Summary, Track, What};
+use super::format::{Entry, Occasion, Quality, Summary, Track, What};
 use super::lane::Lane;
 use super::share::{Exchange, Peers};
 use super::{Addition, Happening, Order, Sources};
 use crate::Time;
+use crate::access::Right;
 use crate::model::{CommandId, EditorId};
 use crate::session::Plays;
 
@@ -31,6 +33,8 @@ const UNWRITTEN_BYTES: usize = 32 << 20;
 #[derive(Debug)]
 pub(super) struct Tape {
     pub id: CommandId,
+    /// What this node knows the play as. After a restart that is the default id, until a peer tells it.
+    pub play: CommandId,
     pub began: Time,
     pub summary: Summary,
     pub has_new_summary: bool,
@@ -42,6 +46,10 @@ pub(super) struct Tape {
     pub stage: Stage,
     /// Entries before this may have been recorded by an earlier run of this node.
     pub since: u64,
+    /// The journal's changes that its scenario has.
+    pub journal_changes: u64,
+    /// What was last written of the link to each machine.
+    links: BTreeMap<NodeId, Quality>,
     room_for_ticks: usize,
     unwritten: BTreeMap<Track, String>,
 }
@@ -71,9 +79,32 @@ impl Tape {
             started_ms: now.wall_ms.saturating_sub(now.time.millis_since(play.began)),
             ..Summary::default()
         };
+        let mut tape = Self::new(play.id, play.began, summary, sources, started);
+        let by = machines.name(play.led_by);
+        tape.write(Entry::new(0, What::Session { action: Action::Play, by }));
+        Some(tape)
+    }
+
+    /// Carries on with the recording of an earlier run of this node, whose games still run.
+    pub(super) fn resume(summary: Summary, sources: &Sources<'_>, started: Time) -> Option<Self> {
+        let id = CommandId(u64::from_str_radix(&summary.id, 16).ok()?);
+        let age = Duration::from_millis(sources.now.wall_ms.saturating_sub(summary.started_ms));
+        let tape = Self::new(id, sources.now.time - age, summary, sources, started);
+        Some(Self { play: CommandId::default(), ..tape })
+    }
+
+    fn new(
+        id: CommandId,
+        began: Time,
+        summary: Summary,
+        sources: &Sources<'_>,
+        started: Time,
+    ) -> Self {
+        let Sources { now, plays, .. } = *sources;
         let mut tape = Self {
-            id: play.id,
-            began: play.began,
+            id,
+            play: id,
+            began,
             summary,
             has_new_summary: true,
             judged: Vec::new(),
@@ -81,18 +112,16 @@ impl Tape {
             exchange: Exchange::new(now.time, plays.audience.access.paired().next().is_some()),
             camera: Camera::default(),
             stage: Stage::Playing,
-            since: started.millis_since(play.began),
+            since: started.millis_since(began),
+            journal_changes: 0,
+            links: BTreeMap::new(),
             room_for_ticks: TICKS_BYTES,
             unwritten: BTreeMap::new(),
         };
         // A node that has restarted takes other machines' entries from its start on.
         let opened = if tape.since > 0 { tape.since } else { tape.t(now.time) };
         tape.write(Entry::new(opened, What::Opened));
-        tape.write(Entry::new(
-            0,
-            What::Session { action: Action::Play, by: machines.name(play.led_by) },
-        ));
-        Some(tape)
+        tape
     }
 
     pub(super) fn is_open(&self) -> bool {
@@ -134,8 +163,12 @@ impl Tape {
         let now = sources.now.time;
         let plays = sources.plays;
         let own = plays.audience.own();
-        let id = self.id;
+        let id = self.play;
         let records = plays.records().filter(|record| record.activity.play == Some(id));
+        // Games of all sessions have the default id.
+        let is_known = id != CommandId::default();
+        let records =
+            records.filter(|record| is_known || record.about.session == self.summary.session);
         let records: Vec<_> = records.collect();
         for record in &records {
             if self.lanes.len() < LANES && !self.lanes.contains_key(&record.id) {
@@ -160,6 +193,8 @@ impl Tape {
         let t = self.t(now);
         for record in &records {
             let Some(lane) = self.lanes.get_mut(&record.id) else { continue };
+            lane.is_shared = record.about.is_log_shared
+                && plays.audience.access.allows(record.node, Right::Logs);
             let mut entries = Vec::from_iter(lane.catch_up(t, record));
             if !self.exchange.hears_from(record.node) {
                 entries.extend(lane.sample(t, record, sources.readings));
@@ -172,12 +207,24 @@ impl Tape {
             }
         }
 
+        for record in &records {
+            if let Some(quality) = peers.beats.get(&record.node).map(Beats::quality)
+                && self.links.insert(record.node, quality) != Some(quality)
+            {
+                self.write(Entry::new(t, What::Quality(record.node, quality)));
+            }
+        }
+
         let play = plays.latest(&self.summary.session);
-        let is_latest = play.is_some_and(|play| play.id == id);
-        if !is_latest || play.is_some_and(|play| play.is_over) {
+        let is_latest = play.map(|play| play.id).unwrap_or_default() == id;
+        let has_games = records.iter().any(|record| record.node == own && record.has_a_game());
+        // Nobody stops a play that nobody is known to have led, if its games end by themselves.
+        let mut states = records.iter().map(|record| record.activity.state);
+        let is_deserted =
+            !is_known && states.all(|state| state == EditorState::Editing || state.is_absent());
+        if !is_latest || play.is_some_and(|play| play.is_over) || is_deserted {
             self.end(t);
         }
-        let has_games = records.iter().any(|record| record.node == own && record.has_a_game());
         self.stage = match (self.summary.ended, self.stage) {
             (None, _) => Stage::Playing,
             (Some(ended), _) if !is_latest || t > ended + LONGEST_END.as_millis() as u64 => {
@@ -200,7 +247,8 @@ impl Tape {
         plays: Plays<'_>,
         requests: &mut Requests,
     ) {
-        for record in plays.local_records().filter(|record| record.activity.play == Some(self.id)) {
+        for record in plays.local_records().filter(|record| record.activity.play == Some(self.play))
+        {
             self.camera.shoot(now, record, why, requests);
         }
     }
@@ -254,8 +302,9 @@ impl Tape {
                 if self.lanes.values().any(|lane| lane.node == *id) =>
             {
                 let is_up = *link == Link::Connected;
-                let last_heard = peers.clocks.get(id).filter(|_| *link == Link::Suspect);
-                let t = last_heard.map_or(t, |(heard, _)| self.t(*heard).min(t));
+                let last_heard = peers.beats.get(id).filter(|_| *link == Link::Suspect);
+                let t = last_heard.map_or(t, |beats| self.t(beats.heard).min(t));
+                self.exchange.note_link(*id, is_up, t);
                 self.write(Entry::new(t, What::Link { node: *id, is_up }));
             }
             EventKind::Editor { id, .. }

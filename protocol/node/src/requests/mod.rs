@@ -17,6 +17,7 @@ pub(crate) use self::place::Place;
 pub(crate) use self::request::{Answer, Named, Question, Request};
 use crate::access::Access;
 use crate::callers::{Callers, Reply};
+use crate::drive::trimmed;
 use crate::membership::Links;
 use crate::rejections::{NO_CONTROL, Reason};
 use crate::supervisor::Ticket;
@@ -198,8 +199,10 @@ impl Requests {
                 callers.notify(reply.connection, "progress", progress);
             }
             (Body::Answer(mut result), Some(_)) => {
-                if let Err(error) = &mut result {
-                    text::fit_line(&mut error.message, limits::TEXT_BYTES);
+                match result {
+                    Ok(Answer::Drive(acted)) => result = trimmed(Ok(acted)).map(Answer::Drive),
+                    Err(ref mut error) => text::fit_line(&mut error.message, limits::TEXT_BYTES),
+                    Ok(_) => {}
                 }
                 if let Some((_, asker)) = self.forwarded.remove(&ticket) {
                     self.tell(asker, result, callers, links);

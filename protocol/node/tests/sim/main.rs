@@ -14,6 +14,7 @@ mod playtest;
 mod prepare;
 mod processes;
 mod promises;
+mod recordings;
 mod relays;
 mod scale;
 mod schedules;

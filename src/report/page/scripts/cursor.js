@@ -3,12 +3,15 @@
 const NARROWEST_SPAN_MS = 200;
 
 class Cursor {
-  /** @param {number} duration */
-  constructor(duration) {
+  /**
+   * @param {number} duration
+   * @param {number} from Where the range in view begins at first.
+   */
+  constructor(duration, from) {
     this.duration = duration;
     this.t = duration;
-    this.from = 0;
-    this.span = duration;
+    this.from = from;
+    this.span = duration - from;
     /** @type {Finding | undefined} */
     this.finding = undefined;
     /** @type {(() => void)[]} */

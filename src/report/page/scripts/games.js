@@ -12,7 +12,10 @@ const RECENT_MS = 1000;
  */
 function gamesPanel(play, cursor) {
   const count = play.lanes.length;
-  if (count === 0) return { element: el("p", "empty", "No game took part in this play.") };
+  if (count === 0) {
+    const gap = play.gaps[0];
+    return { element: el("p", "empty", gap ? `No games are shown: ${gap.why}.` : "No game took part in this play.") };
+  }
   const cards = play.lanes.map((lane) => gameCard(play, lane, cursor));
   const element = el("div", count > CARDS_IN_A_ROW ? "games crowded" : "games", ...cards.map((card) => card.element));
   element.classList.toggle("textual", !play.report.images?.length);

@@ -28,7 +28,7 @@ function parseReport(json) {
 /** @param {ReportData} report */
 function showReport(report) {
   const play = new Play(report);
-  const cursor = new Cursor(play.duration);
+  const cursor = new Cursor(play.duration, opening(play));
   const switchTheme = followTheme(() => cursor.notify());
   /** @type {Tab[]} */
   const all = [

@@ -2,6 +2,8 @@
 
 const STATES_IN_PLAY = ["entering", "starting", "held", "playing", "running", "paused", "frozen", "exiting"];
 const STATES_AFTER_PLAY = ["editing", "stopped", "crashed"];
+/** A game that begins to start later than this has joined a play that was under way. */
+const LATE_JOIN_MS = 3000;
 
 class Play {
   /** @param {ReportData} report */
@@ -29,7 +31,13 @@ class Play {
       logs: [],
       gaps: this.gaps.filter((gap) => (gap.game ?? index) === index),
     }));
-    const lastTimes = [this.events.at(-1)?.t, this.logs.at(-1)?.[0], ...this.findings.map((finding) => finding.t)];
+    // Games take some time to end after the stop.
+    const lastTimes = [
+      this.events.at(-1)?.t,
+      this.logs.at(-1)?.[0],
+      ...this.findings.map((finding) => finding.t),
+      ...this.lanes.map((lane) => lane.game.pictures?.at(-1)?.t),
+    ];
     this.duration = Math.max(1, report.play.duration_ms, ...lastTimes.map((t) => t ?? 0));
 
     for (const row of this.logs) this.lane(row[1])?.logs.push(row);
@@ -51,6 +59,26 @@ class Play {
   lane(index) {
     return this.lanes[index ?? -1];
   }
+}
+
+/**
+ * Where the timeline opens: at 0, or just before the games ran if they took much of the play to start.
+ * @param {Play} play
+ */
+function opening(play) {
+  const starters = play.lanes.filter((lane) =>
+    lane.states.some((event) => isStarting(event) && event.t < LATE_JOIN_MS),
+  );
+  const running = starters.map((lane) => lane.states.find((event) => event.state === "playing")?.t ?? 0);
+  const firsts = [Math.max(0, ...running), ...play.lanes.map((lane) => lane.deeds[0]?.t), play.findings[0]?.t];
+  const start = Math.min(...firsts.map((t) => t ?? play.duration));
+  const from = start - Math.max(NARROWEST_SPAN_MS, (play.duration - start) / 20);
+  return from > play.duration / 4 ? from : 0;
+}
+
+/** @param {PlayEvent} event */
+function isStarting(event) {
+  return event.state === "starting" || event.state === "entering";
 }
 
 /**

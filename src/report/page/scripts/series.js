@@ -9,6 +9,8 @@ const METRIC_TITLES = new Map([
   ["bytes_per_s", "Traffic, bytes a second"],
   ["packets_per_s", "Packets a second"],
   ["lost_per_s", "Packets lost a second"],
+  ["link_ms", "Round trip to its machine, ms"],
+  ["link_missed", "Heartbeats of its machine lost or late, %"],
 ]);
 
 /**

@@ -41,9 +41,11 @@ function timelineView(play, cursor) {
     { passive: false },
   );
 
+  const whole = button({ class: "whole clip", title: "Show the whole play" }, () => cursor.zoom(0));
   const names = el(
     "div",
     "lane-names",
+    whole,
     el("span", "muted", play.steps.length > 0 ? "scenario" : "session"),
     ...play.lanes.map(gameLabel),
   );
@@ -53,6 +55,8 @@ function timelineView(play, cursor) {
   cursor.listen(() => {
     slider.ariaValueNow = String(cursor.t);
     slider.ariaValueText = clock(cursor.t);
+    whole.textContent = `‹ first ${lapse(cursor.from)}`;
+    whole.hidden = cursor.from < 1;
     surface.update();
   });
   return element;

@@ -7,6 +7,7 @@ extends RefCounted
 const Fields := preload("../shared/fields.gd")
 const Outcome := preload("outcome.gd")
 const Reader := preload("reader.gd")
+const Words := preload("words.gd")
 
 ## How many numbers make each of these types.
 const SIZES: Dictionary = {
@@ -23,7 +24,8 @@ const TEXTS: PackedInt32Array = [TYPE_STRING, TYPE_STRING_NAME, TYPE_NODE_PATH]
 const LARGEST_WHOLE: float = 9007199254740992.0
 
 
-## Returns the `call` to make, with its arguments bound, or else a miss or an error.
+## Returns the `call` to make, with its arguments bound, and whether it is on a `secret` field; or
+## else a miss or an error.
 static func prepare(params: Dictionary) -> Dictionary:
 	var method: String = Fields.text(params, "method")
 	var found: Dictionary = Reader.find(Fields.text(params, "target"), method)
@@ -58,7 +60,9 @@ static func _bind(node: Node, signature: Dictionary, given: Array) -> Dictionary
 		if Outcome.has_failed(outcome):
 			return outcome
 		arguments.append(outcome.value)
-	return {"call": Callable(node, signature.name).bindv(arguments)}
+	return {
+		"call": Callable(node, signature.name).bindv(arguments), "secret": Words.is_secret(node)
+	}
 
 
 static func _describe(signature: Dictionary) -> String:

@@ -123,7 +123,7 @@ func _carry_out(request: Variant, params: Dictionary) -> Variant:
 		"call":
 			outcome = _part("caller").prepare(params)
 			if outcome.has("call") and not Fields.flag(params, "dry"):
-				_call.call(request, outcome.call)
+				_call.call(request, outcome.call, outcome.secret)
 				outcome = null
 		"shot":
 			_pictures = _pictures if _pictures else _part("pictures").new()
@@ -144,9 +144,9 @@ func _list_tree(target: String, is_dry: bool) -> Dictionary:
 
 
 ## A method that awaits something is answered when it has returned.
-func _call(request: Variant, method: Callable) -> void:
+func _call(request: Variant, method: Callable, is_secret: bool) -> void:
 	var result: Variant = await method.call()
-	_answer(request, _part("reader").plain(result, "its result"))
+	_answer(request, _part("reader").plain(result, "its result").merged({"secret": is_secret}))
 
 
 func _give_input(request: Variant, params: Dictionary) -> Variant:

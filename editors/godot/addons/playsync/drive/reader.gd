@@ -33,7 +33,11 @@ static func read(what: String, watched: Dictionary) -> Dictionary:
 		var found: Dictionary = find(":".join(parts.slice(0, split)), parts[split])
 		if not Outcome.has_failed(found) and parts[split]:
 			var outcome: Dictionary = _follow(found.node, parts.slice(split))
-			return outcome if Outcome.has_failed(outcome) else plain(outcome.value, what)
+			if not Outcome.has_failed(outcome):
+				outcome = plain(outcome.value, what)
+			if outcome.get("value") is String and outcome.value == SECRET:
+				outcome.secret = true
+			return outcome
 		if first_miss.is_empty() and Outcome.has_failed(found):
 			first_miss = found
 	if first_miss and parts[0] != "multiplayer":

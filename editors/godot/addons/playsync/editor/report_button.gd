@@ -16,6 +16,7 @@ var _command: Dictionary = {}
 
 func _init() -> void:
 	text = "Report"
+	size_flags_vertical = SIZE_SHRINK_CENTER
 	tooltip_text = "Show what happened in the latest play, in the browser."
 
 

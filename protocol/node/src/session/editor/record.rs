@@ -43,6 +43,7 @@ impl Editor {
             reason: reason.map(str::to_owned),
             is_reason_public,
             is_withheld: false,
+            is_log_shared: false,
             ledger: self.games.ledger(),
             dropped: self.reports.dropped.clone(),
             stop_method: last_stop.as_ref().map(|(method, _)| *method),

@@ -7,6 +7,7 @@ use playsync_certs::team::Team;
 use playsync_node::Time;
 use playsync_node::membership::{self, Heard, KnownPeers};
 use playsync_node::node::{self, ApiInput, Config, Home, Input, Now, Output};
+use playsync_node::recording::{self, Addition};
 use playsync_node::relays::Order;
 use playsync_node::session::{self, Connection, PersistedState};
 use playsync_node::team::Replica;
@@ -32,6 +33,8 @@ pub(crate) struct Node {
     peers: KnownPeers,
     /// Whether it stores its last changes when it is killed.
     pub saves: bool,
+    /// What it has recorded in all its runs, if it is to record.
+    pub recorded: Option<Vec<Addition>>,
     pub events: Vec<EventKind>,
     pub broadcasts: Vec<String>,
     /// Its client's calls, and the answers to those that have one.
@@ -78,6 +81,7 @@ impl Node {
             team: Team::new(node_id(number)),
             peers: KnownPeers::default(),
             saves: true,
+            recorded: None,
             events: Vec::new(),
             broadcasts: Vec::new(),
             calls: BTreeMap::new(),
@@ -98,7 +102,8 @@ impl Node {
     }
 
     pub(crate) fn clock(&self, now: Time) -> Now {
-        Now { time: Time::from_micros(now.as_micros() + self.clock_offset), wall_ms: 0 }
+        let wall_ms = if self.recorded.is_some() { now.millis_since(Time::default()) } else { 0 };
+        Now { time: Time::from_micros(now.as_micros() + self.clock_offset), wall_ms }
     }
 
     /// The commands that it has announced, as sentences.
@@ -120,13 +125,19 @@ impl World {
         node.runs += 1;
         node.clock_offset = self.rng.i64(0..86_400_000_000);
         node.config.seed = self.rng.u64(..);
-        let config =
-            Config { sessions: node.config.clone(), process: Some(NODE), ..Config::default() };
+        let config = Config {
+            sessions: node.config.clone(),
+            process: Some(NODE),
+            records: node.recorded.is_some(),
+            ..Config::default()
+        };
+        let summary = node.recorded.iter().flatten().rev().find_map(|added| added.summary.clone());
         let home = Home {
             state: node.state.clone(),
             peers: Some(node.peers.clone()),
             launches: node.machine.inherited(),
             project: node.machine.project.clone().map(Ok),
+            interrupted: summary.into_iter().filter(|summary| summary.ended.is_none()).collect(),
         };
         let team = Box::new(Replica::new(node.team.clone()));
         node.core = Some(node::Node::new(node.clock(self.now), config, home, team));
@@ -279,6 +290,9 @@ impl World {
             }
             Output::Relay(_, Order::Set(None, route)) => node.machine.routes.push(route),
             Output::SaveState(state) if node.saves => node.state = state,
+            Output::Record(recording::Order::Write(added)) => {
+                node.recorded.as_mut().unwrap().push(*added)
+            }
             Output::SavePeers(peers) => node.peers = peers,
             Output::Log(event) => {
                 self.trace(format_args!("node {number}: {event}"));
