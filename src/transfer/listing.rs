@@ -73,7 +73,7 @@ impl Listing {
             let imports = contents.imports_of(name).unwrap_or_default();
             let imported = imports.iter().filter_map(|name| contents.path_of(name).metadata().ok());
             sizes.extend(imported.map(|facts| facts.len()));
-            sizes.extend(facts.is_file().then(|| facts.len()));
+            sizes.extend(facts.is_file().then_some(facts.len()));
             check_limits(sizes.len(), 0)
         })?;
         let bytes = sizes.iter().sum();
