@@ -40,7 +40,7 @@ pub(crate) struct Facts {
     pub runs_players: bool,
     /// Patterns of the files that differ between machines that run the same game.
     pub left_out: &'static [&'static str],
-    /// Patterns of its builds, which count as lines of a `.gitignore`.
+    /// Patterns of its builds at the top of a project, which count as lines of a `.gitignore`.
     pub builds: &'static [&'static str],
     /// The `playsync.toml` that `init` writes, and what `init` then says to do.
     pub template: &'static str,

@@ -5,10 +5,10 @@ mod rules;
 mod tests;
 mod walk;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fs::{File, Metadata};
 use std::io::{self, BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, ensure};
@@ -20,9 +20,15 @@ pub(crate) use self::walk::patterns;
 use self::walk::{Found, Standing, find};
 use crate::{engines, text_file};
 
-/// The hashes of one project's files as they were last read.
+/// The hashes of one project's files as they were last read, in the order of their names.
 #[derive(Default)]
-pub(crate) struct Hashes(HashMap<PathBuf, (Version, u64)>);
+pub(crate) struct Hashes(Vec<Known>);
+
+struct Known {
+    name: String,
+    version: Version,
+    hash: u64,
+}
 
 /// A game's files as they were at one moment, known without reading them.
 pub(crate) struct Versions(BTreeMap<String, Version>);
@@ -40,12 +46,19 @@ impl Hashes {
         let is_folder = folder.is_absolute() && folder.is_dir();
         ensure!(is_folder, "it is not a folder that this node can see");
         let began = SystemTime::now();
-        let mut kept = HashMap::new();
-        let mut listed = Vec::new();
-        for (name, Found { path, version, standing }) in find(folder, engine)? {
-            let importer = engines::named(engine).filter(|engine| engine.asset_of(&name).is_some());
-            let hash = match (self.0.get(&path), importer) {
-                (Some((known, hash)), _) if *known == version => Ok(*hash),
+        let found = find(folder, engine)?;
+        let engine = engines::named(engine);
+        let mut before =
+            std::mem::replace(&mut self.0, Vec::with_capacity(found.len())).into_iter();
+        let mut listed = Vec::with_capacity(found.len());
+        for (name, Found { path, version, standing }) in found {
+            let mut known = None;
+            while before.as_slice().first().is_some_and(|next| next.name <= name) {
+                known =
+                    before.next().filter(|known| known.version == version && known.name == name);
+            }
+            let hash = match (&known, engine.filter(|engine| engine.asset_of(&name).is_some())) {
+                (Some(known), _) => Ok(known.hash),
                 (_, Some(engine)) => {
                     engine.import_settings(&path).map(|text| xxh3_64(text.as_bytes()))
                 }
@@ -53,12 +66,11 @@ impl Hashes {
             };
             // One that has gone or cannot be read is as good as missing to the game too.
             let Ok(hash) = hash else { continue };
-            if is_settled(version.1, began) {
-                kept.insert(path, (version, hash));
+            if known.is_some() || is_settled(version.1, began) {
+                self.0.push(known.unwrap_or_else(|| Known { name: name.clone(), version, hash }));
             }
             listed.push((name, files::content(hash, standing == Standing::Optional)));
         }
-        self.0 = kept;
         Ok(listed)
     }
 }

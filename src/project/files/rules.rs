@@ -1,8 +1,10 @@
 //! A project's ignore files, and what its repository tracks in spite of them.
 
-use std::collections::BTreeSet;
+use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::rc::Rc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use unicode_normalization::UnicodeNormalization;
@@ -15,13 +17,18 @@ pub(crate) const IGNORE_FILE: &str = ".playsyncignore";
 /// The rules that apply in a folder, the outermost first.
 #[derive(Clone, Default)]
 pub(crate) struct Rules {
-    of_git: Vec<Gitignore>,
-    of_playsync: Vec<Gitignore>,
+    of_git: Vec<Rc<Gitignore>>,
+    of_playsync: Vec<Rc<Gitignore>>,
 }
 
-/// The paths that git tracks, in lower case, since some disks do not keep the case that git has.
-#[derive(Default)]
-pub(super) struct Tracked(BTreeSet<String>);
+/// What git tracks in a folder. Git is asked only once that matters, which is for an ignored file.
+pub(super) struct Tracked {
+    folder: PathBuf,
+    /// What the names in that folder begin with.
+    prefix: String,
+    /// Sorted, and in lower case, since some disks do not keep the case that git has.
+    names: OnceCell<Vec<String>>,
+}
 
 impl Rules {
     /// The rules of its repository's folders above `project`, and that repository. There are none
@@ -44,13 +51,15 @@ impl Rules {
         (!names.chain([engines::cargo::MANIFEST]).all(is_ignored)).then_some((rules, repository))
     }
 
-    /// Adds the ignore files that are in `folder`.
-    pub(super) fn add(&mut self, folder: &Path) {
-        if is_repository(folder) {
+    /// Adds the ignore files that are in `folder`, and says whether that is a repository.
+    pub(super) fn add(&mut self, folder: &Path) -> bool {
+        let is_repository = is_repository(folder);
+        if is_repository {
             self.of_git.clear();
         }
         self.of_git.extend([".gitignore", ".ignore"].iter().filter_map(|name| read(folder, name)));
         self.of_playsync.extend(read(folder, IGNORE_FILE));
+        is_repository
     }
 
     /// Adds only playsync's own.
@@ -69,21 +78,35 @@ impl Rules {
 }
 
 impl Tracked {
-    /// Adds what git tracks in `folder`, whose names begin with `prefix`. Says whether there was any.
-    pub(super) fn add(&mut self, folder: &Path, prefix: &str) -> bool {
-        let Ok(output) = git(folder).args(["ls-files", "-z"]).output() else { return false };
-        for name in String::from_utf8_lossy(&output.stdout).split_terminator('\0') {
-            self.0.insert(composed(&format!("{prefix}{name}")).to_lowercase());
-        }
-        !output.stdout.is_empty()
+    pub(super) fn new(folder: &Path, prefix: &str) -> Self {
+        Self { folder: folder.to_owned(), prefix: prefix.to_owned(), names: OnceCell::new() }
+    }
+
+    /// Whether git has nothing to say.
+    pub(super) fn is_empty(&self) -> bool {
+        self.names().is_empty()
     }
 
     /// Whether git tracks the file `name`, or anything in that folder.
     pub(super) fn has(&self, name: &str) -> bool {
-        let name = name.to_lowercase();
+        let names = self.names();
+        let name = name.strip_prefix(&self.prefix).unwrap_or(name).to_lowercase();
         let folder = format!("{name}/");
-        self.0.contains(&name)
-            || self.0.range(folder.clone()..).next().is_some_and(|next| next.starts_with(&folder))
+        let next = names.get(names.partition_point(|tracked| *tracked < folder));
+        names.binary_search(&name).is_ok() || next.is_some_and(|next| next.starts_with(&folder))
+    }
+
+    fn names(&self) -> &[String] {
+        self.names.get_or_init(|| {
+            let is_in_one = self.folder.ancestors().any(is_repository);
+            let output = is_in_one.then(|| git(&self.folder).args(["ls-files", "-z"]).output());
+            let listed =
+                output.and_then(Result::ok).map(|output| output.stdout).unwrap_or_default();
+            let text = composed(&String::from_utf8_lossy(&listed)).to_lowercase();
+            let mut names: Vec<_> = text.split_terminator('\0').map(str::to_owned).collect();
+            names.sort();
+            names
+        })
     }
 }
 
@@ -92,13 +115,13 @@ pub(crate) fn repository_of(folder: &Path) -> Option<PathBuf> {
     Rules::above(folder).map(|(_, repository)| repository.to_owned())
 }
 
-pub(super) fn is_repository(folder: &Path) -> bool {
+fn is_repository(folder: &Path) -> bool {
     folder.join(".git").exists()
 }
 
 /// A relative path with `/` on every system, and in one Unicode form.
 pub(super) fn name_of(path: &Path) -> String {
-    composed(&path.to_string_lossy().replace(MAIN_SEPARATOR, "/"))
+    composed(&path.to_string_lossy().replace(MAIN_SEPARATOR, "/")).into_owned()
 }
 
 pub(super) fn git(folder: &Path) -> Command {
@@ -118,23 +141,27 @@ pub(super) fn git(folder: &Path) -> Command {
 }
 
 /// macOS may write an accent as a separate mark.
-fn composed(text: &str) -> String {
-    if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
+pub(super) fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect() }
 }
 
-fn read(folder: &Path, name: &str) -> Option<Gitignore> {
+fn read(folder: &Path, name: &str) -> Option<Rc<Gitignore>> {
     let text = text_file::read(folder.join(name)).ok()?;
-    let mut builder = GitignoreBuilder::new(composed(&folder.to_string_lossy()));
+    let mut builder = GitignoreBuilder::new(&*composed(&folder.to_string_lossy()));
     for line in composed(&text).lines() {
         // Git too passes over a pattern that makes no sense.
         let _ = builder.add_line(None, line);
     }
-    builder.build().ok()
+    builder.build().ok().map(Rc::new)
 }
 
 /// Whether the innermost rule that names `path` ignores it.
-fn verdict(files: &[Gitignore], path: &Path, is_folder: bool) -> Option<bool> {
-    let path = composed(&path.to_string_lossy());
-    let mut matches = files.iter().rev().map(|file| file.matched(&path, is_folder));
+fn verdict(files: &[Rc<Gitignore>], path: &Path, is_folder: bool) -> Option<bool> {
+    if files.is_empty() {
+        return None;
+    }
+    let path = path.to_string_lossy();
+    let path = composed(&path);
+    let mut matches = files.iter().rev().map(|file| file.matched(&*path, is_folder));
     matches.find(|found| !found.is_none()).map(|found| found.is_ignore())
 }

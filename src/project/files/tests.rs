@@ -171,14 +171,24 @@ fn only_a_file_that_has_changed_is_read_again() {
     let mut hashes = Hashes::default();
     list_until_settled(&mut hashes);
     // A hash that no file has shows whether it is read.
-    for (_, hash) in hashes.0.values_mut() {
-        *hash = 7;
+    for known in &mut hashes.0 {
+        known.hash = 7;
     }
     fs::write(folder.path().join("edited"), "2").unwrap();
     list_until_settled(&mut hashes);
-    assert_eq!(hashes.0[&folder.path().join("same")].1, 7);
-    assert_eq!(
-        hashes.0[&folder.path().join("edited")].1,
-        hash(&folder.path().join("edited")).unwrap()
-    );
+    let known: Vec<_> = hashes.0.iter().map(|known| (known.name.as_str(), known.hash)).collect();
+    assert_eq!(known, [("edited", hash(&folder.path().join("edited")).unwrap()), ("same", 7)]);
+}
+
+#[cfg(unix)]
+#[test]
+fn links_are_followed_unless_they_lead_back_up_or_nowhere() {
+    let folder = project(&[("game/art/a.png", ""), ("shared/net.gd", "")]);
+    let game = folder.path().join("game");
+    for (link, target) in
+        [("lib", "../shared"), ("b.png", "art/a.png"), ("art/up", ".."), ("broken", "gone")]
+    {
+        std::os::unix::fs::symlink(target, game.join(link)).unwrap();
+    }
+    assert_eq!(names(&game, "godot"), ["art/a.png", "b.png", "lib/net.gd"]);
 }
