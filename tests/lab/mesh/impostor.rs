@@ -85,7 +85,8 @@ impl Impostor {
         impostor.write(&Preface::new(Mode::Lan, Purpose::Link).to_bytes()).await;
         impostor.write(&hello.to_frame().unwrap()).await;
         let connection = impostor.connection.clone();
-        let beat = Envelope::seal(&Heartbeat { sent: 0, asks: false, echo: None }).to_datagram();
+        let beat = Heartbeat { sent: 0, asks: false, watches: true, echo: None };
+        let beat = Envelope::seal(&beat).to_datagram();
         tokio::spawn(async move {
             while connection.send_datagram(beat.clone().into()).is_ok() {
                 tokio::time::sleep(Duration::from_millis(700)).await;

@@ -6,11 +6,14 @@ use super::clock::{ClockFilter, Timing};
 use crate::Time;
 use crate::wire::{Echo, Heartbeat};
 
-/// The time between beats, for every [`LINKS_A_BEAT`] links that the node has.
+/// The time between beats on a link that is watched.
 const BEAT: Duration = Duration::from_secs(1);
-const LINKS_A_BEAT: usize = 32;
-/// With a slower beat, a broken link would not be replaced within five seconds.
-const SLOWEST_BEAT: Duration = Duration::from_secs(3);
+/// A node with up to this many links watches them all. With more it watches two, and the rest rest.
+pub(super) const ALL_WATCHED: usize = 8;
+/// What each of a node's links adds to the time between beats on those that rest.
+const REST_A_LINK: Duration = Duration::from_millis(200);
+/// QUIC ends a connection after 15 s of silence, and probes need their time too.
+const LONGEST_REST: Duration = Duration::from_secs(12);
 /// A peer is probed when its beat is this late.
 const GRACE: Duration = Duration::from_millis(200);
 const PROBE: Duration = Duration::from_millis(50);
@@ -18,6 +21,8 @@ const PROBE: Duration = Duration::from_millis(50);
 /// was frozen itself asks before it blames anybody.
 const SUSPECT_AFTER: u32 = 16;
 const GONE_AFTER: u32 = 30;
+/// After this many, other nodes are told to ask for themselves.
+const MISSED_AFTER: u32 = 4;
 /// A new link beats quickly until it has this many samples, or has tried this often.
 const FIRST_SAMPLES: usize = 3;
 const FIRST_BEATS: u32 = 12;
@@ -30,7 +35,12 @@ const LONGEST_EXCHANGE: Duration = Duration::from_secs(3);
 /// independent beats. Every heartbeat echoes the last one heard, so both sides measure.
 #[derive(Debug)]
 pub(super) struct Liveness {
-    period: Duration,
+    /// Whether this side watches the link, and whether the other does. Either is enough.
+    watches: bool,
+    is_watched: bool,
+    /// The time between beats otherwise.
+    rest: Duration,
+    heard: Time,
     /// Its beats are a whole number of periods from this.
     phase: Time,
     next_beat: Option<Time>,
@@ -47,7 +57,10 @@ impl Liveness {
     /// The heartbeats of a link that came up `now`. Exactly one of its two sides `asks`.
     pub(super) fn new(now: Time, asks: bool, phase: Time) -> Self {
         Self {
-            period: BEAT,
+            watches: true,
+            is_watched: false,
+            rest: BEAT,
+            heard: now,
             phase,
             next_beat: asks.then_some(now),
             quick_beats: FIRST_BEATS,
@@ -58,21 +71,41 @@ impl Liveness {
         }
     }
 
-    /// Slows the beat for a node that has many `links`.
+    /// Sets the beat for a node that has this many `links`.
     ///
     /// The two sides need not agree: the quicker one probes, and that serves as the beat.
-    pub(super) fn pace(&mut self, links: usize) {
-        self.period = (BEAT * links.div_ceil(LINKS_A_BEAT) as u32).clamp(BEAT, SLOWEST_BEAT);
+    pub(super) fn pace(&mut self, now: Time, links: usize, watches: bool) {
+        self.watches = watches;
+        self.rest = (REST_A_LINK * links as u32).clamp(BEAT, LONGEST_REST);
+        self.probe_by(now + self.period() + GRACE);
     }
 
     /// Notes that something, anything, came from the peer.
     pub(super) fn heard(&mut self, now: Time) {
-        self.next_probe = now + self.period + GRACE;
+        self.heard = now;
+        self.next_probe = now + self.period() + GRACE;
         self.probes = 0;
+    }
+
+    /// Notes that something was sent, which a broken link must not hold up for a whole rest.
+    /// Returns whether the deadline may have moved.
+    pub(super) fn used(&mut self, now: Time) -> bool {
+        self.period() > BEAT && self.probe_by(now + BEAT + GRACE)
+    }
+
+    /// Probes from `at` on, unless the peer has been heard in the `beats` before that.
+    pub(super) fn doubt(&mut self, at: Time, beats: u32) {
+        self.probe_by(at.max(self.heard + BEAT * beats + GRACE));
+    }
+
+    /// Whether it has just become time to tell the nodes that do not watch this peer.
+    pub(super) fn is_missed(&self) -> bool {
+        self.period() == BEAT && self.probes == MISSED_AFTER + 1
     }
 
     /// Takes in a heartbeat, and returns the answer if it asks for one.
     pub(super) fn handle(&mut self, now: Time, heartbeat: &Heartbeat) -> Option<Heartbeat> {
+        self.is_watched = heartbeat.watches;
         self.heard(now);
         self.last = Some((heartbeat.sent, now));
         if let Some(echo) = &heartbeat.echo {
@@ -100,12 +133,13 @@ impl Liveness {
             // A coarse timer must not stretch the count, nor a long freeze release a burst.
             self.next_probe = (self.next_probe + PROBE).max(now + PROBE / 2);
         }
+        let period = self.period();
         if let Some(beat) = &mut self.next_beat {
             self.quick_beats = self.quick_beats.saturating_sub(1);
             let quick = self.quick_beats > 0 && self.clock.samples() < FIRST_SAMPLES;
             let soonest = now + PROBE;
             let lead = self.phase.as_micros().saturating_sub(soonest.as_micros());
-            let wait = lead.rem_euclid(self.period.as_micros() as i64).unsigned_abs();
+            let wait = lead.rem_euclid(period.as_micros() as i64).unsigned_abs();
             *beat = if quick { soonest } else { soonest + Duration::from_micros(wait) };
         }
         Some(self.heartbeat(now, true))
@@ -125,9 +159,19 @@ impl Liveness {
         self.clock.timing()
     }
 
+    fn period(&self) -> Duration {
+        if self.watches || self.is_watched { BEAT } else { self.rest }
+    }
+
+    fn probe_by(&mut self, at: Time) -> bool {
+        let is_sooner = at < self.next_probe;
+        self.next_probe = self.next_probe.min(at);
+        is_sooner
+    }
+
     fn heartbeat(&self, now: Time, asks: bool) -> Heartbeat {
         let echo = |(sent, arrived)| Echo { sent, held: now.since(arrived).as_micros() as u64 };
-        Heartbeat { sent: now.as_micros(), asks, echo: self.last.map(echo) }
+        Heartbeat { sent: now.as_micros(), asks, watches: self.watches, echo: self.last.map(echo) }
     }
 }
 
@@ -157,6 +201,11 @@ mod tests {
                 [0, 1].map(|side| Liveness::new(Time::from_micros(CLOCKS[side]), side == 0, PHASE));
             let random = fastrand::Rng::with_seed(seed);
             Self { sides, flying: VecDeque::new(), ms: 0, sent: 0, random }
+        }
+
+        fn pace(&mut self, side: usize, links: usize, watches: bool) {
+            let now = Time::from_micros(CLOCKS[side] + self.ms * 1000);
+            self.sides[side].pace(now, links, watches);
         }
 
         /// Returns the worst that either side thought of the other.
@@ -211,11 +260,11 @@ mod tests {
     }
 
     #[test]
-    fn a_node_with_many_links_beats_more_slowly_and_still_finds_the_dead() {
-        for (links, seconds) in [(32, 1), (63, 2), (255, 3)] {
+    fn a_link_that_nobody_watches_rests_and_still_finds_the_dead_before_quic_does() {
+        for (links, seconds) in [(10, 2), (30, 6), (255, 12)] {
             let mut wire = Wire::new(0);
-            for side in &mut wire.sides {
-                side.pace(links);
+            for side in 0..2 {
+                wire.pace(side, links, false);
             }
             wire.run(1500, 0);
             wire.sent = 0;
@@ -226,10 +275,22 @@ mod tests {
     }
 
     #[test]
-    fn sides_that_beat_at_different_paces_raise_no_alarm() {
+    fn a_link_that_one_side_watches_is_watched_by_both() {
+        for resting in 0..2 {
+            let mut wire = Wire::new(0);
+            wire.pace(resting, 255, false);
+            assert_eq!(wire.run(60_000, 20), Link::Connected, "side {resting}");
+            wire.run(2720, 100);
+            assert_eq!(wire.sides[resting].link(), Link::Gone, "side {resting}");
+        }
+    }
+
+    #[test]
+    fn sides_that_rest_for_different_times_raise_no_alarm() {
         for slow in 0..2 {
             let mut wire = Wire::new(0);
-            wire.sides[slow].pace(255);
+            wire.pace(slow, 255, false);
+            wire.pace(1 - slow, 10, false);
             assert_eq!(wire.run(120_000, 20), Link::Connected, "side {slow}");
         }
     }
@@ -270,7 +331,8 @@ mod tests {
     fn absurd_stamps_give_no_measurement() {
         let mut liveness = Liveness::new(Time::default(), true, PHASE);
         for (sent, held) in [(i64::MIN, 0), (i64::MAX, 1), (0, u64::MAX)] {
-            let beat = Heartbeat { sent: i64::MAX, asks: true, echo: Some(Echo { sent, held }) };
+            let echo = Some(Echo { sent, held });
+            let beat = Heartbeat { sent: i64::MAX, asks: true, watches: true, echo };
             liveness.handle(Time::from_micros(5), &beat);
         }
         assert_eq!(liveness.timing(), None);

@@ -98,7 +98,7 @@ impl Membership {
             Input::Secured(id, peer) => self.handle_key(now, id, peer),
             Input::Preface(id, bytes) => self.handle_preface(now, id, &bytes),
             Input::Frame(id, bytes) if self.greetings.has(id) => self.handle_hello(now, id, &bytes),
-            Input::Frame(id, bytes) => self.links.handle_frame(id, &bytes),
+            Input::Frame(id, bytes) => self.links.handle_frame(now, id, &bytes),
             Input::Datagram(id, from, bytes) => self.links.handle_datagram(now, id, from, &bytes),
             Input::Written(id, bytes) => self.links.handle_written(id, bytes),
             Input::Ended(id, failure) if self.greetings.has(id) => {

@@ -1,5 +1,6 @@
 //! The messages that a link needs for itself.
 
+use playsync_protocol::NodeId;
 use serde::{Deserialize, Serialize};
 
 use super::payload;
@@ -37,6 +38,8 @@ pub struct Heartbeat {
     pub sent: i64,
     /// Whether to answer at once.
     pub asks: bool,
+    /// Whether the sender wants a beat every second on this link.
+    pub watches: bool,
     /// The last heartbeat that the sender heard.
     pub echo: Option<Echo>,
 }
@@ -72,6 +75,12 @@ impl Summary {
 
 payload!(Summary, 2);
 
+/// A peer that the sender watches has missed a beat. The receiver asks that peer for itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Missed(pub NodeId);
+
+payload!(Missed, 3);
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -90,9 +99,10 @@ mod tests {
 
     #[test]
     fn golden_heartbeat() {
-        let beat = Heartbeat { sent: 1000, asks: true, echo: Some(Echo { sent: -1, held: 5 }) };
+        let echo = Some(Echo { sent: -1, held: 5 });
+        let beat = Heartbeat { sent: 1000, asks: true, watches: false, echo };
         let datagram = Envelope::seal(&beat).to_datagram();
-        assert_eq!(hex::encode(&datagram), "0100fbd00701010105");
+        assert_eq!(hex::encode(&datagram), "0100fbd0070100010105");
         assert_eq!(Envelope::from_bytes(&datagram).unwrap().open(), Ok(beat));
     }
 

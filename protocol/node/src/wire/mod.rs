@@ -13,6 +13,7 @@ pub(crate) use self::envelope::payload;
 pub use self::envelope::{Encoding, Envelope, Kind, Malformed, Payload};
 pub use self::framing::{frame, frame_length};
 pub(crate) use self::intent::{Ack, IntentMessage, LONGEST_RELEASE_DELAY, Only};
+pub(crate) use self::link::Missed;
 pub use self::link::{Boot, Echo, Heartbeat, Hello, Summary};
 pub use self::preface::{Preface, Purpose};
 pub(crate) use self::record::{Digest, EditorList, Handle, ShortId, Update, Version, short_id};

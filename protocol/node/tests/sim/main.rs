@@ -5,6 +5,7 @@ mod checks;
 mod consent;
 mod crossings;
 mod formats;
+mod heartbeats;
 mod later_words;
 mod legacy;
 mod liars;

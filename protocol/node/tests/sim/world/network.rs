@@ -9,7 +9,7 @@ use playsync_node::Time;
 use playsync_node::membership::Sighting;
 use playsync_node::membership::{self, Admit, Boot, Heard, LinkId, MdnsCommand, Output, Run};
 use playsync_node::node::Input;
-use playsync_node::wire::{Close, Envelope, Failure, Kind, Preface};
+use playsync_node::wire::{Close, Envelope, Failure, Heartbeat, Kind, Payload, Preface};
 
 use super::{Happening, World, ms, secs};
 
@@ -31,6 +31,7 @@ pub(crate) struct Network {
     pub packets: u64,
     pub bytes: u64,
     pub handshakes: u64,
+    pub heartbeats: u64,
     /// Each of those messages, if a test has asked for them.
     pub capture: Option<Vec<Envelope>>,
     cuts: BTreeSet<(usize, usize)>,
@@ -295,6 +296,7 @@ impl World {
 
     fn count(&mut self, bytes: &[u8]) {
         let envelope = Envelope::from_bytes(bytes).unwrap();
+        self.network.heartbeats += u64::from(envelope.kind == Heartbeat::KIND);
         if Kind::SESSION.contains(&envelope.kind.0) {
             self.network.packets += 1;
             self.network.bytes += bytes.len() as u64;

@@ -1,5 +1,7 @@
 //! The peers, and the one connection that is each one's link.
 
+mod watch;
+
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -17,7 +19,9 @@ use crate::Time;
 use crate::build::build;
 use crate::rejections::{Reason, Rejection, Source};
 use crate::timer::{Timer, Timers};
-use crate::wire::{Close, Envelope, Failure, Heartbeat, Hello, Malformed, Payload, Refusal};
+use crate::wire::{
+    Close, Envelope, Failure, Heartbeat, Hello, Malformed, Missed, Payload, Refusal,
+};
 
 /// How long a peer that is gone is still shown.
 const STILL_LISTED: Duration = Duration::from_secs(3600);
@@ -32,6 +36,8 @@ const BEAT_SLOT: Duration = Duration::from_millis(2);
 #[derive(Debug, Default)]
 pub(crate) struct Links {
     own: Run,
+    /// When it last advanced.
+    now: Time,
     peers: BTreeMap<NodeId, Peer>,
     by_link: BTreeMap<LinkId, NodeId>,
     /// For each peer: when its link is next due a heartbeat, or else when it is forgotten.
@@ -93,6 +99,8 @@ impl Links {
             self.outputs.push_back(Output::Write(link.id, frame.clone()));
             if link.queued_bytes > STALLED {
                 self.set_deadline(*peer, Time::from_micros(i64::MIN));
+            } else if link.liveness.used(self.now) {
+                self.reschedule(*peer);
             }
         }
     }
@@ -100,8 +108,15 @@ impl Links {
     /// Sends a short `envelope` ahead of every frame, once and unreliably.
     pub(crate) fn send_datagram(&mut self, to: &[NodeId], envelope: &Envelope) {
         let bytes = Arc::<[u8]>::from(envelope.to_datagram());
-        let links = to.iter().filter_map(|peer| self.peers.get(peer)?.link.as_ref());
-        self.outputs.extend(links.map(|link| Output::Datagram(link.id, bytes.clone())));
+        for &peer in to {
+            let Some(link) = self.peers.get_mut(&peer).and_then(|peer| peer.link.as_mut()) else {
+                continue;
+            };
+            self.outputs.push_back(Output::Datagram(link.id, bytes.clone()));
+            if link.liveness.used(self.now) {
+                self.reschedule(peer);
+            }
+        }
     }
 
     /// Whether `peer` is linked and keeping up. If not, hold back whatever can wait.
@@ -174,14 +189,20 @@ impl Links {
         peer.hello = hello;
         peer.address = address;
         self.review(now, node);
+        self.choose_watched(now);
         Ok(Some(decision == Decision::Relinked))
     }
 
-    pub(super) fn handle_frame(&mut self, id: LinkId, bytes: &[u8]) {
-        if let Some(&node) = self.by_link.get(&id) {
-            let envelope = Envelope::from_bytes(bytes);
-            self.deliver(node, envelope.map(|envelope| Some(Event::Message(node, envelope))));
-        }
+    pub(super) fn handle_frame(&mut self, now: Time, id: LinkId, bytes: &[u8]) {
+        let Some(&node) = self.by_link.get(&id) else { return };
+        let event = Envelope::from_bytes(bytes).and_then(|envelope| {
+            if envelope.kind != Missed::KIND {
+                return Ok(Some(Event::Message(node, envelope)));
+            }
+            self.handle_missed(now, envelope.open()?);
+            Ok(None)
+        });
+        self.deliver(node, event);
     }
 
     pub(super) fn handle_datagram(&mut self, now: Time, id: LinkId, from: SocketAddr, data: &[u8]) {
@@ -189,7 +210,6 @@ impl Links {
         let Some(peer) = self.peers.get_mut(&node) else { return };
         peer.address = from;
         let Some(Link { liveness, .. }) = &mut peer.link else { return };
-        liveness.pace(self.by_link.len());
         liveness.heard(now);
         let event = Envelope::from_bytes(data).and_then(|envelope| {
             if envelope.kind != Heartbeat::KIND {
@@ -237,6 +257,7 @@ impl Links {
     }
 
     pub(super) fn advance(&mut self, timers: &mut Timers) {
+        self.now = timers.now;
         while let Some(&(at, node)) = self.deadlines.first()
             && timers.is_due(Timer::Heartbeat, at)
         {
@@ -247,6 +268,9 @@ impl Links {
                 Some(link) => {
                     let due = link.liveness.poll(timers.now);
                     self.outputs.extend(due.map(|heartbeat| beat(link.id, &heartbeat)));
+                    if due.is_some() && link.liveness.is_missed() {
+                        self.tell_missed(node);
+                    }
                     self.review(timers.now, node);
                 }
                 None => self.forget(node),
@@ -267,14 +291,22 @@ impl Links {
     fn review(&mut self, now: Time, node: NodeId) {
         let Some(link) = &self.peers[&node].link else { return };
         let health = link.liveness.link();
-        let deadline = link.liveness.deadline();
         if health == status::Link::Gone {
             return self.end(now, node, Close::Silent, DialFailure::Silence, None);
         }
-        if link.queued_bytes <= STALLED {
-            self.set_deadline(node, deadline);
+        if health == status::Link::Suspect && self.peers[&node].health != health {
+            self.doubt_all(now);
         }
+        self.reschedule(node);
         self.set_health(node, health);
+    }
+
+    /// Takes over the deadline of a link's heartbeats, unless it has stalled and is due to end.
+    fn reschedule(&mut self, node: NodeId) {
+        let link = self.peers.get(&node).and_then(|peer| peer.link.as_ref());
+        if let Some(link) = link.filter(|link| link.queued_bytes <= STALLED) {
+            self.set_deadline(node, link.liveness.deadline());
+        }
     }
 
     fn end(
@@ -293,6 +325,7 @@ impl Links {
         self.ended.push(Ended { peer: node, address: peer.address, cause, refusal });
         self.set_deadline(node, now + STILL_LISTED);
         self.set_health(node, status::Link::Gone);
+        self.choose_watched(now);
     }
 
     fn set_deadline(&mut self, node: NodeId, deadline: Time) {
