@@ -2,18 +2,19 @@
 
 use std::time::Duration;
 
-use playsync_protocol::api::RpcError;
+use playsync_protocol::api::{Capability, RpcError};
 use playsync_protocol::drive::{Act, Hand};
 use playsync_protocol::status::MirrorStatus;
 use playsync_protocol::{limits, text};
 
-use super::games::{Game, Reach, Roster};
+use super::games::{Game, Reach, Roster, Standing};
 use super::io::{Output, Source, Trace};
 use super::job::Job;
 use super::work::{Follow, Work};
 use super::{Assignment, Drive, Owner};
 use crate::Time;
 use crate::build::build;
+use crate::session::Connection;
 
 pub(super) struct Mirror {
     from: Game,
@@ -21,6 +22,10 @@ pub(super) struct Mirror {
     to: Vec<String>,
     /// Acts that found no room in a follower's queue.
     dropped: u64,
+    /// Whether the followers have been told to hold anything.
+    has_held: bool,
+    /// That of the mirrored game's bridge, when last seen.
+    connection: Option<Connection>,
 }
 
 impl Mirror {
@@ -30,6 +35,14 @@ impl Mirror {
             to: self.to.clone(),
             dropped: self.dropped
         })
+    }
+
+    fn repeat(&mut self, act: &Act, assignments: &mut [Assignment]) {
+        for assignment in assignments {
+            if let Work::Follow(follow) = &mut assignment.job.work {
+                self.dropped += u64::from(!follow.push(act.clone()));
+            }
+        }
     }
 }
 
@@ -53,11 +66,8 @@ impl Drive {
         let mut who = vec![game.label.clone()];
         if let Some(mirror) = self.mirror.as_mut().filter(|mirror| mirror.from == *game) {
             who.extend(mirror.to.clone());
-            for assignment in &mut self.assignments {
-                if let Work::Follow(follow) = &mut assignment.job.work {
-                    mirror.dropped += u64::from(!follow.push(hand.act.clone()));
-                }
-            }
+            mirror.has_held |= matches!(hand.act, Act::Hold { .. });
+            mirror.repeat(&hand.act, &mut self.assignments);
         }
         self.outbox.trace(Trace::input(
             now,
@@ -101,9 +111,21 @@ impl Drive {
             let job = Job::new(now, who, Work::Follow(Follow::default()), Duration::ZERO);
             self.assignments.push(Assignment::new(job, Owner::Mirror, None));
         }
-        self.mirror = Some(Mirror { from: from.clone(), to, dropped: 0 });
+        self.mirror =
+            Some(Mirror { from: from.clone(), to, dropped: 0, has_held: false, connection: None });
         self.has_changed = true;
         Ok(())
+    }
+
+    /// Has the followers let go when the mirrored game is away, since it will report no release.
+    pub(super) fn watch_mirrored_game(&mut self, roster: Roster) {
+        let Some(mirror) = &mut self.mirror else { return };
+        let connection = roster.plays.local.connection_for(&mirror.from.editor, Capability::Drive);
+        let is_away = std::mem::replace(&mut mirror.connection, connection) != connection
+            || roster.standing(&mirror.from) != Standing::Ready;
+        if is_away && std::mem::take(&mut mirror.has_held) {
+            mirror.repeat(&Act::Release { input: None }, &mut self.assignments);
+        }
     }
 
     pub(super) fn end_mirror(&mut self, now: Time) {

@@ -187,6 +187,7 @@ impl Drive {
         roster: Roster,
         distance: &dyn Fn(&Game) -> Duration,
     ) {
+        self.watch_mirrored_game(roster);
         let mut at = 0;
         while let Some(assignment) = self.assignments.get_mut(at) {
             let outbox = &mut self.outbox;
