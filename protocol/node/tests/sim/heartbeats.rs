@@ -1,4 +1,6 @@
 //! What an idle mesh sends, and how soon it finds its dead. `--nocapture` prints the figures.
+//!
+//! `PLAYSYNC_NODES=64` tries that many nodes, and ten minutes of loss.
 
 use std::time::Duration;
 
@@ -6,7 +8,7 @@ use playsync_protocol::Action::Play;
 use playsync_protocol::event::EventKind;
 use playsync_protocol::status::Link;
 
-use crate::world::{IntoLead, World, ms, node_id, secs};
+use crate::world::{IntoLead, World, chosen_nodes, ms, node_id, secs};
 
 /// Half of what Ableton Link takes.
 const DEAD_WITHIN: Duration = secs(3);
@@ -38,7 +40,9 @@ fn until_gone(world: &mut World, living: &[usize], dead: &[usize]) -> Duration {
     world.now.since(began)
 }
 
-fn check_mesh(nodes: usize, lossy_for: Duration) {
+#[test]
+fn a_large_mesh_sends_a_few_heartbeats_a_node_and_finds_its_dead_as_soon() {
+    let (nodes, lossy_for) = chosen_nodes().map_or((24, secs(20)), |nodes| (nodes, secs(600)));
     let mut world = idle(nodes);
     world.network.heartbeats = 0;
     world.run(secs(24));
@@ -69,17 +73,6 @@ fn check_mesh(nodes: usize, lossy_for: Duration) {
     let took = until_gone(&mut world, near, far) + until_gone(&mut world, far, near);
     println!("two halves show each other as gone after {took:?}");
     assert!(took <= secs(5));
-}
-
-#[test]
-fn a_large_mesh_sends_a_few_heartbeats_a_node_and_finds_its_dead_as_soon() {
-    check_mesh(24, secs(20));
-}
-
-#[test]
-#[ignore = "takes minutes"]
-fn so_do_64_nodes_and_ten_minutes_of_loss_raise_no_alarm() {
-    check_mesh(64, secs(600));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! Commands and presses among partitions, kills, sleeps, stalled streams and reloads.
 
+use std::time::Duration;
+
 use playsync_protocol::Action::Play;
 use playsync_protocol::EditorState;
 use playsync_protocol::api::{Lead, Notice};
@@ -17,7 +19,7 @@ pub(super) fn run(world: &mut World, disturbances: usize) {
         let pause = up_to(&mut world.rng, &[0, 1, 20, 60, 300, 3000]);
         world.run(pause);
     }
-    mend(world);
+    mend(world, secs(15));
 
     let history = History::new(world.adoptions.take().unwrap());
     let presses: usize = world.editors.iter().map(|editor| editor.presses.len()).sum();
@@ -85,7 +87,8 @@ fn disturb(world: &mut World, leads: &mut usize) {
     }
 }
 
-fn mend(world: &mut World) {
+/// Ends every fault, and lets `rest` pass.
+pub(super) fn mend(world: &mut World, rest: Duration) {
     let down: Vec<_> = (0..world.nodes.len()).filter(|&node| !world.nodes[node].is_up()).collect();
     for node in down {
         world.start(node);
@@ -94,6 +97,6 @@ fn mend(world: &mut World) {
     while !world.nodes.iter().all(|node| node.is_awake()) {
         world.run(secs(1));
     }
-    world.run(secs(15));
+    world.run(rest);
     assert!(world.is_linked(), "the nodes have not all linked again");
 }

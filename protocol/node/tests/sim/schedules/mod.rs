@@ -6,6 +6,7 @@
 mod bursts;
 mod faults;
 mod history;
+mod playtests;
 
 use std::panic::catch_unwind;
 use std::time::Duration;
@@ -44,9 +45,18 @@ impl Size {
 
 #[test]
 fn random_schedules_agree_with_the_model() {
+    for_each_seed(120, run);
+}
+
+#[test]
+fn random_playtests_lose_no_finding_tell_no_secret_and_leave_nothing_held() {
+    for_each_seed(40, playtests::run);
+}
+
+fn for_each_seed(usual_count: u64, run: fn(u64)) {
     let setting = |name| std::env::var(name).ok().map(|value| value.parse::<u64>().unwrap());
     let first = setting("PLAYSYNC_FIRST_SEED").unwrap_or(0);
-    let all = first..first + setting("PLAYSYNC_SCHEDULES").unwrap_or(120);
+    let all = first..first + setting("PLAYSYNC_SCHEDULES").unwrap_or(usual_count);
     let seeds = setting("PLAYSYNC_SEED").map_or(all, |seed| seed..seed + 1);
     let has_failed = |&seed: &u64| {
         catch_unwind(|| run(seed)).inspect_err(|_| eprintln!("that was seed {seed}")).is_err()

@@ -71,6 +71,7 @@ impl Editor {
             self.obey(now, request);
         }
         self.read_requests(now);
+        self.run_game(now);
     }
 
     /// Ends its way into or out of Play.
@@ -173,6 +174,9 @@ impl Editor {
 
     fn enter(&mut self, now: Time, state: EditorState, press: Option<Action>) {
         (self.frame, self.entry, self.plays) = (0, (state, press.is_some()), self.plays + 1);
+        if let Some(game) = &mut self.game {
+            game.errors.clear();
+        }
         self.change_by(now, Entering, press);
         (self.done_at, self.accepted) = (Some(now + self.load_time), None);
         if self.reloads_to_play {

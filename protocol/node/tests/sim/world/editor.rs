@@ -15,6 +15,7 @@ use playsync_protocol::api::{
 };
 use serde_json::{Value, json};
 
+use super::game::Game;
 use super::{Bridge, Happening, World, ms};
 
 pub(crate) struct Editor {
@@ -24,6 +25,9 @@ pub(crate) struct Editor {
     /// The launched program that it is.
     pub process: Option<ProcessId>,
     pub id: Option<String>,
+    pub game: Option<Game>,
+    /// Whether its process is over.
+    pub has_ended: bool,
     pub state: EditorState,
     pub load_time: Duration,
     pub exit_time: Duration,
@@ -131,7 +135,7 @@ impl World {
         work(editor, now);
         editor.run(now);
         editor.away_until.take_if(|until| *until <= now);
-        let is_absent = editor.away_until.is_some() || editor.is_frozen;
+        let is_absent = editor.away_until.is_some() || editor.is_frozen || editor.has_ended;
         if editor.connection.is_none() && !is_absent && self.nodes[editor.node].is_up() {
             self.connections += 1;
             editor.connect(now, Connection(self.connections), number);
@@ -149,6 +153,7 @@ impl World {
             let at = self.arrival(number, Way::ToNode);
             self.input_at(at, self.editors[number].node, Input::Api(connection, said));
         }
+        self.let_player_quit(number);
     }
 
     /// When a message that is sent now between an editor and its node arrives.
@@ -177,6 +182,8 @@ impl Editor {
             profile,
             process: None,
             id: None,
+            game: None,
+            has_ended: false,
             state: Editing,
             load_time: ms(50),
             exit_time: ms(10),
@@ -248,13 +255,15 @@ impl Editor {
         }
     }
 
-    fn timers(&self) -> [Option<Time>; 3] {
-        [self.done_at, self.away_until, self.accepted.map(|(at, _)| at)]
+    fn timers(&self) -> [Option<Time>; 4] {
+        let press = self.game.as_ref().and_then(|game| game.presses.keys().next().copied());
+        [self.done_at, self.away_until, self.accepted.map(|(at, _)| at), press]
     }
 
     pub(super) fn report(&self, now: Time) -> StateReport {
         let mut report = StateReport::new(self.state);
         report.frame = Some(self.frame(now));
+        report.play = self.game.as_ref().map(|_| self.plays.into()).filter(|plays| *plays > 0);
         report
     }
 
@@ -270,6 +279,7 @@ impl Editor {
             }));
         }
         self.say(Message::request(number + 1, "hello", hello));
+        self.tell_errors();
     }
 
     pub(super) fn say(&mut self, message: Message) {

@@ -11,6 +11,7 @@ use playsync_node::supervisor::project::Project;
 use playsync_node::supervisor::system::{Exit, LaunchId, LaunchState, Observation, Orders, Origin};
 use playsync_node::supervisor::system::{ProcessId, Signal, Start, TreeState};
 use playsync_node::supervisor::{Inherited, Saved};
+use playsync_protocol::EditorState;
 use playsync_protocol::api::{Message, Request};
 use serde_json::json;
 
@@ -20,6 +21,7 @@ pub(super) const NODE: ProcessId = ProcessId { pid: 1, started: 0 };
 
 /// A launched program. Its name says how it behaves: an `editor` has a bridge and quits when
 /// asked, a `hung` one has a bridge and does not, a `deaf` one ignores SIGTERM, and others obey it.
+/// A `player` is an [`Editor`](super::Editor) with a game.
 #[derive(Debug)]
 pub(crate) struct Program {
     pub name: String,
@@ -87,6 +89,7 @@ impl World {
         let now = self.now;
         let is_up = self.nodes[node].is_up();
         let mut inputs = Vec::new();
+        let mut players = Vec::new();
         for program in self.nodes[node].machine.programs.values_mut() {
             if program.quits_at.is_some_and(|at| at <= now) {
                 program.exit.get_or_insert(Exit::Code(0));
@@ -99,6 +102,10 @@ impl World {
                         .map(|connection| Input::Api(connection, ApiInput::Ended)),
                 );
             } else if program.attaches_at.take_if(|at| *at <= now && is_up).is_some() {
+                if program.name == "player" {
+                    players.push(program.id);
+                    continue;
+                }
                 self.connections += 1;
                 let connection = *program.connection.insert(Connection(self.connections));
                 // Its name is no help, and neither is the pid that it has in its sandbox.
@@ -120,6 +127,45 @@ impl World {
         for input in inputs {
             self.input(node, input);
         }
+        for process in players {
+            self.begin_opening(node, "player", |editor| {
+                editor.process = Some(process);
+                editor.profile.player = true;
+                editor.add_game();
+            });
+        }
+        for number in 0..self.editors.len() {
+            if self.program_of(number, node).is_some_and(|program| program.exit.is_some()) {
+                self.trace(format_args!("editor {number} has ended"));
+                self.with_editor(number, |editor, now| {
+                    editor.has_ended = true;
+                    editor.state = EditorState::Editing;
+                    editor.done_at = None;
+                    editor.vanish(now);
+                });
+            }
+        }
+    }
+
+    /// Ends the process of a player that has been asked to quit.
+    pub(super) fn let_player_quit(&mut self, number: usize) {
+        let at = self.now + ms(50);
+        let editor = &self.editors[number];
+        let node = editor.node;
+        if matches!(editor.requests.last(), Some(Request::Quit { .. }))
+            && let Some(program) = self.program_of(number, node)
+            && program.quits_at.is_none()
+        {
+            program.quits_at = Some(at);
+            self.schedule(at, Happening::ProgramTimer(node));
+        }
+    }
+
+    /// The process of the editor `number`, if that is a living `player` on `node`.
+    fn program_of(&mut self, number: usize, node: usize) -> Option<&mut Program> {
+        let editor = Some(&self.editors[number]).filter(|editor| editor.node == node)?;
+        let process = editor.process.filter(|_| editor.game.is_some() && !editor.has_ended)?;
+        self.nodes[node].machine.programs.values_mut().find(|program| program.id == process)
     }
 
     pub(super) fn ask_program(

@@ -2,6 +2,7 @@
 
 mod bridge;
 mod editor;
+mod game;
 mod impostor;
 mod machine;
 mod network;
@@ -16,9 +17,10 @@ use playsync_node::Time;
 use playsync_node::node::Input;
 use playsync_node::session::{Config, Connection};
 use playsync_protocol::api::{Answer, Lead, Led, Request, RpcError};
+use playsync_protocol::drive::Order;
 use playsync_protocol::status::{EditorStatus, Link, Status};
 use playsync_protocol::{Action, EditorState};
-use serde_json::json;
+use serde_json::{Value, json};
 
 pub(crate) use self::bridge::Bridge;
 pub(crate) use self::editor::Editor;
@@ -35,6 +37,11 @@ pub(crate) const fn ms(millis: u64) -> Duration {
 
 pub(crate) const fn secs(seconds: u64) -> Duration {
     Duration::from_secs(seconds)
+}
+
+/// The size that `PLAYSYNC_NODES` asks of the tests of large meshes.
+pub(crate) fn chosen_nodes() -> Option<usize> {
+    std::env::var("PLAYSYNC_NODES").ok().map(|nodes| nodes.parse().unwrap())
 }
 
 pub(crate) struct World {
@@ -60,6 +67,7 @@ enum Happening {
     /// From this run of a node.
     Packet(End, u32, Packet),
     ToEditor(usize, Connection, String, Request),
+    ToGame(usize, Connection, Value, Order),
     ToScript(usize, String),
     EditorTimer(usize),
     ScriptTimer(usize),
@@ -79,6 +87,14 @@ impl World {
     pub(crate) fn with_nodes(
         seed: u64,
         nodes: usize,
+        prepare: impl FnMut(usize, &mut Node),
+    ) -> Self {
+        Self::unstarted(seed, nodes, prepare).started()
+    }
+
+    pub(crate) fn unstarted(
+        seed: u64,
+        nodes: usize,
         mut prepare: impl FnMut(usize, &mut Node),
     ) -> Self {
         let mut world = Self {
@@ -96,15 +112,20 @@ impl World {
         for (number, node) in world.nodes.iter_mut().enumerate() {
             prepare(number, node);
         }
-        for node in 0..nodes {
-            world.start(node);
-        }
-        world.run(secs(1));
-        while !world.is_linked() {
-            assert!(world.now < Time::default() + secs(20), "the nodes do not link");
-            world.run(secs(1));
-        }
         world
+    }
+
+    /// Starts every node, and lets them link.
+    pub(crate) fn started(mut self) -> Self {
+        for node in 0..self.nodes.len() {
+            self.start(node);
+        }
+        self.run(secs(1));
+        while !self.is_linked() {
+            assert!(self.now < Time::default() + secs(20), "the nodes do not link");
+            self.run(secs(1));
+        }
+        self
     }
 
     /// Has `node` always follow `other`, and so share its games' text and data with it.
@@ -148,6 +169,11 @@ impl World {
             Answer::Error(error) => Err(error),
             other => panic!("{other:?}"),
         }
+    }
+
+    /// Whether `call` has been answered with a result.
+    pub(crate) fn has_succeeded(&self, node: usize, call: u64) -> bool {
+        matches!(self.nodes[node].calls[&call], Some(Answer::Result(_)))
     }
 
     /// Gives a command, and lets a second pass.
@@ -223,6 +249,14 @@ impl World {
             Happening::ToEditor(editor, connection, id, request) => {
                 self.with_editor(editor, |editor, now| {
                     editor.receive(now, connection, id, request)
+                });
+            }
+            Happening::ToGame(editor, connection, id, order) => {
+                self.with_editor(editor, |editor, _| {
+                    let game = editor.game.as_mut().expect("only a game is driven");
+                    if editor.connection == Some(connection) {
+                        game.orders.push_back((id, order));
+                    }
                 });
             }
             Happening::EditorTimer(editor) => self.with_editor(editor, |_, _| {}),

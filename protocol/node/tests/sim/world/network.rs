@@ -34,6 +34,8 @@ pub(crate) struct Network {
     pub heartbeats: u64,
     /// Each of those messages, if a test has asked for them.
     pub capture: Option<Vec<Envelope>>,
+    /// Every message of any kind, and whom it was for, if a test has asked for them.
+    pub tap: Option<Vec<(usize, Arc<[u8]>)>>,
     cuts: BTreeSet<(usize, usize)>,
     /// Whom each dial is for, until its handshake.
     dials: BTreeMap<End, usize>,
@@ -114,6 +116,12 @@ impl World {
     }
 
     pub(super) fn perform_on_network(&mut self, node: usize, output: Output) {
+        if let Some(tap) = &mut self.network.tap
+            && let Output::Write(id, bytes) | Output::Datagram(id, bytes) = &output
+            && let Some(stream) = self.network.streams.get(&(node, *id))
+        {
+            tap.push((stream.to.0, bytes.clone()));
+        }
         match output {
             Output::Knock(id, to) => {
                 let IpAddr::V4(to) = to.ip() else { unreachable!() };

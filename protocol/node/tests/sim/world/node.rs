@@ -10,7 +10,7 @@ use playsync_node::node::{self, ApiInput, Config, Home, Input, Now, Output};
 use playsync_node::recording::{self, Addition};
 use playsync_node::relays::Order;
 use playsync_node::session::{self, Connection, PersistedState};
-use playsync_node::team::Replica;
+use playsync_node::team::{Replica, TeamInput, TeamOutput, Teamwork};
 use playsync_protocol::api::{Answer, Message, Request};
 use playsync_protocol::event::EventKind;
 use playsync_protocol::{Action, NodeId};
@@ -30,6 +30,8 @@ pub(crate) struct Node {
     /// What is on its disk.
     pub state: PersistedState,
     pub team: Team,
+    /// Whom it is paired with, in place of a `team`, whose keys are random and slow.
+    pub paired: Vec<NodeId>,
     peers: KnownPeers,
     /// Whether it stores its last changes when it is killed.
     pub saves: bool,
@@ -61,6 +63,21 @@ pub(crate) struct Adoption {
     pub asleep_since: Option<Time>,
 }
 
+/// A team that never changes, and has yet to name these members.
+struct Paired(Vec<NodeId>);
+
+impl Teamwork for Paired {
+    fn handle(&mut self, _: Time, _: TeamInput<'_>) {}
+
+    fn poll_output(&mut self, _: Time) -> Option<TeamOutput> {
+        Some(TeamOutput::Standing(self.0.pop()?, String::new(), Ok(())))
+    }
+
+    fn poll_timeout(&self) -> Option<Time> {
+        None
+    }
+}
+
 pub(crate) fn node_id(node: usize) -> NodeId {
     NodeId::from_bytes([node as u8; 16])
 }
@@ -79,6 +96,7 @@ impl Node {
             machine: Machine::default(),
             state: PersistedState::default(),
             team: Team::new(node_id(number)),
+            paired: Vec::new(),
             peers: KnownPeers::default(),
             saves: true,
             recorded: None,
@@ -139,7 +157,10 @@ impl World {
             project: node.machine.project.clone().map(Ok),
             interrupted: summary.into_iter().filter(|summary| summary.ended.is_none()).collect(),
         };
-        let team = Box::new(Replica::new(node.team.clone()));
+        let team: Box<dyn Teamwork> = match node.paired.is_empty() {
+            true => Box::new(Replica::new(node.team.clone())),
+            false => Box::new(Paired(node.paired.clone())),
+        };
         node.core = Some(node::Node::new(node.clock(self.now), config, home, team));
         let hints = node.peers.addresses().map(|(id, at)| membership::Input::Hint(at, Some(id)));
         for input in hints.chain([membership::Input::Mdns(Heard::Started)]).collect::<Vec<_>>() {
@@ -172,6 +193,7 @@ impl World {
         node.calls.clear();
         for editor in self.editors.iter_mut().filter(|editor| editor.node == number) {
             editor.connection = None;
+            editor.run_game(self.now);
             editor.went_astray = (!editor.presses.is_empty()).then_some(self.now);
         }
         self.network.forget_node(number);
@@ -314,6 +336,16 @@ impl World {
             Message::Response { id, answer: Answer::Result(welcome) } if id.is_u64() && id != 0 => {
                 self.editors[id.as_u64().unwrap() as usize - 1].id =
                     welcome["id"].as_str().map(str::to_owned);
+            }
+            Message::Request { id, method, params } if method == "drive" => {
+                let editor =
+                    self.editors.iter().position(|editor| editor.connection == Some(connection));
+                if let Some(editor) = editor {
+                    self.trace(format_args!("editor {editor} is sent {params}"));
+                    let order = Message::params(params).unwrap();
+                    let at = self.arrival(editor, Way::ToEditor);
+                    self.schedule(at, Happening::ToGame(editor, connection, id, order));
+                }
             }
             Message::Request { id, method, params } => {
                 let request = Request::parse(&method, params).unwrap();
