@@ -5,6 +5,7 @@ import statistics
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import pairwise
 
 from . import lab, measure
@@ -12,6 +13,7 @@ from .api import Json
 from .faults import FAULTS, MORTAL
 from .group import Playsync
 from .node import Usage
+from .playtest import Playtests, add_player
 
 AGREE_SECONDS = 5
 GIVE_UP_SECONDS = 30
@@ -24,6 +26,9 @@ class Soak:
     def __init__(self, group: Playsync, dice: random.Random) -> None:
         self.group, self.dice = group, dice
         self.state = "editing"
+        self.playtests = Playtests(group, dice, self.ask)
+        self.faults = 0
+        self.plays = 0
         self.transitions = 0
         self.wrong = 0
         self.agreements: dict[str, list[float]] = defaultdict(list)
@@ -32,6 +37,7 @@ class Soak:
     def episode(self) -> None:
         """One fault, with commands from one host or two while it lasts, and then agreement."""
         fault = self.dice.choice(FAULTS)
+        self.faults += 1
         last_commands: dict[int, str] = {}
         with fault(self.group, self.dice) as leaders:
             leaders = self.dice.sample(leaders, self.dice.randint(1, 2))
@@ -43,13 +49,39 @@ class Soak:
                     self.transitions += 1
                 self.group.drain(self.dice.uniform(0.02, 0.3))
         # Of two leaders either may win, but only with its last command.
-        self.await_agreement(fault.__name__, set(last_commands.values()) or {self.state})
+        allowed = set(last_commands.values()) or {self.state}
+        self.await_calm(fault.__name__, lambda: self.disagreement(allowed))
         for host, samples in self.usage.items():
             samples.append(self.group.nodes[host].usage())
 
-    def await_agreement(self, fault: str, allowed: set[str]) -> None:
+    def playtest(self) -> None:
+        """One play, in which games fail and are driven, and a player restarts, during a fault."""
+        self.lead("stop", "editing")
+        self.lead("play", "playing")
+        self.playtests.begin()
+        fault = self.dice.choice(FAULTS)
+        self.faults += 1
+        deeds = [self.playtests.fail] * self.dice.randint(1, 30)
+        deeds += [self.playtests.restart_player, self.playtests.kill_press]
+        self.dice.shuffle(deeds)
+        with fault(self.group, self.dice):
+            for deed in deeds:
+                deed()
+                self.group.drain(self.dice.uniform(0.02, 0.3))
+        self.await_calm(f"{fault.__name__} in a play", self.playtests.trouble)
+        self.lead("stop", "editing")
+        self.plays += 1
+        if trouble := self.playtests.end():
+            print(f"wrong after {fault.__name__}: {trouble}", flush=True)
+            self.wrong += 1
+
+    def lead(self, word: str, state: str) -> None:
+        self.transitions += "sent" in self.ask(1, word)
+        self.await_calm("no fault", lambda: self.disagreement({state}))
+
+    def await_calm(self, fault: str, find_trouble: Callable[[], str | None]) -> None:
         start, last_trouble = time.monotonic(), "the nodes were slow to answer"
-        while trouble := self.disagreement(allowed):
+        while trouble := find_trouble():
             if time.monotonic() - start > GIVE_UP_SECONDS:
                 print(f"wrong after {fault}: {trouble}", flush=True)
                 self.wrong += 1
@@ -67,16 +99,18 @@ class Soak:
             return f"the editor of host 1 is {self.state}, not {' or '.join(allowed)}"
         for host, node in self.group.nodes.items():
             status = node.status()
+            # The player's row is `stopped` between plays.
+            rows = [row["state"].replace("stopped", "editing") for row in status["editors"]]
             seen = {
                 "editor": [self.ask(host, "state")["state"]],
                 "session": [status["session"]["state"]],
-                "rows": [editor["state"] for editor in status["editors"]],
+                "rows": rows,
                 "links": [peer["link"] for peer in status["peers"]],
             }
             wanted = {
                 "editor": [self.state],
                 "session": [self.state],
-                "rows": [self.state] * lab.size(),
+                "rows": [self.state] * (lab.size() + 1),
                 "links": ["connected"] * (lab.size() - 1),
             }
             for part, values in seen.items():
@@ -92,8 +126,8 @@ class Soak:
 
     def summarise(self) -> bool:
         """Prints the figures, and returns whether they pass."""
-        episodes = sum(map(len, self.agreements.values())) + self.wrong
-        print(f"{episodes} faults, {self.transitions} transitions, {self.wrong} wrong final states")
+        done = f"{self.faults} faults, {self.plays} of them in playtests"
+        print(f"{done}, {self.transitions} transitions, {self.wrong} wrong final states")
         passed = not self.wrong
         print("\n| Fault | Times | Agreed after, median | Slowest |\n|---|--:|--:|--:|")
         for fault, times in sorted(self.agreements.items()):
@@ -118,14 +152,16 @@ def _floors(values: list[float]) -> list[float]:
 
 def main(mode: str, minutes: str, seed: str) -> int:
     print(f"{lab.size()} hosts in {mode} mode for {minutes} minutes, seed {seed}", flush=True)
-    with Playsync(mode) as group:
+    with Playsync(mode, "game") as group:
         measure.run_everywhere(group)
         # A first play makes every editor a member of the session.
         measure.reach(group, 2)
+        add_player(group)
         soak = Soak(group, random.Random(int(seed)))
         end = time.monotonic() + float(minutes) * 60
-        soak.episode()
-        while time.monotonic() < end:
+        while not soak.faults or time.monotonic() < end:
+            soak.playtest()
+            soak.episode()
             soak.episode()
     passed = soak.summarise()
     print("\npassed" if passed else "\nFAILED")

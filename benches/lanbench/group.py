@@ -114,8 +114,8 @@ class Group:
 class Playsync(Group):
     """A node on every host and, once settled, an editor."""
 
-    def __init__(self, mode: str) -> None:
-        super().__init__("editor")
+    def __init__(self, mode: str, program: str = "editor") -> None:
+        super().__init__(program)
         self.mode = mode
         self.nodes: dict[int, Node] = {}
         self._watchers: list[Connection] = []

@@ -46,7 +46,8 @@ class Node:
 
     def prepare(self) -> None:
         """Enters the host and waits there. No contender is timed on the lab's own work."""
-        node = self._command("node", *(["--secure"] if self.mode == "secure" else []))
+        secure = ["--secure", "--allow-control"]
+        node = self._command("node", *(secure if self.mode == "secure" else []))
         command = lab.on(self.host, "sh", "-c", WAIT_THEN_RUN, str(self.home / "output"), *node)
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self.process.stdout

@@ -37,14 +37,7 @@ class Editor:
     def serve(self) -> None:
         while self.present.wait():
             with contextlib.suppress(OSError):
-                node = self.node = Connection(
-                    self.home,
-                    name="Game",
-                    instance=self.instance,
-                    state=self.state,
-                    can=["pause", "hold"],
-                    **self.hello,
-                )
+                node = self.connect()
                 say(up=True, at=time.time())
                 for line in node.lines():
                     at = time.time()
@@ -52,6 +45,11 @@ class Editor:
                         self.obey(json.loads(line), at)
                 node.close()
             time.sleep(0.2)
+
+    def connect(self) -> Connection:
+        hello = {"name": "Game", "instance": self.instance, "can": ["pause", "hold"], **self.hello}
+        self.node = Connection(self.home, state=self.state, **hello)
+        return self.node
 
     def obey(self, request: Json, at: float) -> None:
         answer = encode(id=request["id"], result={"ok": True})
@@ -89,9 +87,12 @@ class Editor:
             if self.node:
                 self.node.socket.sendall(lines)
 
+    def run(self) -> None:
+        threading.Thread(target=self.serve, daemon=True).start()
+        for line in sys.stdin:
+            with self.lock:
+                self.command(line.strip())
 
-editor = Editor(Path(sys.argv[1]), json.loads(sys.argv[2]) if sys.argv[2:] else {})
-threading.Thread(target=editor.serve, daemon=True).start()
-for line in sys.stdin:
-    with editor.lock:
-        editor.command(line.strip())
+
+if __name__ == "__main__":
+    Editor(Path(sys.argv[1]), json.loads(sys.argv[2]) if sys.argv[2:] else {}).run()
