@@ -63,7 +63,7 @@ fn unknown_kinds_are_skipped_and_malformed_ones_counted() {
         play(&lab.host(2), async || {
             let name = "n".repeat(10 * limits::NAME_BYTES);
             let mut peer = Impostor::link(&endpoint("0.0.0.0:0"), node_of(&host), &name).await;
-            for kind in [31, 63, 95, 175, 191, 207, 208, u16::MAX] {
+            for kind in [31, 63, 95, 175, 191, 207, 224, u16::MAX] {
                 let envelope = Envelope { kind: Kind(kind), body: vec![0xff; 20] };
                 peer.write(&envelope.to_frame().unwrap()).await;
                 peer.datagram(&envelope.to_datagram());
