@@ -417,7 +417,7 @@ impl Assembly {
             desync.map(|at| desyncs[at].1),
             step.and_then(|step| step.fields["end"].as_u64()),
         ];
-        let t = times.into_iter().flatten().next().unwrap_or(t);
+        let t = times.into_iter().flatten().next().unwrap_or(t).min(end);
         // A step's error begins with the game that it failed in, as `NAME` or `NAME@NODE`.
         let culprit = step.and_then(|step| step.fields["error"].as_str()?.split_once(": "));
         let culprit = culprit.and_then(|(label, _)| {
@@ -437,6 +437,6 @@ impl Assembly {
         if let Some(rest) = place.and_then(|place| finding.message.strip_prefix(&place)) {
             finding.message = rest.to_owned();
         }
-        Finding { finding, t: t.min(end), game: game.or(culprit), frame, count, source, desync }
+        Finding { finding, t, game: game.or(culprit), frame, count, source, desync }
     }
 }

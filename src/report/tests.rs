@@ -56,6 +56,15 @@ fn a_gap_is_what_another_machine_has_not_made_up_for_or_this_one_has_missed() {
 }
 
 #[test]
+fn a_finding_that_only_a_run_has_made_is_at_the_end() {
+    let mut summary = golden().summary().unwrap().unwrap();
+    let finding = Finding::new(FindingKind::Error, "the node has died");
+    summary.findings = vec![Found { finding, t: u64::MAX, count: None, source: None }];
+    let document = Document::new(summary, Some(&golden()), false);
+    assert_eq!(document.findings[0].t, golden().entries().last().unwrap().t);
+}
+
+#[test]
 fn no_text_ends_the_element_that_holds_the_report() {
     let mut document = golden_report();
     document.play.session = "{{script}}<!--".to_owned();

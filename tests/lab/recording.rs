@@ -209,7 +209,7 @@ fn no_call_or_expectation_brings_a_secret_fields_text_into_a_recording() {
         let _node = host.node(&[]);
         let editor = host.editor_with("game", json!({"can": ["drive"]}));
         editor.answer_drive(
-            |order| json!({"value": "(secret)", "secret": order.to_string().contains("Password")}),
+            |order| json!({"value": ["ann:hunter2"], "secret": order.to_string().contains("Password")}),
         );
         host.ok(&["up"]);
         host.run(&["play", "--wait"]);
@@ -217,8 +217,30 @@ fn no_call_or_expectation_brings_a_secret_fields_text_into_a_recording() {
             wait_report(&host, "the last step", |report| !list(report, "findings").is_empty());
         let steps = list(&report, "events").iter().filter(|event| event["event"] == "step");
         assert_eq!(Vec::from_iter(steps.map(|step| &step["text"]))[2], lines[2]);
+        host.run(&["stop", "--wait"]);
+        wait_report(&host, "its screen", |report| {
+            !list(game(report, "game"), "pictures").is_empty()
+        });
         let on_disk = host.sh("cat .playsync/plays/1/*.json*").stdout;
         assert!(!on_disk.contains("hunter2") && !on_disk.contains("swordfish"), "{on_disk}");
+    });
+}
+
+#[test]
+fn input_that_a_game_did_not_survive_is_recorded_and_one_that_it_refused_is_not() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        let _node = host.node(&[]);
+        let editor = host.editor_with("game", json!({"can": ["drive"]}));
+        host.ok(&["play", "--wait"]);
+        for (input, error) in [("duck", "is at a breakpoint"), ("jump", "has left the play")] {
+            editor.refuse("drive", error);
+            host.run(&["press", "game", input]).expect_code(1).expect_text(error);
+        }
+        let report = json_of(&host, &["report"]);
+        let inputs = list(&report, "events").iter().filter(|event| event["event"] == "input");
+        assert_eq!(Vec::from_iter(inputs.map(|event| &event["act"]["input"]["name"])), ["jump"]);
+        assert_eq!(report["scenario"], "press game jump\n");
     });
 }
 

@@ -20,6 +20,10 @@ const ID_PREFIX: &str = "drive-";
 const PATIENCE: Duration = Duration::from_secs(60);
 /// What each tick of an order adds to that.
 const SLOWEST_TICK: Duration = Duration::from_millis(200);
+/// The errors that are no refusal: the game may have taken the order, and broken.
+pub(super) const UNANSWERED: [&str; 2] = [LEFT, SILENT];
+const LEFT: &str = "has left the play";
+const SILENT: &str = "has not answered for a minute; its game may be frozen";
 const CANDIDATES: usize = 200;
 
 #[derive(Default)]
@@ -45,7 +49,7 @@ impl Bridges {
                 Some(bridge) if !bridge.profile.can.contains(&Capability::Drive) => {
                     "has a bridge that cannot `drive`; for playsync's own, run `playsync install`"
                 }
-                _ => "has left the play",
+                _ => LEFT,
             };
             return self.answers.push_back((ticket, Err(RpcError::failed(why))));
         };
@@ -86,7 +90,7 @@ impl Bridges {
     }
 
     pub(crate) fn handle_close(&mut self, connection: Connection) {
-        self.fail("has left the play", |asked, _| asked == connection);
+        self.fail(LEFT, |asked, _| asked == connection);
     }
 
     /// Releases what `peer` may hold, since it can no longer do that itself.
@@ -110,8 +114,7 @@ impl Bridges {
     }
 
     pub(crate) fn advance(&mut self, timers: &mut Timers) {
-        let why = "has not answered for a minute; its game may be frozen";
-        self.fail(why, |_, deadline| timers.is_due(Timer::Drive, deadline));
+        self.fail(SILENT, |_, deadline| timers.is_due(Timer::Drive, deadline));
     }
 
     fn fail(&mut self, why: &str, mut is_meant: impl FnMut(Connection, Time) -> bool) {

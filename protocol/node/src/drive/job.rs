@@ -7,6 +7,7 @@ use playsync_protocol::api::RpcError;
 use playsync_protocol::drive::{Act, Acted, Input, MissKind, Order};
 use playsync_protocol::limits;
 
+use super::bridges::UNANSWERED;
 use super::command::{Driven, GameResult};
 use super::games::{Game, Reach, Roster, Standing};
 use super::io::{Errand, Outbox, Source, Trace};
@@ -92,6 +93,9 @@ impl Job {
             (Some(index), Ok(acted)) => (index, acted),
             (None, Ok(acted)) => return self.errand_result = Some(acted),
             (index, Err(RpcError { message, .. })) => {
+                if let Some(index) = index {
+                    self.seats[index].has_answered = !UNANSWERED.contains(&message.as_str());
+                }
                 let label = index.map(|index| format!("{}: ", self.seats[index].game.label));
                 self.failure.get_or_insert(label.unwrap_or_default() + &message);
                 return;
@@ -165,26 +169,18 @@ impl Job {
         }
     }
 
-    /// Traces the input that the games which `may_have_it` were sent and never answered, since that
-    /// may be what broke them. Nobody has said that its text is no secret.
-    pub(super) fn trace_unanswered(
-        &self,
-        by: Source,
-        may_have_it: impl Fn(&Game) -> bool,
-        outbox: &mut Outbox,
-    ) {
-        for seat in self.seats.iter().filter(|seat| !seat.has_answered && may_have_it(&seat.game)) {
+    /// Traces the input that games were sent and never answered, since that may be what broke them,
+    /// and says whether there was any. Nobody has said that its text is no secret.
+    pub(super) fn trace_unanswered(&self, by: Source, outbox: &mut Outbox) -> bool {
+        let mut is_any = false;
+        for seat in self.seats.iter().filter(|seat| !seat.has_answered) {
             if let Some(act) = seat.input() {
-                outbox.trace(Trace::input(
-                    self.asked_at,
-                    &seat.game,
-                    None,
-                    act,
-                    matches!(act, Act::Type { .. }),
-                    by,
-                ));
+                let is_secret = matches!(act, Act::Type { .. });
+                outbox.trace(Trace::input(self.asked_at, &seat.game, None, act, is_secret, by));
+                is_any = true;
             }
         }
+        is_any
     }
 
     /// Releases what it still holds.

@@ -28,8 +28,8 @@ use serde_json::Value;
 
 pub(crate) use self::bridges::{Bridges, trimmed};
 pub use self::command::{Command, Driven, GameResult, Test, Verb, Written};
+use self::games::Reach;
 pub(crate) use self::games::{Game, Roster};
-use self::games::{Reach, Standing};
 use self::io::Outbox;
 pub(crate) use self::io::{Errand, Output, Source, Trace};
 use self::job::{Context, Job};
@@ -215,6 +215,15 @@ impl Drive {
         Some(output)
     }
 
+    /// Takes the secret texts out of what a headless game has on its screen.
+    pub(crate) fn hide_secrets(&self, screen: &mut Value) {
+        for text in screen.as_array_mut().into_iter().flatten() {
+            if self.secrets.are_in(std::slice::from_ref(text)) {
+                *text = secrets::HIDDEN.into();
+            }
+        }
+    }
+
     /// The scenario that repeats the latest play.
     pub(crate) fn scenario(&self) -> Written {
         Written { lines: self.journal.lines() }
@@ -245,9 +254,7 @@ impl Drive {
         mut result: Result<(), RpcError>,
         roster: Roster,
     ) {
-        // A game that still plays has refused it.
-        let has_broken = |game: &Game| roster.standing(game) != Standing::Ready;
-        assignment.job.trace_unanswered(assignment.source(), has_broken, &mut self.outbox);
+        let is_unanswered = assignment.job.trace_unanswered(assignment.source(), &mut self.outbox);
         assignment.job.release(&mut self.outbox);
         if let Some(Line::Drive(Command { verb: Verb::Mirror { to }, .. })) = &assignment.line
             && result.is_ok()
@@ -258,8 +265,8 @@ impl Drive {
         if let Err(error) = &mut result {
             self.secrets.hide(&mut error.message, &hidden);
         }
-        // A scenario's failed step is kept, so that its failure can be repeated.
-        if result.is_ok() || matches!(assignment.owner, Owner::Scenario) {
+        // A scenario's failed step, or input that broke a game, is kept, so that its failure can be repeated.
+        if result.is_ok() || is_unanswered || matches!(assignment.owner, Owner::Scenario) {
             self.write_down(now, &mut assignment);
         }
         match assignment.owner {
@@ -279,7 +286,7 @@ impl Drive {
         let cancelled: Vec<_> =
             self.assignments.extract_if(.., |assignment| is_meant(&assignment.owner)).collect();
         for mut assignment in cancelled {
-            assignment.job.trace_unanswered(assignment.source(), |_| true, &mut self.outbox);
+            assignment.job.trace_unanswered(assignment.source(), &mut self.outbox);
             assignment.job.release(&mut self.outbox);
             self.veil(&mut assignment);
             if assignment.job.seats.iter().any(|seat| seat.input().is_some()) {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::command::{Command, Test, Verb};
 
-const HIDDEN: &str = "(secret)";
+pub(super) const HIDDEN: &str = "(secret)";
 /// A shorter text is part of too many others.
 const SHORTEST_BYTES: usize = 4;
 

@@ -64,8 +64,11 @@ impl Node {
 
     fn pass_on_answers(&mut self) {
         let links = &mut self.membership.links;
-        for (ticket, result) in self.bridges.answers.drain(..) {
+        for (ticket, mut result) in self.bridges.answers.drain(..) {
             if ticket >= recording::Requests::FIRST {
+                if let Ok(acted) = &mut result {
+                    self.drive.hide_secrets(&mut acted.value);
+                }
                 self.recorder.handle_picture(self.now.time, ticket, result);
             } else {
                 self.requests.answer(ticket, result.map(Answer::Drive), &mut self.callers, links);

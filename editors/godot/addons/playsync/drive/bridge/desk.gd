@@ -12,7 +12,7 @@ const COPY_BYTES: int = 1200
 const HELD: String = "the debugger holds the game, at a breakpoint or an error; resume it first"
 ## What a game that the debugger holds does later. Otherwise a key would stay down.
 const KEPT: Array = ["release", "mirror"]
-const ENDED: String = "the game has ended"
+const ENDED: String = "has left the play"
 const LOADING: String = '{"frame":0,"miss":{"why":"loading"}}'
 
 ## Whether the node mirrors from this game.
