@@ -35,6 +35,11 @@ class Connection:
             raise RuntimeError(f"{method} was answered with {answer}")
         return dict(answer["result"])
 
+    def call_for_notification(self, method: str) -> Json:
+        """Sends a request that is answered late, and returns the notification that comes first."""
+        self.socket.sendall(encode(id=1, method=method, params={}))
+        return dict(json.loads(self._lines.readline())["params"])
+
     def lines(self) -> Iterator[bytes]:
         """Whatever arrives, until the connection ends."""
         with contextlib.suppress(OSError):
