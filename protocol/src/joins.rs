@@ -46,7 +46,7 @@ words! {
         Listing = "listing",
         /// They are on their way.
         Sending = "sending",
-        /// The joined machine has the latest.
+        /// The joined machine has them, or has the latest change within a moment.
         Ready = "ready",
         /// The players cannot run.
         Failed = "failed",

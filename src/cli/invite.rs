@@ -11,7 +11,9 @@ use playsync_node::team::api::{Offer, Paired};
 use playsync_node::team::describe;
 use playsync_protocol::joins::describe_files;
 use serde::Serialize;
+use serde_json::json;
 
+use super::context::one_a_line;
 use super::processes::{self, Params, Verb};
 use super::{Context, Usage, node, pair};
 use crate::project::{self, IGNORE_FILE};
@@ -28,6 +30,10 @@ pub(super) struct Args {
     #[arg(long, value_name = "TIME")]
     expires: Option<Wait>,
 
+    /// Only print the name of each file that would be sent
+    #[arg(long, conflicts_with_all = ["expires", "remove"])]
+    list: bool,
+
     /// End this machine's invitation; it deletes the files that it has received
     #[arg(long, value_name = "NODE", conflicts_with_all = ["file", "expires"])]
     remove: Option<String>,
@@ -40,6 +46,8 @@ struct Sent {
     folder: PathBuf,
     files: u64,
     bytes: u64,
+    #[serde(skip)]
+    names: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -60,15 +68,22 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
     let file = args.file.as_deref().unwrap_or(Path::new(project::FILE_NAME));
     let params = processes::project_params(Some(file))?;
     let sent = measure(&project::load(file).map_err(Usage::new)?, &params)?;
+    if args.list {
+        let paths =
+            sent.iter().flat_map(|sent| sent.names.iter().map(|name| sent.folder.join(name)));
+        let paths: Vec<_> = paths.map(|path| path.display().to_string()).unique().collect();
+        return Ok(context.report(&json!({"files": paths}), one_a_line(&paths))?);
+    }
     let mut client = node::connect_or_start(context)?;
     processes::call(&mut client, Verb::Project, &params, drop)?;
 
-    let lines = sent.iter().map(|Sent { entry, folder, files, bytes }| {
+    let lines = sent.iter().map(|Sent { entry, folder, files, bytes, .. }| {
         format!("    for {entry}: {} in {}", describe_files(*files, *bytes), folder.display())
     });
     let preamble = format!(
         "Whoever types this code is paired with this machine, and is sent:\n\n{}\n\n\
-         Hidden files, export credentials and what {IGNORE_FILE} names stay here.\n",
+         Hidden files, export credentials and what {IGNORE_FILE} names stay here;\n\
+         `playsync invite --list` names what does not.\n",
         lines.format("\n")
     );
     let offer = Offer { expires_s: args.expires.map(|wait| wait.0.as_secs()) };
@@ -76,7 +91,7 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
     let show = |note| drop(pair::show(context, note, &preamble, "join"));
     let paired: Paired = client.call_with_progress("invite", offer, show)?;
     let other = describe(paired.id, &paired.name);
-    let text = format!("{other} has joined, and runs players in each play from now on.");
+    let text = format!("{other} is paired and invited. `playsync status` shows its players.");
     Ok(context.report(&Document { paired: &paired, sent: &sent }, text)?)
 }
 
@@ -91,8 +106,9 @@ fn measure(project: &Project, params: &Params) -> Result<Vec<Sent>> {
         }
         let contents = Contents::of(entry, &project.file, &params.env);
         match contents.and_then(|contents| Ok((Listing::measure(&contents)?, contents.root))) {
-            Ok(((files, bytes), folder)) => {
-                sent.push(Sent { entry: entry.name.clone(), folder, files, bytes })
+            Ok(((names, bytes), folder)) => {
+                let files = names.len() as u64;
+                sent.push(Sent { entry: entry.name.clone(), folder, files, bytes, names });
             }
             Err(error) if entry.name == usual[0].entry.name => return Err(error),
             Err(_) => {}

@@ -83,8 +83,10 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
         }
         _ => {
             let printed = if context.json { context.report(&join, "") } else { Ok(()) };
-            let away = "; this machine stays joined, and `playsync doctor` may say more";
-            conclude(printed, Some(text + if join.state == JoinState::Away { away } else { "" }))
+            let refusal =
+                client.status()?.rejected.pop().map(|rejected| format!(" ({})", rejected.reason));
+            let away = format!("{}; this machine stays joined", refusal.unwrap_or_default());
+            conclude(printed, Some(text + if join.state == JoinState::Away { &away } else { "" }))
         }
     }
 }

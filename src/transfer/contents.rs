@@ -1,41 +1,19 @@
-//! Which files an entry's players need, and which stay at home.
+//! Which files an entry's players need.
 
 use std::fs::Metadata;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use ignore::gitignore::Gitignore;
 use playsync_node::joins::Layout;
 use playsync_node::supervisor::project::{Entry, Environment, Program};
 use unicode_normalization::UnicodeNormalization;
 use walkdir::WalkDir;
 
+use super::filter::Filter;
 use crate::engines::cargo;
 use crate::engines::godot::sending as godot;
 use crate::project::{self, IGNORE_FILE, Rules, plan};
-
-/// What no player needs, and what must not leave a machine.
-const AT_HOME: &[&str] = &[
-    ".*",
-    "export_credentials.cfg",
-    "export_presets.cfg",
-    "*.keystore",
-    "*.jks",
-    "*.p12",
-    "*.pfx",
-    "*.mobileprovision",
-    "*_DoNotShip/",
-    "*_ButDontShipItWithYourGame/",
-    project::FILE_NAME,
-    crate::report::FILE_NAME,
-    "*.tmp",
-    "*~",
-    "Thumbs.db",
-    "desktop.ini",
-];
-/// A folder with one of these in it stays at home.
-const MARKERS: [&str; 2] = [".gdignore", "CACHEDIR.TAG"];
 
 /// The files of one entry.
 #[derive(Debug, Clone, PartialEq)]
@@ -138,10 +116,12 @@ impl Contents {
         }
     }
 
-    /// Calls `visit` with the name of each file and folder, imports aside.
-    pub(super) fn walk(&self, mut visit: impl FnMut(&str, &Metadata) -> Result<()>) -> Result<()> {
-        let of_engine = if self.is_godot_project() { godot::AT_HOME } else { &[] };
-        let at_home = project::patterns(&[AT_HOME, of_engine])?;
+    /// Calls `visit` with the name of each file and folder that `filter` lets go, imports aside.
+    pub(super) fn walk(
+        &self,
+        filter: &mut Filter,
+        mut visit: impl FnMut(&str, &Metadata) -> Result<()>,
+    ) -> Result<()> {
         let mut starts = vec![self.root.clone()];
         match &self.kind {
             Kind::GodotProject => starts.extend(godot::CACHE.map(|part| self.root.join(part))),
@@ -152,7 +132,7 @@ impl Contents {
             }
         }
         for start in starts {
-            self.walk_from(&start, &at_home, &mut visit)?;
+            self.walk_from(&start, filter, &mut visit)?;
         }
         Ok(())
     }
@@ -160,12 +140,12 @@ impl Contents {
     fn walk_from(
         &self,
         start: &Path,
-        at_home: &Gitignore,
+        filter: &mut Filter,
         visit: &mut impl FnMut(&str, &Metadata) -> Result<()>,
     ) -> Result<()> {
         let mut above = Rules::default();
         for folder in Vec::from_iter(start.ancestors().skip(1)).into_iter().rev() {
-            above.add_own(folder);
+            filter.add_rules(&mut above, folder);
         }
         // The rules for what is at each depth.
         let mut rules = vec![above];
@@ -176,51 +156,35 @@ impl Contents {
                 Err(error) if is_gone(&error) => continue,
                 Err(error) => {
                     let path = error.path().unwrap_or(start);
-                    if self.stays_at_home(
-                        path,
-                        path.is_dir(),
-                        at_home,
-                        &rules[error.depth().min(rules.len() - 1)],
-                    ) {
+                    if filter.keeps(path, path.is_dir(), &rules[error.depth().min(rules.len() - 1)])
+                    {
                         continue;
                     }
                     bail!("{error}; list it in {IGNORE_FILE}, or give this user access");
                 }
             };
-            rules.truncate(entry.depth() + 1);
+            let depth = entry.depth();
             let path = entry.path();
-            let is_marked = || MARKERS.iter().any(|marker| path.join(marker).exists());
-            let stays = self.stays_at_home(path, facts.is_dir(), at_home, &rules[entry.depth()])
-                || facts.is_dir() && is_marked();
-            if entry.depth() > 0 && stays {
+            rules.truncate(depth + 1);
+            let mut keeps = || {
+                filter.keeps(path, facts.is_dir(), &rules[depth])
+                    || entry.path_is_symlink() && filter.keeps_target(path, &rules[depth])
+            };
+            if depth > 0 && keeps() {
                 if facts.is_dir() {
                     entries.skip_current_dir();
                 }
                 continue;
             }
             if facts.is_dir() {
-                rules.push(rules[entry.depth()].clone());
-                rules[entry.depth() + 1].add_own(path);
+                rules.push(rules[depth].clone());
+                filter.add_rules(&mut rules[depth + 1], path);
             }
             let name = name_of(path.strip_prefix(&self.root)?);
             let why = || format!("the name of {} is not Unicode; rename it", path.display());
             visit(&name.with_context(why)?, &facts)?;
         }
         Ok(())
-    }
-
-    fn stays_at_home(
-        &self,
-        path: &Path,
-        is_folder: bool,
-        at_home: &Gitignore,
-        rules: &Rules,
-    ) -> bool {
-        let is_named = |path: &Path| rules.playsync_ignores(path, is_folder) == Some(true);
-        let inner = path.strip_prefix(&self.root).unwrap_or(path);
-        at_home.matched(inner, is_folder).is_ignore()
-            || is_named(path)
-            || godot::asset_of(path).is_some_and(|asset| is_named(&asset))
     }
 }
 

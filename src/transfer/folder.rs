@@ -18,8 +18,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::contents::name_of;
 use super::frames;
-use super::listing::Content;
+use super::listing::{Content, is_folder};
 use crate::disk;
+use crate::engines::godot::sending::is_reloaded;
 use crate::project::changed_at;
 
 const FOLDER: &str = "joined";
@@ -106,9 +107,15 @@ impl Folder {
         let mut earlier = std::mem::take(&mut self.held);
         for entry in WalkDir::new(&game).into_iter().flatten() {
             let name = name_of(entry.path().strip_prefix(&game)?);
-            let facts = entry.metadata().ok().filter(|facts| !facts.is_dir());
-            let Some((name, facts)) = name.zip(facts) else { continue };
+            let Some((name, facts)) = name.zip(entry.metadata().ok()) else { continue };
             let changed = changed_at(&facts);
+            if facts.is_dir() {
+                if entry.depth() > 0 && disk::entries(entry.path()).next().is_none() {
+                    let held = Held { content: Some(Content::FOLDER), changed };
+                    self.held.insert(format!("{name}/").into(), held);
+                }
+                continue;
+            }
             let known = earlier.remove(name.as_str()).filter(|known| known.changed == changed);
             let read = || Content::read(&mut File::open(entry.path()).ok()?, &facts).ok();
             let content =
@@ -122,7 +129,8 @@ impl Folder {
 
     /// Makes ready for the `wanted` files, and returns those that have yet to arrive.
     pub(super) fn expect<'a>(&mut self, wanted: &'a Files) -> Result<Vec<(&'a str, Content)>> {
-        let mut missing: Vec<_> = self.lacking(wanted).collect();
+        let mut missing: Vec<_> =
+            self.lacking(wanted).filter(|(name, _)| !is_folder(name)).collect();
         let places: HashSet<_> =
             missing.iter().map(|(name, content)| self.place_for(name, *content)).collect();
         let mut present = 0;
@@ -165,22 +173,26 @@ impl Folder {
         self.arrived.insert(place);
     }
 
+    pub(super) fn holds(&self, wanted: &Files) -> bool {
+        self.held.len() == wanted.len() && self.lacking(wanted).next().is_none()
+    }
+
     /// Makes `game` hold the `wanted` files, all of which have arrived, and no others.
-    pub(super) fn replace_all(&mut self, wanted: &Files) -> Result<()> {
+    pub(super) fn replace(&mut self, wanted: &Files) -> Result<()> {
         let strays = self.held.keys().filter(|name| !wanted.contains_key(*name));
-        let places = self.lacking(wanted).map(|(name, content)| Move::Place(name.into(), content));
+        let mut lacking: Vec<_> = self.lacking(wanted).collect();
+        // A running game reloads a script at once, and with it what that names.
+        lacking.sort_by_key(|(name, _)| is_reloaded(name));
+        let places = lacking.into_iter().map(|(name, content)| Move::Place(name.into(), content));
         let moves = strays.cloned().map(Move::Remove).chain(places).collect();
         self.write_and_carry_out(moves)
     }
 
-    /// The same for only those files that are `chosen`. Nothing is removed.
-    pub(super) fn replace(&mut self, wanted: &Files, chosen: fn(&str) -> bool) -> Result<()> {
-        let chosen = self.lacking(wanted).filter(|(name, _)| chosen(name));
-        let moves = chosen.map(|(name, content)| Move::Place(name.into(), content)).collect();
-        self.write_and_carry_out(moves)
-    }
-
-    fn lacking<'a>(&self, wanted: &'a Files) -> impl Iterator<Item = (&'a str, Content)> {
+    /// The `wanted` files that `game` does not hold.
+    pub(super) fn lacking<'a>(
+        &self,
+        wanted: &'a Files,
+    ) -> impl Iterator<Item = (&'a str, Content)> {
         let is_held = |name: &str, content: Content| {
             let is_executable = content.is_executable && cfg!(unix);
             let held = self.held.get(name).and_then(|held| held.content);
@@ -236,20 +248,29 @@ impl Folder {
         for step in moves {
             match step {
                 Move::Remove(name) => {
-                    let path = game.join(&**name);
-                    if make_folders(&game, &path, false)? {
-                        remove(&path)?;
+                    let path = game.join(name.trim_end_matches('/'));
+                    let folder =
+                        if is_folder(name) { &path } else { path.parent().unwrap_or(&game) };
+                    if make_folders(&game, folder, false)? {
+                        if !is_folder(name) {
+                            remove(&path)?;
+                        }
+                        let mut folders = folder.ancestors().take_while(|folder| *folder != game);
+                        folders.all(|folder| fs::remove_dir(folder).is_ok());
                     }
-                    let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != game);
-                    folders.all(|folder| fs::remove_dir(folder).is_ok());
                     self.held.remove(name);
+                }
+                Move::Place(name, content) if is_folder(name) => {
+                    make_folders(&game, &game.join(name.trim_end_matches('/')), true)?;
+                    let held = Held { content: Some(*content), changed: SystemTime::UNIX_EPOCH };
+                    self.held.insert(name.clone(), held);
                 }
                 Move::Place(name, content) => {
                     let from = self.place_for(name, *content);
                     let path = game.join(&**name);
                     if path.parent() != Some(&made) {
-                        make_folders(&game, &path, true)?;
                         made = path.parent().unwrap_or(&game).to_owned();
+                        make_folders(&game, &made, true)?;
                     }
                     self.arrived.remove(&from);
                     if let Some(facts) =
@@ -273,7 +294,7 @@ impl Folder {
 /// Says whether the folders from `game` down to `path` are real ones, and no links. If it `may_make`
 /// them, whatever is in their way goes.
 fn make_folders(game: &Path, path: &Path, may_make: bool) -> Result<bool> {
-    let folders = path.ancestors().skip(1).take_while(|folder| *folder != game);
+    let folders = path.ancestors().take_while(|folder| *folder != game);
     for folder in folders.collect::<Vec<_>>().into_iter().rev() {
         if !folder.symlink_metadata().is_ok_and(|facts| facts.is_dir()) {
             if !may_make {

@@ -1,5 +1,6 @@
 //! The sender's files at one moment, each with its hash.
 
+use std::collections::BTreeMap;
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Contents;
+use super::filter::{Filter, Ignored};
 use crate::disk;
 use crate::project::{IGNORE_FILE, changed_at, is_settled};
 
@@ -45,9 +47,10 @@ pub(super) struct Listed {
 #[derive(Debug)]
 pub(crate) struct Listing {
     contents: Contents,
-    /// In the order of their names. Listings share those that have not changed.
+    /// In the order of their names, empty folders among them. Listings share those that have not changed.
     pub(super) files: Vec<Arc<Listed>>,
     pub version: Version,
+    ignored: Ignored,
 }
 
 /// One reading of all the files.
@@ -63,21 +66,27 @@ struct Pass<'a> {
 
 impl Listing {
     pub(crate) fn empty(contents: Contents) -> Self {
-        Self { contents, files: Vec::new(), version: Version::default() }
+        Self {
+            contents,
+            files: Vec::new(),
+            version: Version::default(),
+            ignored: Ignored::default(),
+        }
     }
 
-    /// The number and the size of the files of `contents`, without hashing them.
-    pub(crate) fn measure(contents: &Contents) -> Result<(u64, u64)> {
-        let mut sizes = Vec::new();
-        contents.walk(|name, facts| {
-            let imports = contents.imports_of(name).unwrap_or_default();
-            let imported = imports.iter().filter_map(|name| contents.path_of(name).metadata().ok());
-            sizes.extend(imported.map(|facts| facts.len()));
-            sizes.extend(facts.is_file().then_some(facts.len()));
+    /// The names and the size of the files of `contents`, without hashing them.
+    pub(crate) fn measure(contents: &Contents) -> Result<(Vec<String>, u64)> {
+        let mut sizes = BTreeMap::new();
+        contents.walk(&mut Filter::new(contents, Ignored::default())?, |name, facts| {
+            for import in contents.imports_of(name).unwrap_or_default() {
+                let facts = contents.path_of(&import).metadata();
+                sizes.extend(facts.map(|facts| (import.into(), facts.len())));
+            }
+            sizes.extend(facts.is_file().then(|| (name.to_owned(), facts.len())));
             check_limits(sizes.len(), 0)
         })?;
-        let bytes = sizes.iter().sum();
-        check_limits(0, bytes).map(|()| (sizes.len() as u64, bytes))
+        let bytes = sizes.values().sum();
+        check_limits(0, bytes).map(|()| (sizes.into_keys().collect(), bytes))
     }
 
     pub(crate) fn contents(&self) -> &Contents {
@@ -86,17 +95,19 @@ impl Listing {
 
     /// The number of files, and their size.
     pub(crate) fn amount(&self) -> (u64, u64) {
-        (self.files.len() as u64, self.files.iter().map(|file| file.content.size).sum())
+        let files = self.files.iter().filter(|file| !is_folder(&file.name));
+        (files.clone().count() as u64, files.map(|file| file.content.size).sum())
     }
 
-    /// The files as they are now. Only those that have changed are read.
-    pub(crate) fn refreshed(&self) -> Result<Self> {
-        let (mut latest, mut is_disturbed) = Pass::run(self)?;
+    /// The files as they are now. Only those that have changed are read. What was ignored before
+    /// still is, unless it `may_relax`.
+    pub(crate) fn refreshed(&self, may_relax: bool) -> Result<Self> {
+        let (mut latest, mut is_disturbed) = Pass::run(self, may_relax)?;
         for _ in 1..PASSES {
             if !is_disturbed {
                 break;
             }
-            let (next, again) = Pass::run(&latest)?;
+            let (next, again) = Pass::run(&latest, false)?;
             is_disturbed = again && next.version != latest.version;
             latest = next;
         }
@@ -121,22 +132,41 @@ impl Listing {
 }
 
 impl<'a> Pass<'a> {
-    fn run(earlier: &'a Listing) -> Result<(Listing, bool)> {
+    fn run(earlier: &'a Listing, may_relax: bool) -> Result<(Listing, bool)> {
         let contents = earlier.contents.clone();
         let files = Vec::with_capacity(earlier.files.len());
         let began = SystemTime::now();
         let mut pass = Self { earlier, began, files, bytes: 0, kept_bytes: 0, is_disturbed: false };
-        contents.walk(|name, facts| pass.add(name, facts))?;
+        let mut filter = Filter::new(&contents, earlier.ignored.lasting(may_relax))?;
+        contents.walk(&mut filter, |name, facts| pass.add(name, facts))?;
         let Self { mut files, is_disturbed, .. } = pass;
         files.sort_unstable_by(|one, other| one.name.cmp(&other.name));
-        files.dedup_by(|one, other| one.name == other.name);
+        // A folder is listed only if nothing in it is, which would come right after it.
+        files.dedup_by(|later, earlier| {
+            let is_within = is_folder(&earlier.name) && later.name.starts_with(&*earlier.name);
+            if is_within {
+                std::mem::swap(later, earlier);
+            }
+            is_within || later.name == earlier.name
+        });
         let version = version_of(files.iter().map(|file| (&*file.name, file.content)));
-        Ok((Listing { contents, files, version }, is_disturbed))
+        Ok((Listing { contents, files, version, ignored: filter.ignored }, is_disturbed))
     }
 
     fn add(&mut self, name: &str, facts: &Metadata) -> Result<()> {
         let changed = changed_at(facts);
         self.is_disturbed |= changed + CLOCK_STEP >= self.began && changed <= SystemTime::now();
+        if facts.is_dir() && !name.is_empty() {
+            let name = format!("{name}/").into();
+            let folder = Listed {
+                name,
+                content: Content::FOLDER,
+                changed: None,
+                imports: [].into(),
+                kept: None,
+            };
+            self.files.push(Arc::new(folder));
+        }
         if !facts.is_file() {
             return Ok(());
         }
@@ -194,6 +224,9 @@ impl Listed {
 }
 
 impl Content {
+    /// That of an empty folder.
+    pub(super) const FOLDER: Self = Self { size: 0, hash: [0; 16], is_executable: false };
+
     /// That of the file with these `facts`, which `bytes` reads.
     pub(super) fn read(bytes: &mut impl Read, facts: &Metadata) -> io::Result<Self> {
         let mut hasher = Xxh3Default::new();
@@ -201,6 +234,11 @@ impl Content {
         let is_executable = disk::is_executable(facts);
         Ok(Self { size, hash: hasher.digest128().to_le_bytes(), is_executable })
     }
+}
+
+/// An empty folder is listed like a file, with a `/` after its name.
+pub(super) fn is_folder(name: &str) -> bool {
+    name.ends_with('/')
 }
 
 /// The digest of `files`, which are in the order of their names.

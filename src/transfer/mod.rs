@@ -5,8 +5,11 @@
 
 mod chunks;
 mod contents;
+mod filter;
 mod folder;
 mod frames;
+#[cfg(feature = "fuzzing")]
+pub(crate) mod fuzzing;
 mod listing;
 mod paths;
 mod receive;

@@ -17,7 +17,7 @@ pub(super) fn check_name(name: &str, system: System) -> Result<()> {
     if name.len() > limits::SENT_PATH_BYTES {
         bail!("the path {name:.80}... has over {} bytes; shorten it", limits::SENT_PATH_BYTES);
     }
-    for part in name.split('/') {
+    for part in name.strip_suffix('/').unwrap_or(name).split('/') {
         if matches!(part, "" | "." | "..") || part.contains('\0') {
             bail!("{name:?} is no path within the game's folder");
         }
@@ -69,7 +69,7 @@ mod tests {
 
     #[test]
     fn no_name_leaves_its_folder_or_means_a_device() {
-        let everywhere = ["", "/etc/passwd", "../a", "a/../../b", "a//b", "./a", "a/", "a\0b"];
+        let everywhere = ["", "/etc/passwd", "../a", "a/../../b", "a//b", "./a", "a//", "a\0b"];
         let on_windows = [
             "C:/a",
             "C:a",
@@ -94,7 +94,9 @@ mod tests {
             for name in on_windows {
                 assert_eq!(check_name(name, system).is_err(), system == System::Windows, "{name}");
             }
-            for name in [".godot/imported/a.png-1f.ctex", "console.gd", "com10", "é 音/a..b"] {
+            for name in
+                [".godot/imported/a.png-1f.ctex", "console.gd", "saves/", "com10", "é 音/a..b"]
+            {
                 check_name(name, system).unwrap();
             }
         }

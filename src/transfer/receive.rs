@@ -4,13 +4,13 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
-use playsync_node::joins::{Progress, Scope, SyncError, Version};
+use playsync_node::joins::{Progress, Scope, SyncError, Synced, Version};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::chunks::{self, MOST_CHUNKS};
 use super::folder::{Files, Folder};
 use super::frames::{self, BLOCK_BYTES, Change, Piece, Request, Want};
-use super::listing::{Content, check_limits, version_of};
+use super::listing::{Content, check_limits, is_folder, version_of};
 use super::paths;
 use crate::engines::godot::saves::System;
 use crate::engines::godot::sending::is_reloaded;
@@ -63,7 +63,7 @@ impl<R: Read, W: Write> Receiver<R, W> {
         folder: &mut Folder,
         scope: Scope,
         mut report: impl FnMut(Progress),
-    ) -> Result<Version, SyncError> {
+    ) -> Result<Synced, SyncError> {
         self.ask(&Request::List)?;
         if scope == Scope::Checked {
             folder.doubt();
@@ -71,15 +71,15 @@ impl<R: Read, W: Write> Receiver<R, W> {
         let version = self.read_listing()?;
         folder.look().map_err(failed)?;
         let listing = std::mem::take(&mut self.listing);
-        let result = self.fetch(&listing, folder, &mut report).and_then(|()| {
-            match scope {
-                Scope::Scripts => folder.replace(&listing, is_reloaded),
-                Scope::Whole | Scope::Checked => folder.replace_all(&listing),
+        let placed = self.fetch(&listing, folder, &mut report).and_then(|()| {
+            let has_script = || folder.lacking(&listing).any(|(name, _)| is_reloaded(name));
+            if scope == Scope::Scripts && !has_script() {
+                return Ok(folder.holds(&listing));
             }
-            .map_err(failed)
+            folder.replace(&listing).map(|()| true).map_err(failed)
         });
         self.listing = listing;
-        result.map(|()| version).inspect_err(|_| folder.doubt())
+        placed.map(|is_placed| Synced { version, is_placed }).inspect_err(|_| folder.doubt())
     }
 
     fn ask(&mut self, request: &Request) -> Result<(), SyncError> {
@@ -93,6 +93,9 @@ impl<R: Read, W: Write> Receiver<R, W> {
             match frames::read(&mut self.replies).map_err(cut)? {
                 Change::Put(name, content) => {
                     paths::check_name(&name, System::THIS).map_err(failed)?;
+                    if is_folder(&name) && content != Content::FOLDER {
+                        return Err(garbled());
+                    }
                     has_new_names |= self.listing.insert(name, content).is_none();
                     // The files that have gone may come last.
                     check_limits(self.listing.len() / 2, content.size).map_err(failed)?;

@@ -58,7 +58,7 @@ impl Pair {
 
     fn list(&self) {
         let mut latest = self.latest.lock().unwrap();
-        *latest = Arc::new(latest.refreshed().unwrap());
+        *latest = Arc::new(latest.refreshed(true).unwrap());
     }
 
     /// Syncs to the last listing over a stream that carries `allowed` bytes, and says how many it did.
@@ -77,7 +77,7 @@ impl Pair {
                 BufWriter::new(asking),
             )
         });
-        let result = receiver.sync(&mut self.folder, scope, drop);
+        let result = receiver.sync(&mut self.folder, scope, drop).map(|synced| synced.version);
         self.receiver = Some(receiver).filter(|_| result != Err(SyncError::Cut));
         (result, allowed - self.allowed.load(SeqCst))
     }
@@ -119,10 +119,11 @@ fn noise(rng: &mut fastrand::Rng, length: usize) -> Vec<u8> {
 }
 
 fn names(contents: Contents) -> Vec<String> {
-    let measured = Listing::measure(&contents).unwrap();
-    let listing = Listing::empty(contents).refreshed().unwrap();
-    assert_eq!(listing.amount(), measured);
-    listing.files.iter().map(|file| file.name.to_string()).collect()
+    let (names, bytes) = Listing::measure(&contents).unwrap();
+    let listing = Listing::empty(contents).refreshed(true).unwrap();
+    assert_eq!(listing.amount(), (names.len() as u64, bytes));
+    assert!(names.iter().all(|name| listing.find(name).is_some()));
+    names
 }
 
 #[test]
@@ -136,13 +137,14 @@ fn a_godot_project_goes_with_its_imports_and_without_its_secrets() {
         "art/hero.png",
         "art/hero.png.import",
         "build/wall.gd",
+        "dlc.pck",
         "notes/kept.txt",
         "project.godot",
     ];
     let at_home = ".env .git/config .godot/export_credentials.cfg .godot/editor/state.cfg \
-                   .godot/imported/spoiler.png-2.ctex export_presets.cfg release.keystore \
+                   .godot/imported/spoiler.png-2.ctex export_presets.cfg Release.KEYSTORE key.pem \
                    playsync.toml art/.hidden/a.gd art/spoiler.png raw/.gdignore raw/hero.psd \
-                   notes/plan.txt Game.exe rust/target/CACHEDIR.TAG rust/target/a.o";
+                   notes/plan.txt story.csv story.en.translation server.pck build/linux/game.x86_64 Game.exe rust/target/CACHEDIR.TAG rust/target/a.o";
     for name in sent.into_iter().chain(at_home.split(' ')) {
         pair.write(name, "1");
     }
@@ -153,8 +155,14 @@ fn a_godot_project_goes_with_its_imports_and_without_its_secrets() {
     };
     pair.write("art/hero.png.import", import("hero.png-1.ctex"));
     pair.write("art/spoiler.png.import", import("spoiler.png-2.ctex"));
-    pair.write(".playsyncignore", "\u{feff}spoiler.png\r\n*.txt\r\n");
+    pair.write(".playsyncignore", "\u{feff}spoiler.png\r\n*.txt\r\nstory.csv\r\n!dlc.pck\r\n!.env");
     pair.write("notes/.playsyncignore", "!kept.txt");
+    #[cfg(unix)]
+    for (link, target) in
+        [("settings", ".env"), ("config", ".git/config"), ("plan", "notes/plan.txt")]
+    {
+        std::os::unix::fs::symlink(target, pair.project.path().join(link)).unwrap();
+    }
     assert_eq!(names(Contents::godot_project(pair.project.path())), sent);
 }
 
@@ -289,21 +297,55 @@ fn a_file_that_changes_after_it_was_listed_is_never_taken_for_the_listed_one() {
 }
 
 #[test]
-fn during_a_play_only_scripts_change_and_the_rest_has_arrived_by_its_end() {
+fn during_a_play_a_version_waits_whole_until_it_has_a_saved_script() {
     let mut pair = Pair::new();
-    let names = ["addons/playsync/agent.gd", "gone.gd", "main.gd", "main.tscn"];
-    for name in names {
+    for name in ["gone.png", "main.gd", "main.tscn"] {
         pair.write(name, "1");
     }
     pair.sync(Scope::Whole);
-    for name in names {
-        pair.write(name, "2");
-    }
-    fs::remove_file(pair.project.path().join("gone.gd")).unwrap();
+    let first = tree(&pair.game());
+    pair.write("main.tscn", noise(&mut fastrand::Rng::with_seed(1), 5000));
+    fs::remove_file(pair.project.path().join("gone.png")).unwrap();
     pair.sync(Scope::Scripts);
-    assert_eq!(Vec::from_iter(tree(&pair.game()).into_values()), [b"1", b"1", b"2", b"1"]);
-    assert!(pair.sync(Scope::Whole) < 32);
+    assert!(tree(&pair.game()) == first);
+    pair.write("main.gd", "2");
+    assert!(pair.sync(Scope::Scripts) < 100);
     pair.assert_same();
+}
+
+#[test]
+fn an_ignore_file_that_is_half_saved_or_gone_still_holds() {
+    let pair = Pair::new();
+    pair.write("secrets.cfg", "hunter2");
+    pair.write(".playsyncignore", "secrets.cfg");
+    pair.list();
+    let sends = |may_relax| {
+        let mut latest = pair.latest.lock().unwrap();
+        *latest = Arc::new(latest.refreshed(may_relax).unwrap());
+        latest.find("secrets.cfg").is_some()
+    };
+    pair.write(".playsyncignore", "");
+    assert!(!sends(false));
+    fs::remove_file(pair.project.path().join(".playsyncignore")).unwrap();
+    assert!(!sends(false) && !sends(true));
+    pair.write(".playsyncignore", "");
+    assert!(sends(true));
+}
+
+#[test]
+fn empty_folders_come_and_go() {
+    let mut pair = Pair::new();
+    fs::create_dir_all(pair.project.path().join("saves/first")).unwrap();
+    pair.write("logs/.gitkeep", "");
+    pair.sync(Scope::Whole);
+    write(&pair.game(), "saves/first/played", "");
+    pair.sync(Scope::Checked);
+    assert!(pair.game().join("logs").is_dir());
+    assert_eq!(fs::read_dir(pair.game().join("saves/first")).unwrap().count(), 0);
+    fs::remove_dir_all(pair.project.path().join("saves")).unwrap();
+    pair.write("saves", "a file now");
+    pair.sync(Scope::Whole);
+    assert!(pair.game().join("saves").is_file());
 }
 
 #[test]

@@ -79,6 +79,7 @@ fn joined_machines_run_further_players_on_the_files_of_each_play() {
         studio.ok(&["play", "--wait"]).expect_text("5 of 5");
         wait_log(&studio, "guest", "guest-5 of 5 has desert");
         wait_log(&studio, "guest-3", "guest-3 of 5 has desert");
+        wait_log(&studio, "guest-1", "guest-1 of 5 has desert");
         let changed = studio.ok(&["network", "guest", "--delay", "40ms", "--json"]).json();
         assert_eq!(changed["editors"].as_array().unwrap().len(), 5);
 
@@ -122,6 +123,8 @@ fn a_run_spans_joined_machines_and_fails_with_their_players() {
         fs::remove_file(studio.folder().join("Build/crash")).unwrap();
         nodes[1].terminate();
         studio.ok(&["run", "--seconds", "0.2"]).expect_text("host2 is not linked");
+        studio.write("Build/game", "#!/bin/sh\nexit 7");
+        studio.run(&["run", "--fail-on", "crash"]).expect_code(1).expect_text("crash: guest-");
     });
 }
 
@@ -142,7 +145,8 @@ fn it_takes_the_invitation_and_the_join_and_ends_from_either_side() {
 
         let (_shown, code) = crate::pairing::offer(&studio, &[]);
         laptop.run(&["join", &code]).expect_code(1).expect_text("has not invited this machine");
-        laptop.run(&["join", "host1"]).expect_code(2).expect_text("playsync invite");
+        laptop.run(&["join", "host1"]).expect_code(1).expect_text("has not invited this machine");
+        laptop.run(&["join", "host3"]).expect_code(2).expect_text("playsync invite");
         has_ended();
         studio.run(&["quit", "guest@host2"]).expect_code(1).expect_text("--allow-control");
 
@@ -187,11 +191,52 @@ fn a_prepare_at_the_inviter_comes_before_the_files_are_sent() {
         let [studio, laptop] = lab.hosts().try_into().unwrap();
         let _nodes = lab.nodes(&[]);
         write_project(&studio);
-        let prepare = "prepare = ['sh', '-c', 'sleep 0.5; printf built > level']\n";
-        studio.write("playsync.toml", format!("{ENTRIES}{prepare}"));
+        let prepare = "prepare = ['sh', '-ec', 'test ! -e broken; sleep 0.5; cp ../game .; printf built >level']";
+        let entries = ENTRIES.replace("network = {}\n", "");
+        studio.write("playsync.toml", entries + prepare);
         join(&studio, &laptop, &[]).expect_code(0);
         wait_ready(&studio, &[&["guest-3"]]);
-        studio.ok(&["play", "--wait"]);
+        fs::rename(studio.folder().join("Build/game"), studio.folder().join("game")).unwrap();
+        studio.ok(&["run", "--seconds", "0.2"]);
         wait_log(&studio, "guest-3", "guest-3 of 3 has built");
+
+        studio.write("Build/broken", "");
+        studio.run(&["play", "--wait"]).expect_code(1);
+        laptop.wait_status("the failure", |status| {
+            let mut findings = status.session.findings.iter().map(ToString::to_string);
+            findings.any(|text| text.contains("guest-3: did not play: the `prepare` of guest"))
+        });
+    });
+}
+
+#[test]
+fn a_plays_players_stay_who_they_are_and_one_that_leaves_fails_the_run() {
+    lab(2, |lab| {
+        let [studio, laptop] = lab.hosts().try_into().unwrap();
+        let _nodes = lab.team(&[]);
+        write_project(&studio);
+        let late = ENTRIES.replace("guest", "late") + "late = true\n";
+        studio.write("playsync.toml", format!("{ENTRIES}{late}").replace("network = {}\n", ""));
+        join(&studio, &laptop, &["--entry", "late"]).expect_code(0);
+        studio.ok(&["play"]);
+        laptop.wait_status("the play", |status| status.session.play.is_some());
+        studio.ok(&["launch", "late"]).expect_text("late-3: ready");
+        studio.ok(&["stop", "--wait"]);
+
+        laptop.ok(&["join", "--entry", "guest", "--players", "2"]);
+        let mut run = studio.spawn(&["run", "--seconds", "40"]);
+        let pid = laptop.wait_editor("guest-4", Playing).pid.unwrap();
+        laptop.ok(&["join", "--players", "1"]);
+        lab.sh(&format!("kill -9 {pid}"));
+        run.finish().expect_code(1).expect_text("crash: guest-4");
+
+        let mut run = studio.spawn(&["run", "--seconds", "40"]);
+        laptop.wait_editor("guest-3", Playing);
+        laptop.ok(&["join", "--leave"]);
+        run.finish().expect_code(1).expect_text("a player of guest has left the run");
+
+        join(&studio, &laptop, &[]).expect_code(0);
+        studio.ok(&["trust", "remove", "host2"]);
+        wait_until("the files to go", || !received(&laptop).exists());
     });
 }

@@ -57,7 +57,7 @@ fn a_windows_node_receives_a_godot_project_from_linux_and_says_what_it_lacks() {
         let invite = linux.spawn(&["invite", "--json"]);
         let shown: Value = serde_json::from_str(&invite.wait_line("\"code\"")).unwrap();
         let joined = windows.run(&["join", shown["code"].as_str().unwrap()]);
-        joined.expect_code(1).expect_text("Godot is not on PATH");
+        joined.expect_code(1).expect_text("Godot is not on PATH; set GODOT to");
         let wait_for = |file: &str, text: &str| {
             let path = format!("/run/wine-host1/drive_c/users/*/.playsync/joined/game/{file}");
             wait_until(file, || lab.sh(&format!("cat {path} || true")).stdout == text);

@@ -100,11 +100,22 @@ pub(super) fn lead_and_wait(
             deadline = deadline.into_iter().chain([Instant::now() + COMPARING]).min();
         }
         match client.next(deadline)? {
-            Some(notification) if notification.method == "status" => now = notification.read()?,
+            Some(notification) if notification.method == "status" => {
+                let earlier = std::mem::replace(&mut now, notification.read()?);
+                // The time counts from when a joined machine's files last came any further.
+                if percents(&now).ne(percents(&earlier)) && !standings.is_final() {
+                    deadline = Instant::now().checked_add(timeout);
+                }
+            }
             Some(_) => {}
             None => return Ok(standings.out_of_time(timeout)),
         }
     }
+}
+
+/// How far the transfers to joined machines have come.
+fn percents(status: &Status) -> impl Iterator<Item = u8> {
+    status.joins().filter_map(|join| join.percent).filter(|percent| *percent > 0)
 }
 
 fn give(context: &Context, mut lead: Lead, args: Args) -> anyhow::Result<()> {

@@ -32,8 +32,11 @@ pub(super) fn gather(
     loop {
         let is_awaited = |join: &&JoinStatus| match join.state {
             JoinState::Away => began.elapsed() < LINKING,
-            JoinState::Ready => players_of(join, &status, cast).count() < join.players.len(),
-            state => state != JoinState::Failed,
+            // What has failed may be mended by the play, as by its `prepare`.
+            JoinState::Ready | JoinState::Failed => {
+                players_of(join, &status, cast).count() < join.players.len()
+            }
+            _ => true,
         };
         let Some(join) = status.invited.iter().filter(is_ours).find(is_awaited) else { break };
         if latest.0.as_ref() != Some(join) {
@@ -52,17 +55,16 @@ pub(super) fn gather(
         let rows = players_of(join, &status, cast);
         let players: Vec<_> =
             rows.map(|row| Instance { id: row.id.clone(), ..like.clone() }).collect();
-        let error =
-            |why: &str| Finding::new(FindingKind::Error, format!("{}; {why}", join.message));
-        match (join.state, &join.problem) {
-            (JoinState::Ready, _) if players.len() == join.players.len() => {
-                cast.instances.extend(players)
-            }
-            (JoinState::Away, _) => {
-                findings.push(error("the run is without its players").into_note())
-            }
-            (JoinState::Failed, Some(problem)) => findings.push(error(problem)),
-            _ => findings.push(error("if it only needs longer, raise --timeout")),
+        let finding = |kind, why: &str| Finding::new(kind, format!("{}; {why}", join.message));
+        if join.state == JoinState::Away {
+            findings.push(
+                finding(FindingKind::Unchecked, "the run is without its players").into_note(),
+            );
+        } else if !players.is_empty() && players.len() == join.players.len() {
+            cast.instances.extend(players);
+        } else {
+            let why = join.problem.as_deref().unwrap_or("if it only needs longer, raise --timeout");
+            findings.push(finding(FindingKind::Error, why));
         }
     }
     Ok(findings)

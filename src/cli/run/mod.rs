@@ -145,6 +145,9 @@ pub(super) fn run(context: &Context, args: Args) -> Result<()> {
         let cause = if was_interrupted { "interrupted".to_owned() } else { format!("{error:#}") };
         run.summary.note(FindingKind::Error, None, None, cause);
     }
+    if run.summary.ok && run.summary.plays.is_empty() {
+        run.summary.note(FindingKind::Error, None, None, "nothing was played");
+    }
     // Editors can take many seconds to quit.
     if let Some(first) = run.summary.findings.iter().find(|finding| finding.fails) {
         run.spinner.announce(&format!("failed: {first}"));

@@ -356,7 +356,10 @@ impl Plays<'_> {
         self.cast.instances.retain(|instance| {
             let row = status.editor(&instance.id);
             let state = row.map_or(EditorState::Stopped, |row| row.state);
-            if state == EditorState::Stopped && !instance.during_play {
+            if row.is_none() && instance.during_play {
+                let text = format!("a player of {} has left the run", instance.entry);
+                self.summary.note(FindingKind::Error, None, Some(number), text);
+            } else if state == EditorState::Stopped && !instance.during_play {
                 self.summary.note(
                     FindingKind::Error,
                     Some(&instance.id),
@@ -407,7 +410,8 @@ fn end(cast: &Cast, summary: &Summary, length: Length, status: &Status) -> Optio
     let was_closed =
         |row: &EditorStatus| row.state == EditorState::Stopped && !cast.during_play(&row.id);
     let has_failed = cast.findings(status).any(|finding| summary.fail_on.fails(finding));
-    if has_failed || cast.rows(status).any(was_closed) {
+    let has_left = cast.rows(status).count() < cast.instances.len();
+    if has_failed || has_left || cast.rows(status).any(was_closed) {
         Some(End::Failure)
     } else {
         length.end(cast, status)

@@ -84,8 +84,7 @@ impl Engine for Godot {
     ) -> Result<(PathBuf, Vec<String>)> {
         let shown = project.display();
         ensure!(self.is_project(project), "{shown} has no {PROJECT_FILE}; correct `godot`");
-        let chosen = entry.executable.clone();
-        let editor = chosen.map_or_else(|| find_editor(project, &entry.cwd, env), Ok)?;
+        let editor = program_of(entry, project, env)?;
         Ok((editor, args(text(project)?, entry)))
     }
 
@@ -184,16 +183,27 @@ impl Engine for Godot {
 }
 
 /// The editor's program, or on macOS its bundle.
-fn find_editor(project: &Path, cwd: &Path, env: &Environment) -> Result<PathBuf> {
+fn program_of(entry: &Entry, project: &Path, env: &Environment) -> Result<PathBuf> {
+    let found = match &entry.executable {
+        Some(chosen) => Some(chosen.clone()),
+        None => find_editor(project, &entry.cwd, env)?,
+    };
+    found.context("Godot is not on PATH; set GODOT or `executable` to the editor's path")
+}
+
+fn find_editor(project: &Path, cwd: &Path, env: &Environment) -> Result<Option<PathBuf>> {
     if let Some(chosen) = variable(env, "GODOT").map(PathBuf::from) {
         let is_there = chosen.is_absolute() && (chosen.is_file() || is_bundle(&chosen));
         let found = is_there.then(|| chosen.clone());
         let why = || format!("GODOT is {}; set it to the editor's full path", chosen.display());
-        return found.or_else(|| find_on_path(chosen.to_str()?, cwd, env)).with_context(why);
+        return found
+            .or_else(|| find_on_path(chosen.to_str()?, cwd, env))
+            .with_context(why)
+            .map(Some);
     }
-    (["godot", "godot4", "godot-mono"].iter().find_map(|name| find_on_path(name, cwd, env)))
-        .or_else(|| find_bundle(project, env))
-        .context("Godot is not on PATH; set GODOT or `executable` to the editor's path")
+    let on_path =
+        ["godot", "godot4", "godot-mono"].iter().find_map(|name| find_on_path(name, cwd, env));
+    Ok(on_path.or_else(|| find_bundle(project, env)))
 }
 
 fn find_bundle(project: &Path, env: &Environment) -> Option<PathBuf> {

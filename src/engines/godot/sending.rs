@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
-use super::{Entry, Environment, find_editor};
+use super::{Entry, Environment, find_editor, program_of};
 use crate::process::own;
 use crate::project::macos::open_bundle;
 use crate::text_file;
@@ -21,38 +21,53 @@ pub(crate) const CACHE: [&str; 4] = [
     ".godot/mono/temp/bin",
 ];
 pub(crate) const IMPORTED: &str = ".godot/imported";
-/// Exports in the project's own folder.
-pub(crate) const AT_HOME: &[&str] =
-    &["/android/build/", "/*.exe", "/*.x86_64", "/*.app/", "*.apk", "*.aab"];
+/// Exports, at the top of a project and in the usual folders. Scripts there are the game's.
+pub(crate) const EXPORTS: &[&str] = &[
+    "/android/build/",
+    "*.{apk,aab,ipa,dmg}",
+    "/*.{exe,pck,x86_64,arm64,app}",
+    "/{build,builds,export,exports}/**/*.{exe,pck,x86_64,arm64,app,zip,wasm}",
+];
 
 /// The Godot that was last asked for its version.
 #[derive(Default)]
 pub(crate) struct Probe(Option<((PathBuf, SystemTime), String)>);
 
 impl Probe {
-    /// The program that runs `project`, and its name and version: `Godot 4.6.3`.
-    pub(crate) fn find(
+    /// The program that runs the `project` of `entry`, and its version.
+    pub(crate) fn of_entry(
         &mut self,
+        entry: &Entry,
         project: &Path,
-        chosen: Option<PathBuf>,
         env: &Environment,
     ) -> Result<(PathBuf, String)> {
-        let program = open_bundle(chosen.map_or_else(|| find_editor(project, project, env), Ok)?)?;
+        let program = open_bundle(program_of(entry, project, env)?)?;
+        self.version(&program).map(|version| (program, version))
+    }
+
+    /// The version of the Godot that runs a `project` which was received.
+    pub(crate) fn of_received(&mut self, project: &Path, env: &Environment) -> Result<String> {
+        let found = find_editor(project, project, env)?;
+        self.version(&open_bundle(found.context("Godot is not on PATH; set GODOT to its path")?)?)
+    }
+
+    /// Its name and number: `Godot 4.6.3`.
+    fn version(&mut self, program: &Path) -> Result<String> {
         let cannot = || format!("cannot start {}", program.display());
         let key = (
-            program.clone(),
+            program.to_owned(),
             program.metadata().and_then(|file| file.modified()).with_context(cannot)?,
         );
         if let Some((_, version)) = self.0.as_ref().filter(|(known, _)| *known == key) {
-            return Ok((program, version.clone()));
+            return Ok(version.clone());
         }
-        let mut command = Command::new(&program);
+        let mut command = Command::new(program);
         let output = command.args(["--headless", "--version"]).stdin(Stdio::null()).output();
         let version = parse_version(&String::from_utf8_lossy(&output.with_context(cannot)?.stdout));
         let why = || format!("{} is not Godot; set GODOT to its full path", program.display());
         let version = version.with_context(why)?;
         self.0 = Some((key, version.clone()));
-        Ok((program, version))
+        Ok(version)
     }
 }
 
@@ -74,14 +89,18 @@ pub(crate) fn variables(entry: &Entry, shell: &Environment) -> Environment {
     shell.clone().into_iter().chain(entry.env.clone()).collect()
 }
 
-/// The asset whose import settings are at `path`, if that is what it holds.
+/// The asset that `path` is made from, if it holds import settings or is `NAME.LOCALE.translation`.
 pub(crate) fn asset_of(path: &Path) -> Option<PathBuf> {
-    (path.extension()? == "import").then(|| path.with_extension(""))
+    match path.extension()?.to_str()? {
+        "import" => Some(path.with_extension("")),
+        "translation" => Some(path.with_extension("").with_extension("csv")),
+        _ => None,
+    }
 }
 
 /// The imports that the file `name` points to. Others may be of assets that stay at home.
 pub(crate) fn imports_of(project: &Path, name: &str) -> io::Result<Vec<Box<str>>> {
-    if asset_of(name.as_ref()).is_none() || name.starts_with(IMPORTED) {
+    if !name.ends_with(".import") || name.starts_with(IMPORTED) {
         return Ok(Vec::new());
     }
     let text = text_file::read(project.join(name))?;

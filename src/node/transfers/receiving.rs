@@ -6,7 +6,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use playsync_node::joins::{self, Sync, SyncError, Version};
+use playsync_node::joins::{self, Sync, SyncError, Synced};
 use playsync_node::membership::LinkId;
 use playsync_node::node::Input;
 use quinn::Connection;
@@ -86,14 +86,14 @@ impl Worker {
 
     fn find_engine(&mut self, sync: &Sync) {
         if sync.engine.is_some() {
-            let found = self.godot.find(&self.game, None, &sync.shell).map(|(_, version)| version);
+            let found = self.godot.of_received(&self.game, &sync.shell);
             let explain =
                 |error| format!("on the joined machine, {error:#}, and run `playsync join` again");
             self.inputs.blocking(Input::Transfer(joins::Input::Engine(found.map_err(explain))));
         }
     }
 
-    fn sync(&mut self, sync: &Sync, connection: Option<Connection>) -> Result<Version, SyncError> {
+    fn sync(&mut self, sync: &Sync, connection: Option<Connection>) -> Result<Synced, SyncError> {
         let mut stream = match self.stream.take().filter(|(link, _)| *link == sync.link) {
             Some((_, stream)) => stream,
             None => {

@@ -12,7 +12,6 @@ use playsync_node::node::{Input, Topic};
 
 use crate::engines::godot::sending as godot;
 use crate::node::inputs::Inputs;
-use crate::project::IGNORE_FILE;
 use crate::sync::lock;
 use crate::transfer::{Contents, Listing};
 
@@ -20,6 +19,7 @@ use crate::transfer::{Contents, Listing};
 const SETTLING: Duration = Duration::from_millis(10);
 /// While files keep changing, each listing is followed by a rest of this many times its length.
 const REST: u32 = 9;
+const SHORTEST_REST: Duration = Duration::from_millis(250);
 const LONGEST_REST: Duration = Duration::from_secs(3);
 
 /// The listing that joined machines are sent.
@@ -115,9 +115,12 @@ impl Lister {
             };
             self.is_woken.store(false, SeqCst);
             let began = Instant::now();
-            let listed = prepared.and_then(|()| self.list()).map_err(|error| format!("{error:#}"));
-            let rest = if is_ordered { Duration::ZERO } else { began.elapsed() * REST };
-            rests_until = Instant::now() + rest.min(LONGEST_REST);
+            let listed =
+                prepared.and_then(|()| self.list(is_ordered)).map_err(|error| format!("{error:#}"));
+            if !is_ordered {
+                let rest = (began.elapsed() * REST).clamp(SHORTEST_REST, LONGEST_REST);
+                rests_until = Instant::now() + rest;
+            }
             let news = (order.ticket, listed);
             if told.replace(news.clone()).as_ref() != Some(&news) {
                 let input = joins::Input::Listed(order.entry.name.clone(), news.0, news.1);
@@ -141,8 +144,7 @@ impl Lister {
         self.engine_version = None;
         if contents.is_godot_project() {
             let env = godot::variables(entry, shell);
-            let (program, version) =
-                self.godot.find(&contents.root, entry.executable.clone(), &env)?;
+            let (program, version) = self.godot.of_entry(entry, &contents.root, &env)?;
             self.engine_version = Some(version);
             if prepares {
                 godot::make_ready(&contents.root, &program, &env)?;
@@ -151,13 +153,15 @@ impl Lister {
         Ok(())
     }
 
-    fn list(&mut self) -> Result<Listed> {
+    /// A listing that nobody has ordered may see an ignore file that is half saved, so it sends no
+    /// file that the last one kept at home.
+    fn list(&mut self, is_ordered: bool) -> Result<Listed> {
         let earlier = lock(&self.latest).clone().expect("`prepare` has found the files");
-        let listing = Arc::new(earlier.refreshed()?);
+        let listing = Arc::new(earlier.refreshed(is_ordered)?);
         *lock(&self.latest) = Some(listing.clone());
         let (files, bytes) = listing.amount();
         let contents = listing.contents();
-        ensure!(files > 0, "{} has no files but those in {IGNORE_FILE}", contents.root.display());
+        ensure!(files > 0, "{} has no files to send; build the game", contents.root.display());
         let layout =
             joins::Layout { engine_version: self.engine_version.clone(), ..contents.layout() };
         Ok(Listed { version: listing.version, files, bytes, layout })

@@ -62,9 +62,9 @@ impl Rules {
         is_repository
     }
 
-    /// Adds only playsync's own.
-    pub(crate) fn add_own(&mut self, folder: &Path) {
-        self.of_playsync.extend(read(folder, IGNORE_FILE));
+    /// Adds only playsync's own, and says whether there is one.
+    pub(crate) fn add_own(&mut self, folder: &Path) -> bool {
+        read(folder, IGNORE_FILE).map(|own| self.of_playsync.push(own)).is_some()
     }
 
     pub(super) fn git_ignores(&self, path: &Path, is_folder: bool) -> bool {

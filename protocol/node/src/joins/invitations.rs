@@ -146,7 +146,7 @@ impl Invitations {
     /// Orders the listings that are asked for, and tells each machine what has changed for it.
     pub(crate) fn advance(
         &mut self,
-        supervisor: &Supervisor,
+        supervisor: &mut Supervisor,
         local: &LocalEditors,
         links: &mut Links,
     ) {
@@ -156,6 +156,8 @@ impl Invitations {
             }
         }
         let mut served = BTreeMap::new();
+        let mut counts = BTreeMap::new();
+        let mut offers = Vec::new();
         for place in 0..self.stored.len() {
             let peer = self.stored[place].machine.id;
             let Some((link, talk)) = links.link_of(peer).zip(self.linked.get(&peer)) else {
@@ -167,9 +169,16 @@ impl Invitations {
                 Some(Err(why)) => offer.players = Some(Err(why)),
                 Some(Ok((players, entry))) => {
                     served.insert(link, entry.name.clone());
+                    counts.insert(entry.name.clone(), players.count);
                     offer = self.offer_files(place, entry, supervisor);
                     offer.players = Some(Ok(players));
                 }
+            }
+            offers.push((peer, offer));
+        }
+        for (peer, mut offer) in offers {
+            if let Some(Ok(players)) = &mut offer.players {
+                players.count = counts[&players.entry];
             }
             if let Some(talk) = self.linked.get_mut(&peer).filter(|talk| talk.offer != offer) {
                 Message::Offer(Box::new(offer.clone())).send(peer, links);
@@ -177,6 +186,7 @@ impl Invitations {
                 self.has_changed = true;
             }
         }
+        supervisor.counts = counts;
         self.sources.retain(|entry, _| served.values().any(|name| name == entry));
         if served != self.served {
             self.served.clone_from(&served);
@@ -213,15 +223,11 @@ impl Invitations {
             Err(why) => return Some(Err(why)),
         };
         let entry = &own[0].entry;
-        let taken = |invitations: &[Invitation]| -> usize {
-            let seats = invitations.iter().filter_map(|other| other.seats_in(project));
-            let is_alike = |others: Vec<&Instance>| others[0].entry.name == entry.name;
-            let alike = seats.filter(|seats| choose(seats).is_ok_and(is_alike));
-            alike.map(|seats| usize::from(seats.players)).sum()
-        };
-        let first = entry.count + taken(&self.stored[..place]) + 1;
-        let mut players =
-            Players::like(&own, first, seats.players, entry.count + taken(&self.stored));
+        let earlier = self.stored[..place].iter().filter_map(|other| other.seats_in(project));
+        let is_alike = |others: Vec<&Instance>| others[0].entry.name == entry.name;
+        let alike = earlier.filter(|seats| choose(seats).is_ok_and(is_alike));
+        let taken: usize = alike.map(|seats| usize::from(seats.players)).sum();
+        let mut players = Players::like(&own, entry.count + taken + 1, seats.players);
         let (id, _) = instances.iter().find(|(_, instance)| instance.entry.name == entry.name)?;
         players.session = local.session_of(id)?.to_owned();
         players.ignores = local.ignores.clone();
@@ -246,7 +252,7 @@ impl Invitations {
                 project: project.clone(),
                 entry: entry.clone(),
                 shell: supervisor.shell().clone(),
-                is_for_play: talk.wish.is_for_play,
+                is_for_play: talk.wish.play.is_some(),
             })));
         }
         if !is_known {
@@ -257,7 +263,12 @@ impl Invitations {
         };
         let answered = talk.ordered.filter(|(_, ordered)| ordered <= ticket).map(|(ask, _)| ask);
         let answered = answered.unwrap_or(talk.offer.answered);
-        Offer { players: None, files: Some(files.clone()), answered }
+        let unprepared = talk.wish.play.and_then(|play| supervisor.failure_to_prepare(entry, play));
+        Offer {
+            players: None,
+            files: Some(unprepared.map_or_else(|| files.clone(), Err)),
+            answered,
+        }
     }
 }
 

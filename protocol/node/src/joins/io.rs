@@ -56,7 +56,7 @@ pub struct Sync {
 /// What a [`Sync`] changes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
-    /// Players run. Scripts are replaced, and the rest is kept for later.
+    /// Players run. They get the version only if it has a script for them to reload.
     Scripts,
     /// Nothing runs. The folder is taken to be as the last sync left it.
     Whole,
@@ -73,8 +73,8 @@ pub enum Input {
     Engine(Result<String, String>),
     /// How far the sync has come.
     Progress(Progress),
-    /// The answer to [`Order::Sync`]: the version that has arrived.
-    Synced(Result<Version, SyncError>),
+    /// The answer to [`Order::Sync`].
+    Synced(Result<Synced, SyncError>),
     /// The answer to [`Order::Clear`].
     Cleared(Result<(), String>),
 }
@@ -109,6 +109,15 @@ pub struct Layout {
 pub struct Progress {
     pub done: u64,
     pub total: u64,
+}
+
+/// A version that has arrived whole.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Synced {
+    /// Which.
+    pub version: Version,
+    /// Whether it is in the players' folder, and does not wait beside it.
+    pub is_placed: bool,
 }
 
 /// Why a sync has not ended well. What had arrived is kept for the next.

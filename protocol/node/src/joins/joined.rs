@@ -12,7 +12,7 @@ use playsync_protocol::api::RpcError;
 use playsync_protocol::joins::JoinStatus;
 
 use super::api::{JoinParams, Other};
-use super::io::{Order, Progress, Scope, Sync, SyncError, Version};
+use super::io::{Layout, Order, Progress, Scope, Sync, SyncError, Synced, Version};
 use super::messages::{self, Message, Offer, Receipt, Side, Wish};
 use super::players::Players;
 use super::stored::{Join, KEPT_VARIABLES, Seats};
@@ -69,6 +69,8 @@ struct Play {
     id: CommandId,
     /// Whether its players may start, once that is known.
     verdict: Option<Result<(), String>>,
+    /// From then on its players stay who they are, whatever is offered for the next.
+    players: Option<(Players, Layout)>,
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq)]
@@ -118,8 +120,10 @@ pub(crate) struct Change {
     pub instances: Vec<Instance>,
     pub players: Option<Players>,
     pub shell: Environment,
-    /// The play that is on, and whether they may start in it, once that is known.
-    pub verdict: Option<(CommandId, Result<(), String>)>,
+    /// The play that is on.
+    pub play: Option<CommandId>,
+    /// Whether they may start in it, once that is known.
+    pub verdict: Option<Result<(), String>>,
     /// Whether those that run are to be stopped.
     pub is_dismissed: bool,
 }
@@ -135,7 +139,8 @@ impl Joined {
 
     /// The session that the inviter's players are in.
     pub(crate) fn session(&self) -> Option<&str> {
-        self.offer.players().map(|players| players.session.as_str())
+        let of_play = self.play.as_ref().and_then(|play| Some(&play.players.as_ref()?.0));
+        of_play.or(self.offer.players()).map(|players| players.session.as_str())
     }
 
     /// Whether there is nothing to do until somebody joins.
@@ -143,22 +148,20 @@ impl Joined {
         self.stored.is_none() && self.folder_holds == Contents::Nothing
     }
 
-    /// The machine that a `join` without a code means.
-    pub(crate) fn find(&self, wanted: Option<&str>) -> Result<Other, RpcError> {
+    /// The machine that a `join` without a code means: the inviter, or else one that is `paired`.
+    pub(crate) fn find(&self, wanted: Option<&str>, paired: Vec<Other>) -> Result<Other, RpcError> {
         let how = "run `playsync invite` on the other machine, and `playsync join CODE` here";
-        match (self.inviter(), wanted) {
-            (Some(inviter), Some(wanted)) if !inviter.answers_to(wanted) => {
-                Err(RpcError::invalid(format!(
-                    "{wanted:.128} is neither a code nor the machine that this one has joined, {}",
-                    inviter.name
-                )))
-            }
-            (Some(inviter), _) => Ok(inviter.clone()),
-            (None, Some(wanted)) => {
-                Err(RpcError::invalid(format!("{wanted:.128} is not a code; {how}")))
-            }
-            (None, None) => Err(RpcError::failed(format!("this machine has joined none; {how}"))),
-        }
+        let Some(wanted) = wanted else {
+            let none = || RpcError::failed(format!("this machine has joined none; {how}"));
+            return self.inviter().cloned().ok_or_else(none);
+        };
+        let (known, what) = match self.inviter() {
+            Some(inviter) => (vec![inviter.clone()], "the machine that this one has joined"),
+            None => (paired, "a paired machine"),
+        };
+        let unknown =
+            || RpcError::invalid(format!("{wanted:.128} is neither a code nor {what}; {how}"));
+        known.into_iter().find(|machine| machine.answers_to(wanted)).ok_or_else(unknown)
     }
 
     /// Joins `machine`, or changes how. What `params` leave out stays as it was.
@@ -226,14 +229,14 @@ impl Joined {
         }
     }
 
-    pub(crate) fn handle_synced(&mut self, now: Time, result: Result<Version, SyncError>) {
+    pub(crate) fn handle_synced(&mut self, now: Time, result: Result<Synced, SyncError>) {
         let Work::Syncing { scope, answered, stale, .. } = std::mem::take(&mut self.work) else {
             return;
         };
         let verdict = match result {
-            Ok(version) => {
+            Ok(Synced { version, is_placed }) => {
                 self.fetched = Some(version);
-                if scope != Scope::Scripts {
+                if is_placed {
                     self.folder_holds = Contents::Whole(version);
                 }
                 self.mismatch()
@@ -242,6 +245,7 @@ impl Joined {
             }
             Err(SyncError::Cut) => {
                 self.work = Work::Resting { until: now + RESUME, stale, failure: None };
+                self.fetched = None;
                 return;
             }
             Err(SyncError::Stale(_)) if stale < STALE_TRIES => {
@@ -288,8 +292,9 @@ impl Joined {
         if is_given_up || self.talk.is_none() && play.is_none() {
             self.offer = Offer::default();
         }
+        let play = play.filter(|_| !is_given_up);
         if play != self.play.as_ref().map(|play| play.id) {
-            self.play = play.map(|id| Play { id, verdict: None });
+            self.play = play.map(|id| Play { id, verdict: None, players: None });
             if play.is_some() {
                 self.ask += 1;
                 self.stop_resting();
@@ -299,14 +304,21 @@ impl Joined {
         self.order_sync(timers, usage);
         self.tell(inviter, links);
 
-        let players = self.offer.players();
         let layout = self.offer.files().map(|files| files.layout.clone()).unwrap_or_default();
-        let instances = players.map(|players| players.instances(inviter, &self.folder, &layout));
+        let mut offered = self.offer.players().map(|players| (players.clone(), layout));
+        if let Some(play) = self.play.as_mut().filter(|play| play.verdict.is_some()) {
+            play.players = play.players.take().or(offered);
+            offered = play.players.clone();
+        }
+        let instances = offered
+            .iter()
+            .flat_map(|(players, layout)| players.instances(inviter, &self.folder, layout));
         Change {
-            instances: instances.unwrap_or_default(),
-            players: players.cloned(),
+            instances: instances.collect(),
+            players: offered.map(|(players, _)| players),
             shell: self.shell().clone(),
-            verdict: self.play.as_ref().and_then(|play| Some((play.id, play.verdict.clone()?))),
+            play,
+            verdict: self.play.as_ref().and_then(|play| play.verdict.clone()),
             is_dismissed: is_given_up,
         }
     }
@@ -401,7 +413,7 @@ impl Joined {
         let wish = Wish {
             seats: join.seats.clone(),
             ask: self.ask,
-            is_for_play: self.play.as_ref().is_some_and(|play| play.verdict.is_none()),
+            play: self.play.as_ref().map(|play| play.id),
             receipt: self.receipt(),
         };
         if let Some(talk) = self.talk.as_mut().filter(|talk| talk.told.as_ref() != Some(&wish)) {
@@ -417,7 +429,10 @@ impl Joined {
             Work::Resting { failure, .. } => (None, failure.clone()),
             Work::Idle | Work::Clearing => (None, None),
         };
-        let mut receipt = Receipt { version: self.fetched, progress, failure, remark: None };
+        let has_version = self.fetched.is_some();
+        let is_held =
+            self.fetched.is_some_and(|version| self.folder_holds != Contents::Whole(version));
+        let mut receipt = Receipt { has_version, is_held, progress, failure, remark: None };
         match self.wrong_system().map(|why| (true, why)).or_else(|| self.mismatch()) {
             Some((true, why)) => _ = receipt.failure.get_or_insert(why),
             Some((false, why)) => receipt.remark = Some(why),

@@ -5,11 +5,12 @@ use playsync_protocol::{NodeId, limits, text};
 use serde::{Deserialize, Serialize};
 
 use super::api::Other;
-use super::io::{Listed, Progress, Version};
+use super::io::{Listed, Progress};
 use super::players::Players;
 use super::stored::Seats;
 use crate::build::build;
 use crate::membership::Links;
+use crate::model::CommandId;
 use crate::wire::{Envelope, Kind, payload};
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -30,15 +31,18 @@ pub(crate) struct Wish {
     pub(super) seats: Seats,
     /// It grows whenever the machine wants the files as they are from then on.
     pub(super) ask: u64,
-    pub(super) is_for_play: bool,
+    /// The play that is on.
+    pub(super) play: Option<CommandId>,
     pub(super) receipt: Receipt,
 }
 
 /// How far a joined machine has come.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Receipt {
-    /// The latest version that has arrived whole.
-    pub version: Option<Version>,
+    /// Whether a whole version has arrived, and no transfer has been cut since.
+    pub has_version: bool,
+    /// Whether that waits for the play to end.
+    pub is_held: bool,
     pub progress: Option<Progress>,
     /// Why its players cannot run.
     pub failure: Option<String>,
@@ -105,10 +109,16 @@ pub(super) fn status(side: Side, other: &Other, said: Option<(&Offer, &Receipt)>
     let stage;
     (status.state, stage) = match files {
         _ if failure.is_some() => (JoinState::Failed, "cannot run".to_owned()),
-        _ if offer.players.is_none() => (JoinState::Away, "the project is not open".to_owned()),
+        _ if offer.players.is_none() => {
+            (JoinState::Away, "the project of the invitation is not open".to_owned())
+        }
         None => (JoinState::Listing, "reading the files".to_owned()),
-        Some(files) if receipt.version == Some(files.version) && receipt.progress.is_none() => {
-            (JoinState::Ready, format!("up to date ({amount})"))
+        // A change that takes only a moment is not shown, or a file that a game keeps writing
+        // would hide all else.
+        Some(_) if receipt.has_version && receipt.progress.is_none() => {
+            let stage =
+                if receipt.is_held { "changes wait for the next play" } else { "up to date" };
+            (JoinState::Ready, format!("{stage} ({amount})"))
         }
         Some(_) => {
             let percent = *status.percent.insert(receipt.progress.unwrap_or_default().percent());

@@ -12,7 +12,9 @@ mod players;
 mod stored;
 
 pub(crate) use self::invitations::Invitations;
-pub use self::io::{Input, Layout, List, Listed, Order, Progress, Scope, Sync, SyncError, Version};
+pub use self::io::{
+    Input, Layout, List, Listed, Order, Progress, Scope, Sync, SyncError, Synced, Version,
+};
 pub(crate) use self::joined::{Change, Joined, Usage};
 pub(crate) use self::messages::Message;
 pub use self::players::choose_entry;

@@ -22,7 +22,7 @@ pub(crate) struct Players {
     pub session: String,
     /// Each player's index, and its `port`.
     pub indices: Vec<(usize, Option<u16>)>,
-    /// The number of the entry's instances, on all machines.
+    /// The highest index of the entry, on all machines that are linked.
     pub count: usize,
     /// Absent for a build.
     pub engine: Option<String>,
@@ -72,13 +72,13 @@ pub fn choose_entry<'a>(
 }
 
 impl Players {
-    /// `players` more like those that the inviter runs itself, of `count` in all, from `first` on.
-    pub(super) fn like(own: &[&Instance], first: usize, players: u8, count: usize) -> Self {
+    /// `players` more like those that the inviter runs itself, numbered from `first`.
+    pub(super) fn like(own: &[&Instance], first: usize, players: u8) -> Self {
         let entry = own[0].entry.clone();
         let ports = own.iter().map(|instance| instance.entry.port).cycle();
         Self {
             indices: (first..).zip(ports).take(players.into()).collect(),
-            count,
+            count: first + usize::from(players) - 1,
             engine: entry.engine().map(str::to_owned),
             system: std::env::consts::OS.to_owned(),
             has_bridge: entry.ready.bridge.unwrap_or(own[0].has_bridge),

@@ -128,7 +128,10 @@ impl Logs {
         let mut places = Place::find_all(name.clone(), status)?;
         Ok(match places.remove(0) {
             _ if name.is_none() => (Scope::Everywhere, Selection::default()),
-            _ if !places.is_empty() => (Scope::Everywhere, self.select(name, None, status)?),
+            _ if !places.is_empty() => {
+                let own = self.select(name.clone(), None, status);
+                (Scope::Everywhere, own.unwrap_or(Selection { name, ids: [].into() }))
+            }
             Place::Here { name, hint } => (Scope::Here, self.select(name, hint, status)?),
             Place::Peer { peer, name } => (Scope::Peer(peer), Selection { name, ids: [].into() }),
         })

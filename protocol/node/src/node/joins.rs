@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use playsync_protocol::api::{Message as Rpc, RpcError};
 use playsync_protocol::event::EventKind;
-use playsync_protocol::status::Status;
+use playsync_protocol::status::{PeerStatus, Status};
 use playsync_protocol::text::check_name;
 use playsync_protocol::{NodeId, limits};
 use serde_json::{Value, json};
@@ -72,13 +72,19 @@ impl Node {
                     let request = self.admit_team_call(TeamMethod::Join, pairing)?;
                     self.call_team(TeamMethod::Join, request, reply, Some(Sequel::Join(params)));
                 } else {
-                    let inviter = self.joined.find(params.node.as_deref())?;
+                    let is_paired =
+                        |peer: &PeerStatus| self.sessions.access.has(peer.id, Ground::Paired);
+                    let paired = links
+                        .statuses()
+                        .filter(is_paired)
+                        .map(|peer| Other { id: peer.id, name: peer.name });
+                    let inviter = self.joined.find(params.node.as_deref(), paired.collect())?;
                     self.joined.join(inviter.clone(), params, links);
                     self.callers.answer(reply, Ok(inviter));
                 }
             }
             JoinMethod::Leave => {
-                let inviter = self.joined.find(None)?;
+                let inviter = self.joined.find(None, Vec::new())?;
                 self.joined.leave(links);
                 self.leaving = Some((reply, inviter));
             }
@@ -165,7 +171,7 @@ impl Node {
         if !sequels.any(|sequel| matches!(sequel, Sequel::Invite(_))) {
             self.invitations.refuse_uninvited(links);
         }
-        self.invitations.advance(&self.supervisor, &self.sessions.local, links);
+        self.invitations.advance(&mut self.supervisor, &self.sessions.local, links);
 
         if !self.joined.is_idle() {
             let play = self.joined.session().and_then(|name| self.sessions.plays().latest(name));

@@ -12,7 +12,7 @@ use crate::membership::Event;
 use crate::rejections::{Reason, Rejection, Source};
 use crate::session::Machine;
 use crate::team::TeamInput;
-use crate::wire::{Envelope, Kind};
+use crate::wire::{Envelope, Failure, Kind, Refusal};
 
 impl Node {
     pub(super) fn handle_membership_events(&mut self) {
@@ -76,7 +76,15 @@ impl Node {
                     self.readings.forget_peer(peer);
                     self.recorder.forget_peer(peer);
                 }
-                Event::Rejected(Rejection(source, reason)) => self.reject(source, reason),
+                Event::Rejected(Rejection(source, reason)) => {
+                    // In secure mode, this is all that a removed machine hears of it.
+                    if let Source::Key(_, peer) = source
+                        && reason == Reason::Link(Failure::RefusedByPeer(Refusal::Removed))
+                    {
+                        self.end_joins_with(peer);
+                    }
+                    self.reject(source, reason);
+                }
             }
         }
     }

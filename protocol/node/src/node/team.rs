@@ -115,15 +115,20 @@ impl Node {
     pub(super) fn answer_team_call(
         &mut self,
         ticket: Ticket,
-        result: Result<TeamAnswer, RpcError>,
+        mut result: Result<TeamAnswer, RpcError>,
     ) {
         // A removal has ended its link by the time that its caller hears of it.
         self.advance_team();
         let Some(WaitingCall { method, reply, sequel }) = self.team_calls.remove(&ticket) else {
             return;
         };
-        if let (Some(sequel), Ok(TeamAnswer::Paired(paired))) = (sequel, &result) {
-            self.follow_pairing(sequel, paired);
+        match (sequel, &mut result) {
+            (Some(sequel), Ok(TeamAnswer::Paired(paired))) => self.follow_pairing(sequel, paired),
+            // Such a code is shown by another command.
+            (Some(_), Err(error)) => {
+                error.message = error.message.replace("`playsync pair`", "`playsync invite`");
+            }
+            _ => {}
         }
         if method == TeamMethod::Renew && result.is_ok() {
             self.outputs.push_back(Output::Restart);

@@ -1,7 +1,5 @@
 //! Which machine a name means.
 
-use std::collections::BTreeSet;
-
 use playsync_protocol::api::RpcError;
 use playsync_protocol::status::{EditorStatus, Link, Status, Trust};
 use playsync_protocol::{EditorState, NodeId};
@@ -34,16 +32,16 @@ impl Place {
                 && (row.node == here
                     || row.inviter == here && row.state != EditorState::Unreachable)
         };
-        let nodes = status.editors.iter().filter(is_meant).filter_map(|row| row.node);
-        let nodes: BTreeSet<_> = nodes.collect();
-        if nodes.is_empty() {
+        let rows = status.editors.iter().filter(is_meant);
+        let (own, joined): (Vec<_>, Vec<_>) = rows.partition(|row| row.node == here);
+        if joined.is_empty() {
             return Ok(vec![Self::find(name, status)?]);
         }
-        let place = |node| match Some(node) == here {
-            true => Self::Here { name: name.clone(), hint: None },
-            false => Self::Peer { peer: node, name: name.clone() },
-        };
-        Ok(nodes.into_iter().map(place).collect())
+        // By their ids, since a joined machine may have players of its own with such names.
+        let place =
+            |row: &EditorStatus| Some(Self::Peer { peer: row.node?, name: Some(row.id.clone()) });
+        let own = (!own.is_empty()).then_some(Self::Here { name, hint: None });
+        Ok(own.into_iter().chain(joined.into_iter().filter_map(place)).collect())
     }
 
     fn find(name: Option<String>, status: &Status) -> Result<Self, RpcError> {

@@ -29,14 +29,18 @@ impl JoinedSlots {
 
     /// Whether the players may start in `play`, once that is known.
     pub(super) fn verdict(&self, play: CommandId) -> Option<Result<(), String>> {
-        self.latest.verdict.clone().filter(|(id, _)| *id == play).map(|(_, verdict)| verdict)
+        self.latest.verdict.clone().filter(|_| self.latest.play == Some(play))
+    }
+
+    /// Whether `editor` is one of the players, and the files of the play have yet to arrive.
+    pub(super) fn awaits_files(&self, editor: &Supervised) -> bool {
+        self.runs(editor) && self.latest.play.is_some() && self.latest.verdict.is_none()
     }
 
     /// The variables for a launch, or why there can be none now.
     pub(super) fn shell(&self) -> Result<Environment, String> {
-        let early = "it runs only in a play, once that play's files have arrived";
-        let verdict = self.latest.verdict.clone().map(|(_, verdict)| verdict);
-        verdict.unwrap_or(Err(early.to_owned())).map(|()| self.latest.shell.clone())
+        let verdict = self.latest.verdict.clone().ok_or("it runs only in a play")?;
+        verdict.map(|()| self.latest.shell.clone())
     }
 
     pub(super) fn terms(&self) -> Terms {

@@ -77,6 +77,8 @@ pub(crate) struct Supervisor {
     fresh_saves: BTreeSet<u32>,
     pub preparations: Preparations,
     pub joined: JoinedSlots,
+    /// By entry: its `count` with the players of the machines that have joined this one.
+    pub counts: BTreeMap<String, usize>,
     turns: Turns,
     rng: fastrand::Rng,
     outputs: VecDeque<Output>,

@@ -51,6 +51,16 @@ impl Supervisor {
         !self.preparations.running.is_empty()
     }
 
+    /// Why a command has failed to prepare the files of `entry` for `play`, if one has.
+    pub(crate) fn failure_to_prepare(&self, entry: &Entry, play: CommandId) -> Option<String> {
+        let game = entry.game();
+        self.preparations.finished.iter().find_map(|(run, failure)| {
+            let (how, _) =
+                failure.as_ref().filter(|_| run.play == play && run.instance.affects(&game))?;
+            Some(format!("the `prepare` of {} {how}", run.instance.entry.name))
+        })
+    }
+
     pub(super) fn prepare_waiting(&mut self, local: &mut LocalEditors) {
         for (id, play) in std::mem::take(&mut self.preparations.waiting) {
             self.prepare(&id, play, local);
@@ -150,8 +160,7 @@ impl Supervisor {
             let engine = bridge.profile.engine.clone().unwrap_or_default();
             return Some(Scan { folder: bridge.folder.clone()?, engine });
         };
-        let folder = entry.project().unwrap_or(&entry.cwd).clone();
-        Some(Scan { folder, engine: entry.engine().unwrap_or_default().to_owned() })
+        Some(entry.game())
     }
 
     fn describe_failure(&self, id: &EditorId, run: &PrepareRun, (how, lines): &Failure) -> String {
@@ -171,6 +180,13 @@ impl PrepareRun {
             (&entry.cwd, &entry.prepare, &entry.env)
         }
         command(&self.instance.entry) == command(&instance.entry)
+    }
+}
+
+impl Entry {
+    fn game(&self) -> Scan {
+        let folder = self.project().unwrap_or(&self.cwd).clone();
+        Scan { folder, engine: self.engine().unwrap_or_default().to_owned() }
     }
 }
 

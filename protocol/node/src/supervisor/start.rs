@@ -125,7 +125,7 @@ impl Supervisor {
         let Some(editor) = self.editors.get_mut(id) else { return };
         let had_bridge = editor.launch.as_ref().is_some_and(|last| last.notes.had_bridge);
         editor.clear();
-        let Some(instance) = editor.instance().cloned() else {
+        let Some(mut instance) = editor.instance().cloned() else {
             return editor.fail_launch("no playsync.toml names it any more");
         };
         if running >= limits::EDITORS {
@@ -137,6 +137,10 @@ impl Supervisor {
             Ok(shell) => shell,
             Err(why) => return editor.fail_launch(&why),
         };
+        let joined =
+            self.counts.get(&instance.entry.name).filter(|_| instance.entry.inviter.is_none());
+        let is_alone = instance.entry.count == 1;
+        instance.entry.count = joined.copied().unwrap_or(instance.entry.count);
         let entry = &instance.entry;
         // Every play ends a player, so that is no news in the next.
         editor.last_stop.take_if(|_| entry.player);
@@ -154,7 +158,7 @@ impl Supervisor {
         editor.begin_start(Readiness::new(&entry.ready, notes.awaits_bridge, settling));
         tracing::debug!(editor = ?instance.name, awaited = ?editor.readiness, "launching");
         let id = self.rng.u32(..);
-        let free_port = entry.ready.port.filter(|_| !notes.awaits_bridge && entry.count == 1);
+        let free_port = entry.ready.port.filter(|_| !notes.awaits_bridge && is_alone);
         let start = Some(Box::new(Start { id, shell, free_port, instance, fresh: None }));
         editor.launch =
             Some(Launch { id, notes, start, state: None, started: now, is_inherited: false });

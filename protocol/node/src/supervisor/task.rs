@@ -85,7 +85,7 @@ impl Supervisor {
             return true;
         };
         if task.began.is_none() {
-            if editor.stop.is_some() {
+            if editor.stop.is_some() || !editor.is_alive() && self.joined.awaits_files(editor) {
                 return false;
             }
             task.began = Some(now);
