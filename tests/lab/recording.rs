@@ -203,6 +203,7 @@ fn no_call_or_expectation_brings_a_secret_fields_text_into_a_recording() {
             "call game Password:set_text hunter2",
             "call game Lobby:login ann:hunter2",
             "call game Lobby:greet ann",
+            "type game 'ann\tletmein' --into Name",
             "expect game Password:text --is swordfish --within 10ms",
         ];
         host.write("login.play", lines.join("\n"));
@@ -222,7 +223,9 @@ fn no_call_or_expectation_brings_a_secret_fields_text_into_a_recording() {
             !list(game(report, "game"), "pictures").is_empty()
         });
         let on_disk = host.sh("cat .playsync/plays/1/*.json*").stdout;
-        assert!(!on_disk.contains("hunter2") && !on_disk.contains("swordfish"), "{on_disk}");
+        for secret in ["hunter2", "letmein", "swordfish"] {
+            assert!(!on_disk.contains(secret), "{on_disk}");
+        }
     });
 }
 

@@ -128,9 +128,9 @@ impl Drive {
             self.assignments.iter_mut().find(|assignment| assignment.job.awaits(ticket))
         {
             let by = assignment.source();
-            // A variable's text is a secret, whatever field takes it.
+            // A variable's text is a secret, whatever field takes it. A tab may lead on to a secret field.
             if let (Some(Line::Drive(command)), Ok(acted)) = (&assignment.line, &mut result) {
-                acted.secret |= matches!(command.verb, Verb::Type { variable: Some(_), .. });
+                acted.secret |= matches!(&command.verb, Verb::Type { variable, text, .. } if variable.is_some() || text.contains('\t'));
                 if acted.secret {
                     assignment.is_secret = true;
                     self.secrets.learn(&command.verb);

@@ -58,9 +58,7 @@ func type(params: Dictionary, request: Variant) -> Dictionary:
 		act.text = Fields.text(params, "text").replace("\r\n", "\n")
 		act.typed = 0
 		_add(act, _type, request)
-	# A tab moves on to another field, which may be a secret one.
-	var is_secret: bool = Words.is_secret(field) or "\t" in Fields.text(params, "text")
-	return {"secret": true} if is_secret else {}
+	return {"secret": true} if Words.is_secret(field) else {}
 
 
 func point(params: Dictionary, request: Variant) -> Dictionary:
