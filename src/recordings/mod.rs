@@ -59,6 +59,11 @@ pub(crate) fn find(home: &Path, id: &str) -> Option<(Recording, Summary)> {
     })
 }
 
+/// Says that a recording has stopped, and `why`.
+pub(crate) fn warning(home: &Path, why: &str) -> String {
+    format!("this play's recording in {} has stopped: {why}", home.join(FOLDER).display())
+}
+
 impl Recording {
     /// There is none while the folder is being made or removed, or if the disk [was full](Self::was_full).
     pub(crate) fn summary(&self) -> Result<Option<Summary>, stored::Error> {

@@ -62,7 +62,7 @@ impl Writer {
     }
 
     /// Writes `addition`. After an error its play gets nothing more but its summary, which says so,
-    /// and the warning is returned until another play is written.
+    /// and the warning is returned until the play is over.
     pub(crate) fn write(&mut self, addition: Addition) -> Result<(), String> {
         let known = self.open.iter().position(|open| open.summary.id == addition.play);
         let mut open = match known.and_then(|at| self.open.remove(at)) {
@@ -94,16 +94,13 @@ impl Writer {
                 let _ = write_private(&open.recording.mark(), &[]);
             }
         }
-        let cut = open.summary.cut.clone();
+        let is_past = open.summary.ended.is_some() && !open.is_stale;
+        let cut = open.summary.cut.clone().filter(|_| !is_past);
         self.open.push_back(open);
         if self.open.len() > limits::SESSIONS {
             self.open.pop_front();
         }
-        let folder = self.home.join(FOLDER);
-        let warning = |(_, why)| {
-            format!("the latest play's recording in {} has stopped: {why}", folder.display())
-        };
-        cut.map(warning).map_or(Ok(()), Err)
+        cut.map_or(Ok(()), |(_, why)| Err(super::warning(&self.home, &why)))
     }
 
     fn begin(&self, play: &str) -> Open {

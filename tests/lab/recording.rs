@@ -267,6 +267,8 @@ fn a_disk_that_is_full_to_its_last_byte_is_named_as_the_cause() {
         host.ok(&["run", "--seconds", "0.2"]).expect_text("has stopped: the disk is full");
         host.run(&["report"]).expect_code(1).expect_text("play 2 was not recorded");
         host.ok(&["report", "--list"]).expect_text("since the disk was full");
+        lab.sh(&format!("truncate -s 20m {plays}/filler"));
+        host.ok(&["run", "--seconds", "0.2"]).expect_text("has stopped: the disk is full");
     });
 }
 

@@ -71,7 +71,8 @@ impl Plays<'_> {
             let played = self.play(number, scenario, &format!("play {number} of {times}{label}"));
             self.reporter.take_play(number, &self.cast.sessions, self.summary);
             played?;
-            for warning in feed::current(&mut self.client)?.warnings {
+            let warnings = feed::current(&mut self.client)?.warnings;
+            for warning in warnings.into_iter().chain(self.reporter.warning()) {
                 if self.warned.insert(warning.clone()) {
                     self.spinner.announce(&warning);
                 }

@@ -50,11 +50,18 @@ impl Reporter {
         let ours = shown.filter(|session| sessions.contains(&session.name));
         let worst = ours.min_by_key(|session| !session.findings.iter().any(|found| found.fails));
         self.latest = worst.and_then(|session| Some((session.play.as_ref()?.id.clone(), number)));
-        // The answer also brings the node's warning, if the recording has stopped.
+        // By the answer, the disk also shows whether the recording has stopped.
         self.judge(summary);
         if !summary.ok && self.failure.is_none() {
             self.failure = Some(self.read(summary));
         }
+    }
+
+    /// Says why the latest play's recording has stopped, if it has. The node's own warning ends with the play.
+    pub(super) fn warning(&self) -> Option<String> {
+        let (id, _) = self.latest.as_ref().filter(|_| !self.is_off)?;
+        let (_, recorded) = recordings::find(&self.home, id)?;
+        recorded.cut.map(|(_, why)| recordings::warning(&self.home, &why))
     }
 
     /// Writes the report, if one was asked for, or the run has failed on a node that records.
