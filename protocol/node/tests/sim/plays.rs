@@ -53,6 +53,34 @@ fn what_another_node_forgets_by_restarting_is_still_found_here() {
 }
 
 #[test]
+fn a_game_that_is_out_of_reach_when_its_restarted_node_hears_of_the_play_keeps_its_errors_in_it() {
+    let mut world = pair();
+    world.lead(0, Play);
+    world.cut(0, 1);
+    world.restart(1);
+    world.run(secs(1));
+    world.say(1, "error", error(1, 1));
+    world.with_editor(1, |editor, now| editor.vanish(now + secs(8)));
+    world.run(secs(1));
+    world.heal();
+    world.run(secs(10));
+    assert_eq!(world.findings(0), ["script-error: e1: planted"]);
+}
+
+#[test]
+fn a_game_that_has_missed_a_stop_and_a_play_has_its_further_errors_in_that_play() {
+    let mut world = pair();
+    world.lead(0, Play);
+    world.with_editor(1, |editor, now| editor.vanish(now + secs(4)));
+    world.lead_each(0, &[Stop, Play]);
+    world.run(secs(5));
+    assert_eq!(world.states(), [Playing; 2]);
+    world.say(1, "error", json!({"kind": "script", "text": "planted"}));
+    world.run(secs(1));
+    assert_eq!(world.findings(0), ["script-error: e1: planted"]);
+}
+
+#[test]
 fn a_machine_that_leaves_during_a_play_fails_it_and_has_no_values_in_it_or_the_next() {
     let mut world = pair();
     world.lead(0, Play);

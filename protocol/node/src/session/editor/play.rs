@@ -40,7 +40,13 @@ impl Editor {
 
         // What a game does on its way out belongs to the play that it is leaving.
         let is_leaving = self.play_state() == Some(EditorState::Exiting) && !self.is_gone();
-        let is_called = play.is_some() && play != self.seen.round && !is_leaving;
+        // A node that has restarted may hear of the play while a game of it is out of reach.
+        let is_awaited = self.condition().0 == EditorState::Unreachable
+            && self.is_entering_or_in_play()
+            && self.games.play == Some(CommandId::default());
+        let is_called = play.is_some() && play != self.seen.round && !is_leaving && !is_awaited;
+        // A game that was out of reach when the play began, and has come back still running.
+        let is_back = is_running && play.is_some() && self.games.play.is_none();
         if is_called {
             self.seen.round = play;
             // A program that runs all day begins no game, and is judged by its `connect` in each play.
@@ -49,7 +55,7 @@ impl Editor {
         let is_invited = follow.enter && !self.is_gone() && self.is_member_of(intent);
         let next = if follow.is_solo() {
             is_new_game.then_some(None)?
-        } else if is_called && (is_invited || is_running) {
+        } else if is_called && (is_invited || is_running) || is_back {
             play
         } else if is_new_game && play.is_some() && (is_running || self.games.play == play) {
             (self.games.play != play).then_some(play)?
