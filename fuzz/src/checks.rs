@@ -36,7 +36,9 @@ impl Node {
             self.close(connection);
         }
         // What an editor says just after a sleep may be as old as that, and is rightly refused.
-        self.wait(Duration::from_secs(5));
+        if self.has_slept {
+            self.wait(Duration::from_secs(5));
+        }
         self.attach(editor);
         self.attach(leader);
         for (action, state) in [

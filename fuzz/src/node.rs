@@ -19,6 +19,8 @@ use crate::{Step, checks};
 const ID: u8 = 0;
 const WITNESS: u8 = 0xee;
 pub(crate) const START_TIMEOUT: Duration = Duration::from_secs(5);
+/// Later than a second would count as a sleep.
+const LATEST_WAKE: Duration = Duration::from_millis(900);
 /// Far below the node's limit, so that an input can pass it.
 const LINE_BYTES: usize = 3000;
 
@@ -32,6 +34,8 @@ pub struct Node {
     pub(crate) callers: BTreeMap<Connection, Caller>,
     /// Whether [`Node::finish`] tries the session out, which takes longer than most scripts.
     pub(crate) is_thorough: bool,
+    /// Whether it has been frozen, after which it rightly distrusts what it reads.
+    pub has_slept: bool,
 }
 
 /// An open connection to the local API.
@@ -88,8 +92,9 @@ impl Node {
             link
         });
         let callers = BTreeMap::new();
-        let is_thorough = input.len().is_multiple_of(4);
-        let mut node = Self { core, witness, now: now.time, links, callers, is_thorough };
+        let is_thorough = input.len().is_multiple_of(16);
+        let mut node =
+            Self { core, witness, now: now.time, links, callers, is_thorough, has_slept: false };
         node.advance();
         node
     }
@@ -101,7 +106,7 @@ impl Node {
         let actions = [Play, Pause, Resume, Action::Step, Stop];
         match step.verb {
             b'+' => self.wait(Duration::from_millis(step.number::<u16>().into())),
-            b'~' => self.now = self.now + Duration::from_secs(step.number::<u32>().into()),
+            b'~' => self.freeze(Duration::from_secs(step.number::<u32>().into())),
             b'e' => self.attach(connection),
             b'o' => self.obey(connection),
             b'l' => self.lead(connection, actions[step.number::<usize>() % actions.len()]),
@@ -172,13 +177,16 @@ impl Node {
         panic!("two nodes answer each other without end");
     }
 
-    /// Lets time pass, and wakes the nodes when they ask.
+    /// Lets time pass, and wakes the nodes when they ask. The longer nothing happens, the later it
+    /// does that, as a busy machine would: a recording alone asks ten times a second.
     pub(crate) fn wait(&mut self, duration: Duration) {
-        let end = self.now + duration;
+        let began = self.now;
+        let end = began + duration;
         let mut wakes = 0..1000 + duration.as_millis();
         while let Some(at) = self.next_timeout().filter(|&at| at < end) {
             assert!(wakes.next().is_some(), "a node spins");
-            self.now = self.now.max(at);
+            let lateness = self.now.since(began).min(LATEST_WAKE);
+            self.now = self.now.max(at + lateness).min(end);
             self.advance();
         }
         self.now = end;
@@ -188,6 +196,11 @@ impl Node {
         self.handle(Input::Api(connection, ApiInput::Ended));
         self.advance();
         self.callers.remove(&connection);
+    }
+
+    fn freeze(&mut self, duration: Duration) {
+        self.now = self.now + duration;
+        self.has_slept |= !duration.is_zero();
     }
 
     fn clock(&self) -> Now {

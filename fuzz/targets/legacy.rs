@@ -26,14 +26,15 @@ fn deliver(node: &mut Node, host: u8, datagram: &[u8]) {
     let is_refused = after.rejected != before.rejected;
     assert!(is_refused || before.node.mode != Mode::Secure, "secure mode took a legacy datagram");
     if is_refused {
+        let effects = |status| effects(status, node.has_slept);
         assert_eq!(effects(after), effects(before), "a refused datagram had an effect");
     }
 }
 
 /// A datagram that has waited through a sleep is not obeyed, but its editor's row does follow it.
 /// So does the state that is shown for a session without a command, which is that of its rows.
-fn effects(mut status: Status) -> (Vec<SessionStatus>, Vec<EditorStatus>) {
-    if status.node.mode != Mode::Secure {
+fn effects(mut status: Status, has_slept: bool) -> (Vec<SessionStatus>, Vec<EditorStatus>) {
+    if has_slept && status.node.mode != Mode::Secure {
         status.editors.retain(|row| row.transport != Transport::Legacy);
         status.sessions.retain(|session| session.command.is_some());
     }
