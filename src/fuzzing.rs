@@ -1,4 +1,4 @@
-//! The readers of this crate's files, for the targets in `fuzz/`.
+//! The readers of this crate's files and streams, for the targets in `fuzz/`.
 
 use std::fmt::Debug;
 use std::path::Path;
@@ -14,6 +14,7 @@ use crate::process::keeper::RunFile;
 use crate::project;
 use crate::scenario::{self, Surroundings};
 use crate::settings::{self, LastRun, Options, Settings};
+pub use crate::transfer::fuzzing::{receive, send};
 
 /// A file's name, and what reads it from a folder or returns what the user is told.
 pub type Reader = (&'static str, fn(&Path) -> Result<(), String>);
