@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Measures what a joined machine is sent, beside rsync between the same hosts.
 
-Prints a Markdown table; docs/reference/performance.md explains it. It needs rsync and 25 GB of
-disk, and for `frame` what benches/playtest.py does. PLAYSYNC_BIN names a binary to measure in
+Prints a Markdown table; docs/reference/performance.md explains it. It needs rsync, 14 GB in
+TMPDIR, and for `frame` what benches/playtest.py does. PLAYSYNC_BIN names a binary to measure in
 place of a `dist` build.
 """
 
@@ -26,7 +26,7 @@ from lanbench.node import Node
 
 HOSTS, FILES, LARGE_BYTES = 5, 20_000, 200_000_000
 PROJECT = '[[editor]]\nname = "guest"\ncommand = ["game/run"]\nplayer = true\n'
-RSYNCD = "use chroot = no\nuid = 0\ngid = 0\n[game]\npath = {}\nread only = no\n"
+RSYNCD = "use chroot = no\nreverse lookup = no\nuid = 0\ngid = 0\n[game]\npath = {}\nread only = no\n"
 FIRST_FRAME = """extends Node
 func _ready() -> void:
 	await RenderingServer.frame_post_draw
@@ -59,7 +59,12 @@ def write_game(files: int) -> Path:
     for number in range(files):
         file = game / f"level{number % 20}" / f"room{number % 500}" / str(number)
         file.parent.mkdir(parents=True, exist_ok=True)
-        if number % 2:
+        if number >= FILES:
+            # The rest are links, which are sent like any file and save room here.
+            first = game / f"level{number % 20}" / f"room{number % 500}" / str(number % FILES)
+            suffix = ".ctex" if number % 2 else ".gd"
+            file.with_suffix(suffix).hardlink_to(first.with_suffix(suffix))
+        elif number % 2:
             file.with_suffix(".ctex").write_bytes(os.urandom(chance.randrange(192_000)))
         else:
             lines = (f"var speed_{line} = {chance.random():.6f}\n" for line in range(160))
