@@ -73,7 +73,7 @@ impl Sessions {
         let acceptances = self.acceptances();
         let project_asks = self.local.project_asks();
         for (name, session) in self.table.iter_mut() {
-            session.set_accepted(acceptances.get(name).is_none_or(Acceptance::is_complete));
+            session.set_accepted(acceptances.get(name).map(Acceptance::is_complete));
             let mut editors = self.local.in_session(name);
             let all_ask =
                 editors.all(|editor| editor.needs_consent(project_asks) || !editor.can_follow());

@@ -41,6 +41,8 @@ pub(super) struct Session {
     pub start: RoundStart,
     /// The latest intent that this machine's user has accepted, which may be the present one.
     accepted: Option<Intent>,
+    /// Whether that counts as accepted only since no editor was there to ask.
+    is_unasked: bool,
     /// While the present intent is a stranger's: how far the start of the accepted one has come.
     pub accepted_start: Option<RoundStart>,
     /// Whether this machine goes by the accepted intent, and leaves the present one to others.
@@ -125,9 +127,11 @@ impl Session {
         self.own_course().filter(|course| course.intent.is_in_play()).or(self.course())
     }
 
-    /// Notes whether the user has accepted the present intent.
-    pub(super) fn set_accepted(&mut self, is_accepted: bool) {
-        if !is_accepted {
+    /// Notes whether the user has accepted the present intent, if any editor asks.
+    pub(super) fn set_accepted(&mut self, is_accepted: Option<bool>) {
+        let was_unasked = std::mem::replace(&mut self.is_unasked, is_accepted.is_none());
+        if is_accepted == Some(false) {
+            self.accepted.take_if(|_| was_unasked);
             self.accepted_start.get_or_insert_default();
             return;
         }

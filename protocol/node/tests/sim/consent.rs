@@ -74,6 +74,17 @@ fn this_time_lasts_until_that_machine_stops_and_always_outlasts_the_node() {
 }
 
 #[test]
+fn a_play_that_a_restarted_node_hears_of_before_its_editor_is_back_is_still_only_offered() {
+    let mut world = studio();
+    world.lead_each(ASKER, &[Play, Stop]);
+    world.lead(0, Play);
+    world.with_editor(ASKER, |editor, now| editor.vanish(now + secs(2)));
+    world.restart(ASKER);
+    world.run(secs(6));
+    assert_eq!((world.editors[ASKER].plays, offer(&world)), (1, Some(node_id(0).to_string())));
+}
+
+#[test]
 fn never_ends_the_offers_until_it_is_forgotten() {
     let mut world = studio();
     world.lead(0, Play);
