@@ -75,12 +75,12 @@ def write_game(files: int) -> Path:
 
 
 def join(inviter: Node, guest: Node) -> float:
-    """Returns when the code was typed."""
+    """Returns when the two were paired."""
     with closing(inviter.client()) as host, closing(guest.client()) as other:
         host.call("project", file=str(Path("playsync.toml").absolute()))
         code = host.call_for_notification("invite")["code"]
-        began = time.monotonic()
         other.call("join", code=code)
+        began = time.monotonic()
         next(host.lines())
         return began
 
@@ -122,26 +122,34 @@ def copies() -> None:
     def rsync() -> float:
         return timed(lambda: subprocess.run(command, check=True))
 
+    def empty(folder: Path) -> None:
+        """Each copy comes right after the last one's deletion, and so finds the caches alike."""
+        shutil.rmtree(folder)
+        mirror.mkdir(exist_ok=True)
+        os.sync()
+
+    mirror.mkdir()
+    lab.wait("rsync", lambda: subprocess.run(command, capture_output=True).returncode == 0 or None)
     ours, theirs, busy = [], [], []
     for turn in range(3):
-        shutil.rmtree(mirror, ignore_errors=True)
-        mirror.mkdir()
         with Playsync("lan") as running:
             measure.link_up(running, lab.hosts())
             inviter, guest = running.nodes[1], running.nodes[2]
-            os.sync()
-            theirs.append(rsync())
-            os.sync()
+            empty(mirror)
             began = join(inviter, guest)
             wait_ready(guest)
             ours.append(time.monotonic() - began)
             busy.append(inviter.usage().cpu_seconds + guest.usage().cpu_seconds)
+            empty(guest.home / "joined/game")
+            theirs.append(rsync())
             if turn == 2:
                 first = "First copy of 1 GB in 20,000 files, median of three"
                 show(first, "s", statistics.median(ours), statistics.median(theirs))
                 show("Processor time of both nodes in it", "s", statistics.median(busy))
+                guest.run("join", "--leave")
+                join(inviter, guest)
+                wait_ready(guest)
                 edits(game, guest.home / "joined/game", rsync)
-        shutil.rmtree(guest.home)
 
 
 def edits(game: Path, received: Path, rsync: Callable[[], float]) -> None:

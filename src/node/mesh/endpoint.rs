@@ -19,6 +19,8 @@ use crate::address::DEFAULT_PORT;
 /// What a welcome peer may send ahead of our reading. A stranger gets [`GREETING_WINDOW`].
 pub(super) const RECEIVE_WINDOW: VarInt = VarInt::from_u32(256 << 10);
 const GREETING_WINDOW: VarInt = VarInt::from_u32(8 << 10);
+/// What a stream of files may have on its way.
+const FILES_WINDOW: u32 = 768 << 10;
 /// Stream bytes in flight. It is far below [`FixedWindow`], so a datagram always has room.
 const SEND_WINDOW: u64 = 64 << 10;
 /// Heartbeats end a link long before this. It is for connections that have none.
@@ -80,7 +82,7 @@ pub(super) fn transport(round_trip: Duration) -> Arc<TransportConfig> {
         .max_concurrent_bidi_streams(1u8.into())
         .max_concurrent_uni_streams(0u8.into())
         .receive_window(GREETING_WINDOW)
-        .stream_receive_window(RECEIVE_WINDOW)
+        .stream_receive_window(FILES_WINDOW.into())
         .send_window(SEND_WINDOW)
         .datagram_receive_buffer_size(Some(32 << 10))
         .datagram_send_buffer_size(32 << 10)
@@ -93,10 +95,9 @@ pub(super) fn transport(round_trip: Duration) -> Arc<TransportConfig> {
 
 /// Makes room for a stream of files, which has its own window and so leaves the link's as they were.
 pub(crate) fn widen_for_files(connection: &quinn::Connection) {
-    let files = u64::from(RECEIVE_WINDOW);
     connection.set_max_concurrent_bi_streams(2u8.into());
-    connection.set_send_window(SEND_WINDOW + files);
-    connection.set_receive_window(VarInt::from_u32(2 * files as u32));
+    connection.set_send_window(SEND_WINDOW + u64::from(FILES_WINDOW));
+    connection.set_receive_window((2 * FILES_WINDOW).into());
 }
 
 /// A congestion window that loss does not shrink. On Wi-Fi loss is noise, not congestion, and a
