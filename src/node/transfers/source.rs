@@ -38,9 +38,19 @@ enum Wake {
     End,
 }
 
+/// Why the files are listed. Of several causes, the last counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Cause {
+    Save,
+    Order,
+    Play,
+}
+
 struct Lister {
     wakes: mpsc::Sender<Wake>,
     latest: Latest,
+    /// The last listing, also if that was not fit to be sent.
+    listing: Option<Arc<Listing>>,
     inputs: Inputs,
     /// Whether a `Saved` is on its way, so that a burst of changes is one.
     is_woken: Arc<AtomicBool>,
@@ -56,6 +66,7 @@ impl Source {
         let lister = Lister {
             wakes: wakes.clone(),
             latest: latest.clone(),
+            listing: None,
             inputs,
             is_woken: Arc::default(),
             watcher: None,
@@ -83,45 +94,27 @@ impl Drop for Source {
 }
 
 impl Lister {
-    fn run(mut self, queue: &mpsc::Receiver<Wake>) -> Option<()> {
-        let mut order: Option<Box<List>> = None;
-        let mut told = None;
+    fn run(mut self, queue: &mpsc::Receiver<Wake>) {
+        let mut order = None;
+        let mut told: Option<(u64, Result<Listed, String>)> = None;
         let mut rests_until = Instant::now();
-        loop {
-            let mut is_ordered = false;
+        while let Some(cause) = wait(queue, rests_until, &mut order)
+            && let Some(order) = &order
+        {
             // A project that has never been opened has no imports yet.
-            let mut prepares = order.is_none();
-            let mut next = queue.recv().ok();
-            let until = rests_until.max(Instant::now() + SETTLING);
-            while let Some(wake) = next {
-                match wake {
-                    Wake::List(list) => {
-                        is_ordered = true;
-                        prepares |= list.is_for_play;
-                        order = Some(list);
-                    }
-                    Wake::Saved => {}
-                    Wake::End => return None,
-                }
-                let wait = until.saturating_duration_since(Instant::now());
-                next = queue.recv_timeout(if is_ordered { Duration::ZERO } else { wait }).ok();
-            }
-            let order = order.as_ref()?;
-            let is_failing = told.as_ref().is_some_and(|(_, listed)| Result::is_err(listed));
-            let prepared = if is_ordered || is_failing {
-                self.prepare(order, prepares || is_failing)
-            } else {
-                Ok(())
+            let is_unlisted = told.as_ref().is_none_or(|(_, listed)| listed.is_err());
+            let prepared = match cause {
+                Cause::Save if !is_unlisted => Ok(()),
+                _ => self.prepare(order, is_unlisted || cause == Cause::Play),
             };
             self.is_woken.store(false, SeqCst);
             let began = Instant::now();
-            let listed =
-                prepared.and_then(|()| self.list(is_ordered)).map_err(|error| format!("{error:#}"));
-            if !is_ordered {
+            let listed = prepared.and_then(|()| self.list(cause));
+            if cause == Cause::Save {
                 let rest = (began.elapsed() * REST).clamp(SHORTEST_REST, LONGEST_REST);
                 rests_until = Instant::now() + rest;
             }
-            let news = (order.ticket, listed);
+            let news = (order.ticket, listed.map_err(|error| format!("{error:#}")));
             if told.replace(news.clone()).as_ref() != Some(&news) {
                 let input = joins::Input::Listed(order.entry.name.clone(), news.0, news.1);
                 self.inputs.blocking(Input::Transfer(input));
@@ -133,8 +126,8 @@ impl Lister {
     fn prepare(&mut self, order: &List, prepares: bool) -> Result<()> {
         let List { project, entry, shell, .. } = order;
         let contents = Contents::of(entry, project, shell)?;
-        if lock(&self.latest).as_ref().is_none_or(|listing| *listing.contents() != contents) {
-            *lock(&self.latest) = Some(Arc::new(Listing::empty(contents.clone())));
+        if self.listing.as_ref().is_none_or(|listing| *listing.contents() != contents) {
+            self.listing = Some(Arc::new(Listing::empty(contents.clone())));
             self.watcher = None;
         }
         // A build's folder may have been deleted and made again, and so be watched no longer.
@@ -155,13 +148,14 @@ impl Lister {
 
     /// A listing that nobody has ordered may see an ignore file that is half saved, so it sends no
     /// file that the last one kept at home.
-    fn list(&mut self, is_ordered: bool) -> Result<Listed> {
-        let earlier = lock(&self.latest).clone().expect("`prepare` has found the files");
-        let listing = Arc::new(earlier.refreshed(is_ordered)?);
-        *lock(&self.latest) = Some(listing.clone());
+    fn list(&mut self, cause: Cause) -> Result<Listed> {
+        let earlier = self.listing.as_ref().expect("`prepare` has found the files");
+        let listing = Arc::new(earlier.refreshed(cause != Cause::Save)?);
+        self.listing = Some(listing.clone());
         let (files, bytes) = listing.amount();
         let contents = listing.contents();
         ensure!(files > 0, "{} has no files to send; build the game", contents.root.display());
+        *lock(&self.latest) = Some(listing.clone());
         let layout =
             joins::Layout { engine_version: self.engine_version.clone(), ..contents.layout() };
         Ok(Listed { version: listing.version, files, bytes, layout })
@@ -193,4 +187,29 @@ impl Lister {
         self.inputs.blocking(Input::Warning(Topic::SavedFiles, warning));
         self.watcher = watcher.ok();
     }
+}
+
+/// Waits for a cause to list, unless the source has ended, and puts any new order in `order`. A save
+/// waits out the rest.
+fn wait(
+    queue: &mpsc::Receiver<Wake>,
+    rests_until: Instant,
+    order: &mut Option<Box<List>>,
+) -> Option<Cause> {
+    let mut next = Some(queue.recv().ok()?);
+    let mut until = rests_until.max(Instant::now() + SETTLING);
+    let mut cause = Cause::Save;
+    while let Some(wake) = next {
+        match wake {
+            Wake::List(list) => {
+                cause = cause.max(if list.is_for_play { Cause::Play } else { Cause::Order });
+                *order = Some(list);
+                until = Instant::now();
+            }
+            Wake::Saved => {}
+            Wake::End => return None,
+        }
+        next = queue.recv_timeout(until.saturating_duration_since(Instant::now())).ok();
+    }
+    Some(cause)
 }

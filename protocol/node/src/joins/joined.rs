@@ -12,6 +12,7 @@ use playsync_protocol::api::RpcError;
 use playsync_protocol::joins::JoinStatus;
 
 use super::api::{JoinParams, Other};
+use super::fitness::Fitness;
 use super::io::{Layout, Order, Progress, Scope, Sync, SyncError, Synced, Version};
 use super::messages::{self, Message, Offer, Receipt, Side, Wish};
 use super::players::Players;
@@ -239,9 +240,7 @@ impl Joined {
                 if is_placed {
                     self.folder_holds = Contents::Whole(version);
                 }
-                self.mismatch()
-                    .filter(|(is_fatal, _)| *is_fatal)
-                    .map_or(Ok(()), |(_, why)| Err(why))
+                self.fitness().obstacle().map_or(Ok(()), Err)
             }
             Err(SyncError::Cut) => {
                 self.work = Work::Resting { until: now + RESUME, stale, failure: None };
@@ -363,8 +362,15 @@ impl Joined {
     /// Gives the play its verdict, where that takes no sync.
     fn judge_play(&mut self, usage: Usage) {
         let Some(offer) = self.answer() else { return };
+        let fitness = self.fitness();
         let is_outdated = |held| offer.files().is_some_and(|files| files.version != held);
-        let verdict = match (offer.failure().cloned().or_else(|| self.wrong_system()), usage) {
+        let verdict = match (
+            offer
+                .failure()
+                .cloned()
+                .or_else(|| fitness.obstacle().filter(|_| fitness.is_hopeless())),
+            usage,
+        ) {
             (Some(failure), _) => Err(failure),
             (None, Usage::TakenOver) => match self.folder_holds {
                 Contents::Whole(held) if is_outdated(held) => {
@@ -393,7 +399,7 @@ impl Joined {
         let is_in_use = usage != Usage::None || verdict == Some(&Some(Ok(())));
         let is_missing = self.fetched != Some(files.version);
         let scope = match verdict {
-            _ if self.wrong_system().is_some() || stale > 0 && self.answer().is_none() => return,
+            _ if self.fitness().is_hopeless() || stale > 0 && self.answer().is_none() => return,
             Some(None) if is_in_use || self.answer().is_none() => return,
             Some(None) => Scope::Checked,
             _ if is_in_use && is_missing => Scope::Scripts,
@@ -432,42 +438,13 @@ impl Joined {
         let has_version = self.fetched.is_some();
         let is_held =
             self.fetched.is_some_and(|version| self.folder_holds != Contents::Whole(version));
-        let mut receipt = Receipt { has_version, is_held, progress, failure, remark: None };
-        match self.wrong_system().map(|why| (true, why)).or_else(|| self.mismatch()) {
-            Some((true, why)) => _ = receipt.failure.get_or_insert(why),
-            Some((false, why)) => receipt.remark = Some(why),
-            None => {}
-        }
-        receipt
+        let fitness = self.fitness();
+        let failure = failure.or_else(|| fitness.obstacle());
+        Receipt { has_version, is_held, progress, failure, remark: fitness.remark() }
     }
 
-    fn wrong_system(&self) -> Option<String> {
-        let players = self.offer.players().filter(|players| players.engine.is_none())?;
-        let own = std::env::consts::OS;
-        (players.system != own).then(|| {
-            let built_for = &players.system;
-            format!("the build is for {built_for}, and the joined machine runs {own}; use another")
-        })
+    fn fitness(&self) -> Fitness {
+        let inviter = self.inviter().map_or("", |inviter| &inviter.name);
+        Fitness::of(&self.offer, inviter, self.engine.as_ref())
     }
-
-    /// How the engine here differs from the inviter's, and whether that keeps the players from running.
-    fn mismatch(&self) -> Option<(bool, String)> {
-        let theirs = self.offer.files()?.layout.engine_version.as_ref()?;
-        let ours = match self.engine.as_ref()? {
-            Ok(version) => version,
-            Err(why) => return Some((true, why.clone())),
-        };
-        let inviter = &self.inviter()?.name;
-        let text = format!("the joined machine has {ours}, and {inviter} has {theirs}");
-        (ours != theirs).then(|| match release_of(ours) == release_of(theirs) {
-            true => (false, text),
-            false => (true, format!("{text}; install that, and run `playsync join` again")),
-        })
-    }
-}
-
-/// `Godot .NET 4.6` of `Godot .NET 4.6.3`. Versions that share it read each other's imports.
-fn release_of(version: &str) -> (&str, Vec<&str>) {
-    let (name, number) = version.rsplit_once(' ').unwrap_or_default();
-    (name, number.split('.').take(2).collect())
 }

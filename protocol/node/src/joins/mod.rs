@@ -4,6 +4,7 @@
 //! case. The files themselves go from driver to driver, on a stream of their own.
 
 pub mod api;
+mod fitness;
 mod invitations;
 mod io;
 mod joined;
