@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use playsync_node::Time;
+use playsync_node::joins;
 use playsync_node::membership::{self, Admit, LinkId};
 use playsync_node::node::{self, ApiInput, Config, Home, Input, Now, Output};
 use playsync_node::session::{self, Connection, PersistedState};
+use playsync_node::supervisor::project::Project;
 use playsync_node::team::{TeamInput, TeamOutput, Teamwork};
 use playsync_node::wire::{Preface, Purpose};
 use playsync_protocol::api::{LineBuffer, Message, Request};
@@ -36,6 +38,8 @@ pub struct Node {
     pub(crate) is_thorough: bool,
     /// Whether it has been frozen, after which it rightly distrusts what it reads.
     pub has_slept: bool,
+    /// The links that may read its project's files.
+    pub served: Vec<LinkId>,
 }
 
 /// An open connection to the local API.
@@ -64,9 +68,14 @@ impl Teamwork for Everybody {
 impl Node {
     /// A node whose settings are the low bits of the first byte of `input`.
     pub fn new(input: &[u8], state: PersistedState) -> Self {
+        Self::with_project(input, state, None)
+    }
+
+    /// The same, with a project.
+    pub fn with_project(input: &[u8], state: PersistedState, project: Option<Project>) -> Self {
         let has = |bit: u8| input.first().is_some_and(|byte| byte >> bit & 1 == 1);
         let now = Now { time: Time::from_micros(1_000_000), wall_ms: 0 };
-        let start = |id: u8, state| {
+        let start = |id: u8, home| {
             let sessions = session::Config {
                 id: NodeId::from_bytes([id; 16]),
                 name: "desk".to_owned(),
@@ -81,10 +90,10 @@ impl Node {
             };
             let config = Config { sessions, records: true, ..Config::default() };
             let team = Box::new(Everybody(vec![ID, 1, 2, 3, 4, WITNESS]));
-            node::Node::new(now, config, Home { state, ..Home::default() }, team)
+            node::Node::new(now, config, home, team)
         };
-        let mut core = start(ID, state);
-        let mut witness = start(WITNESS, PersistedState::default());
+        let mut core = start(ID, Home { state, project: project.map(Ok), ..Home::default() });
+        let mut witness = start(WITNESS, Home::default());
         let links = [(&mut core, WITNESS), (&mut witness, ID)].map(|(node, other)| {
             let link = accept(node, now, other).expect("the first handshake is admitted");
             let preface = Preface::new(node.status(now.time).node.mode, Purpose::Link);
@@ -93,8 +102,16 @@ impl Node {
         });
         let callers = BTreeMap::new();
         let is_thorough = input.len().is_multiple_of(16);
-        let mut node =
-            Self { core, witness, now: now.time, links, callers, is_thorough, has_slept: false };
+        let mut node = Self {
+            core,
+            witness,
+            now: now.time,
+            links,
+            callers,
+            is_thorough,
+            has_slept: false,
+            served: Vec::new(),
+        };
         node.advance();
         node
     }
@@ -161,6 +178,9 @@ impl Node {
                     Output::Net(net) => has_spoken |= pass(net, self.links, now, &mut self.witness),
                     Output::Line(connection, line) => self.read(connection, &line),
                     Output::Close(connection) => drop(self.callers.remove(&connection)),
+                    Output::Transfer(joins::Order::Serve(links)) => {
+                        self.served = links.into_keys().collect()
+                    }
                     _ => {}
                 }
             }
