@@ -261,7 +261,7 @@ impl Recorder {
 
         for (session, tape) in &mut self.tapes {
             if plays.latest(session).is_some_and(|play| play.id == tape.id) {
-                tape.play = tape.id;
+                tape.recognise();
             }
             let next = plays.latest(session).filter(|play| play.id != tape.play);
             if tape.is_open() {

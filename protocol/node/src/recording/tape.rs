@@ -16,7 +16,7 @@ use super::share::{Exchange, Peers};
 use super::{Addition, Happening, Order, Sources};
 use crate::Time;
 use crate::access::Right;
-use crate::model::{CommandId, EditorId};
+use crate::model::{CommandId, EditorId, Record};
 use crate::session::Plays;
 
 /// Editors in one recording.
@@ -124,6 +124,15 @@ impl Tape {
         tape
     }
 
+    /// Notes that the session's play is known to be this one. If that is news, the play may have
+    /// gone on after its games here seemed to have ended.
+    pub(super) fn recognise(&mut self) {
+        if std::mem::replace(&mut self.play, self.id) != self.id {
+            self.has_new_summary |= self.summary.ended.take().is_some();
+            self.stage = Stage::Playing;
+        }
+    }
+
     pub(super) fn is_open(&self) -> bool {
         self.stage != Stage::Closed
     }
@@ -219,9 +228,12 @@ impl Tape {
         let is_latest = play.map(|play| play.id).unwrap_or_default() == id;
         let has_games = records.iter().any(|record| record.node == own && record.has_a_game());
         // Nobody stops a play that nobody is known to have led, if its games end by themselves.
-        let mut states = records.iter().map(|record| record.activity.state);
-        let is_deserted =
-            !is_known && states.all(|state| state == EditorState::Editing || state.is_absent());
+        let has_ended = |record: &&Record| match record.activity.state {
+            // Its bridge may only be connecting again.
+            EditorState::Unreachable => record.stale_since.is_none_or(|at| now >= at + LONGEST_END),
+            state => state == EditorState::Editing || state.is_absent(),
+        };
+        let is_deserted = !is_known && records.iter().all(has_ended);
         if !is_latest || play.is_some_and(|play| play.is_over) || is_deserted {
             self.end(t);
         }

@@ -72,6 +72,13 @@ fn a_forward_that_waited_through_a_sleep_on_a_new_link_does_not_look_young() {
     run(15_398);
 }
 
+#[test]
+fn a_recording_goes_on_after_a_restart_though_its_games_were_away_or_had_ended() {
+    for seed in [785, 4009, 5473] {
+        playtests::run(seed);
+    }
+}
+
 fn run(seed: u64) {
     let size = Size::of(seed);
     let mut world = populate(seed, size);
