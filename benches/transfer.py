@@ -26,7 +26,14 @@ from lanbench.node import Node
 
 HOSTS, FILES, LARGE_BYTES = 5, 20_000, 200_000_000
 PROJECT = '[[editor]]\nname = "guest"\ncommand = ["game/run"]\nplayer = true\n'
-RSYNCD = "use chroot = no\nreverse lookup = no\nuid = 0\ngid = 0\n[game]\npath = {}\nread only = no\n"
+RSYNCD = """use chroot = no
+reverse lookup = no
+uid = 0
+gid = 0
+[game]
+path = {}
+read only = no
+"""
 FIRST_FRAME = """extends Node
 func _ready() -> void:
 	await RenderingServer.frame_post_draw
@@ -157,7 +164,7 @@ def edits(game: Path, received: Path, rsync: Callable[[], float]) -> None:
         began, copy = time.monotonic(), received / name
         (game / ".next").write_bytes(contents)
         (game / ".next").rename(game / name)
-        lab.wait(name, lambda: copy.exists() and copy.stat().st_size == len(contents) or None)
+        lab.wait(name, lambda: (copy.exists() and copy.stat().st_size == len(contents)) or None)
         return time.monotonic() - began
 
     script, ours, theirs = "level0/room0/0.gd", [], []

@@ -59,7 +59,7 @@ struct Item {
 /// Where the size and the time of an [`Item`] come from.
 enum Source {
     /// Its folder, which saves the system from following the whole path again.
-    Entry(DirEntry),
+    Entry(Box<DirEntry>),
     /// What a link leads to.
     Target(Box<Metadata>),
 }
@@ -118,7 +118,7 @@ impl Item {
             path.extend([folder, own_name.as_ref()]);
             match entry.file_type() {
                 Ok(kind) if !kind.is_symlink() => {
-                    items.push(Self { name, path, source: Source::Entry(entry) });
+                    items.push(Self { name, path, source: Source::Entry(entry.into()) });
                 }
                 _ => items.extend(Self::at(name, path)),
             }
