@@ -1,7 +1,7 @@
 //! The joined machine's side: when files are fetched, and when the inviter's players may start.
 //!
-//! The players' folder changes only while none of them runs, saved scripts aside. In each play they
-//! start only on files that the inviter has read after that play began.
+//! In each play they start only on files that the inviter has read after that play began. While
+//! they run, their folder changes only for a saved script, which brings its whole version.
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
@@ -364,13 +364,8 @@ impl Joined {
         let Some(offer) = self.answer() else { return };
         let fitness = self.fitness();
         let is_outdated = |held| offer.files().is_some_and(|files| files.version != held);
-        let verdict = match (
-            offer
-                .failure()
-                .cloned()
-                .or_else(|| fitness.obstacle().filter(|_| fitness.is_hopeless())),
-            usage,
-        ) {
+        let obstacle = fitness.obstacle().filter(|_| fitness.is_hopeless());
+        let verdict = match (offer.failure().cloned().or(obstacle), usage) {
             (Some(failure), _) => Err(failure),
             (None, Usage::TakenOver) => match self.folder_holds {
                 Contents::Whole(held) if is_outdated(held) => {

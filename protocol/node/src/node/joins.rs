@@ -79,7 +79,7 @@ impl Node {
                         .filter(is_paired)
                         .map(|peer| Other { id: peer.id, name: peer.name });
                     let inviter = self.joined.find(params.node.as_deref(), paired.collect())?;
-                    self.joined.join(inviter.clone(), params, links);
+                    self.join(inviter.clone(), params);
                     self.callers.answer(reply, Ok(inviter));
                 }
             }
@@ -96,8 +96,16 @@ impl Node {
         let machine = Other { id: paired.id, name: paired.name.clone() };
         match sequel {
             Sequel::Invite(project) => self.invitations.add(machine, project),
-            Sequel::Join(params) => self.joined.join(machine, params, &mut self.membership.links),
+            Sequel::Join(params) => self.join(machine, params),
         }
+    }
+
+    fn join(&mut self, inviter: Other, params: JoinParams) {
+        // The new join takes over the folder, so its deletion may never be reported.
+        if let Some((reply, left)) = self.leaving.take() {
+            self.callers.answer(reply, Ok(left));
+        }
+        self.joined.join(inviter, params, &mut self.membership.links);
     }
 
     /// Ends whatever binds this machine and `peer`, who is no longer paired with it.
