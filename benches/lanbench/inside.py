@@ -71,10 +71,8 @@ def checks(run: Run) -> None:
     for mode in run.modes:
         with Playsync(mode) as running:
             measure.run_everywhere(running)
+            _accept_all(running)
             for host, node in running.nodes.items():
-                # Checks go only to machines that are accepted.
-                for peer in node.status()["peers"]:
-                    node.run("follow", peer["id"])
                 running.spawn(host, "checker", str(node.home))
             running.wait_for("attached", lab.hosts())
             running.drain(1)
@@ -104,6 +102,7 @@ def files(run: Run) -> None:
     for mode in run.modes:
         with Playsync(mode) as running:
             measure.link_up(running, lab.hosts())
+            _accept_all(running)
             for host, node in running.nodes.items():
                 hello = {"engine": "godot", "project": str(projects[host])}
                 running.spawn(host, "editor", str(node.home), json.dumps(hello))
@@ -117,6 +116,13 @@ def files(run: Run) -> None:
     run.show(f"{title}, the first time", " ms", first)
     run.show(f"{title}, unchanged, median", " ms", at(50, later), "within 1 s", lambda _: 1000)
     run.show("`git status` in one of them, median", " ms", at(50, git))
+
+
+def _accept_all(running: Playsync) -> None:
+    """Checks and listings of files go only to machines that are accepted."""
+    for node in running.nodes.values():
+        for peer in node.status()["peers"]:
+            node.run("follow", peer["id"])
 
 
 def _read_port(file: Path) -> int:
