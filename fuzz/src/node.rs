@@ -101,7 +101,7 @@ impl Node {
             link
         });
         let callers = BTreeMap::new();
-        let is_thorough = input.len().is_multiple_of(16);
+        let is_thorough = input.len().is_multiple_of(4);
         let mut node = Self {
             core,
             witness,
