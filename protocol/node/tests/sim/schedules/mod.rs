@@ -6,6 +6,7 @@
 mod bursts;
 mod faults;
 mod history;
+mod joins;
 mod playtests;
 
 use std::panic::catch_unwind;
@@ -53,6 +54,11 @@ fn random_playtests_lose_no_finding_tell_no_secret_and_leave_nothing_held() {
     for_each_seed(40, playtests::run);
 }
 
+#[test]
+fn random_transfers_give_the_latest_files_to_invited_machines_and_none_to_others() {
+    for_each_seed(40, joins::run);
+}
+
 fn for_each_seed(usual_count: u64, run: fn(u64)) {
     let setting = |name| std::env::var(name).ok().map(|value| value.parse::<u64>().unwrap());
     let first = setting("PLAYSYNC_FIRST_SEED").unwrap_or(0);
@@ -75,6 +81,13 @@ fn a_forward_that_waited_through_a_sleep_on_a_new_link_does_not_look_young() {
 #[test]
 fn a_recording_goes_on_after_a_restart_though_its_games_were_away_or_had_ended() {
     for seed in [785, 4009, 5473] {
+        playtests::run(seed);
+    }
+}
+
+#[test]
+fn the_recording_of_a_machine_that_has_lost_its_consent_in_a_restart_has_no_end() {
+    for seed in [3249, 8967] {
         playtests::run(seed);
     }
 }

@@ -15,6 +15,7 @@ use playsync_protocol::EditorState;
 use playsync_protocol::api::{Message, Request};
 use serde_json::json;
 
+use super::transfers::Files;
 use super::{Happening, World, ms};
 
 pub(super) const NODE: ProcessId = ProcessId { pid: 1, started: 0 };
@@ -27,6 +28,8 @@ pub(crate) struct Program {
     pub name: String,
     pub id: ProcessId,
     pub exit: Option<Exit>,
+    /// The received game that its machine had as it started.
+    pub version: Option<u8>,
     attaches_at: Option<Time>,
     connection: Option<Connection>,
     quits_at: Option<Time>,
@@ -35,6 +38,7 @@ pub(crate) struct Program {
 #[derive(Default)]
 pub(crate) struct Machine {
     pub project: Option<Project>,
+    pub files: Files,
     pub programs: BTreeMap<LaunchId, Program>,
     /// Processes beside the programs that have ended.
     pub ended: BTreeSet<ProcessId>,
@@ -102,8 +106,8 @@ impl World {
                         .map(|connection| Input::Api(connection, ApiInput::Ended)),
                 );
             } else if program.attaches_at.take_if(|at| *at <= now && is_up).is_some() {
-                if program.name == "player" {
-                    players.push(program.id);
+                if program.name.starts_with("player") {
+                    players.push((program.id, program.name.clone()));
                     continue;
                 }
                 self.connections += 1;
@@ -127,8 +131,8 @@ impl World {
         for input in inputs {
             self.input(node, input);
         }
-        for process in players {
-            self.begin_opening(node, "player", |editor| {
+        for (process, name) in players {
+            self.begin_opening(node, &name, |editor| {
                 editor.process = Some(process);
                 editor.profile.player = true;
                 editor.add_game();
@@ -266,6 +270,7 @@ impl Machine {
         let program = Program {
             id: ProcessId { pid: 11 + 2 * self.programs.len() as u32, started: 0 },
             exit: None,
+            version: self.files.held,
             attaches_at: start.instance.has_bridge.then_some(attaches_at),
             connection: None,
             quits_at: None,

@@ -8,6 +8,7 @@ mod machine;
 mod network;
 mod node;
 mod script;
+mod transfers;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -72,6 +73,8 @@ enum Happening {
     EditorTimer(usize),
     ScriptTimer(usize),
     ProgramTimer(usize),
+    /// For this run of this node.
+    Transfer(usize, u32, Box<transfers::Done>),
 }
 
 impl World {
@@ -241,7 +244,12 @@ impl World {
             Happening::Packet(from, run, packet) if self.nodes[from.0].runs == run => {
                 self.arrive(from, packet)
             }
-            Happening::Input(..) | Happening::Packet(..) => {}
+            Happening::Transfer(node, run, done)
+                if self.nodes[node].runs == run && self.nodes[node].is_up() =>
+            {
+                self.end_transfer(node, *done)
+            }
+            Happening::Input(..) | Happening::Packet(..) | Happening::Transfer(..) => {}
             Happening::ToScript(script, text) => {
                 self.with_script(script, |script, now| script.hear(now, &text))
             }

@@ -115,6 +115,12 @@ impl World {
         }
     }
 
+    /// The other end of a connection, while packets pass between the two.
+    pub(super) fn other_end(&self, end: End) -> Option<End> {
+        let Stream { to, to_run, .. } = *self.network.streams.get(&end)?;
+        (self.nodes[to.0].runs == to_run && !self.network.is_cut(end.0, to.0)).then_some(to)
+    }
+
     pub(super) fn perform_on_network(&mut self, node: usize, output: Output) {
         if let Some(tap) = &mut self.network.tap
             && let Output::Write(id, bytes) | Output::Datagram(id, bytes) = &output

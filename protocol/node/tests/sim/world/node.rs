@@ -18,6 +18,7 @@ use serde_json::{Value, json};
 
 use super::editor::Way;
 use super::machine::{Machine, NODE};
+use super::transfers::Transfers;
 use super::{Happening, World, ms, secs};
 
 const CLIENT: Connection = Connection(0);
@@ -30,6 +31,8 @@ pub(crate) struct Node {
     /// What is on its disk.
     pub state: PersistedState,
     pub team: Team,
+    /// How often it has had its team written.
+    pub team_saves: usize,
     /// Whom it is paired with, in place of a `team`, whose keys are random and slow.
     pub paired: Vec<NodeId>,
     peers: KnownPeers,
@@ -43,6 +46,7 @@ pub(crate) struct Node {
     pub calls: BTreeMap<u64, Option<Answer>>,
     /// How often it has been started.
     pub runs: u32,
+    pub(super) transfers: Transfers,
     clock_offset: i64,
     /// While it stands still: since and until when, and what waits in its queues.
     sleep: Option<(Time, Time, Vec<Input>)>,
@@ -96,6 +100,7 @@ impl Node {
             machine: Machine::default(),
             state: PersistedState::default(),
             team: Team::new(node_id(number)),
+            team_saves: 0,
             paired: Vec::new(),
             peers: KnownPeers::default(),
             saves: true,
@@ -104,6 +109,7 @@ impl Node {
             broadcasts: Vec::new(),
             calls: BTreeMap::new(),
             runs: 0,
+            transfers: Transfers::default(),
             clock_offset: 0,
             sleep: None,
             slept: None,
@@ -147,6 +153,7 @@ impl World {
             sessions: node.config.clone(),
             process: Some(NODE),
             records: node.recorded.is_some(),
+            joined_folder: "joined".into(),
             ..Config::default()
         };
         let summary = node.recorded.iter().flatten().rev().find_map(|added| added.summary.clone());
@@ -191,6 +198,7 @@ impl World {
         }
         node.timeout = None;
         node.calls.clear();
+        node.transfers = Transfers::default();
         for editor in self.editors.iter_mut().filter(|editor| editor.node == number) {
             editor.connection = None;
             editor.run_game(self.now);
@@ -311,10 +319,12 @@ impl World {
                 self.input(number, Input::RelayOpened(id, target, Ok(RELAY_PORT)))
             }
             Output::Relay(_, Order::Set(None, route)) => node.machine.routes.push(route),
+            Output::Transfer(order) => self.transfer(number, order),
             Output::SaveState(state) if node.saves => node.state = state,
             Output::Record(recording::Order::Write(added)) => {
                 node.recorded.as_mut().unwrap().push(*added)
             }
+            Output::SaveTeam => node.team_saves += 1,
             Output::SavePeers(peers) => node.peers = peers,
             Output::Log(event) => {
                 self.trace(format_args!("node {number}: {event}"));

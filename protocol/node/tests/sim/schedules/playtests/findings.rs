@@ -92,6 +92,14 @@ impl Truth {
         world.nodes[node].runs != self.runs[node]
     }
 
+    /// "This time" ends with the node, and the game then goes on outside the play.
+    fn may_have_left(&self, world: &World, editor: usize) -> bool {
+        let editor = &world.editors[editor];
+        editor.profile.ask
+            && self.has_restarted(world, editor.node)
+            && !are_paired(world, editor.node, LEADER)
+    }
+
     fn check_findings(
         &self,
         world: &World,
@@ -112,10 +120,7 @@ impl Truth {
             assert!(named <= 1, "the {place} of node {node} have {text} twice");
             let is_withheld = !consents.must_share(world, editor.node, node)
                 && errors.iter().any(|found| found.editor == editor.id);
-            // "This time" ends with the node, and the game then goes on outside the play.
-            let may_have_left = editor.profile.ask
-                && self.has_restarted(world, editor.node)
-                && !are_paired(world, editor.node, LEADER);
+            let may_have_left = self.may_have_left(world, error.editor);
             let is_lost =
                 named == 0 && !is_withheld && !may_have_left && self.least(world, error) > 0;
             assert!(!is_lost, "the {place} of node {node} lack {text}: {findings:#?}");
@@ -147,6 +152,10 @@ impl Truth {
         let Some(summary) = summary else {
             return assert!(world.editors[node].profile.ask, "node {node} has no recording");
         };
+        // A machine that has left the play records no more, and its report says that it was cut short.
+        if summary.ended.is_none() {
+            return assert!(self.may_have_left(world, node), "the recording of {node} has no end");
+        }
         let found: Vec<_> = summary.findings.iter().map(|found| found.finding.clone()).collect();
         self.check_findings(world, consents, node, &found, "recorded findings");
         let tracks = additions.iter().flat_map(|addition| addition.lines.values());
