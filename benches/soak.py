@@ -2,8 +2,9 @@
 """Plays, pauses and stops on 16 hosts of a private LAN without rest, under random faults.
 
 Fails on a wrong final state, on a finding that is lost or counted twice, on a withheld text that a
-stranger shows, on a key that stays held, on agreement that takes over 5 s, and on memory, threads
-or descriptors that grow. PLAYSYNC_BIN names a binary to use in place of a fresh `dist` build.
+stranger shows, on a key that stays held, on a joined machine whose files differ, on agreement that
+takes over 5 s, and on memory, threads or descriptors that grow. PLAYSYNC_BIN names a binary to use
+in place of a fresh `dist` build.
 """
 
 import argparse

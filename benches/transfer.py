@@ -82,14 +82,7 @@ def write_game(files: int) -> Path:
 
 
 def join(inviter: Node, guest: Node) -> float:
-    """Returns when the two were paired."""
-    with closing(inviter.client()) as host, closing(guest.client()) as other:
-        host.call("project", file=str(Path("playsync.toml").absolute()))
-        code = host.call_for_notification("invite")["code"]
-        other.call("join", code=code)
-        began = time.monotonic()
-        next(host.lines())
-        return began
+    return inviter.invite(Path("playsync.toml"), guest)
 
 
 def wait_ready(guest: Node) -> None:

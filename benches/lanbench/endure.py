@@ -12,6 +12,7 @@ from . import lab, measure
 from .api import Json
 from .faults import FAULTS, MORTAL
 from .group import Playsync
+from .joined import ENTRY, GUEST, INVITER, Joined
 from .node import Usage
 from .playtest import Playtests, add_player
 
@@ -27,6 +28,7 @@ class Soak:
         self.group, self.dice = group, dice
         self.state = "editing"
         self.playtests = Playtests(group, dice, self.ask)
+        self.joined = Joined(group, dice)
         self.faults = 0
         self.plays = 0
         self.transitions = 0
@@ -35,28 +37,38 @@ class Soak:
         self.usage: dict[int, list[Usage]] = {h: [] for h in lab.hosts() if h not in MORTAL}
 
     def episode(self) -> None:
-        """One fault, with commands from one host or two while it lasts, and then agreement."""
+        """One fault, with saves and commands from one host or two, and then agreement."""
         fault = self.dice.choice(FAULTS)
+        self.joined.save()
         self.faults += 1
         last_commands: dict[int, str] = {}
         with fault(self.group, self.dice) as leaders:
             leaders = self.dice.sample(leaders, self.dice.randint(1, 2))
-            for _ in range(self.dice.randint(1, 40)):
+            if self.group.mode == "lan":
+                # A joined machine keeps a play of its own or its inviter's, whatever strangers say.
+                leaders = [host for host in leaders if host not in (GUEST, INVITER)]
+            for _ in range(self.dice.randint(1, 40) if leaders else 0):
                 leader = self.dice.choice(leaders)
                 answer = self.ask(leader, self.dice.choice(["play", "pause", "resume", "stop"]))
                 if "sent" in answer:
                     last_commands[leader] = answer["state"]
                     self.transitions += 1
+                if self.dice.random() < 0.1:
+                    self.joined.save()
                 self.group.drain(self.dice.uniform(0.02, 0.3))
         # Of two leaders either may win, but only with its last command.
         allowed = set(last_commands.values()) or {self.state}
         self.await_calm(fault.__name__, lambda: self.disagreement(allowed))
+        # While a play is on, its files stay as they are.
+        if self.state == "editing":
+            self.await_calm(f"{fault.__name__} in a transfer", self.joined.trouble)
         for host, samples in self.usage.items():
             samples.append(self.group.nodes[host].usage())
 
     def playtest(self) -> None:
         """One play, in which games fail and are driven, and a player restarts, during a fault."""
         self.lead("stop", "editing")
+        self.await_calm("a stop, for the files", self.joined.trouble)
         self.lead("play", "playing")
         self.playtests.begin()
         fault = self.dice.choice(FAULTS)
@@ -100,7 +112,8 @@ class Soak:
         for host, node in self.group.nodes.items():
             status = node.status()
             # The player's row is `stopped` between plays.
-            rows = [row["state"].replace("stopped", "editing") for row in status["editors"]]
+            editors = [row for row in status["editors"] if not row["name"].startswith(ENTRY)]
+            rows = [row["state"].replace("stopped", "editing") for row in editors]
             seen = {
                 "editor": [self.ask(host, "state")["state"]],
                 "session": [status["session"]["state"]],
@@ -115,7 +128,7 @@ class Soak:
             }
             for part, values in seen.items():
                 if values != wanted[part]:
-                    odd = [row for row in status["editors"] if row["state"] != self.state]
+                    odd = [row for row in editors if row["state"] != self.state]
                     return f"host 1 is {self.state}, and host {host} has {part} {values}: {odd}"
         return None
 
@@ -126,7 +139,7 @@ class Soak:
 
     def summarise(self) -> bool:
         """Prints the figures, and returns whether they pass."""
-        done = f"{self.faults} faults, {self.plays} of them in playtests"
+        done = f"{self.faults} faults, {self.plays} of them in playtests, {self.joined.saves} saves"
         print(f"{done}, {self.transitions} transitions, {self.wrong} wrong final states")
         passed = not self.wrong
         print("\n| Fault | Times | Agreed after, median | Slowest |\n|---|--:|--:|--:|")

@@ -40,6 +40,15 @@ class Node:
         self.run("trust", "add", ids[1])
         other.run("trust", "add", ids[0])
 
+    def invite(self, project: Path, guest: "Node") -> float:
+        """Has `guest` join it for this project file, and returns when the two were paired."""
+        with closing(self.client()) as host, closing(guest.client()) as other:
+            host.call("project", file=str(project.absolute()))
+            other.call("join", code=host.call_for_notification("invite")["code"])
+            paired = time.monotonic()
+            next(host.lines())
+            return paired
+
     def start(self) -> None:
         self.prepare()
         self.launch()
@@ -68,7 +77,8 @@ class Node:
         def attempt() -> Connection | None:
             if self.process.poll() is not None:
                 output = (self.home / "output").read_text()[-2000:]
-                raise RuntimeError(f"the node of host {self.host} has ended:\n{output}")
+                ending = f"has ended with status {self.process.returncode}"
+                raise RuntimeError(f"the node of host {self.host} {ending}:\n{output}")
             try:
                 return Connection(self.home, client=True)
             except OSError:

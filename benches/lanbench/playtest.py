@@ -13,6 +13,7 @@ from . import lab
 from .api import Connection, Json, encode
 from .faults import MORTAL
 from .group import Playsync
+from .joined import GUEST, INVITER
 
 PLAYER_HOST = MORTAL.stop
 """The one host with a player. It is never killed, so it also records every play whole."""
@@ -105,7 +106,8 @@ class Playtests:
     def wrong_secrets(self, host: int, status: Json) -> str | None:
         shown = json.dumps(status)
         for owner, _ in self.errors:
-            is_owed = self.group.mode == "secure" or owner == host or (owner, host) in self.accepted
+            is_paired = self.group.mode == "secure" or {owner, host} == {GUEST, INVITER}
+            is_owed = is_paired or owner == host or (owner, host) in self.accepted
             if (secret(owner) in shown) != is_owed:
                 return f"{'lacks' if is_owed else 'has'} the text of host {owner}"
         return None
