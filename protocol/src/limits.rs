@@ -8,6 +8,8 @@ pub const MESSAGE_BYTES: usize = 1 << 20;
 pub const TEXT_BYTES: usize = 2048;
 /// Nodes in a mesh, this one included.
 pub const NODES: usize = 256;
+/// Other paired machines whose entries a node records, in a play that it has not led.
+pub const RECORDED_MACHINES: usize = 16;
 /// Editors on one node.
 pub const EDITORS: usize = 64;
 /// Commands and dashboards connected to one node.

@@ -1,5 +1,6 @@
 //! Recordings between paired nodes. Each asks the others in its play for their games' entries, and
 //! is sent them as they are made, so that nothing is left to fetch from a machine that has gone.
+//! That traffic grows with the square of the machines, so in a large play only the leader asks.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -228,7 +229,7 @@ impl Peers {
             tape.exchange.backlog = VecDeque::new();
             return;
         }
-        let shared = tape.lanes.values().filter(|lane| lane.is_shared);
+        let shared = tape.lanes.values().filter(|lane| tape.gathers && lane.is_shared);
         let machines: BTreeSet<_> = shared.map(|lane| lane.node).collect();
         for peer in machines.iter().filter(|peer| is_paired(**peer)) {
             tape.exchange.sources.entry(*peer).or_default();

@@ -28,7 +28,10 @@ impl Tape {
         for row in &status.editors {
             let id = EditorId::from(row.id.clone());
             if let Some(lane) = self.lanes.get(&id) {
-                let new = participant(id, row, lane.is_shared, plays);
+                let new = Participant {
+                    is_ungathered: lane.is_shared && !self.gathers,
+                    ..participant(id, row, lane.is_shared, plays)
+                };
                 match editors.iter_mut().find(|known| known.id == new.id) {
                     // What was known of it outlasts its process, and its machine's consent.
                     Some(known) if row.state.is_absent() || !self.is_open() => {
@@ -93,6 +96,7 @@ fn participant(id: EditorId, row: &EditorStatus, is_shared: bool, plays: Plays<'
         folder: row.project.clone().filter(|_| is_here),
         is_withheld: row.withheld.is_some(),
         is_unpaired: !is_here && !is_shared,
+        is_ungathered: false,
         differs: row.differs.clone(),
         differs_more: row.differs_more,
     }

@@ -1,12 +1,12 @@
 //! One play while it is being recorded.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use playsync_protocol::event::EventKind;
 use playsync_protocol::findings::Finding;
 use playsync_protocol::status::Link;
-use playsync_protocol::{Action, EditorState, NodeId};
+use playsync_protocol::{Action, EditorState, NodeId, limits};
 
 use super::beats::Beats;
 use super::camera::{Camera, Requests};
@@ -42,6 +42,8 @@ pub(super) struct Tape {
     pub judged: Vec<Finding>,
     pub lanes: BTreeMap<EditorId, Lane>,
     pub exchange: Exchange,
+    /// Whether it asks the paired machines in the play for their entries.
+    pub gathers: bool,
     pub camera: Camera,
     pub stage: Stage,
     /// Entries before this may have been recorded by an earlier run of this node.
@@ -72,6 +74,7 @@ impl Tape {
         let Sources { now, plays, .. } = *sources;
         let play = plays.latest(session)?;
         let machines = plays.audience.machines;
+        let by = machines.name(play.led_by);
         let summary = Summary {
             id: play.id.to_string(),
             session: session.to_owned(),
@@ -80,7 +83,12 @@ impl Tape {
             ..Summary::default()
         };
         let mut tape = Self::new(play.id, play.began, summary, sources, started);
-        let by = machines.name(play.led_by);
+        if leaves_it_to(play.led_by, session, plays) {
+            tape.gathers = false;
+            let text =
+                format!("in a play this large, only {by} gathers all logs, input and pictures");
+            tape.write(Entry::new(0, What::Notice(text)));
+        }
         tape.write(Entry::new(0, What::Session { action: Action::Play, by }));
         Some(tape)
     }
@@ -89,8 +97,9 @@ impl Tape {
     pub(super) fn resume(summary: Summary, sources: &Sources<'_>, started: Time) -> Option<Self> {
         let id = CommandId(u64::from_str_radix(&summary.id, 16).ok()?);
         let age = Duration::from_millis(sources.now.wall_ms.saturating_sub(summary.started_ms));
+        let gathers = !summary.editors.iter().any(|editor| editor.is_ungathered);
         let tape = Self::new(id, sources.now.time - age, summary, sources, started);
-        Some(Self { play: CommandId::default(), ..tape })
+        Some(Self { play: CommandId::default(), gathers, ..tape })
     }
 
     fn new(
@@ -110,6 +119,7 @@ impl Tape {
             judged: Vec::new(),
             lanes: BTreeMap::new(),
             exchange: Exchange::new(now.time, plays.audience.access.paired().next().is_some()),
+            gathers: true,
             camera: Camera::default(),
             stage: Stage::Playing,
             since: started.millis_since(began),
@@ -352,4 +362,14 @@ impl Tape {
         lines.push_str(line);
         lines.push('\n');
     }
+}
+
+/// Whether `session` has so many paired machines that only its `leader` is to gather their entries.
+fn leaves_it_to(leader: NodeId, session: &str, plays: Plays<'_>) -> bool {
+    let is_paired = |node| plays.audience.access.allows(node, Right::Logs);
+    let others = plays.records().filter(|record| {
+        record.about.session == session && record.about.is_log_shared && is_paired(record.node)
+    });
+    let others: BTreeSet<_> = others.map(|record| record.node).collect();
+    others.len() > limits::RECORDED_MACHINES && leader != plays.audience.own() && is_paired(leader)
 }

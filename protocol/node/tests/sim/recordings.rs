@@ -4,9 +4,10 @@ use playsync_certs::Identity;
 use playsync_certs::team::{Act, Team};
 use playsync_node::recording::format::{Entry, Summary, What};
 use playsync_protocol::Action::{Play, Stop};
+use playsync_protocol::limits::RECORDED_MACHINES;
 use serde_json::json;
 
-use crate::world::{World, ms, secs};
+use crate::world::{World, ms, node_id, secs};
 
 /// Nodes that record, each with an editor that plays. Each of `trusts` is a node and one that it trusts.
 fn playing(nodes: usize, trusts: &[(usize, usize)]) -> World {
@@ -129,5 +130,29 @@ fn real_loss_and_delay_are_recorded_and_a_clean_link_has_none() {
         let quality = last.unwrap();
         assert!(missed.contains(&quality.missed.unwrap()), "{loss}: {quality:?}");
         assert!(quality.round_trip_ms.abs_diff(2 * delay) <= 2, "{quality:?}");
+    }
+}
+
+#[test]
+fn in_a_large_play_only_the_leader_gathers_the_logs_and_the_others_say_so() {
+    for (nodes, is_large) in [(RECORDED_MACHINES + 1, false), (RECORDED_MACHINES + 2, true)] {
+        for leader in [0, 1] {
+            let mut world = World::with_nodes(0, nodes, |number, node| {
+                node.recorded = Some(Vec::new());
+                node.paired = (0..nodes).filter(|other| *other != number).map(node_id).collect();
+            });
+            world.open_everywhere();
+            world.run(secs(1));
+            world.lead(leader, Play);
+            log(&mut world, 0, "its own");
+            log(&mut world, 2, "another's");
+            let (summary, entries) = stop(&mut world);
+            let is_left = is_large && leader != 0;
+            assert!(time_of(&entries, "its own").is_some());
+            assert_eq!(time_of(&entries, "another's").is_none(), is_left);
+            let ungathered = summary.editors.iter().filter(|editor| editor.is_ungathered);
+            assert_eq!(ungathered.count(), if is_left { nodes - 1 } else { 0 });
+            assert!(absences(&entries).is_empty());
+        }
     }
 }
