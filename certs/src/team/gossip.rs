@@ -1,7 +1,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use playsync_protocol::NodeId;
-use ring::digest::{Context, SHA256};
+use ring::digest::{Context, SHA256, digest};
 use serde::{Deserialize, Serialize};
 
 use super::{Error, Record, Team};
@@ -9,7 +9,7 @@ use super::{Error, Record, Team};
 /// Keeps a team the same on linked members.
 ///
 /// Links must deliver in order, or break. When one comes up the two ends compare
-/// digests, and send everything only if those differ; after that, only what is new.
+/// digests, and if those differ, find out which records each lacks; after that, they send what is new.
 #[derive(Debug)]
 pub struct Gossip {
     team: Team,
@@ -25,11 +25,8 @@ pub struct Gossip {
 pub enum Message {
     /// A digest of the sender's records.
     Summary { digest: String },
-    /// All of the sender's records, in answer to a summary that differed.
-    All {
-        #[serde(deserialize_with = "super::known_records")]
-        records: Vec<Record>,
-    },
+    /// Which records the sender has, in answer to a summary that differed, or else to such a list.
+    Held { marks: BTreeSet<Mark>, answers_a_list: bool },
     /// Records that the receiver may lack.
     More {
         #[serde(deserialize_with = "super::known_records")]
@@ -38,6 +35,15 @@ pub enum Message {
     /// A message that a later release added.
     #[serde(other)]
     Unknown,
+}
+
+/// Stands for a record: the first half of its signature's SHA-256.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Mark(#[serde(with = "hex")] [u8; 16]);
+
+fn mark(record: &Record) -> Mark {
+    let hash = digest(&SHA256, &record.signature.0);
+    Mark(std::array::from_fn(|at| hash.as_ref()[at]))
 }
 
 impl Gossip {
@@ -69,17 +75,18 @@ impl Gossip {
         }
         match message {
             Message::Summary { .. } if message != self.summary() => {
-                self.send(peer, Message::All { records: self.team.records().cloned().collect() });
+                self.send(peer, Message::Held { marks: self.marks(), answers_a_list: false });
                 Ok(())
             }
-            Message::All { records } => {
-                // The peer may have ignored our summary, not knowing us yet.
-                let theirs = BTreeSet::from_iter(records);
-                let lacks = self.team.records().filter(|record| !theirs.contains(record));
-                let lacks: Vec<_> = lacks.cloned().collect();
-                let result = self.absorb(theirs, Some(peer));
-                self.send_more(peer, &lacks);
-                result
+            Message::Held { marks: theirs, answers_a_list } => {
+                let lacks = self.team.records().filter(|record| !theirs.contains(&mark(record)));
+                self.send_more(peer, &lacks.cloned().collect::<Vec<_>>());
+                // The peer may have sent no summary, or have ignored ours, not knowing us yet.
+                let marks = self.marks();
+                if !answers_a_list && !theirs.is_subset(&marks) {
+                    self.send(peer, Message::Held { marks, answers_a_list: true });
+                }
+                Ok(())
             }
             Message::More { records } => self.absorb(records, Some(peer)),
             Message::Summary { .. } | Message::Unknown => Ok(()),
@@ -116,12 +123,17 @@ impl Gossip {
         result
     }
 
-    fn summary(&self) -> Message {
+    /// The message that members with the same records would send too.
+    pub fn summary(&self) -> Message {
         let mut digest = Context::new(&SHA256);
         for record in self.team.records() {
             digest.update(&record.signature.0);
         }
         Message::Summary { digest: hex::encode(digest.finish()) }
+    }
+
+    fn marks(&self) -> BTreeSet<Mark> {
+        self.team.records().map(mark).collect()
     }
 
     fn send_more(&mut self, peer: NodeId, records: &[Record]) {

@@ -17,7 +17,7 @@ mod gossip;
 mod record;
 mod roster;
 
-pub use gossip::{Gossip, Message};
+pub use gossip::{Gossip, Mark, Message};
 pub use record::{Act, Record};
 pub(crate) use record::{known_records, label};
 pub use roster::{Entry, Member};

@@ -29,7 +29,8 @@ fn the_gossip_is_fixed() {
     let mut gossip = Gossip::new(team());
     gossip.handle_link(key(2).id());
     gossip.handle_message(key(2).id(), Message::Summary { digest: String::new() }).unwrap();
-    gossip.handle_message(key(2).id(), Message::All { records: Vec::new() }).unwrap();
+    let nothing = Message::Held { marks: [].into(), answers_a_list: true };
+    gossip.handle_message(key(2).id(), nothing).unwrap();
     let sent: Vec<_> = std::iter::from_fn(|| gossip.poll_message()).map(|sent| sent.1).collect();
     let golden: Vec<_> =
         include_str!("../golden/gossip.jsonl").lines().map(str::as_bytes).collect();
@@ -50,7 +51,7 @@ fn a_later_releases_record_is_skipped_and_those_beside_it_are_read() {
         assert!(json.contains(r#""records":["#));
         json.replace(r#""records":["#, r#""records":[{"act":"suspend","until":5},"#)
     };
-    for line in include_str!("../golden/gossip.jsonl").lines().skip(1) {
+    for line in include_str!("../golden/gossip.jsonl").lines().skip(2) {
         let decode = |json: &str| Message::decode(json.as_bytes()).unwrap();
         assert_eq!(decode(&with_later(line)), decode(line));
     }

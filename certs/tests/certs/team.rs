@@ -104,6 +104,24 @@ fn members_that_agree_exchange_only_a_digest() {
 }
 
 #[test]
+fn members_that_differ_are_sent_only_what_they_lack() {
+    let mut ends =
+        [(1, 4), (2, 5)].map(|(me, guest)| Gossip::new(paired(me, &[(1, 2), (2, 3), (me, guest)])));
+    ends[0].handle_link(id(2));
+    let mut sent = Vec::new();
+    while let Some((from, (_, message))) =
+        (0..2).find_map(|from| Some((from, ends[from].poll_message()?)))
+    {
+        if let Message::More { records } = &message {
+            sent.push(records.len());
+        }
+        ends[1 - from].handle_message(id(from as u8 + 1), message).unwrap();
+    }
+    assert_eq!(sent, [2, 2]);
+    assert_eq!(ends[0].summary(), ends[1].summary());
+}
+
+#[test]
 fn those_whom_a_removed_node_admitted_stay_and_are_listed() {
     // 5 was admitted by 1 as well, so it does not rest on the word of 2.
     let pairs = [(1, 2), (2, 3), (3, 4), (2, 5), (1, 5), (2, 6)];

@@ -14,5 +14,6 @@ pub(super) struct Housekeeping {
     pub rests_until: Time,
     pub save_at: Option<Time>,
     pub saved: (PersistedState, Option<KnownPeers>),
+    pub has_unsaved_team: bool,
     pub unused_since: Option<Time>,
 }

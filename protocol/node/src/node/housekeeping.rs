@@ -91,8 +91,16 @@ impl Node {
         }
     }
 
+    /// A team that is forming gains records all the time, so only a removal is saved at once.
+    pub(super) fn save_team(&mut self) {
+        if std::mem::take(&mut self.housekeeping.has_unsaved_team) {
+            self.outputs.push_back(Output::SaveTeam);
+        }
+    }
+
     pub(super) fn save(&mut self) {
         self.housekeeping.save_at = None;
+        self.save_team();
         self.membership.sessions =
             self.sessions.local.attached_sessions().into_iter().map(str::to_owned).collect();
         let mut state = self.sessions.persisted();

@@ -59,6 +59,7 @@ impl Node {
                     if standing.is_ok() {
                         self.rejections.forgive(id);
                     } else {
+                        self.save_team();
                         self.end_joins_with(id);
                         if self.config.sessions.mode == Mode::Secure {
                             self.sessions.forget_peer(now, id);
@@ -71,7 +72,10 @@ impl Node {
                     };
                     self.publish(EventKind::new_notice(format!("{} {what}", describe(id, &name))));
                 }
-                TeamOutput::Unsaved => self.outputs.push_back(Output::SaveTeam),
+                TeamOutput::Unsaved => {
+                    self.housekeeping.has_unsaved_team = true;
+                    self.note_change();
+                }
                 TeamOutput::Rejected(peer, reason) => self.reject(Source::Peer(peer), reason),
             }
         }

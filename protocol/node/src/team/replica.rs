@@ -46,6 +46,10 @@ impl Replica {
 
     fn handle_gossip(&mut self, peer: NodeId, body: &[u8]) -> Result<(), Reason> {
         let message = Message::decode(body).map_err(|_| Malformed("its team cannot be read"))?;
+        if message == self.gossip.summary() {
+            self.pacer.forget(peer);
+            return Ok(());
+        }
         let before = self.team().records().count();
         let result = self.gossip.handle_message(peer, message);
         // What a member has said holds at once, even if it cannot be saved.

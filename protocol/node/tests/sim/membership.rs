@@ -8,8 +8,11 @@ use crate::world::{World, ms, secs};
 
 /// Secure nodes, each of which trusts the first one and is trusted by it.
 pub(crate) fn team(size: usize) -> World {
-    let keys: Vec<_> = (0..size).map(|_| Identity::generate()).collect();
-    World::with_nodes(0, size, |number, node| {
+    team_of(&Vec::from_iter((0..size).map(|_| Identity::generate())))
+}
+
+fn team_of(keys: &[Identity]) -> World {
+    World::with_nodes(0, keys.len(), |number, node| {
         let me = &keys[number];
         (node.config.id, node.config.mode, node.config.legacy) = (me.id(), Mode::Secure, false);
         node.team = Team::new(me.id());
@@ -25,6 +28,26 @@ fn a_team_that_forms_all_at_once_wastes_few_handshakes() {
     let handshakes = team(NODES as usize).network.handshakes;
     let links = NODES * (NODES - 1) / 2;
     assert!(handshakes <= links * 5 / 4, "{handshakes} handshakes for {links} links");
+}
+
+#[test]
+fn a_removal_that_is_heard_is_saved_at_once_and_an_admission_soon() {
+    for (act, news, wait) in [(Act::Remove, "was removed", 0), (Act::Admit, "is now in", 100)] {
+        let keys = [(); 2].map(|()| Identity::generate());
+        let mut world = team_of(&keys);
+        world.kill(0);
+        let subject = Identity::generate().id();
+        world.nodes[0].team.declare(&keys[0], act, subject, "newcomer").unwrap();
+        world.nodes[1].events.clear();
+        world.nodes[1].team_saves = 0;
+        world.start(0);
+        let is_heard = (0..1000).any(|_| {
+            world.run(ms(1));
+            world.nodes[1].has_said(news)
+        });
+        world.run(ms(wait));
+        assert!(is_heard && world.nodes[1].team_saves == 1, "{act:?}");
+    }
 }
 
 #[test]
