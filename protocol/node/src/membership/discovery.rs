@@ -79,7 +79,7 @@ impl Discovery {
         let mut turn = None;
         if timers.is_due(Timer::Mdns, next_tick) {
             timers.set(Timer::Mdns, *self.next_tick.insert(timers.now + TICK));
-            let is_lower = |other: &Sighting| other.run < own && dials.expects(other.run);
+            let is_lower = |other: &Sighting| other.run < own && dials.seems_alive(other.run);
             turn = self.asker.tick(!self.seen.values().any(is_lower), self.seen.len());
         }
         let announces = std::mem::take(&mut self.must_announce) || turn == Some(Turn::Announce);

@@ -234,12 +234,12 @@ impl Dials {
         of_host.any(|(_, candidate)| candidate.proved.is_some())
     }
 
-    /// Whether `run` is linked, or is announced and may soon be.
-    pub(super) fn expects(&self, run: Run) -> bool {
-        let untried = |candidate: &Candidate| {
-            candidate.announced == Some(run) && !candidate.checked && candidate.is_fresh()
+    /// Whether `run` is linked, or is announced and has yet to be silent at a dial. It may refuse one.
+    pub(super) fn seems_alive(&self, run: Run) -> bool {
+        let may_answer = |candidate: &Candidate| {
+            candidate.announced == Some(run) && !candidate.checked && candidate.failures == 0
         };
-        self.linked.get(&run.id) == Some(&run.boot) || self.candidates.values().any(untried)
+        self.linked.get(&run.id) == Some(&run.boot) || self.candidates.values().any(may_answer)
     }
 
     /// Every address, with the node that is thought to be there.

@@ -232,3 +232,14 @@ fn an_address_that_is_withdrawn_or_no_longer_named_is_forgotten() {
     dials.configure(START, &[address(3)].into());
     assert_eq!(due(&mut dials, START + SECOND), [address(3)]);
 }
+
+#[test]
+fn a_node_that_refuses_a_dial_seems_alive_and_a_silent_one_does_not() {
+    for (failure, seems_alive) in [(DialFailure::Refusal, true), (DialFailure::Silence, false)] {
+        let mut dials = dials();
+        dials.announce(START, run(1, 1), &[address(1)], true);
+        assert!(dials.seems_alive(run(1, 1)));
+        assert!(!keep_failing(&mut dials, START, 5 * SECOND, failure).is_empty());
+        assert_eq!(dials.seems_alive(run(1, 1)), seems_alive, "{failure:?}");
+    }
+}
