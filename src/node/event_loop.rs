@@ -190,7 +190,7 @@ impl EventLoop {
         }
     }
 
-    /// Takes any log lines, errors and measurements behind `first` too. They move no editor.
+    /// Takes what is behind `first` too, for as long as the inputs move no editor.
     fn handle_local(&mut self, first: Input) {
         let mut next = Some(first);
         while let Some(input) = next {

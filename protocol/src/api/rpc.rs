@@ -83,6 +83,12 @@ impl Message {
         Self::Notification { method: method.to_owned(), params: json!(params) }
     }
 
+    /// The line of a notification, made without the copy of `params` that a message holds.
+    pub fn notification_line(method: &str, params: impl Serialize) -> String {
+        let params = serde_json::to_string(&params).expect("JSON can hold any parameters");
+        format!("{{\"jsonrpc\":\"2.0\",\"method\":{},\"params\":{params}}}\n", json!(method))
+    }
+
     /// The response to the request `id`.
     pub fn response(id: Value, result: Result<Value, RpcError>) -> Self {
         Self::Response { id, answer: result.map_or_else(Answer::Error, Answer::Result) }
@@ -125,7 +131,7 @@ impl Message {
                 format!(r#""id":{id},"method":{},"params":{params}"#, json!(method))
             }
             Self::Notification { method, params } => {
-                format!(r#""method":{},"params":{params}"#, json!(method))
+                return Self::notification_line(method, params);
             }
             Self::Response { id, answer } => match answer {
                 Answer::Result(result) => format!(r#""id":{id},"result":{result}"#),

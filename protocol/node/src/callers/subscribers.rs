@@ -80,5 +80,5 @@ impl Callers {
 }
 
 fn line(method: &str, params: &impl serde::Serialize) -> Arc<str> {
-    Message::notification(method, params).to_line().into()
+    Message::notification_line(method, params).into()
 }

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use playsync_protocol::api::{Message, RpcError};
+use playsync_protocol::api::{Answer, Message, RpcError};
 use playsync_protocol::event::EventKind;
 use playsync_protocol::network::Traffic;
 use serde_json::Value;
@@ -159,14 +159,18 @@ pub enum Output {
 impl Input {
     /// Whether it moves no editor, so that a driver may pass on what is behind it first.
     pub fn can_be_batched(&self) -> bool {
-        self.is_measurement() || matches!(self.notification(), Some("log" | "error"))
+        let is_answer =
+            |message: &_| matches!(message, Message::Response { answer: Answer::Result(_), .. });
+        matches!(self, Self::Api(_, ApiInput::Message(message)) if is_answer(message))
+            || self.is_measurement()
+            || matches!(self.notification(), Some("log" | "error"))
     }
 
     /// Whether the sessions must advance after it, whatever it says. Other inputs decide that as
     /// they are handled.
     pub(super) fn is_session_news(&self) -> bool {
         match self {
-            Self::Net(_) | Self::Recorded(_) => false,
+            Self::Net(_) | Self::Legacy(..) | Self::Recorded(_) => false,
             Self::Written(written) => !written.errors.is_empty(),
             _ => !self.is_measurement() && !matches!(self.notification(), Some("log" | "state")),
         }

@@ -220,11 +220,14 @@ impl Node {
                 self.handle_membership_events();
             }
             Input::Api(connection, input) => self.handle_api(connection, input),
-            Input::Legacy(from, bytes) => {
-                if let Err(refusal) = self.sessions.handle_legacy(now.time, from, &bytes) {
+            Input::Legacy(from, bytes) => match self.sessions.handle_legacy(now.time, from, &bytes)
+            {
+                Ok(is_news) => self.has_session_news |= is_news,
+                Err(refusal) => {
+                    self.has_session_news = true;
                     self.reject(Source::Host(from), Reason::Legacy(refusal));
                 }
-            }
+            },
             Input::Written(mut written) => {
                 let texts: Vec<_> =
                     written.lines.iter().map(|scanned| scanned.line.text.as_str()).collect();
@@ -336,6 +339,8 @@ impl Node {
             self.follow_play();
             self.advance_checks(timers);
         }
+        self.sessions.repeat_intents(timers);
+        self.carry_out_for_sessions();
         self.advance_supervisor();
         self.advance_drive(timers);
         self.advance_readings(timers);
@@ -423,6 +428,11 @@ impl Node {
         self.has_new_frames = false;
         self.sessions_advanced = now;
         self.sessions.advance(now, |peer| self.membership.links.has_room(peer));
+        self.carry_out_for_sessions();
+    }
+
+    fn carry_out_for_sessions(&mut self) {
+        let now = self.now.time;
         while let Some(output) = self.sessions.poll_output() {
             let links = &mut self.membership.links;
             match output {

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use playsync_protocol::NodeId;
 use playsync_protocol::report::Report;
 
 use super::state::Local;
@@ -12,7 +11,7 @@ use crate::Time;
 use crate::access::Access;
 use crate::model::{Disclosure, EditorId, Record, withhold_report};
 use crate::timer::{Timer, Timers};
-use crate::wire::{EditorList, Envelope, IntentMessage, Update, Version};
+use crate::wire::{EditorList, Envelope, IntentMessage, Update, Version, short_id};
 
 /// What is sent to one peer before asking again whether its stream has room.
 const BATCH_BYTES: usize = 256 << 10;
@@ -64,13 +63,14 @@ impl Replication {
         let all_wait = record.is_server() || intent.is_some_and(|intent| intent.round.together);
         // Every client waits for a server, so a server's record is sent directly, not in a digest.
         let is_relayed = is_activity && !record.is_server();
-        let is_direct = |peer: &NodeId| {
+        let covered = self.sessions.get(&name).map(|session| &session.digests.covered);
+        for (&to, peer) in self.peers.iter_mut().filter(|(_, peer)| peer.is_linked()) {
             // A peer can use a digest only once it has the record that the digest builds on.
-            let is_behind = self.peers[peer].pending.records.contains_key(&id);
-            !is_relayed || is_behind || !self.is_covered(&name, *peer)
-        };
-        for to in self.peers.keys().copied().filter(is_direct).collect::<Vec<_>>() {
-            let Some(peer) = self.peer(to) else { continue };
+            let is_behind = peer.pending.records.contains_key(&id);
+            let is_covered = covered.is_some_and(|ids| ids.contains(&short_id(to)));
+            if is_relayed && is_covered && !is_behind {
+                continue;
+            }
             *peer.pending.records.entry(id.clone()).or_default() |= with_report;
             if all_wait || leader == Some(to) {
                 peer.pending.flush_by(at);

@@ -25,7 +25,7 @@ use crate::Time;
 use crate::access::Access;
 use crate::model::{EditorId, LINGER, Record};
 use crate::timer::{Timer, Timers};
-use crate::wire::{Envelope, short_id};
+use crate::wire::Envelope;
 
 /// The records of all editors, and what each peer has yet to be sent.
 #[derive(Debug, Default)]
@@ -182,11 +182,5 @@ impl Replication {
 
     pub(crate) fn linked(&self) -> impl Iterator<Item = NodeId> {
         self.peers.iter().filter(|(_, peer)| peer.is_linked()).map(|(&id, _)| id)
-    }
-
-    /// Whether `peer` hears of the activity in `session` from its leader, and not from us.
-    fn is_covered(&self, session: &str, peer: NodeId) -> bool {
-        let covered = self.sessions.get(session).map(|shared| &shared.digests.covered);
-        covered.is_some_and(|ids| ids.contains(&short_id(peer))) && self.peers[&peer].is_linked()
     }
 }

@@ -19,13 +19,13 @@ use crate::model::{Command, CommandId, CommandOptions, Record, Round, Stage, dig
 use crate::timer::{Timer, Timers};
 
 impl Sessions {
-    /// Takes a datagram from the legacy port.
+    /// Takes a datagram from the legacy port, and says whether the sessions must advance for it.
     pub(crate) fn handle_legacy(
         &mut self,
         now: Time,
         from: IpAddr,
         bytes: &[u8],
-    ) -> Result<(), LegacyRefusal> {
+    ) -> Result<bool, LegacyRefusal> {
         if self.config.mode == Mode::Secure {
             return Err(LegacyRefusal::SecureMode);
         }
@@ -44,7 +44,7 @@ impl Sessions {
                     let deferred =
                         DeferredBroadcast { at: now, node, name, session, direction, instead_of };
                     self.legacy.deferred.get_or_insert(deferred);
-                    return Ok(());
+                    return Ok(true);
                 }
                 is_command.then_some(direction)
             }
@@ -56,7 +56,8 @@ impl Sessions {
             Some(direction) => self.obey(now, &session, &datagram.name, direction),
             None => {}
         }
-        Ok(())
+        // In each transition, every node hears the leader's broadcast. Only legacy editors need it.
+        Ok(command.is_some() || is_stale || !self.legacy.editors.is_empty())
     }
 
     fn obey_deferred(&mut self, timers: &mut Timers) {

@@ -137,9 +137,8 @@ impl Sessions {
         }
         self.sleep.note_advance(timers);
         // Intents go first, since other machines wait for them.
-        self.replication.send_intents(timers);
+        self.replication.send_intents(&mut Timers::new(now));
         self.reconcile_editors(timers);
-        self.replication.send_intents(timers);
         self.advance_legacy(timers);
         self.local.explain_pauses(&self.lineup().pauses());
         self.local.send_setups(self.lineup().changed_setups());
@@ -152,6 +151,12 @@ impl Sessions {
         self.replication.advance(timers, &self.access, &has_room);
         self.announce([]);
         self.timeout = timers.next();
+    }
+
+    /// Sends the intents and acknowledgements that are due. Their timers move no editor, and so
+    /// are no part of [`Sessions::poll_timeout`].
+    pub(crate) fn repeat_intents(&mut self, timers: &mut Timers) {
+        self.replication.send_intents(timers);
     }
 
     /// The next thing to do.
