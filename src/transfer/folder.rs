@@ -14,7 +14,7 @@ use playsync_certs::stored;
 use playsync_protocol::joins::describe_bytes;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::contents::name_of;
 use super::frames;
@@ -38,8 +38,12 @@ pub(crate) struct Folder {
     held: BTreeMap<Box<str>, Held>,
     is_known: bool,
     /// The files in `incoming` that are known to be whole.
-    arrived: HashSet<PathBuf>,
+    arrived: HashSet<Slot>,
 }
+
+/// What a file is called in `incoming`: a digest of its name and its content.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Slot(u128);
 
 #[derive(Clone, Copy)]
 struct Held {
@@ -131,16 +135,16 @@ impl Folder {
     pub(super) fn expect<'a>(&mut self, wanted: &'a Files) -> Result<Vec<(&'a str, Content)>> {
         let mut missing: Vec<_> =
             self.lacking(wanted).filter(|(name, _)| !is_folder(name)).collect();
-        let places: HashSet<_> =
-            missing.iter().map(|(name, content)| self.place_for(name, *content)).collect();
+        let slots: HashSet<_> =
+            missing.iter().map(|(name, content)| Slot::of(name, *content)).collect();
         let mut present = 0;
         for entry in disk::entries(self.root.join(INCOMING)) {
-            match places.contains(&entry.path()) {
+            match Slot::at(&entry.path()).is_some_and(|slot| slots.contains(&slot)) {
                 true => present += entry.metadata().map_or(0, |facts| facts.len()),
                 false => remove(&entry.path())?,
             }
         }
-        self.arrived.retain(|place| places.contains(place));
+        self.arrived.retain(|slot| slots.contains(slot));
         let needed = missing.iter().map(|(_, content)| content.size).sum::<u64>();
         let needed = needed.saturating_sub(present);
         let free = fs4::available_space(&self.root).unwrap_or(u64::MAX).saturating_sub(LEFT_FREE);
@@ -150,18 +154,14 @@ impl Folder {
             describe_bytes(needed - free),
             self.root.display()
         );
-        missing.retain(|(name, content)| !self.arrived.contains(&self.place_for(name, *content)));
+        missing.retain(|(name, content)| !self.arrived.contains(&Slot::of(name, *content)));
         self.copy_moved(&missing);
         Ok(missing)
     }
 
     /// Where the file `name` with this `content` arrives.
     pub(super) fn place_for(&self, name: &str, content: Content) -> PathBuf {
-        let name = xxh3_64(name.as_bytes());
-        let hash = hex::encode(content.hash);
-        self.root
-            .join(INCOMING)
-            .join(format!("{name:x}-{hash}-{}", u8::from(content.is_executable)))
+        self.root.join(INCOMING).join(format!("{:032x}", Slot::of(name, content).0))
     }
 
     /// The file `name` in the game as it is, if that is a plain one.
@@ -169,8 +169,8 @@ impl Folder {
         self.held.get(name)?.content.map(|_| self.root.join(GAME).join(name))
     }
 
-    pub(super) fn note_arrived(&mut self, place: PathBuf) {
-        self.arrived.insert(place);
+    pub(super) fn note_arrived(&mut self, name: &str, content: Content) {
+        self.arrived.insert(Slot::of(name, content));
     }
 
     pub(super) fn holds(&self, wanted: &Files) -> bool {
@@ -272,7 +272,7 @@ impl Folder {
                         made = path.parent().unwrap_or(&game).to_owned();
                         make_folders(&game, &made, true)?;
                     }
-                    self.arrived.remove(&from);
+                    self.arrived.remove(&Slot::of(name, *content));
                     if let Some(facts) =
                         place(&from, &path).with_context(disk::cannot("write", &path))?
                     {
@@ -288,6 +288,20 @@ impl Folder {
             }
         }
         remove(&self.root.join(MOVES))
+    }
+}
+
+impl Slot {
+    fn of(name: &str, content: Content) -> Self {
+        let mut hasher = Xxh3Default::new();
+        hasher.update(&content.hash);
+        hasher.update(&[content.is_executable.into()]);
+        hasher.update(name.as_bytes());
+        Self(hasher.digest128())
+    }
+
+    fn at(place: &Path) -> Option<Self> {
+        u128::from_str_radix(place.file_name()?.to_str()?, 16).ok().map(Self)
     }
 }
 

@@ -144,7 +144,7 @@ impl<R: Read, W: Write> Receiver<R, W> {
                     report(progress);
                 })?;
                 if is_whole {
-                    folder.note_arrived(awaited.place);
+                    folder.note_arrived(awaited.name, awaited.content);
                 } else {
                     fs::remove_file(&awaited.place).map_err(|error| awaited.unwritten(error))?;
                     stale = Some(awaited.name);
