@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import time
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -98,7 +100,7 @@ def checks(run: Run) -> None:
 
 def files(run: Run) -> None:
     projects = {host: _write_project(host) for host in lab.hosts()}
-    first, later, git = {}, {}, {}
+    first, later, git, both = {}, {}, {}, {}
     for mode in run.modes:
         with Playsync(mode) as running:
             measure.link_up(running, lab.hosts())
@@ -111,11 +113,14 @@ def files(run: Run) -> None:
             with closing(running.nodes[1].client()) as leader:
                 first[mode] = _compare(leader)
                 later[mode] = Samples([_compare(leader) for _ in range(run.rounds(9))])
-        git[mode] = Samples([_git(projects[1], "status") for _ in range(run.rounds(9))])
+        git[mode] = Samples([_git_status([projects[1]]) for _ in range(run.rounds(9))])
+        both[mode] = Samples([_git_status(projects.values()) for _ in range(run.rounds(9))])
     title = f"Two projects of {FILES:,} files are compared"
     run.show(f"{title}, the first time", " ms", first)
-    run.show(f"{title}, unchanged, median", " ms", at(50, later), "within 1 s", lambda _: 1000)
-    run.show("`git status` in one of them, median", " ms", at(50, git))
+    target, one = "no slower than `git status`", at(50, git)
+    run.show(f"{title}, unchanged, median", " ms", at(50, later), target, lambda mode: one[mode])
+    run.show("`git status` in one of them, median", " ms", one)
+    run.show("`git status` in both at once, median", " ms", at(50, both))
 
 
 def _accept_all(running: Playsync) -> None:
@@ -142,9 +147,14 @@ def _write_project(host: int) -> Path:
     return project
 
 
-def _git(project: Path, *arguments: str) -> float:
-    began = time.monotonic()
+def _git(project: Path, *arguments: str) -> None:
     subprocess.run(["git", *arguments], cwd=project, check=True, capture_output=True)
+
+
+def _git_status(projects: Iterable[Path]) -> float:
+    began = time.monotonic()
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(lambda project: _git(project, "status"), projects))
     return (time.monotonic() - began) * 1e3
 
 

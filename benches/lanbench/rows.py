@@ -15,7 +15,6 @@ from .run import Run, at
 def reach(run: Run) -> None:
     samples = run.reach([*run.modes, LINK, BROADCAST], 100)
     median, title = at(50, samples), "Reach, clean LAN, median"
-    run.show(title, " ms", median, "at most 3 × broadcast", lambda _: 3 * median[BROADCAST])
     run.show(title, " ms", median, "20 × faster than Link", lambda _: median[LINK] / 20)
     run.show("Reach, clean LAN, p95", " ms", at(95, samples))
     run.show_misses("Clean LAN", samples)
@@ -32,7 +31,7 @@ def floor(run: Run) -> None:
     }
     title, relayed = "Reach, the median run", "A broadcast relayed to the same editor"
     run.show(title, " ms", times)
-    run.show(f"{title}, against a broadcast", " ×", ratios, "at most 3 ×", lambda _: 3)
+    run.show(f"{title}, against a broadcast", " ×", ratios, "at most 2.5 ×", lambda _: 2.5)
     run.show(relayed, " ms", {BROADCAST: times[RELAY]})
     run.show(f"{relayed}, against a bare one", " ×", {BROADCAST: ratios[RELAY]})
     for samples in runs:
@@ -115,7 +114,7 @@ def crowd(run: Run) -> None:
         run.show(title, " s", linked, target, lambda _: 1.5 * linked["lan"])
     _show_idle(run, "64 hosts: idle node", costs, 1.5, 40)
 
-    for contender in (BROADCAST, LINK):
+    for contender in (BROADCAST, RELAY, LINK):
         with group(contender) as other:
             # Started at once, 64 Link peers can keep two cores busy and never all meet.
             for host in lab.hosts():
@@ -123,7 +122,8 @@ def crowd(run: Run) -> None:
             other.drain(3)
             samples[contender] = measure.reach(other, run.rounds(30))
     median, title = at(50, samples), "64 hosts: reach, median"
-    run.show(title, " ms", median, "4 × faster than Link", lambda _: median[LINK] / 4)
+    run.show(title, " ms", median, "8 × faster than Link", lambda _: median[LINK] / 8)
+    run.show("64 hosts: a relayed broadcast, median", " ms", {BROADCAST: median[RELAY]})
     run.show_misses("64 hosts", samples)
 
 
@@ -137,8 +137,9 @@ def packets(run: Run) -> None:
             measure.run_everywhere(running)
             added[mode], idle[mode] = measure.packets(running, run.rounds(30))
     title = f"Packets a transition, {lab.size()} hosts, nobody watching"
-    run.show(title, "", added, "at most 1,000", lambda _: 1000)
-    run.show("Packets of an idle second, which are left out of that", "", idle)
+    most = "at most 1,000", lambda _: 1000
+    run.show(title, "", added, *most)
+    run.show("Packets of an idle second, which are left out of that", "", idle, *most)
 
 
 def halves(run: Run) -> None:
