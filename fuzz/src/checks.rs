@@ -17,12 +17,9 @@ impl Node {
     pub fn finish(mut self) {
         self.advance();
         status(&self.status());
-        status(&self.witness.status(self.now));
-        assert_eq!(
-            self.witness.status(self.now).rejected,
-            [],
-            "an honest peer takes all it is told"
-        );
+        let witnessed = self.witness.status(self.now);
+        status(&witnessed);
+        assert_eq!(witnessed.rejected, [], "an honest peer takes all it is told");
         if self.is_thorough {
             self.assert_is_not_wedged();
         }

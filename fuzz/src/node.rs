@@ -1,6 +1,7 @@
 //! A node with what its drivers would add, and an honest peer that hears all that it says.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::Duration;
 
 use playsync_node::Time;
@@ -101,7 +102,8 @@ impl Node {
             link
         });
         let callers = BTreeMap::new();
-        let is_thorough = input.len().is_multiple_of(4);
+        // By a hash, since a mutation often keeps the length, and the corpus favours thorough inputs.
+        let is_thorough = BuildHasherDefault::<DefaultHasher>::new().hash_one(input) % 4 == 0;
         let mut node = Self {
             core,
             witness,
