@@ -46,8 +46,8 @@ impl Editor {
             // The editor's state shows whether a `play` arrived. Any other request may still be
             // under way.
             let request = self.following.pending.take().map(|pending| pending.request);
-            self.following.abandoned =
-                request.filter(|request| !matches!(request, Request::Play { .. }));
+            let request = request.filter(|request| !matches!(request, Request::Play { .. }));
+            self.following.abandoned = request.or(self.following.abandoned);
             if state.reason.is_none() && self.following.retries < RETRIES {
                 self.following.retries += 1;
                 self.following.reconciler.retry();

@@ -79,6 +79,16 @@ fn a_forward_that_waited_through_a_sleep_on_a_new_link_does_not_look_young() {
 }
 
 #[test]
+fn a_step_that_was_given_up_and_comes_after_a_reload_is_undone() {
+    run(60_421);
+}
+
+#[test]
+fn a_press_that_waited_through_two_sleeps_is_as_old_as_the_first() {
+    run(47_172);
+}
+
+#[test]
 fn a_recording_goes_on_after_a_restart_though_its_games_were_away_or_had_ended() {
     for seed in [785, 4009, 5473] {
         playtests::run(seed);

@@ -268,7 +268,9 @@ impl World {
         let now = self.now;
         let node = &mut self.nodes[number];
         let Some((since, _, backlog)) = node.sleep.take_if(|sleep| sleep.1 <= now) else { return };
-        node.slept = Some((since, now));
+        // What waited through one sleep may still be unread when the next begins.
+        let unfinished = node.slept.filter(|(_, woke)| since <= *woke + secs(1));
+        node.slept = Some((unfinished.map_or(since, |(began, _)| began), now));
         self.trace(format_args!("node {number} wakes"));
         // The real loop takes its timer and its sockets in any order.
         if self.rng.bool() {
