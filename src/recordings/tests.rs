@@ -64,6 +64,27 @@ fn a_long_play_keeps_its_start_and_its_end_with_a_gap_between() {
 }
 
 #[test]
+fn a_node_that_restarts_keeps_the_errors_that_it_had_found() {
+    use playsync_node::recording::format::{Found, Participant};
+    use playsync_protocol::findings::{Finding, FindingKind};
+
+    let home = tempfile::tempdir().unwrap();
+    let new = || Writer::new(home.path().to_owned(), Bounds { plays: 20, bytes: MB });
+    let mut before = summary("play", None).unwrap();
+    for (id, is_withheld) in [("own", false), ("a stranger's", true)] {
+        let editor = Participant { id: id.to_owned().into(), is_withheld, ..Default::default() };
+        before.editors.push(editor);
+        let mut finding = Finding::new(FindingKind::LoggedError, id.to_owned());
+        finding.editor = Some(id.to_owned());
+        before.findings.push(Found { finding, t: 1, count: None, source: None });
+    }
+    new().write(lines("play", 0..3, Some(before))).unwrap();
+    new().write(lines("play", 7..9, summary("play", Some(9)))).unwrap();
+    let findings = find(home.path(), "play").unwrap().1.findings;
+    assert_eq!(Vec::from_iter(findings.iter().map(|found| &found.finding.message)), ["own"]);
+}
+
+#[test]
 fn a_node_that_was_killed_in_the_middle_of_a_line_carries_on_with_its_play() {
     let home = tempfile::tempdir().unwrap();
     let new = || Writer::new(home.path().to_owned(), Bounds { plays: 20, bytes: MB });

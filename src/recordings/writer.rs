@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use playsync_certs::stored::{self, Stored};
 use playsync_node::recording::Addition;
-use playsync_node::recording::format::{Summary, Track};
+use playsync_node::recording::format::{Participant, Summary, Track};
+use playsync_protocol::findings::{Finding, FindingKind};
 use playsync_protocol::limits;
 use serde_json::json;
 
@@ -151,7 +152,9 @@ impl Open {
             for found in &earlier.findings {
                 match summary.findings.iter_mut().find(|listed| listed.is(&found.finding)) {
                     Some(listed) => listed.t = listed.t.min(found.t),
-                    None if found.finding.file.is_some() => summary.findings.push(found.clone()),
+                    None if is_lasting(&found.finding, earlier) => {
+                        summary.findings.push(found.clone())
+                    }
                     None => {}
                 }
             }
@@ -223,6 +226,16 @@ impl Open {
         }
         Ok(())
     }
+}
+
+/// Whether a finding of the `earlier` run of a node holds though the next has not found it. Others
+/// may have passed, or be found again in other words.
+fn is_lasting(finding: &Finding, earlier: &Summary) -> bool {
+    let is_readable = |editor: &Participant| {
+        finding.editor.as_deref() == Some(editor.id.as_str()) && !editor.is_withheld
+    };
+    let is_error = matches!(finding.kind, FindingKind::ScriptError | FindingKind::LoggedError);
+    finding.file.is_some() || is_error && earlier.editors.iter().any(is_readable)
 }
 
 fn is_full(error: &io::Error) -> bool {
