@@ -254,10 +254,8 @@ impl Assembly {
             engine: editor.engine,
             revision: editor.revision,
             withheld: editor.is_withheld.then(String::new),
-            withheld_recording: match editor.is_unpaired {
-                true => Some("playsync pair"),
-                false => editor.is_ungathered.then_some("playsync report"),
-            },
+            withheld_recording: editor.is_unpaired.then_some("playsync pair"),
+            left_to: editor.left_to,
             differs: editor.differs,
             differs_more: editor.differs_more.unwrap_or(0),
             ..Game::default()

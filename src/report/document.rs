@@ -83,6 +83,8 @@ pub(crate) struct Game {
     pub withheld: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub withheld_recording: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_to: Option<String>,
     pub differs: Vec<String>,
     pub differs_more: u64,
     pub values: BTreeMap<String, Series>,

@@ -97,6 +97,7 @@ test("markup in every name, log line and value stays text", async () => {
   const report = samplePlay(SMALL, (text) => text + markup);
   report.games[1].withheld = markup;
   report.games[1].withheld_recording = markup;
+  report.games[2].left_to = markup;
   report.games[0].values = JSON.parse(`{"__proto__": {"t": [0], "v": [{"constructor": 1}]}}`);
   await onPage(report, async (page) => {
     assert.ok((await page.title()).startsWith("Bomber</script>"));
@@ -233,6 +234,16 @@ test("a gap, and what was withheld or dropped, are shown as such", async () => {
     await shows(page, ".game-card >> nth=0", "Not recorded: the disk was full");
     await page.getByRole("button", { name: "2 gaps" }).click();
     await shows(page, "#panel", "0:06.000 to 0:07.200", "run on attic: playsync pair", "Dropped: 1,200 log lines");
+  });
+});
+
+test("what a large play has left to its leader is shown as such", async () => {
+  const report = samplePlay(SMALL);
+  report.games[1] = { name: "guest-1", node: "attic", left_to: "studio" };
+  await onPage(report, async (page) => {
+    await shows(page, ".game-card >> nth=1", "See the report on studio", "input not gathered");
+    await page.getByRole("button", { name: "data not gathered" }).click();
+    await shows(page, "#panel", "Not gathered: logs, input and pictures", "on studio, which led it");
   });
 });
 

@@ -50,6 +50,7 @@ interface Game {
   headless?: boolean;
   withheld?: string;
   withheld_recording?: string;
+  left_to?: string;
   differs?: string[];
   differs_more?: number;
   values?: Record<string, Track>;

@@ -79,7 +79,12 @@ pub(crate) enum Event {
     Linked(NodeId, String, SocketAddr),
     /// A peer has become connected, suspect or gone.
     Health(PeerStatus),
-    Heartbeat(NodeId, Timing),
+    Heartbeat {
+        peer: NodeId,
+        timing: Timing,
+        /// Whether its link beats every second.
+        is_steady: bool,
+    },
     Message(NodeId, Envelope),
     /// A peer's stream has room again.
     Room,

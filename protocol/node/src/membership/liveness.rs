@@ -90,7 +90,7 @@ impl Liveness {
     /// Notes that something was sent, which a broken link must not hold up for a whole rest.
     /// Returns whether the deadline may have moved.
     pub(super) fn used(&mut self, now: Time) -> bool {
-        self.period() > BEAT && self.probe_by(now + BEAT + GRACE)
+        !self.is_steady() && self.probe_by(now + BEAT + GRACE)
     }
 
     /// Probes from `at` on, unless the peer has been heard in the `beats` before that.
@@ -100,7 +100,7 @@ impl Liveness {
 
     /// Whether it has just become time to tell the nodes that do not watch this peer.
     pub(super) fn is_missed(&self) -> bool {
-        self.period() == BEAT && self.probes == MISSED_AFTER + 1
+        self.is_steady() && self.probes == MISSED_AFTER + 1
     }
 
     /// Takes in a heartbeat, and returns the answer if it asks for one.
@@ -157,6 +157,11 @@ impl Liveness {
     /// The peer's clock, once it has been measured.
     pub(super) fn timing(&self) -> Option<Timing> {
         self.clock.timing()
+    }
+
+    /// Whether it beats every second, and does not rest.
+    pub(super) fn is_steady(&self) -> bool {
+        self.period() == BEAT
     }
 
     fn period(&self) -> Duration {

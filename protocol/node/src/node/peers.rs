@@ -20,7 +20,7 @@ impl Node {
         while let Some(event) = self.membership.links.events.pop_front() {
             self.has_session_news |= match &event {
                 Event::Message(_, envelope) => !Kind::CHECKS.contains(&envelope.kind.0),
-                event => !matches!(event, Event::Heartbeat(..)),
+                event => !matches!(event, Event::Heartbeat { .. }),
             };
             match event {
                 Event::Linked(peer, name, address) => {
@@ -52,10 +52,9 @@ impl Node {
                         self.drop_calls_with(peer);
                     }
                 }
-                Event::Heartbeat(peer, timing) => {
+                Event::Heartbeat { peer, timing, is_steady } => {
                     self.sessions.handle_heartbeat(now, peer, timing);
-                    let links = self.membership.links.linked().len();
-                    self.recorder.handle_heartbeat(now, peer, timing, links);
+                    self.recorder.handle_heartbeat(now, peer, timing, is_steady);
                     // A link can be older than its node's announcement, or the lookup of its name.
                     self.note_whether_named(peer);
                     if let Some(Machine { address, .. }) =

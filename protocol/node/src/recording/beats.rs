@@ -6,9 +6,8 @@ use super::format::Quality;
 use crate::Time;
 use crate::membership::Timing;
 
-/// The time between two heartbeats, while a node has at most [`MOST_LINKS`].
+/// The time between two heartbeats of a steady link.
 const BEAT_MS: u64 = 1000;
-const MOST_LINKS: usize = 32;
 /// One that is this late has been lost, or had to be asked for again.
 const LATE_MS: u64 = 180;
 /// The share that was missed is that of the latest beats, once there are enough of them.
@@ -19,21 +18,24 @@ const ENOUGH: usize = 10;
 pub(super) struct Beats {
     pub heard: Time,
     pub timing: Timing,
+    was_steady: bool,
     were_missed: VecDeque<bool>,
 }
 
 impl Beats {
     pub(super) fn new(now: Time, timing: Timing) -> Self {
-        Self { heard: now, timing, were_missed: VecDeque::new() }
+        Self { heard: now, timing, was_steady: false, were_missed: VecDeque::new() }
     }
 
-    /// Takes a heartbeat, on a node that has this many `links`.
-    pub(super) fn hear(&mut self, now: Time, timing: Timing, links: usize) {
+    /// Takes a heartbeat. Unless its link `is_steady`, nothing says when one was due.
+    pub(super) fn hear(&mut self, now: Time, timing: Timing, is_steady: bool) {
         let waited = now.millis_since(self.heard);
-        let due = if links > MOST_LINKS { 0 } else { (waited + BEAT_MS / 2) / BEAT_MS };
+        let due = (waited + BEAT_MS / 2) / BEAT_MS;
         let missed = waited.saturating_sub(LATE_MS) / BEAT_MS;
         self.were_missed.extend((0..due).map(|beat| beat < missed).take(LATEST));
-        self.were_missed.drain(..self.were_missed.len().saturating_sub(LATEST));
+        let was_steady = std::mem::replace(&mut self.was_steady, is_steady);
+        let kept = if was_steady && is_steady { LATEST } else { 0 };
+        self.were_missed.drain(..self.were_missed.len().saturating_sub(kept));
         self.heard = now;
         self.timing = timing;
     }

@@ -65,9 +65,9 @@ pub struct Participant {
     pub is_withheld: bool,
     /// Whether its machine is another, and the two are not paired, so that its logs, input and pictures are missing.
     pub is_unpaired: bool,
-    /// Whether those are missing since the play was so large that only its leader gathered them.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub is_ungathered: bool,
+    /// The machine that led, if the play was so large that those were left to it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_to: Option<String>,
     pub differs: Vec<String>,
     pub differs_more: Option<u64>,
 }

@@ -222,10 +222,10 @@ impl Recorder {
         now: Time,
         peer: NodeId,
         timing: Timing,
-        links: usize,
+        is_steady: bool,
     ) {
         let beats = self.peers.beats.entry(peer).or_insert_with(|| Beats::new(now, timing));
-        beats.hear(now, timing, links);
+        beats.hear(now, timing, is_steady);
     }
 
     /// Notes a new link to a peer. What was under way on the last one may be lost.

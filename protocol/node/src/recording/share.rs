@@ -229,7 +229,7 @@ impl Peers {
             tape.exchange.backlog = VecDeque::new();
             return;
         }
-        let shared = tape.lanes.values().filter(|lane| tape.gathers && lane.is_shared);
+        let shared = tape.lanes.values().filter(|lane| tape.left_to.is_none() && lane.is_shared);
         let machines: BTreeSet<_> = shared.map(|lane| lane.node).collect();
         for peer in machines.iter().filter(|peer| is_paired(**peer)) {
             tape.exchange.sources.entry(*peer).or_default();

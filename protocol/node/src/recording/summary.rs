@@ -29,7 +29,7 @@ impl Tape {
             let id = EditorId::from(row.id.clone());
             if let Some(lane) = self.lanes.get(&id) {
                 let new = Participant {
-                    is_ungathered: lane.is_shared && !self.gathers,
+                    left_to: self.left_to.clone().filter(|_| lane.is_shared),
                     ..participant(id, row, lane.is_shared, plays)
                 };
                 match editors.iter_mut().find(|known| known.id == new.id) {
@@ -96,7 +96,7 @@ fn participant(id: EditorId, row: &EditorStatus, is_shared: bool, plays: Plays<'
         folder: row.project.clone().filter(|_| is_here),
         is_withheld: row.withheld.is_some(),
         is_unpaired: !is_here && !is_shared,
-        is_ungathered: false,
+        left_to: None,
         differs: row.differs.clone(),
         differs_more: row.differs_more,
     }

@@ -42,8 +42,8 @@ pub(super) struct Tape {
     pub judged: Vec<Finding>,
     pub lanes: BTreeMap<EditorId, Lane>,
     pub exchange: Exchange,
-    /// Whether it asks the paired machines in the play for their entries.
-    pub gathers: bool,
+    /// The machine that led, if it is left to that one to ask paired machines for their entries.
+    pub left_to: Option<String>,
     pub camera: Camera,
     pub stage: Stage,
     /// Entries before this may have been recorded by an earlier run of this node.
@@ -83,12 +83,7 @@ impl Tape {
             ..Summary::default()
         };
         let mut tape = Self::new(play.id, play.began, summary, sources, started);
-        if leaves_it_to(play.led_by, session, plays) {
-            tape.gathers = false;
-            let text =
-                format!("in a play this large, only {by} gathers all logs, input and pictures");
-            tape.write(Entry::new(0, What::Notice(text)));
-        }
+        tape.left_to = leaves_it_to(play.led_by, session, plays).then(|| by.clone());
         tape.write(Entry::new(0, What::Session { action: Action::Play, by }));
         Some(tape)
     }
@@ -97,9 +92,9 @@ impl Tape {
     pub(super) fn resume(summary: Summary, sources: &Sources<'_>, started: Time) -> Option<Self> {
         let id = CommandId(u64::from_str_radix(&summary.id, 16).ok()?);
         let age = Duration::from_millis(sources.now.wall_ms.saturating_sub(summary.started_ms));
-        let gathers = !summary.editors.iter().any(|editor| editor.is_ungathered);
+        let left_to = summary.editors.iter().find_map(|editor| editor.left_to.clone());
         let tape = Self::new(id, sources.now.time - age, summary, sources, started);
-        Some(Self { play: CommandId::default(), gathers, ..tape })
+        Some(Self { play: CommandId::default(), left_to, ..tape })
     }
 
     fn new(
@@ -119,7 +114,7 @@ impl Tape {
             judged: Vec::new(),
             lanes: BTreeMap::new(),
             exchange: Exchange::new(now.time, plays.audience.access.paired().next().is_some()),
-            gathers: true,
+            left_to: None,
             camera: Camera::default(),
             stage: Stage::Playing,
             since: started.millis_since(began),

@@ -150,9 +150,20 @@ fn in_a_large_play_only_the_leader_gathers_the_logs_and_the_others_say_so() {
             let is_left = is_large && leader != 0;
             assert!(time_of(&entries, "its own").is_some());
             assert_eq!(time_of(&entries, "another's").is_none(), is_left);
-            let ungathered = summary.editors.iter().filter(|editor| editor.is_ungathered);
-            assert_eq!(ungathered.count(), if is_left { nodes - 1 } else { 0 });
+            let leaders = summary.editors.iter().filter_map(|editor| editor.left_to.as_deref());
+            assert_eq!(Vec::from_iter(leaders), vec!["host1"; if is_left { nodes - 1 } else { 0 }]);
             assert!(absences(&entries).is_empty());
         }
     }
+}
+
+#[test]
+fn a_link_that_rests_in_a_large_mesh_has_missed_nothing() {
+    let mut world = playing(12, &[]);
+    world.run(secs(40));
+    let missed = stop(&mut world).1.into_iter().filter_map(|entry| match entry.what {
+        What::Quality(_, quality) => quality.missed,
+        _ => None,
+    });
+    assert_eq!(missed.max(), Some(0));
 }

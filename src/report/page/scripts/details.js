@@ -28,12 +28,21 @@ function detailsPanel(play) {
         ]
       : [];
 
+  /** @param {Lane} lane */
+  const ungathered = (lane) =>
+    row(
+      gameLabel(lane),
+      "Not gathered: logs, input and pictures",
+      `In a play this large, see the report on ${lane.game.left_to}, which led it, or on the game's own machine`,
+    );
+
   const absent = [
     ...play.gaps.map((gap) => row(whose(gap.game), `Not recorded: ${clock(gap.from)} to ${clock(gap.to)}`, gap.why)),
     ...play.lanes.flatMap((lane) => [
       ...withheld(lane, "texts and values", lane.game.withheld),
       ...withheld(lane, "logs, input and pictures", lane.game.withheld_recording),
     ]),
+    ...play.lanes.filter((lane) => lane.game.left_to).map(ungathered),
     ...play.dropped.map((drop) =>
       row(whose(drop.game), `Dropped: ${drop.count.toLocaleString("en")} ${drop.what}`, drop.why),
     ),

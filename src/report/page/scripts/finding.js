@@ -167,7 +167,9 @@ function findingDeeds(play, cursor, finding) {
     .sort((one, other) => other.t - one.t);
   const own = lastUntil(lane?.deeds ?? [], t, DEEDS_SHOWN - Math.min(2, others.length)).reverse();
   const hidden = lane?.game.withheld_recording;
-  const absence = hidden ? `Its input is withheld until: ${hidden}` : "No input of its own was recorded.";
+  const leader = lane?.game.left_to;
+  const unrecorded = leader ? `For its input, see the report on ${leader}.` : "No input of its own was recorded.";
+  const absence = hidden ? `Its input is withheld until: ${hidden}` : unrecorded;
   const excuse = (lane ? own.length === 0 : others.length === 0) && (lane ? absence : "No input was recorded.");
   const deeds = [...own, ...others].slice(0, DEEDS_SHOWN - (excuse ? 1 : 0));
   const rows = deeds.map((deed, index) =>

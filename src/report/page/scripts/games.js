@@ -109,7 +109,8 @@ function inputChips(lane, t) {
     const text = deed.act.input ? inputName(deed.act) : actText(deed.act, deed.secret);
     return el("kbd", { class: held ? "held" : "", title: deedText(deed, t) }, text);
   });
-  return chips.length > 0 ? chips : [el("span", "muted", lane.game.withheld_recording ? "input withheld" : "no input")];
+  const absence = lane.game.left_to ? "input not gathered" : "no input";
+  return chips.length > 0 ? chips : [el("span", "muted", lane.game.withheld_recording ? "input withheld" : absence)];
 }
 
 /**

@@ -22,6 +22,7 @@ function headerView(play, actions) {
   const absent = dotted(
     play.gaps.length > 0 && counted(play.gaps.length, "gap"),
     play.lanes.some((lane) => lane.game.withheld || lane.game.withheld_recording) && "data withheld",
+    play.lanes.some((lane) => lane.game.left_to) && "data not gathered",
     play.dropped.length > 0 && "data dropped",
   );
   const poor = play.lanes.map(poorLink).find(Boolean);

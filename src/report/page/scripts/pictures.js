@@ -56,7 +56,8 @@ function screenView(play, lane, cursor) {
     const gap = gapAt(lane, cursor.t);
     const { picture, missing } = pictureAt(lane, cursor);
     const withheld = lane.game.withheld_recording && `Withheld until: ${lane.game.withheld_recording}`;
-    const absence = withheld || (missing ? `No picture: ${missing}` : "No picture at this moment");
+    const elsewhere = lane.game.left_to && `See the report on ${lane.game.left_to}`;
+    const absence = withheld || elsewhere || (missing ? `No picture: ${missing}` : "No picture at this moment");
     const wanted = gap ? `Not recorded: ${gap.why}` : (picture ?? absence);
     if (wanted !== shown) {
       fill(content, typeof wanted === "string" ? el("span", "absent", wanted) : pictureContent(play, lane, wanted));

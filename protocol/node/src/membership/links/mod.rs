@@ -217,7 +217,8 @@ impl Links {
             }
             let answer = liveness.handle(now, &envelope.open()?);
             self.outputs.extend(answer.map(|heartbeat| beat(id, &heartbeat)));
-            Ok(liveness.timing().map(|timing| Event::Heartbeat(node, timing)))
+            let is_steady = liveness.is_steady();
+            Ok(liveness.timing().map(|timing| Event::Heartbeat { peer: node, timing, is_steady }))
         });
         self.review(now, node);
         self.deliver(node, event);
