@@ -148,11 +148,11 @@ class Soak:
             print(f"| {fault} | {len(times)} | {median:.2f} s | {slowest:.2f} s |")
             passed &= slowest <= AGREE_SECONDS
 
-        print("\n| Node that grew most | Floor of each quarter |\n|---|---|")
+        print("\n| Resource | Host that grew most | Floor of each quarter |\n|---|--:|---|")
         for resource, allowance in GROWTH.items():
-            nodes = [_floors([getattr(u, resource) for u in s]) for s in self.usage.values()]
-            floors = max(nodes, key=lambda floors: floors[3] - floors[1])
-            print(f"| {resource} | {', '.join(f'{floor:.3g}' for floor in floors)} |")
+            nodes = {h: _floors([getattr(u, resource) for u in s]) for h, s in self.usage.items()}
+            host, floors = max(nodes.items(), key=lambda node: node[1][3] - node[1][1])
+            print(f"| {resource} | {host} | {', '.join(f'{floor:.3g}' for floor in floors)} |")
             passed &= floors[3] - floors[1] <= allowance
         return passed
 

@@ -26,13 +26,13 @@ class Joined:
         group.nodes[INVITER].invite(project, group.nodes[GUEST])
 
     def save(self) -> None:
-        """Writes or deletes a file of up to 2 MB."""
+        """Writes or deletes a file. The inviter buffers it, so a large one would hide a leak."""
         file = self.source / f"{self.dice.randrange(FILES)}.bin"
         self.saves += 1
         if self.dice.random() < 0.2:
             file.unlink(missing_ok=True)
         else:
-            file.write_bytes(self.dice.randbytes(self.dice.randrange(2_000_000)))
+            file.write_bytes(self.dice.randbytes(self.dice.randrange(120_000)))
 
     def trouble(self) -> str | None:
         try:
