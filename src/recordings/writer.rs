@@ -37,6 +37,8 @@ pub(crate) struct Writer {
     bounds: Bounds,
     /// The plays that were last written to, the latest last.
     open: VecDeque<Open>,
+    /// The ids of those that have given way since, which a late addition must not bring back.
+    removed: VecDeque<String>,
 }
 
 struct Open {
@@ -48,7 +50,6 @@ struct Open {
     parts: BTreeMap<Track, (u32, u64)>,
     /// Whether its summary has yet to be written.
     is_stale: bool,
-    is_removed: bool,
 }
 
 impl Bounds {
@@ -59,7 +60,7 @@ impl Bounds {
 
 impl Writer {
     pub(crate) fn new(home: PathBuf, bounds: Bounds) -> Self {
-        Self { home, bounds, open: VecDeque::new() }
+        Self { home, bounds, open: VecDeque::new(), removed: VecDeque::new() }
     }
 
     /// Writes `addition`. After an error its play gets nothing more but its summary, which says so,
@@ -68,8 +69,10 @@ impl Writer {
         let known = self.open.iter().position(|open| open.summary.id == addition.play);
         let mut open = match known.and_then(|at| self.open.remove(at)) {
             Some(open) => open,
-            None if addition.summary.is_some() => self.begin(&addition.play),
-            None => return Ok(()),
+            None if addition.summary.is_none() || self.removed.contains(&addition.play) => {
+                return Ok(());
+            }
+            None => self.begin(&addition.play),
         };
         if let Some(summary) = addition.summary {
             open.take_summary(summary);
@@ -78,22 +81,20 @@ impl Writer {
         if known.is_none() {
             self.make_room(open.recording.number);
         }
-        if !open.is_removed {
-            if open.summary.cut.is_none() {
-                match open.add(&addition.lines, self.bounds) {
-                    Ok(true) => self.make_room(open.recording.number),
-                    Ok(false) => {}
-                    Err(error) => {
-                        open.summary.cut = Some((addition.t, explain(&error)));
-                        open.is_stale = true;
-                    }
+        if open.summary.cut.is_none() {
+            match open.add(&addition.lines, self.bounds) {
+                Ok(true) => self.make_room(open.recording.number),
+                Ok(false) => {}
+                Err(error) => {
+                    open.summary.cut = Some((addition.t, explain(&error)));
+                    open.is_stale = true;
                 }
             }
-            // Until this works, the recording reads as one that was interrupted.
-            if open.write_summary().is_err_and(|error| is_full(&error)) {
-                open.summary.cut.get_or_insert((addition.t, DISK_IS_FULL.to_owned()));
-                let _ = write_private(&open.recording.mark(), &[]);
-            }
+        }
+        // Until this works, the recording reads as one that was interrupted.
+        if open.write_summary().is_err_and(|error| is_full(&error)) {
+            open.summary.cut.get_or_insert((addition.t, DISK_IS_FULL.to_owned()));
+            let _ = write_private(&open.recording.mark(), &[]);
         }
         let is_past = open.summary.ended.is_some() && !open.is_stale;
         let cut = open.summary.cut.clone().filter(|_| !is_past);
@@ -114,7 +115,7 @@ impl Writer {
         let next = |track| (track, (recording.parts(track).last().map_or(0, |last| last + 1), 0));
         let parts = Track::ALL.map(next).into();
         let summary = Summary { id: play.to_owned(), ..Summary::default() };
-        Open { recording, summary, earlier, parts, is_stale: false, is_removed: false }
+        Open { recording, summary, earlier, parts, is_stale: false }
     }
 
     /// Removes the oldest recordings that are past the bounds, and are not being made.
@@ -129,15 +130,16 @@ impl Writer {
             if newer + 1 < self.bounds.plays && bytes <= self.bounds.bytes {
                 continue;
             }
-            match self.open.iter_mut().find(|open| open.recording.number == recording.number) {
-                Some(open) if open.summary.ended.is_none() => continue,
-                Some(open) => open.is_removed = true,
+            match self.open.iter().position(|open| open.recording.number == recording.number) {
+                Some(at) if self.open[at].summary.ended.is_none() => continue,
+                Some(at) => self.removed.extend(self.open.remove(at).map(|open| open.summary.id)),
                 None => {}
             }
             // What cannot be removed now is tried again with the next play.
             let _ = fs::remove_dir_all(&recording.folder);
             let _ = fs::remove_file(recording.mark());
         }
+        self.removed.drain(..self.removed.len().saturating_sub(limits::SESSIONS));
     }
 }
 
@@ -257,4 +259,20 @@ fn private() -> fs::OpenOptions {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_play_that_has_given_way_leaves_memory_too() {
+        let home = tempfile::tempdir().unwrap();
+        let mut writer = Writer::new(home.path().to_owned(), Bounds { plays: 3, bytes: 1 << 20 });
+        for play in (0..2 * limits::SESSIONS).map(|number| number.to_string()) {
+            let summary = Some(Summary { id: play.clone(), ended: Some(1), ..Summary::default() });
+            writer.write(Addition { play, summary, ..Addition::default() }).unwrap();
+        }
+        assert_eq!((writer.open.len(), writer.removed.len()), (3, limits::SESSIONS));
+    }
 }
