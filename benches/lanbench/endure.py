@@ -20,7 +20,7 @@ AGREE_SECONDS = 5
 GIVE_UP_SECONDS = 30
 # How much a node may gain between the second quarter of the run and the last; the first is spent
 # filling buffers.
-GROWTH = {"resident_mb": 1.0, "threads": 0, "descriptors": 0}
+GROWTH = {"resident_mb": 1.0, "own_mb": 1.0, "threads": 0, "descriptors": 0}
 
 
 class Soak:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from . import lab
 from .group import BROADCAST, Group, Playsync
+from .node import Usage
 
 # Link sends at most one message in 50 ms, and would be slowed by a shorter rest.
 REST_SECONDS = 0.11
@@ -133,14 +134,15 @@ def dead_peer(group: Group, rounds: int) -> Samples:
     return samples
 
 
-def idle(group: Playsync, seconds: float) -> tuple[float, float]:
-    """The highest share of a core, in percent, and the most resident megabytes of any node."""
+def idle(group: Playsync, seconds: float) -> tuple[float, Usage]:
+    """The highest share of a core, in percent, and the usage of the largest node."""
     group.drain(5)
     start, before = time.monotonic(), [node.usage() for node in group.nodes.values()]
     group.drain(seconds)
     after = [node.usage() for node in group.nodes.values()]
     busiest = max(b.cpu_seconds - a.cpu_seconds for a, b in zip(before, after, strict=True))
-    return busiest / (time.monotonic() - start) * 100, max(usage.resident_mb for usage in after)
+    largest = max(after, key=lambda usage: usage.resident_mb)
+    return busiest / (time.monotonic() - start) * 100, largest
 
 
 def _hear(group: Group, action: str, hosts: range, seconds: float) -> list[float] | None:

@@ -21,6 +21,8 @@ WAIT_THEN_RUN = 'echo; read -r _; exec "$@" >>"$0" 2>&1'
 class Usage(NamedTuple):
     cpu_seconds: float
     resident_mb: float
+    own_mb: float
+    """What is resident without the pages of files, such as the program's, which all share."""
     threads: int
     descriptors: int
 
@@ -114,9 +116,10 @@ class Node:
         process = Path(f"/proc/{self.process.pid}")
         # The process's CPU clock, as clock_getcpuclockid(3) names it: /proc counts only ticks.
         cpu_seconds = time.clock_gettime(~self.process.pid << 3 | 2)
-        pages = int((process / "statm").read_text().split()[1])
+        pages = (process / "statm").read_text().split()[1:3]
+        resident, shared = (int(count) * os.sysconf("SC_PAGESIZE") / 1e6 for count in pages)
         threads, descriptors = (len(os.listdir(process / part)) for part in ("task", "fd"))
-        return Usage(cpu_seconds, pages * os.sysconf("SC_PAGESIZE") / 1e6, threads, descriptors)
+        return Usage(cpu_seconds, resident, resident - shared, threads, descriptors)
 
     def run(self, *arguments: str) -> bytes:
         return subprocess.check_output(lab.on(self.host, *self._command(*arguments)))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 
 from . import inside, lab, measure
 from .group import BROADCAST, LINK, RELAY, Playsync, group
-from .node import MODES
+from .node import MODES, Usage
 from .run import Run, at
 
 
@@ -177,11 +177,14 @@ def logs(run: Run) -> None:
 
 
 def _show_idle(
-    run: Run, title: str, costs: Mapping[str, tuple[float, float]], percent: float, megabytes: int
+    run: Run, title: str, costs: Mapping[str, tuple[float, Usage]], percent: float, megabytes: int
 ) -> None:
-    cpu, memory = ({mode: cost[part] for mode, cost in costs.items()} for part in (0, 1))
+    cpu = {mode: share for mode, (share, _) in costs.items()}
+    memory = {mode: usage.resident_mb for mode, (_, usage) in costs.items()}
+    own = {mode: usage.own_mb for mode, (_, usage) in costs.items()}
     run.show(f"{title}, share of a core", "%", cpu, f"under {percent}%", lambda _: percent)
     run.show(f"{title}, memory", " MB", memory, f"under {megabytes} MB", lambda _: megabytes)
+    run.show(f"{title}, memory of its own", " MB", own)
 
 
 ROWS: dict[str, tuple[int, Callable[[Run], None]]] = {
