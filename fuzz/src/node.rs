@@ -103,7 +103,8 @@ impl Node {
         });
         let callers = BTreeMap::new();
         // By a hash, since a mutation often keeps the length, and the corpus favours thorough inputs.
-        let is_thorough = BuildHasherDefault::<DefaultHasher>::new().hash_one(input) % 4 == 0;
+        let is_thorough =
+            BuildHasherDefault::<DefaultHasher>::new().hash_one(input).is_multiple_of(4);
         let mut node = Self {
             core,
             witness,
