@@ -79,10 +79,12 @@ impl Folder {
     pub(crate) fn finish_moves(&mut self) -> Result<()> {
         let Ok(file) = File::open(self.root.join(MOVES)) else { return Ok(()) };
         let mut file = BufReader::new(file);
-        let moves: Vec<Move> = std::iter::from_fn(|| frames::read(&mut file).ok()).collect();
         self.is_known = false;
-        // A list that was cut short had not been begun.
-        self.carry_out(if matches!(moves.last(), Some(Move::End)) { &moves } else { &[] })
+        match std::iter::from_fn(move || frames::read(&mut file).ok()).last() {
+            Some(Move::End) => self.carry_out(),
+            // A list that was cut short had not been begun.
+            _ => remove(&self.root.join(MOVES)),
+        }
     }
 
     /// Deletes all that was received.
@@ -179,13 +181,11 @@ impl Folder {
 
     /// Makes `game` hold the `wanted` files, all of which have arrived, and no others.
     pub(super) fn replace(&mut self, wanted: &Files) -> Result<()> {
-        let strays = self.held.keys().filter(|name| !wanted.contains_key(*name));
-        let mut lacking: Vec<_> = self.lacking(wanted).collect();
-        // A running game reloads a script at once, and with it what that names.
-        lacking.sort_by_key(|(name, _)| is_reloaded(name));
-        let places = lacking.into_iter().map(|(name, content)| Move::Place(name.into(), content));
-        let moves = strays.cloned().map(Move::Remove).chain(places).collect();
-        self.write_and_carry_out(moves)
+        if self.holds(wanted) {
+            return Ok(());
+        }
+        self.write_moves(wanted).with_context(disk::cannot("write", &self.root.join(MOVES)))?;
+        self.carry_out().inspect_err(|_| self.doubt())
     }
 
     /// The `wanted` files that `game` does not hold.
@@ -225,69 +225,64 @@ impl Folder {
         }
     }
 
-    fn write_and_carry_out(&mut self, mut moves: Vec<Move>) -> Result<()> {
-        if moves.is_empty() {
-            return Ok(());
+    fn write_moves(&self, wanted: &Files) -> io::Result<()> {
+        let strays = self.held.keys().filter(|name| !wanted.contains_key(*name));
+        // A running game reloads a script at once, and with it what that names.
+        let others = self.lacking(wanted).filter(|(name, _)| !is_reloaded(name));
+        let scripts = self.lacking(wanted).filter(|(name, _)| is_reloaded(name));
+        let places = others.chain(scripts).map(|(name, content)| Move::Place(name.into(), content));
+        let mut file = BufWriter::new(File::create(self.root.join(MOVES))?);
+        for step in strays.cloned().map(Move::Remove).chain(places).chain([Move::End]) {
+            frames::write(&mut file, &step)?;
         }
-        moves.push(Move::End);
-        let path = self.root.join(MOVES);
-        let write = || {
-            let mut file = BufWriter::new(File::create(&path)?);
-            for step in &moves {
-                frames::write(&mut file, step)?;
-            }
-            file.flush()
-        };
-        write().with_context(disk::cannot("write", &path))?;
-        self.carry_out(&moves).inspect_err(|_| self.doubt())
+        file.flush()
     }
 
-    fn carry_out(&mut self, moves: &[Move]) -> Result<()> {
-        let game = self.root.join(GAME);
+    /// Carries out the list of moves, which is whole.
+    fn carry_out(&mut self) -> Result<()> {
+        let (game, list) = (self.root.join(GAME), self.root.join(MOVES));
+        let mut moves =
+            BufReader::new(File::open(&list).with_context(disk::cannot("read", &list))?);
         let mut made = game.clone();
-        for step in moves {
-            match step {
+        loop {
+            match frames::read(&mut moves).with_context(disk::cannot("read", &list))? {
                 Move::Remove(name) => {
                     let path = game.join(name.trim_end_matches('/'));
                     let folder =
-                        if is_folder(name) { &path } else { path.parent().unwrap_or(&game) };
+                        if is_folder(&name) { &path } else { path.parent().unwrap_or(&game) };
                     if make_folders(&game, folder, false)? {
-                        if !is_folder(name) {
+                        if !is_folder(&name) {
                             remove(&path)?;
                         }
                         let mut folders = folder.ancestors().take_while(|folder| *folder != game);
                         folders.all(|folder| fs::remove_dir(folder).is_ok());
                     }
-                    self.held.remove(name);
+                    self.held.remove(&name);
                 }
-                Move::Place(name, content) if is_folder(name) => {
+                Move::Place(name, content) if is_folder(&name) => {
                     make_folders(&game, &game.join(name.trim_end_matches('/')), true)?;
-                    let held = Held { content: Some(*content), changed: SystemTime::UNIX_EPOCH };
-                    self.held.insert(name.clone(), held);
+                    let held = Held { content: Some(content), changed: SystemTime::UNIX_EPOCH };
+                    self.held.insert(name, held);
                 }
                 Move::Place(name, content) => {
-                    let from = self.place_for(name, *content);
-                    let path = game.join(&**name);
+                    let from = self.place_for(&name, content);
+                    let path = game.join(&*name);
                     if path.parent() != Some(&made) {
                         made = path.parent().unwrap_or(&game).to_owned();
                         make_folders(&game, &made, true)?;
                     }
-                    self.arrived.remove(&Slot::of(name, *content));
+                    self.arrived.remove(&Slot::of(&name, content));
                     if let Some(facts) =
                         place(&from, &path).with_context(disk::cannot("write", &path))?
                     {
-                        let content = Some(Content {
-                            is_executable: disk::is_executable(&facts),
-                            ..*content
-                        });
-                        self.held
-                            .insert(name.clone(), Held { content, changed: changed_at(&facts) });
+                        let content =
+                            Some(Content { is_executable: disk::is_executable(&facts), ..content });
+                        self.held.insert(name, Held { content, changed: changed_at(&facts) });
                     }
                 }
-                Move::End => {}
+                Move::End => return remove(&list),
             }
         }
-        remove(&self.root.join(MOVES))
     }
 }
 

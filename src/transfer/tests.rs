@@ -251,9 +251,9 @@ fn a_cut_or_a_kill_leaves_a_whole_version_and_the_next_sync_resumes() {
     }
 }
 
+/// A pair whose list of moves is written, and not yet begun.
 #[cfg(unix)]
-#[test]
-fn moves_that_were_interrupted_are_finished_by_the_next_node() {
+fn interrupted() -> Pair {
     let mut pair = Pair::new();
     pair.write("a", "1");
     pair.write("gone", "1");
@@ -269,8 +269,29 @@ fn moves_that_were_interrupted_are_finished_by_the_next_node() {
     assert!(matches!(pair.try_sync(Scope::Whole, u64::MAX).0, Err(SyncError::Failed(_))));
     fs::remove_file(pair.game()).unwrap();
     fs::rename(&aside, pair.game()).unwrap();
+    pair
+}
+
+#[cfg(unix)]
+#[test]
+fn moves_that_were_interrupted_are_finished_by_the_next_node() {
+    let pair = interrupted();
     Folder::new(pair.home.path()).finish_moves().unwrap();
     pair.assert_same();
+}
+
+#[cfg(unix)]
+#[test]
+fn a_list_of_moves_that_was_cut_short_leaves_the_older_version() {
+    let pair = interrupted();
+    let (older, list) = (tree(&pair.game()), pair.game().with_file_name("moves"));
+    let whole = fs::read(&list).unwrap();
+    for length in 0..whole.len() {
+        fs::write(&list, &whole[..length]).unwrap();
+        Folder::new(pair.home.path()).finish_moves().unwrap();
+        assert_eq!(tree(&pair.game()), older, "of {length} bytes");
+        assert!(!list.exists());
+    }
 }
 
 #[test]
