@@ -240,6 +240,7 @@ test("a gap, and what was withheld or dropped, are shown as such", async () => {
 test("what a large play has left to its leader is shown as such", async () => {
   const report = samplePlay(SMALL);
   report.games[1] = { name: "guest-1", node: "attic", left_to: "studio" };
+  report.events = report.events.filter((event) => event.event !== "input" || event.game !== 1);
   await onPage(report, async (page) => {
     await shows(page, ".game-card >> nth=1", "See the report on studio", "input not gathered");
     await page.getByRole("button", { name: "data not gathered" }).click();
