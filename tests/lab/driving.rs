@@ -151,6 +151,30 @@ fn an_expectation_outwaits_a_game_that_is_still_loading() {
 }
 
 #[test]
+fn a_scenarios_wait_begins_once_the_games_of_the_next_input_or_all_have_loaded() {
+    lab(1, |lab| {
+        let host = lab.host(1);
+        host.node(&["--start-timeout", "5min"]);
+        let [quick, slow] = ["quick", "slow"].map(|name| Toy::open(&host, name));
+        slow.editor.set_load_time(Duration::from_secs(3600));
+        let wait = json!({"do": "wait", "for_ms": 1});
+        let click = json!({"do": "click", "who": "quick", "target": "Host"});
+        let steps = [&wait, &click, &wait].into_iter().zip(1..);
+        let steps =
+            steps.map(|(deed, line)| json!({"line": line, "text": "", "deed": {"drive": deed}}));
+        let mut client = host.client();
+        let scenario = json!({"file": "a.play", "steps": Vec::from_iter(steps)});
+        client.call("scenario.run", scenario).unwrap();
+        host.ok(&["play"]);
+        quick.wait_for_input("click Host");
+        let has_passed = || host.status().session.scenario.is_some_and(|scenario| scenario.passed);
+        stays(Duration::from_millis(500), "it waits", || !has_passed());
+        slow.editor.set_state(EditorState::Playing);
+        wait_until("the scenario's end", has_passed);
+    });
+}
+
+#[test]
 fn a_killed_command_releases_its_input_and_a_seed_repeats_a_monkey() {
     lab(1, |lab| {
         let host = lab.host(1);

@@ -136,6 +136,23 @@ impl Command {
     }
 }
 
+impl Verb {
+    /// Whether it acts on its games, where others only look at them.
+    pub(super) fn is_input(&self) -> bool {
+        use Verb::{Call, Click, Hold, Monkey, Press, Release, Type};
+        matches!(
+            self,
+            Press { .. }
+                | Hold { .. }
+                | Release { .. }
+                | Click { .. }
+                | Type { .. }
+                | Call { .. }
+                | Monkey { .. }
+        )
+    }
+}
+
 fn present<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Value>, D::Error> {
     Value::deserialize(from).map(Some)
 }

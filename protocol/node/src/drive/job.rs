@@ -24,6 +24,8 @@ const ONE_INSTANT: Duration = Duration::from_millis(2);
 pub(super) struct Job {
     /// Whom it is for, until those are all in the play.
     wanted: Option<(String, Reach)>,
+    /// Whom it lets load first, until they have or have failed to.
+    loading: Option<(String, Reach)>,
     pub seats: Vec<Seat>,
     pub work: Work,
     within: Duration,
@@ -63,6 +65,7 @@ impl Job {
     ) -> Self {
         Self {
             wanted: who,
+            loading: None,
             seats: Vec::new(),
             work,
             within,
@@ -75,6 +78,11 @@ impl Job {
             errand_result: None,
             failure: None,
         }
+    }
+
+    /// Has it begin only once none of `who` is loading, though it needs none of them.
+    pub(super) fn after(self, who: &str, reach: Reach) -> Self {
+        Self { loading: Some((who.to_owned(), reach)), ..self }
     }
 
     pub(super) fn awaits(&self, ticket: Ticket) -> bool {
@@ -121,6 +129,13 @@ impl Job {
 
     /// Goes as far as it can. Once it is over, returns why it failed, if it did.
     pub(super) fn advance(&mut self, context: &mut Context) -> Option<Result<(), RpcError>> {
+        if let Some((who, reach)) = &self.loading {
+            let games = context.roster.find(who, *reach).unwrap_or_default();
+            if games.iter().any(|game| context.roster.standing(game) == Standing::Coming) {
+                return None;
+            }
+            self.loading = None;
+        }
         match self.find_games(context) {
             Ok(true) => {}
             Ok(false) => return None,

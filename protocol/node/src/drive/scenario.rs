@@ -91,6 +91,17 @@ impl ScenarioRun {
         self.scenario.steps.get(self.at)
     }
 
+    /// The games that a timed `wait` is for: those of the next input, or else all. The others may
+    /// be unable to start without that input, as when it presses Host.
+    pub(super) fn waited_for(&self) -> &str {
+        let mut rest = self.scenario.steps.iter().skip(self.at);
+        let next = rest.find_map(|step| match &step.deed {
+            Deed::Drive(command) if command.verb.is_input() => Some(command.who.as_str()),
+            _ => None,
+        });
+        next.unwrap_or("all")
+    }
+
     pub(super) fn status(&self) -> ScenarioStatus {
         build!(ScenarioStatus {
             file: self.scenario.file.clone(),

@@ -12,7 +12,7 @@ use super::job::Job;
 use super::journal::Line;
 use super::scenario::{Deed, Scenario, ScenarioRun, State, Step};
 use super::work::{Leading, Next, Work};
-use super::{Assignment, Drive, Owner, job_for};
+use super::{Assignment, Drive, Owner, command, job_for};
 use crate::Time;
 use crate::requests::Request;
 use crate::session::Connection;
@@ -122,7 +122,7 @@ impl Drive {
         let file = run.scenario.file.clone();
         self.outbox.trace(Trace::StepBegan { file, line: step.line, text: step.announced() });
         self.has_changed = true;
-        match assignment_for(now, step, run.reach) {
+        match assignment_for(now, step, run) {
             Ok(assignment) => self.assignments.push(assignment),
             Err(error) => self.end_step(now, Some(error.message)),
         }
@@ -140,7 +140,8 @@ impl Drive {
     }
 }
 
-fn assignment_for(now: Time, step: &Step, reach: Reach) -> Result<Assignment, RpcError> {
+fn assignment_for(now: Time, step: &Step, run: &ScenarioRun) -> Result<Assignment, RpcError> {
+    let reach = run.reach;
     let request = |name: &String, request| {
         let errand = Errand::Request((Some(name.clone()), request));
         Job::new(now, None, Work::Once(Some(Next::Run(vec![errand]))), Duration::ZERO)
@@ -149,7 +150,11 @@ fn assignment_for(now: Time, step: &Step, reach: Reach) -> Result<Assignment, Rp
     let job = match &step.deed {
         Deed::Drive(command) => {
             line = Line::Drive(command.clone());
-            job_for(now, command, reach)?
+            let job = job_for(now, command, reach)?;
+            match command.verb {
+                command::Verb::Wait { frames: None, .. } => job.after(run.waited_for(), reach),
+                _ => job,
+            }
         }
         Deed::Lead(lead) => {
             let who = lead.only.clone().unwrap_or_else(|| "all".to_owned());
