@@ -62,6 +62,14 @@ fn two_playing(host: &Host) -> [Toy; 2] {
     toys
 }
 
+/// Two games, of which `slow` loads until the test sets its state.
+fn quick_and_slow(host: &Host) -> [Toy; 2] {
+    host.node(&["--start-timeout", "5min"]);
+    let [quick, slow] = ["quick", "slow"].map(|name| Toy::open(host, name));
+    slow.editor.set_load_time(Duration::from_secs(3600));
+    [quick, slow]
+}
+
 #[track_caller]
 fn fails(host: &Host, line: &str, why: &str) {
     let words = shell_words::split(line).unwrap();
@@ -136,9 +144,7 @@ fn an_expectation_passes_only_on_what_was_seen() {
 fn an_expectation_outwaits_a_game_that_is_still_loading() {
     lab(1, |lab| {
         let host = lab.host(1);
-        host.node(&["--start-timeout", "5min"]);
-        let [quick, slow] = ["quick", "slow"].map(|name| Toy::open(&host, name));
-        slow.editor.set_load_time(Duration::from_secs(3600));
+        let [quick, slow] = quick_and_slow(&host);
         quick.set("peers", json!(0));
         host.ok(&["play"]);
         host.wait_editor("slow", EditorState::Entering);
@@ -154,9 +160,7 @@ fn an_expectation_outwaits_a_game_that_is_still_loading() {
 fn a_scenarios_wait_begins_once_the_games_of_the_next_input_or_all_have_loaded() {
     lab(1, |lab| {
         let host = lab.host(1);
-        host.node(&["--start-timeout", "5min"]);
-        let [quick, slow] = ["quick", "slow"].map(|name| Toy::open(&host, name));
-        slow.editor.set_load_time(Duration::from_secs(3600));
+        let [quick, slow] = quick_and_slow(&host);
         let wait = json!({"do": "wait", "for_ms": 1});
         let click = json!({"do": "click", "who": "quick", "target": "Host"});
         let steps = [&wait, &click, &wait].into_iter().zip(1..);
