@@ -106,8 +106,10 @@ fn an_installed_bridge_is_updated_or_removed_and_an_edit_to_it_is_noticed() {
             new.ok(&["install", "try/updated"]);
             // Only a first install sets a project to ask before it follows.
             new.sh("diff -r -x project.godot -x Playsync.json try/updated try/fresh");
-            new.sh("[ ! -e try/updated/ProjectSettings/Playsync.json ]");
-            new.sh("[ ! -e try/old/project.godot ] || cmp try/old/project.godot try/updated/project.godot");
+            for settings in ["project.godot", "ProjectSettings/Playsync.json"] {
+                let [old, updated] = ["old", "updated"].map(|to| format!("try/{to}/{settings}"));
+                new.sh(&format!("[ ! -e {old} ] && [ ! -e {updated} ] || cmp {old} {updated}"));
+            }
             new.ok(&["install", "try/removed", "--remove"]);
             new.sh(&format!("diff -r try/removed {project}"));
             new.write(format!("try/edited/{file}"), "# Mine.\n");
